@@ -1,0 +1,1 @@
+"""Check an AI agent's notes against what really happened."""

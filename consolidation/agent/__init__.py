@@ -1,0 +1,1 @@
+"""Live access for a running agent."""

@@ -1,0 +1,1 @@
+"""The change log: propose, apply and undo. The only writer of memory folders."""

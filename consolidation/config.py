@@ -1,0 +1,176 @@
+"""Find and read `dream.toml`, and choose the scope that a call means."""
+
+import glob
+import os
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import platformdirs
+from pydantic import Field, ValidationError
+
+from consolidation.errors import UsageError
+from consolidation.options import Options, Table
+from consolidation.scope import Scope, describe
+
+FILE_NAME = "dream.toml"
+PLACEHOLDER = "{name}"
+
+
+class Schedule(Table):
+    """When and how `dream serve` runs the nights."""
+
+    cron: str = "0 3 * * *"
+    """When the nightly flow starts."""
+    timezone: str | None = None
+    """An IANA time zone. The default is the machine's."""
+    notify: str | None = None
+    """A Prefect notification block, as `type-slug/name`, told of pending changes and failures."""
+    workers: int = Field(2, ge=1)
+    """Scopes that run at once."""
+    dask: str | None = None
+    """A Dask scheduler's address, or `local` for a cluster on this machine."""
+    prefect_port: int = Field(4200, ge=0, le=65535)
+    """The port of the local Prefect server."""
+    review_port: int = Field(4280, ge=0, le=65535)
+    """The port of the review page."""
+
+
+class ScopeTable(Options):
+    """One `[scopes.NAME]` table. With `{name}` in `memory`, it stands for every folder that fits."""
+
+    memory: Path
+    """The memory folder, or one file."""
+    transcripts: tuple[Path, ...] = ()
+    """Files and folders of transcripts."""
+    projects: tuple[Path, ...] = ()
+    """Directories in which commands mean this scope without a flag."""
+
+
+class Settings(Options):
+    """The whole of `dream.toml`."""
+
+    schedule: Schedule = Field(default_factory=Schedule)
+    scopes: dict[str, ScopeTable] = Field(default_factory=dict)
+
+
+def default_path() -> Path:
+    """Where `dream init` writes, and where commands look last."""
+    named = os.environ.get("DREAM_CONFIG")
+    if named:
+        return Path(named).expanduser().absolute()
+    return platformdirs.user_config_path("dream") / FILE_NAME
+
+
+@dataclass(frozen=True)
+class Config:
+    """The settings, and the file that they came from."""
+
+    settings: Settings
+    path: Path | None = None
+
+    @cached_property
+    def scopes(self) -> tuple[Scope, ...]:
+        """Every configured scope, with patterns expanded."""
+        return tuple(
+            self._scope(f"{name}/{match}" if match else name, table, match)
+            for name, table in self.settings.scopes.items()
+            for match in self._matches(table)
+        )
+
+    def scope(
+        self,
+        name: str | None = None,
+        memory: Path | None = None,
+        transcripts: Sequence[Path] = (),
+    ) -> Scope:
+        """The scope with this name or memory, or else the one whose project we stand in."""
+        if name and memory:
+            raise UsageError("Give --memory or --scope, not both.")
+        scope = self._named(name) if name else self._at(memory) if memory else self._here()
+        return replace(scope, transcripts=tuple(transcripts)) if transcripts else scope
+
+    def _named(self, name: str) -> Scope:
+        table_name, _, match = name.partition("/")
+        table = self.settings.scopes.get(name) or self.settings.scopes.get(table_name)
+        if table and PLACEHOLDER not in str(table.memory) and name in self.settings.scopes:
+            return self._scope(name, table, "")
+        if table and match and match in self._matches(table, glob.escape(match)):
+            return self._scope(name, table, match)
+        known = ", ".join(scope.name for scope in self.scopes[:10])
+        remedy = f"It has: {known}." if known else "Run `dream init`, or give --memory."
+        raise UsageError(f"{self.path or FILE_NAME} has no scope named {name!r}. {remedy}")
+
+    def _at(self, memory: Path) -> Scope:
+        bare = Scope(memory, options=self._options(self.settings, ""))
+        return next((scope for scope in self.scopes if scope.memory == bare.memory), bare)
+
+    def _here(self) -> Scope:
+        here = Path.cwd().resolve()
+        around = [
+            (len(place.parts), scope)
+            for scope in self.scopes
+            for place in (*(project.resolve() for project in scope.projects), scope.memory)
+            if here.is_relative_to(place)
+        ]
+        if around:
+            return max(around, key=lambda pair: pair[0])[1]
+        if len(self.scopes) == 1:
+            return self.scopes[0]
+        remedy = "--scope NAME (see `dream status`)" if self.scopes else "run `dream init`"
+        raise UsageError(f"No scope is set up for {here}. Give --memory PATH, or {remedy}.")
+
+    def _place(self, path: Path, match: str) -> Path:
+        folder = self.path.parent if self.path else Path.cwd()
+        return folder / Path(str(path.expanduser()).replace(PLACEHOLDER, match))
+
+    def _matches(self, table: ScopeTable, wildcard: str = "*") -> Iterator[str]:
+        if PLACEHOLDER not in str(table.memory):
+            yield ""
+            return
+        parts = str(self._place(table.memory, PLACEHOLDER)).split(PLACEHOLDER)
+        shape = re.compile(r"([^/\\]+)".join(map(re.escape, parts)))
+        for found in sorted(glob.glob(wildcard.join(map(glob.escape, parts)))):  # noqa: PTH207
+            fit = shape.fullmatch(found)
+            if fit and len(set(fit.groups())) == 1 and fit[1] not in (".", ".."):
+                yield fit[1]
+
+    def _options(self, table: Options, match: str) -> Options:
+        keys = set(Options.model_fields)
+        given = self.settings.model_dump(include=keys, exclude_unset=True)
+        given |= table.model_dump(include=keys, exclude_unset=True)
+        if "instructions" in given:
+            given["instructions"] = [self._place(path, match) for path in given["instructions"]]
+        if "wiki" in given:
+            given["wiki"] = self._place(given["wiki"], match)
+        return Options.model_validate(given)
+
+    def _scope(self, name: str, table: ScopeTable, match: str) -> Scope:
+        return Scope(
+            memory=self._place(table.memory, match),
+            transcripts=tuple(self._place(path, match) for path in table.transcripts),
+            options=self._options(table, match),
+            name=name,
+            projects=tuple(self._place(path, match) for path in table.projects),
+        )
+
+
+def load_config(path: Path | None = None) -> Config:
+    """Read `path`, else `DREAM_CONFIG`, else the nearest `dream.toml`, else the user's own."""
+    if path is None and not os.environ.get("DREAM_CONFIG"):
+        nearby = (folder / FILE_NAME for folder in (Path.cwd(), *Path.cwd().parents))
+        path = next((found for found in (*nearby, default_path()) if found.is_file()), None)
+        if path is None:
+            return Config(Settings())
+    path = (path or default_path()).absolute()
+    try:
+        return Config(Settings.model_validate(tomllib.loads(path.read_text("utf-8-sig"))), path)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}. Run `dream init` to write it.") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise UsageError(f"{path} is not valid TOML in UTF-8: {error}. Correct it.") from None
+    except ValidationError as error:
+        raise UsageError(f"{path}: {describe(error)}. See docs/configuration.md.") from None

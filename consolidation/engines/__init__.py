@@ -1,0 +1,1 @@
+"""Judgement. An engine proposes; the stages decide."""

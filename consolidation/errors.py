@@ -1,0 +1,25 @@
+"""Failures that a user can act on. Each message names the object, the cause and the remedy."""
+
+
+class DreamError(Exception):
+    """Work was left undone."""
+
+    exit_status = 1
+
+
+class UsageError(DreamError):
+    """The call or the configuration is wrong."""
+
+    exit_status = 2
+
+
+class StoreError(DreamError):
+    """A scope's database cannot be used."""
+
+
+class BusyError(DreamError):
+    """Another night is running on the scope."""
+
+
+class ConflictError(DreamError):
+    """A file no longer holds the text that a change is anchored to."""

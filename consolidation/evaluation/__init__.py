@@ -1,0 +1,1 @@
+"""Score an engine on labelled scenarios."""

@@ -1,0 +1,1 @@
+"""Notes and claims in Markdown, and each host's layout."""

@@ -1,0 +1,92 @@
+"""A scope: one memory folder with its transcripts, and the place where its state is kept."""
+
+import hashlib
+import os
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+import platformdirs
+from pydantic import ValidationError
+
+from consolidation.errors import UsageError
+from consolidation.options import Options
+
+
+def dream_home() -> Path:
+    """The folder that holds every scope's state."""
+    named = os.environ.get("DREAM_HOME")
+    return Path(named).expanduser().absolute() if named else platformdirs.user_data_path("dream")
+
+
+def describe(error: ValidationError) -> str:
+    """Each bad key with its fault, on one line."""
+    return "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+
+
+@dataclass(frozen=True)
+class Scope:
+    """One project, user or account. The path of its memory identifies it."""
+
+    memory: Path
+    transcripts: tuple[Path, ...] = ()
+    options: Options = field(default_factory=Options)
+    name: str = ""
+    """Its name in `dream.toml`, if it has one."""
+    projects: tuple[Path, ...] = ()
+    """The directories that the agent works in, worktrees included."""
+    home: Path = field(default_factory=dream_home)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "memory", Path(self.memory).expanduser().resolve())
+        for paths in ("transcripts", "projects"):
+            absolute = tuple(Path(p).expanduser().absolute() for p in getattr(self, paths))
+            object.__setattr__(self, paths, absolute)
+
+    @property
+    def label(self) -> str:
+        """What to call the scope in a message."""
+        return self.name or str(self.memory)
+
+    @property
+    def root(self) -> Path:
+        """The folder that the paths of notes and changes are relative to."""
+        return self.memory.parent if self.memory.is_file() else self.memory
+
+    @property
+    def key(self) -> str:
+        """A name for the scope that is safe in a path or an address."""
+        words = re.findall(r"[a-z0-9]+", "-".join(self.memory.parts[-2:]).lower())
+        digest = hashlib.sha256(os.fsencode(self.memory)).hexdigest()[:12]
+        return f"{'-'.join(words)[-40:]}-{digest}".lstrip("-")
+
+    @property
+    def state(self) -> Path:
+        """The folder of the scope's database, locks and caches."""
+        return self.home / "scopes" / self.key
+
+    @property
+    def cache(self) -> Path:
+        """The part of the state that can be deleted and rebuilt."""
+        return self.state / "cache"
+
+    @property
+    def recordings(self) -> Path:
+        """Where our own recorder saves transcripts. Every ingest reads it."""
+        return self.state / "recorded"
+
+    def make_state(self) -> Path:
+        """Create the state folder, private to the user, and return it."""
+        for folder in (self.home, self.state.parent, self.state):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return self.state
+
+    def with_options(self, **changed: object) -> Self:
+        """The same scope with some options overridden. `None` overrides nothing."""
+        given = {key: value for key, value in changed.items() if value is not None}
+        try:
+            options = Options.model_validate(self.options.model_dump(exclude_unset=True) | given)
+        except ValidationError as error:
+            raise UsageError(f"Bad option. {describe(error)}.") from None
+        return replace(self, options=options)

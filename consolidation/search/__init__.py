@@ -1,0 +1,1 @@
+"""Keyword index and embeddings. Both are caches that can be rebuilt."""

@@ -1,0 +1,1 @@
+"""Fit the injected list to its budget."""

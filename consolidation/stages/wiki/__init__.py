@@ -1,0 +1,1 @@
+"""Render the wiki from the notes."""

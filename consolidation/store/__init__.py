@@ -1,0 +1,1 @@
+"""A scope's DuckDB file. All SQL lives here."""

@@ -1,0 +1,164 @@
+"""Open a scope's database: under its lock, migrated, and for as short a time as possible."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import duckdb
+from filelock import FileLock
+
+from consolidation.errors import StoreError
+from consolidation.scope import Scope
+
+Database = duckdb.DuckDBPyConnection
+
+FILE_NAME = "dream.duckdb"
+SETTINGS: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "memory_limit": "768MB",
+}
+
+
+class _Held(threading.local):
+    """What this thread has open, so that nested opens and transactions share the outer one."""
+
+    def __init__(self) -> None:
+        self.databases: dict[Path, Database] = {}
+        self.transactions: set[int] = set()
+
+
+_held = _Held()
+
+
+def database_path(scope: Scope) -> Path:
+    return scope.state / FILE_NAME
+
+
+def store_lock(scope: Scope) -> FileLock:
+    """The lock that every open takes. The system frees it when its holder dies."""
+    return FileLock(scope.make_state() / "store.lock", mode=0o600)
+
+
+@contextmanager
+def open_store(scope: Scope) -> Iterator[Database]:
+    """Wait for the scope's lock, and hold its database. Never hold it across a model call."""
+    path = database_path(scope)
+    if path in _held.databases:
+        yield _held.databases[path]
+        return
+    with store_lock(scope), _explained(path):
+        if not path.exists():
+            _create(path)
+        with duckdb.connect(path, config=SETTINGS) as db:
+            _migrate(db, path)
+            _held.databases[path] = db
+            try:
+                yield db
+            finally:
+                del _held.databases[path]
+
+
+@contextmanager
+def transaction(db: Database) -> Iterator[None]:
+    """All of the block's writes, or none of them."""
+    if id(db) in _held.transactions:
+        yield
+        return
+    db.begin()
+    _held.transactions.add(id(db))
+    try:
+        yield
+    except BaseException:
+        db.rollback()
+        raise
+    else:
+        db.commit()
+    finally:
+        _held.transactions.discard(id(db))
+
+
+def to_stored(time: datetime) -> datetime:
+    """A time as the tables keep it: UTC, with no zone."""
+    return time.astimezone(UTC).replace(tzinfo=None)
+
+
+def from_stored(time: datetime) -> datetime:
+    return time.replace(tzinfo=UTC)
+
+
+@cache
+def migrations() -> dict[int, str]:
+    """The SQL of each numbered migration, in order. A released one is never edited."""
+    scripts = sorted((files(__package__) / "migrations").iterdir(), key=lambda file: file.name)
+    return {int(file.name[:3]): file.read_text("utf-8") for file in scripts}
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (
+        duckdb.IOException,
+        duckdb.FatalException,
+        duckdb.InternalException,
+        duckdb.SerializationException,
+        duckdb.TransactionException,
+    ) as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise StoreError(
+            f"{path} cannot be used: {cause}. The file is kept as it is. "
+            "Run `dream doctor` to see how to mend it."
+        ) from None
+
+
+def _create(path: Path) -> None:
+    """Build a new store aside, so that a file of the real name is always a whole one."""
+    draft = path.with_suffix(".new")
+    for leftover in path.parent.glob(f"{draft.name}*"):
+        leftover.unlink()
+    with duckdb.connect(draft, config=SETTINGS) as db:
+        db.execute("CREATE TABLE migrations (version INTEGER PRIMARY KEY)")
+        _run(db, migrations())
+    draft.chmod(0o600)
+    draft.replace(path)
+
+
+def _migrate(db: Database, path: Path) -> None:
+    try:
+        done = {version for (version,) in db.execute("SELECT version FROM migrations").fetchall()}
+    except duckdb.CatalogException:
+        raise duckdb.IOException("it is not a store that dream wrote") from None
+    if done - migrations().keys():
+        raise StoreError(
+            f"{path} was written by a newer version of dream (schema {max(done)}; this one knows "
+            f"{max(migrations())}). Nothing was changed. Upgrade agent-dreaming to open it."
+        )
+    if due := {version: sql for version, sql in migrations().items() if version not in done}:
+        backup = path.with_name(f"backup-{max(done):03}.duckdb")
+        backup.unlink(missing_ok=True)
+        copy_store(db, backup)
+        _run(db, due)
+
+
+def _run(db: Database, scripts: dict[int, str]) -> None:
+    with transaction(db):
+        for version, sql in scripts.items():
+            db.execute(sql)
+            db.execute("INSERT INTO migrations VALUES (?)", [version])
+
+
+def copy_store(db: Database, target: Path) -> None:
+    """Write the live rows, and no deleted ones, to a new file.
+
+    Copying the file itself would drop DuckDB's own lock on it, and would keep deleted text.
+    """
+    ((name,),) = db.execute("SELECT current_database()").fetchall()
+    quoted = str(target).replace("'", "''")
+    db.execute(f"ATTACH '{quoted}' AS target_store")
+    db.execute(f'COPY FROM DATABASE "{name}" TO target_store')
+    db.execute("DETACH target_store")
+    target.chmod(0o600)

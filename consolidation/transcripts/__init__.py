@@ -1,0 +1,1 @@
+"""Read every format into one event model."""

@@ -1,0 +1,1 @@
+"""One Jinja template for each question, beside its answer model."""
