@@ -40,7 +40,7 @@ class Schedule(Table):
 
 
 class ScopeTable(Options):
-    """One `[scopes.NAME]` table. With `{name}` in `memory`, it stands for every folder that fits."""
+    """One `[scopes.NAME]` table. With `{name}` in `memory`, it names every folder that fits."""
 
     memory: Path
     """The memory folder, or one file."""
