@@ -1,0 +1,180 @@
+"""The keyword index of a scope's events. It holds terms and ids; the text stays in the store.
+
+The index's lock is taken before the store's, so call nothing here with the store open.
+"""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tantivy import Document, FieldType, Index, Query, SchemaBuilder, Searcher
+
+from consolidation.scope import Scope
+from consolidation.search.indexes import (
+    UnusableIndexError,
+    cache_lock,
+    explained,
+    make_cache,
+    make_private,
+    new_index,
+    open_index,
+)
+from consolidation.search.terms import FIELD, TOKENIZER, spaced
+from consolidation.store import search as stored
+from consolidation.store.database import open_store
+from consolidation.store.events import events_by_id
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+NAME = "events"
+IDS_PER_READ = 20_000
+HEAP_BYTES = 128_000_000
+POSITION_BITS = 31
+
+SCHEMA = (
+    SchemaBuilder()
+    .add_text_field(FIELD, tokenizer_name=TOKENIZER)
+    .add_text_field("source", tokenizer_name="raw", index_option="basic")
+    .add_integer_field("id", fast=True)
+    .add_integer_field("place", fast=True)
+    .add_integer_field("second", fast=True)
+    .build()
+)
+
+
+@lru_cache(maxsize=4096)
+def session_place(session: str) -> int:
+    """A number for a session. Adding an event's position gives the event's place."""
+    return zlib.crc32(session.encode()) << POSITION_BITS
+
+
+def index_folder(scope: Scope) -> Path:
+    return scope.cache / NAME
+
+
+class EventWriter:
+    """Takes batches of stored events, in the order of their ids. Tantivy's threads index them."""
+
+    def __init__(self, index: Index, folder: Path) -> None:
+        self._folder = folder
+        with explained(folder):
+            self.highest = _newest(index.searcher())[0]
+            self._writer = index.writer(HEAP_BYTES, 2)
+
+    def add(self, events: "pa.Table | pa.RecordBatch") -> None:
+        """Index rows of the `events` table, once they are committed to the store.
+
+        It reads `id`, `session`, `position`, `time`, `source`, `text` and `rewound`.
+        """
+        names = ("id", "session", "position", "source", "text", "rewound")
+        columns = [events.column(name).to_pylist() for name in names]
+        times = events.column("time").to_numpy(zero_copy_only=False)
+        seconds = times.astype("datetime64[s]").astype("int64").tolist()
+        indexed = self.highest
+        with explained(self._folder):
+            for number, session, position, source, text, rewound, second in zip(
+                *columns, seconds, strict=True
+            ):
+                if rewound or number <= indexed:
+                    continue
+                document = Document()
+                document.add_text(FIELD, spaced(text))
+                document.add_text("source", source)
+                document.add_integer("id", number)
+                document.add_integer("place", session_place(session) + position)
+                document.add_integer("second", second)
+                self._writer.add_document(document)
+                self.highest = max(self.highest, number)
+
+    def close(self, *, keep: bool) -> None:
+        """Commit all that was added, or none of it."""
+        with explained(self._folder):
+            if keep:
+                self._writer.commit()
+            self._writer.wait_merging_threads()
+        make_private(self._folder)
+
+
+@contextmanager
+def event_writer(scope: Scope, *, rebuild: bool = False) -> Iterator[EventWriter]:
+    """Hold the index, level with the store, and commit what the block adds when it ends.
+
+    The highest id in the index is the record of progress, so a crash loses nothing.
+    """
+    with cache_lock(scope, NAME):
+        make_cache(scope)
+        folder = index_folder(scope)
+        index = None if rebuild else _mended(scope)
+        writer = EventWriter(index or new_index(folder, SCHEMA), folder)
+        try:
+            while True:
+                with open_store(scope) as db:
+                    events = stored.searchable_after(db, writer.highest, IDS_PER_READ)
+                if not events.num_rows:
+                    break
+                writer.add(events)
+            yield writer
+        except BaseException:
+            with suppress(UnusableIndexError, OSError):
+                writer.close(keep=False)
+            raise
+        writer.close(keep=True)
+
+
+def index_events(scope: Scope, *, rebuild: bool = False) -> Searcher:
+    """Bring the index level with the store, rebuilding it if it is missing or damaged."""
+    if not rebuild and (searcher := level_searcher(scope)):
+        return searcher
+    with event_writer(scope, rebuild=rebuild):
+        pass
+    with cache_lock(scope, NAME):
+        return open_index(index_folder(scope), SCHEMA).searcher()
+
+
+def level_searcher(scope: Scope) -> Searcher | None:
+    """The committed index, if it holds exactly the events that a search may find."""
+    with suppress(UnusableIndexError), explained(index_folder(scope)):
+        searcher = open_index(index_folder(scope), SCHEMA).searcher()
+        if _lag(scope, searcher) == 0:
+            return searcher
+    return None
+
+
+def _newest(searcher: Searcher) -> tuple[int, int]:
+    """The highest indexed id, and that event's place."""
+    for number, address in searcher.search(Query.all_query(), 1, False, "id").hits:
+        return number, int(searcher.fast_field_values("place", [address])[0] or 0)
+    return 0, 0
+
+
+def _lag(scope: Scope, searcher: Searcher) -> int | None:
+    """How many newer events the store has. None if the two disagree about the older ones."""
+    highest, place = _newest(searcher)
+    with open_store(scope) as db:
+        older, newer = stored.count_searchable(db, highest)
+        last = events_by_id(db, [highest]).get(highest)
+    stored_place = session_place(last.session) + last.position if last else 0
+    return newer if (older, stored_place) == (searcher.num_docs, place) else None
+
+
+def _mended(scope: Scope) -> Index | None:
+    """The index without the events that were deleted or rewound. None if it must be rebuilt."""
+    folder = index_folder(scope)
+    with suppress(UnusableIndexError), explained(folder):
+        index = open_index(folder, SCHEMA)
+        if _lag(scope, index.searcher()) is not None:
+            return index
+        with open_store(scope) as db:
+            spans = stored.unsearchable_spans(db, _newest(index.searcher())[0])
+        with index.writer(HEAP_BYTES, 1) as writer:
+            for first, last in spans:
+                gone = Query.range_query(SCHEMA, "id", FieldType.Integer, first, last)
+                writer.delete_documents_by_query(gone)
+        index.reload()
+        if _lag(scope, index.searcher()) is not None:
+            return index
+    return None
