@@ -1,0 +1,40 @@
+"""Dates as people write them in front matter, file names and headings."""
+
+import re
+from datetime import UTC, datetime
+
+from dateutil import parser
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"(?<!\d)\d{{4}}([-/._])\d\d?\1\d\d?(?!\d)"
+    rf"|\b\d\d?(?:st|nd|rd|th)?[ -]{_MONTH},?[ -]\d{{4}}\b"
+    rf"|\b{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}}\b",
+    re.IGNORECASE,
+)
+
+
+def parse_time(value: str) -> datetime | None:
+    """A time in UTC, or None if it is not one, or if day and month could be either way round."""
+    if re.fullmatch(r"\d{10}(\d{3}|\.\d+)?", value):
+        return datetime.fromtimestamp(int(value[:10]), UTC)
+    try:
+        time = datetime.fromisoformat(value)
+    except ValueError:
+        if not re.search(r"\d{4}", value) or len(value) > 60:
+            return None
+        try:
+            time = parser.parse(value, default=datetime(2000, 1, 1, tzinfo=UTC))
+        except (ValueError, OverflowError):
+            return None
+        if re.match(r"\d\d?[-/.]\d", value) and time.month != time.day <= 12:
+            return None
+    if not 1970 < time.year < 3000:
+        return None
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def dates_in(text: str) -> list[datetime]:
+    """Each full date that a text spells out."""
+    found = (parse_time(date[0].replace("_", "-")) for date in _DATE.finditer(text))
+    return [time for time in found if time]

@@ -1,0 +1,73 @@
+"""List a scope's note files and pages without opening them."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from consolidation.language import digest
+from consolidation.memory.layout import NOTE_SUFFIXES, Host, Layout, layout_of
+from consolidation.scope import Scope
+from consolidation.tally import Tally
+
+_NOT_NOTES = {"node_modules", "__pycache__"}
+
+
+def note_files(layout: Layout, tally: Tally) -> dict[str, os.stat_result]:
+    """Each file's path and status, in order of path."""
+    found: dict[str, os.stat_result] = {}
+    if not layout.named or layout.named == layout.instructions:
+        found.update(_walk(layout, "", tally))
+    if layout.wiki and (layout.host is Host.FILE or layout.wiki.startswith("../")):
+        found.update(_walk(layout, f"{layout.wiki}/", tally))
+    for path in layout.named:
+        try:
+            found[path] = (layout.root / path).stat()
+        except OSError as error:
+            tally.problem(path, f"{error.strerror}. Correct `instructions` in dream.toml.")
+    return dict(sorted(found.items()))
+
+
+def fingerprint(scope: Scope) -> str:
+    """A hash that changes when any note file or page does."""
+    found = note_files(layout_of(scope), Tally())
+    return digest(*(f"{path} {version(status)}" for path, status in found.items()))
+
+
+def version(status: os.stat_result) -> tuple[int, ...]:
+    """What differs after a write, even one that keeps the size and puts the mtime back."""
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def _walk(layout: Layout, folder: str, tally: Tally) -> Iterator[tuple[str, os.stat_result]]:
+    try:
+        with os.scandir(layout.root / folder) as listing:
+            entries = [entry for entry in listing if not entry.name.startswith(".")]
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        tally.problem(folder or ".", f"{error.strerror}. Its notes were not read.")
+        return
+    for entry in entries:
+        path = folder + entry.name
+        if not entry.name.isprintable():
+            tally.problem(
+                ascii(path), "The name is not plain UTF-8 text. Rename it to have it read."
+            )
+        elif entry.is_symlink():
+            if not Path(entry.path).resolve().is_relative_to(layout.root):
+                tally.problem(path, "This link leads out of the memory folder and is not followed.")
+        elif entry.is_dir():
+            if _holds_notes(layout, path):
+                yield from _walk(layout, f"{path}/", tally)
+        elif entry.is_file() and entry.name.lower().endswith(NOTE_SUFFIXES):
+            try:
+                yield path, entry.stat()
+            except FileNotFoundError:
+                continue
+
+
+def _holds_notes(layout: Layout, folder: str) -> bool:
+    if layout.host is Host.OPENCLAW:  # The rest of a workspace is the agent's projects and skills.
+        return folder.partition("/")[0] == "memory" or layout.in_wiki(f"{folder}/")
+    hosts_own = layout.host is Host.CLAUDE_CODE and folder == "logs"
+    return not hosts_own and folder.rpartition("/")[2] not in _NOT_NOTES

@@ -1,0 +1,143 @@
+"""A scope's memory as it is on disk now."""
+
+import os
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
+
+from consolidation.errors import UsageError
+from consolidation.memory.files import note_files, version
+from consolidation.memory.layout import Layout, layout_of
+from consolidation.memory.notes import Claim, Document, Entry, Note, Part
+from consolidation.memory.parsing import claim_of, parse, with_summaries
+from consolidation.scope import Scope
+from consolidation.tally import Tally
+
+MAX_FILE_BYTES = 8_000_000
+
+
+@dataclass(frozen=True)
+class Memory:
+    """Every note file and page of a scope, by path."""
+
+    layout: Layout
+    documents: dict[str, Document]
+    versions: dict[str, tuple[int, ...]]
+    unread: frozenset[str] = frozenset()
+    """Files that are there, but could not be read."""
+
+    @cached_property
+    def entries(self) -> tuple[Entry, ...]:
+        return tuple(entry for document in self.documents.values() for entry in document.entries)
+
+    @cached_property
+    def entries_to(self) -> dict[str, list[Entry]]:
+        """The index lines that link to each path."""
+        linked = defaultdict(list)
+        for entry in self.entries:
+            linked[entry.target].append(entry)
+        return dict(linked)
+
+    @cached_property
+    def notes(self) -> tuple[Note, ...]:
+        """An index line that leads to a note belongs to that note. A dead one is a note itself."""
+        pointers = {
+            (entry.path, entry.start): entry for entry in self.entries if self.is_live(entry)
+        }
+        found = []
+        for document in self.documents.values():
+            for note in document.notes:
+                if pointer := pointers.get((note.path, note.start)):
+                    found += _without_pointers(note, pointer, pointers)
+                else:
+                    found.append(self._with_entries(note))
+        return tuple(found)
+
+    @cached_property
+    def by_id(self) -> dict[str, Note]:
+        return {note.id: note for note in self.notes}
+
+    @cached_property
+    def claims(self) -> dict[str, Claim]:
+        """By key."""
+        return {claim.key: claim for note in self.notes for claim in note.claims}
+
+    @cached_property
+    def pages(self) -> dict[str, str]:
+        """The text of each wiki page."""
+        return {path: page.text for path, page in self.documents.items() if page.is_page}
+
+    def is_live(self, entry: Entry) -> bool:
+        """Whether the line points to a file that we know, or into the wiki."""
+        known = entry.target in self.documents or entry.target in self.unread
+        return known or self.layout.in_wiki(entry.target)
+
+    def named(self, name: str) -> list[Note]:
+        """The notes that a person means by an id, a file's path or a front matter name."""
+        if name in self.by_id:
+            return [self.by_id[name]]
+        path = os.path.relpath(name, self.layout.root) if os.path.isabs(name) else name  # noqa: PTH117
+        paths = (os.path.normpath(path), f"{path}.md")
+        found = [note for note in self.notes if note.path in paths or name == note.name != ""]
+        if not found:
+            raise UsageError(f"{self.layout.root} has no note {name!r}. `dream notes` lists them.")
+        return found
+
+    def _with_entries(self, note: Note) -> Note:
+        summaries = [
+            claim_of(note, entry.path, (start, start + len(text)), text, part)
+            for entry in (self.entries_to.get(note.path, ()) if note.is_file else ())
+            for start, text, part in (
+                (entry.title_start, entry.title, Part.TITLE),
+                (entry.hook_start, entry.hook, Part.HOOK),
+            )
+            if text
+        ]
+        return with_summaries(note, summaries) if summaries else note
+
+
+def _without_pointers(
+    note: Note, first: Entry, pointers: dict[tuple[str, int], Entry]
+) -> list[Note]:
+    """What is left of a list item that starts as an index line: the text nested under it."""
+    end = first.end
+    while nested := pointers.get((note.path, end)):
+        end = nested.end
+    claims = tuple(claim for claim in note.claims if claim.start >= end)
+    rest = replace(note, start=end, text=note.text[end - note.start :], claims=claims)
+    return [rest] if claims else []
+
+
+def load_memory(scope: Scope, tally: Tally | None = None, known: Memory | None = None) -> Memory:
+    """Read the folder. Files that have not changed since `known` are not read again."""
+    tally = tally or Tally()
+    layout = layout_of(scope)
+    listed = note_files(layout, tally)
+    versions = {path: version(status) for path, status in listed.items()}
+    if known and (known.versions, known.layout) == (versions, layout):
+        return known
+    documents = {}
+    for path, status in listed.items():
+        if known and path in known.documents and known.versions[path] == versions[path]:
+            documents[path] = known.documents[path]
+        elif document := _read(layout, path, status, tally):
+            documents[path] = document
+    return Memory(layout, documents, versions, frozenset(listed.keys() - documents.keys()))
+
+
+def _read(layout: Layout, path: str, status: os.stat_result, tally: Tally) -> Document | None:
+    if status.st_size > MAX_FILE_BYTES:
+        tally.problem(path, f"A note file may have {MAX_FILE_BYTES:,} bytes. Split or move it.")
+        return None
+    try:
+        data = (layout.root / path).read_bytes()
+    except OSError as error:
+        tally.problem(path, f"{error.strerror}. It is left alone until it can be read.")
+        return None
+    modified = datetime.fromtimestamp(status.st_mtime, UTC)
+    document = parse(path, data, modified, instructions=layout.is_instructions(path))
+    if "\0" in document.text:
+        tally.problem(path, "This is not a text file. It is left alone; save it as UTF-8.")
+        return None
+    return document

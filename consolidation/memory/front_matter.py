@@ -1,0 +1,74 @@
+"""Read front matter key by key, so that one invalid line spoils nothing and spans are exact."""
+
+import json
+import re
+from dataclasses import dataclass
+
+import yaml
+
+_FENCED = re.compile(r"\s*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
+_KEY = re.compile(r"^([ \t]*)([A-Za-z_][\w-]*)[ \t]*:(?=\s)[ \t]*", re.MULTILINE)
+_SAFE_PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off)$)[^\W\d](?:(?!:\s|#).)*(?<![:\s])")
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    """A scalar's value, and the span of its source with any quotes."""
+
+    value: str
+    start: int
+    end: int
+
+
+def read_front_matter(text: str) -> tuple[dict[str, Field], int]:
+    """The scalars at the top level or under `metadata`, by lower-case key, and the body's start."""
+    fenced = _FENCED.match(text)
+    if not fenced or not _KEY.search(fenced[1]):
+        return {}, 0
+    fields: dict[str, Field] = {}
+    parent, done = "", 0
+    for key in _KEY.finditer(text, *fenced.span(1)):
+        if key.start() < done:
+            continue
+        indent, name = key[1], key[2].lower()
+        parent = parent if indent else name
+        if name == "metadata" or (indent and parent != "metadata"):
+            continue
+        done = _scalar_end(text, key.end(), len(indent), fenced.end(1))
+        fields.setdefault(name, _field(text, key.end(), done))
+    return fields, fenced.end()
+
+
+def _scalar_end(text: str, start: int, indent: int, limit: int) -> int:
+    """The end of the line, or of the last following line that is indented further."""
+    more = re.compile(rf"[^\n]*(?:\n+[ \t]{{{indent + 1},}}\S[^\n]*)*").match(text, start, limit)
+    return start + len(more[0].rstrip()) if more else start
+
+
+def _field(text: str, start: int, end: int) -> Field:
+    source = text[start:end]
+    if source.startswith(('"', "'", "|", ">")):
+        quoted = re.fullmatch(r"""("(?:[^"\\]|\\.)*"|'(?:[^']|'')*')\s+#.*""", source)
+        source = quoted[1] if quoted else source
+        return Field(_unquoted(source), start, start + len(source))
+    return Field(" ".join(source.split()), start, end)
+
+
+def _unquoted(source: str) -> str:
+    if re.fullmatch(r'"[^"\\\n]*"', source):
+        return source[1:-1]
+    try:
+        value = str(yaml.safe_load(f"key: {source}\n")["key"]).strip()
+    except (yaml.YAMLError, ValueError, OverflowError):
+        return source[1:-1] if len(source) > 1 and source[0] == source[-1] else source
+    return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def scalar(value: str, like: str = "") -> str:
+    """YAML source for a value, in the style of the source `like` where that is safe."""
+    value = " ".join(value.split())
+    if like.startswith("'"):
+        return "'" + value.replace("'", "''") + "'"
+    if not like.startswith('"') and _SAFE_PLAIN.fullmatch(value):
+        return value
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,133 @@
+"""Which host keeps a memory folder, where its parts are, and what we may write there."""
+
+import os
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from consolidation.errors import ConflictError
+from consolidation.scope import Scope
+
+INDEX = "MEMORY.md"
+NOTE_SUFFIXES = (".md", ".markdown", ".txt")
+PAGE_MARK = "<!-- dream:page"
+"""Every wiki page holds this. A file that does is never read as a note."""
+BLOCK_START, BLOCK_END = "<!-- dream:begin -->", "<!-- dream:end -->"
+"""Our list in an instruction file lies between these lines."""
+
+_INSTRUCTIONS = re.compile(r"(claude|agents|gemini)(\.[\w-]+)?\.md", re.IGNORECASE)
+_OPENCLAW_INSTRUCTIONS = {"soul.md", "identity.md", "tools.md", "heartbeat.md", "bootstrap.md"}
+_CODEX_FILES = ("memory_summary.md", "raw_memories.md", "rollout_summaries")
+
+
+class Host(StrEnum):
+    CLAUDE_CODE = "claude-code"
+    OPENCLAW = "openclaw"
+    LETTA = "letta"
+    CLINE = "cline"
+    CODEX = "codex"
+    FOLDER = "folder"
+    """Anthropic's memory tool, or any other tree of notes."""
+    FILE = "file"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Paths held as text are relative to `root`, with forward slashes."""
+
+    host: Host
+    root: Path
+    named: tuple[str, ...]
+    """Files that the config names one by one, which may lie outside `root`."""
+    instructions: tuple[str, ...]
+    """Those of them that are instruction files, whatever they are called."""
+    index: str | None
+    """The file that holds the injected list. It may not exist yet."""
+    block: bool
+    """The list is a marked block in that file, not the whole of it."""
+    wiki: str | None
+
+    @property
+    def writable(self) -> bool:
+        """Codex regenerates its store, so an edit there would be lost or fought over."""
+        return self.host is not Host.CODEX
+
+    @property
+    def max_lines(self) -> int | None:
+        """How much of the index the host loads."""
+        return None if self.block or self.host is Host.OPENCLAW else 200
+
+    @property
+    def max_bytes(self) -> int:
+        return 32_768 if self.block else 12_000 if self.host is Host.OPENCLAW else 25_000
+
+    def is_instructions(self, path: str) -> bool:
+        """Whether rule 12 covers the file."""
+        name = path.rpartition("/")[2]
+        own = self.host is Host.OPENCLAW and path.lower() in _OPENCLAW_INSTRUCTIONS
+        return own or path in self.instructions or bool(_INSTRUCTIONS.fullmatch(name))
+
+    def in_wiki(self, path: str) -> bool:
+        return self.wiki is not None and path.startswith(f"{self.wiki}/")
+
+    def target(self, path: str) -> Path:
+        """The real file that a change to `path` writes. Raises if it is not ours to write."""
+        file = (self.root / path).resolve()
+        folders = [] if self.host is Host.FILE else [self.root]
+        if self.wiki and (self.host is Host.FILE or self.wiki.startswith("../")):
+            folders.append((self.root / self.wiki).resolve())
+        inside = any(file.is_relative_to(folder) for folder in folders)
+        if not inside and path not in self.named:
+            raise ConflictError(f"{path} leads out of the memory folder, so it is not written.")
+        if not self.writable or is_codex_store(file.parent):
+            raise ConflictError(f"{path} is in Codex's generated store, which is never edited.")
+        return file
+
+
+def is_codex_store(folder: Path) -> bool:
+    return any((folder / name).exists() for name in _CODEX_FILES)
+
+
+def layout_of(scope: Scope) -> Layout:
+    """Recognise the host by the files that it leaves."""
+    root, options, host = scope.root, scope.options, _host(scope.memory)
+
+    def relative(path: Path) -> str:
+        return Path(os.path.relpath(path.expanduser().resolve(), root)).as_posix()
+
+    instructions = tuple(map(relative, options.instructions))
+    alone = (scope.memory.name,) if scope.memory.is_file() else ()
+    hosts_of_block = (*filter(_INSTRUCTIONS.fullmatch, alone), *instructions)
+    block = options.block and bool(hosts_of_block)
+    if host is Host.CODEX:
+        index = wiki = None
+    else:
+        index = hosts_of_block[0] if block else _index(scope.memory, host)
+        wiki = relative(options.wiki) if options.wiki else None if alone else "wiki"
+    return Layout(host, root, (*alone, *instructions), instructions, index, block, wiki)
+
+
+def _host(memory: Path) -> Host:
+    if any(map(is_codex_store, (memory, memory.parent))):
+        return Host.CODEX
+    if memory.is_file():
+        return Host.FILE
+    names = {name.lower() for name in os.listdir(memory)} if memory.is_dir() else set()  # noqa: PTH208
+    daily = any((memory / "memory").glob("[12][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]*"))
+    if "soul.md" in names or ".openclaw" in memory.parts or (daily and "memory.md" in names):
+        return Host.OPENCLAW
+    if names & {"activecontext.md", "projectbrief.md", "memory-bank"}:
+        return Host.CLINE
+    if ".letta" in memory.parts or {".git", "system"} <= names:
+        return Host.LETTA
+    return Host.CLAUDE_CODE if "memory.md" in names or ".claude" in memory.parts else Host.FOLDER
+
+
+def _index(memory: Path, host: Host) -> str | None:
+    if host in (Host.FILE, Host.CLINE):
+        return None
+    for folder in (memory, *([memory / "memory"] if host is Host.OPENCLAW else [])):
+        for path in sorted(folder.glob("[Mm][Ee][Mm][Oo][Rr][Yy].[Mm][Dd]")):
+            return path.relative_to(memory).as_posix()
+    return INDEX

@@ -1,0 +1,51 @@
+"""Links between the files of a memory folder."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from urllib.parse import quote, unquote
+
+_LINK = re.compile(
+    r"^[ \t]*(?P<fence>```|~~~)[\s\S]*?(?:^[ \t]*(?P=fence)|\Z)|`[^`\n]*`"
+    r"|\[\[(?P<name>[^\[\]|#\n]+)(?:[#|][^\[\]\n]*)?\]\]"
+    r"|\[(?P<title>(?:\\.|\[[^\[\]\n]*\]|[^\[\]\\\n])*)\]"
+    r"\(<?(?P<path>(?:\([^()\n]*\)|[^()<>#\"\n])*?)(?:#[^()<>\s]*)?>?(?:\s+\"[^\"\n]*\")?\)",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """`[title](path)` or `[[name]]`."""
+
+    start: int
+    end: int
+    title: str
+    target: str
+    """A path relative to the memory folder, or the name in a `[[name]]` link."""
+    target_span: tuple[int, int]
+    by_name: bool
+
+
+def links(text: str, path: str) -> Iterator[Link]:
+    """The local links in the text of the file at `path`, outside code."""
+    for link in _LINK.finditer(text):
+        if link["name"]:
+            yield Link(*link.span(), link["name"], link["name"].strip(), link.span("name"), True)
+        elif link["path"] and not re.match(r"[a-zA-Z][\w+.-]*:|//", link["path"]):
+            joined = posixpath.join(posixpath.dirname(path), unquote(link["path"].strip()))
+            target = posixpath.normpath(joined)
+            yield Link(*link.span(), link["title"], target, link.span("path"), False)
+
+
+def address(target: str, source: str, root: str = "/") -> str:
+    """How the file `source` links to `target`. Give `root` if either lies outside the folder."""
+    start = posixpath.dirname(posixpath.join(root, source))
+    return quote(posixpath.relpath(posixpath.join(root, target), start))
+
+
+def link_to(title: str, target: str, source: str, root: str = "/") -> str:
+    """A Markdown link whose title stays text."""
+    escaped = re.sub(r"[\[\]\\<]", r"\\\g<0>", " ".join(title.split()))
+    return f"[{escaped}]({address(target, source, root)})"

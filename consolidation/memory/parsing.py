@@ -1,0 +1,143 @@
+"""Read one file into notes, claims and index entries."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from pathlib import PurePosixPath
+
+from consolidation.language import digest, normal
+from consolidation.memory.blocks import Block, blocks
+from consolidation.memory.dates import dates_in, parse_time
+from consolidation.memory.encoding import decode
+from consolidation.memory.front_matter import Field, read_front_matter
+from consolidation.memory.layout import BLOCK_END, BLOCK_START, INDEX, PAGE_MARK
+from consolidation.memory.links import links
+from consolidation.memory.notes import Claim, Document, Entry, Note, Part
+
+_DATE_KEYS = ("modified", "updated", "last_updated", "date", "created")
+_ENTRY_LINE = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\**(?=\[)(.*)\n?", re.MULTILINE)
+_AFTER_LINK = re.compile(r"\**[ \t]*[-—–:]*[ \t]*(.*?)\s*(?:<!--.*)?$")
+
+
+def checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def claim_of(note: Note, path: str, span: tuple[int, int], text: str, part: Part) -> Claim:
+    key = digest(note.path, normal(" ".join(note.headings)), part, normal(text))
+    return Claim(key, note.id, path, *span, text, part)
+
+
+def marked_block(text: str) -> tuple[int, int] | None:
+    """The span of our block in an instruction file, with its two marker lines."""
+    marked = re.search(rf"^{BLOCK_START}[ \t]*$.*?^{BLOCK_END}[ \t]*$", text, re.M | re.S)
+    return marked.span() if marked else None
+
+
+def parse(path: str, data: bytes, modified: datetime, *, instructions: bool = False) -> Document:
+    """A file with front matter, or with a single paragraph, is one note. Any other is several."""
+    text = decode(data).text
+    document = Document(path, text, checksum(data), modified)
+    if re.search(f"^{PAGE_MARK}", text, re.MULTILINE):
+        return replace(document, is_page=True)
+    fields, body = read_front_matter(text)
+    found = blocks(text, body)
+    is_index = PurePosixPath(path).name.lower() == INDEX.lower()
+    listed = marked_block(text)
+    if listed:
+        found = [block for block in found if not listed[0] <= block.start < listed[1]]
+    if is_index or listed:
+        start, end = listed or (body, len(text))
+        document = replace(document, entries=tuple(_entries(path, text, start, end)))
+    base = _base(path, fields)
+    named = "name" in fields or "description" in fields
+    if instructions and not ("name" in fields and PurePosixPath(path).stem.islower()):
+        base = replace(base, instruction=True)
+    elif not is_index and (named or (len(found) == 1 and "\n" not in text[body:].strip())):
+        return replace(document, notes=(_topic(base, text, body, fields, found),))
+    return replace(document, notes=tuple(_parts(base, text, found)))
+
+
+def _base(path: str, fields: dict[str, Field]) -> Note:
+    """What every note of the file shares."""
+    value = {key: field.value for key, field in fields.items()}
+    name = value.get("name", "")
+    title = value.get("title") or name or PurePosixPath(path).stem
+    times = (parse_time(value[key]) for key in _DATE_KEYS if key in value)
+    return Note(
+        id=path,
+        path=path,
+        start=0,
+        end=0,
+        text="",
+        title=title if " " in title else re.sub(r"[-_]+", " ", title),
+        claims=(),
+        name=name,
+        type=value.get("type", "").lower(),
+        pinned=value.get("pinned", "").lower() in ("true", "yes"),
+        written=next(filter(None, times), None),
+        dated=next(iter(dates_in(path)), None),
+        origin=value.get("originsessionid", ""),
+    )
+
+
+def _topic(base: Note, text: str, body: int, fields: dict[str, Field], found: list[Block]) -> Note:
+    start = len(text) - len(text[body:].lstrip())
+    end = max(start, len(text.rstrip()))
+    claims = [
+        claim_of(
+            replace(base, headings=block.headings), base.path, span, text[slice(*span)], Part.BODY
+        )
+        for block in found
+        for span in block.claims
+    ]
+    note = replace(base, start=start, end=end, text=text[start:end], claims=tuple(claims))
+    if (field := fields.get("description")) and field.value:
+        said = claim_of(note, note.path, (field.start, field.end), field.value, Part.DESCRIPTION)
+        note = with_summaries(replace(note, description=field.value), [said])
+    return note
+
+
+def with_summaries(note: Note, summaries: list[Claim]) -> Note:
+    """A summary that only repeats the note is a copy. One that says anything else is a claim."""
+    claims = list(note.claims)
+    for summary in summaries:
+        held = normal(" ".join([note.text, *(claim.text for claim in claims)]))
+        if summary.part is not Part.TITLE and normal(summary.text).rstrip(".… ") not in held:
+            claims.append(summary)
+    return replace(note, claims=tuple(claims), summaries=(*note.summaries, *summaries))
+
+
+def _parts(base: Note, text: str, found: list[Block]) -> Iterator[Note]:
+    taken: set[str] = set()
+    for block in found:
+        body = text[block.start : block.end]
+        mark = digest(normal(" ".join(block.headings)), normal(body))[:8]
+        while mark in taken:
+            mark = digest(mark)[:8]
+        taken.add(mark)
+        note = replace(
+            base,
+            id=f"{base.path}#{mark}",
+            start=block.start,
+            end=block.end,
+            text=body,
+            title=block.headings[-1] if block.headings else base.title,
+            headings=block.headings,
+            dated=next(reversed(dates_in("\n".join(block.headings))), base.dated),
+        )
+        claims = (claim_of(note, note.path, s, text[slice(*s)], Part.BODY) for s in block.claims)
+        yield replace(note, claims=tuple(claims))
+
+
+def _entries(path: str, text: str, start: int, end: int) -> Iterator[Entry]:
+    real = {link.start: link for link in links(text, path)}
+    for line in _ENTRY_LINE.finditer(text, start, end):
+        link = real.get(line.start(1))
+        rest = _AFTER_LINK.match(text, link.end, line.end(1)) if link else None
+        if link and rest:
+            target = f"{link.target.removesuffix('.md')}.md" if link.by_name else link.target
+            title_start = link.target_span[0] if link.by_name else link.start + 1
+            yield Entry(path, *line.span(), target, link.title, title_start, rest[1], rest.start(1))
