@@ -1,0 +1,135 @@
+import json
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from consolidation.engines.transports.request import Reason
+from consolidation.store.answers import forget_answers
+from consolidation.store.database import open_store, store_lock
+from consolidation.store.usage import Usage, usage_by_run
+
+both = pytest.mark.parametrize("engine", ["claude", "openai"])
+
+
+@both
+def test_a_rerun_pays_nothing(night, server, engine):
+    first, second = night(engine=engine), night(engine=engine)
+    assert first.ask("a", "b") == second.ask("a", "b") == {"a": "a", "b": "b"}
+    assert (first.usage.calls, second.usage, len(server.requests)) == (2, Usage(), 2)
+    assert not first.tally.unfinished
+    with open_store(first.scope) as db:
+        assert usage_by_run(db) == {first.run: first.usage}
+
+
+def test_another_model_a_fresh_run_and_a_forget_each_ask_again(night, server, scope):
+    night().ask("a")
+    night(model="claude-opus-5-5").ask("a")
+    night(fresh=True).ask("a")
+    with open_store(scope) as db:
+        forget_answers(db)
+    night().ask("a")
+    assert len(server.requests) == 4
+
+
+def test_equal_requests_share_one_call(night, server):
+    run = night()
+    assert [answer.said for _, answer in run.asker.ask([run.request("a")] * 2)] == ["a", "a"]
+    assert len(server.requests) == 1
+
+
+def test_claude_gets_a_schema_a_cached_system_text_and_a_model_for_each_tier(night, server):
+    night().ask("a", tier="learn")
+    night().ask("b")
+    night(model="other").ask("c", tier="learn")
+    assert [r.model for r in server.requests] == ["claude-haiku-5-5", "claude-sonnet-5-5", "other"]
+    first = server.requests[0]
+    assert first.schema["required"] == ["said"]
+    assert first.body["system"][0]["cache_control"] == {"type": "ephemeral"}
+
+
+def test_secrets_and_broken_characters_never_leave(night, server):
+    key = "sk-ant-api03-" + "aB3x" * 10
+    night(redact=["hunter\\d"]).ask(f"use {key} or hunter2 \ud83d")
+    sent = json.dumps(server.requests[0].body)
+    assert "use " in sent
+    assert not any(secret in sent for secret in (key, "hunter2", "ud83d"))
+
+
+def test_calls_overlap_up_to_the_bound_and_start_in_order(night, server):
+    together, seen = threading.Barrier(3, timeout=20), []
+
+    def reply(asked):
+        seen.append((asked.prompt, len(server.requests)))
+        together.wait()
+        return {"said": "yes"}
+
+    server.reply = reply
+    assert list(night(concurrency=3).ask(*"abcdef").values()) == ["yes"] * 6
+    assert sorted(prompt for prompt, _ in seen[:3]) == ["a", "b", "c"]
+    assert max(count for _, count in seen[:3]) == 3
+
+
+def test_the_store_is_free_during_a_call(night, server, scope):
+    def reply(asked):
+        with store_lock(scope).acquire(timeout=5):
+            return {"said": "free"}
+
+    server.reply = reply
+    assert night().ask("a") == {"a": "free"}
+
+
+def test_answers_under_way_are_kept_when_the_caller_stops_early(night, server):
+    run = night(concurrency=3)
+    answers = run.asker.ask(run.request(prompt) for prompt in "abc")
+    next(answers)
+    answers.close()
+    assert night().ask(*"abc") == {"a": "a", "b": "b", "c": "c"}
+    assert len(server.requests) == 3
+
+
+def test_the_loop_may_ask_again(night):
+    run, found = night(concurrency=2), {}
+    for request, answer in run.asker.ask(run.request(prompt) for prompt in "abc"):
+        found |= {request.prompt: answer.said} | run.ask(request.prompt * 2)
+    assert found == {prompt: prompt for prompt in ("a", "b", "c", "aa", "bb", "cc")}
+
+
+@both
+def test_a_dry_run_writes_exactly_what_a_real_one_sends(
+    night, server, tmp_path, engine, monkeypatch
+):
+    with monkeypatch.context() as patch:
+        patch.delenv("ANTHROPIC_API_KEY")
+        dry = night(engine=engine, prices=(1, 1), dry_run=True, dump=tmp_path / "out")
+        assert dry.ask("a" * 3500, "é") == {"a" * 3500: None, "é": None}
+    assert (server.requests, dry.tally.unfinished, dry.scope.home.exists()) == ([], False, False)
+    assert dry.reason("é") is Reason.DRY_RUN
+    estimate = dry.asker.estimate
+    assert estimate.calls == 2 and 1000 < estimate.input_tokens < 1200 and estimate.cost > 0
+
+    night(engine=engine, concurrency=1).ask("a" * 3500, "é")
+    written = [json.loads(path.read_bytes()) for path in sorted((tmp_path / "out").iterdir())]
+    assert written == [request.body for request in server.requests]
+    again = night(engine=engine, dry_run=True)
+    again.ask("é")
+    assert again.asker.estimate == Usage()
+
+
+def test_kept_answers_and_estimates_need_no_key_and_no_library(night, scope, server):
+    night().ask("a")
+    script = f"""
+import sys
+from pydantic import BaseModel
+from consolidation.engines.transports.asker import Asker, Request, Scope, Tally
+class Echo(BaseModel):
+    said: str
+scope = Scope({str(scope.memory)!r}).with_options(engine="claude", base_url={server.url!r})
+for prompt, dry in (("a", False), ("b", True)):
+    request = Request("", "Repeat the prompt.", prompt, Echo)
+    print(*(answer for _, answer in Asker(scope, "r", Tally(), dry_run=dry).ask([request])))
+print({{"anthropic", "httpx"}} & set(sys.modules))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout.split() == ["said='a'", "None", "set()"], done.stderr
