@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+OWN_REQUEST = "[dream: consolidation request]"
+"""The first line of our prompts to an agent program. A session that opens so is never ingested."""
+
 
 class Source(StrEnum):
     """Who said it. Only `USER` and `TOOL` can justify a correction, and only `USER` a rule."""

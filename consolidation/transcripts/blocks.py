@@ -1,0 +1,53 @@
+"""Read the content blocks that Anthropic's and OpenAI's messages are made of."""
+
+from typing import Any
+
+from consolidation.transcripts.events import Source
+from consolidation.transcripts.log import Log
+from consolidation.transcripts.values import Record, blocks, output_of, record, string, word
+
+_CALLS = {"tool_use", "server_tool_use", "mcp_tool_use", "toolcall", "tool_call"}
+_WORDS = {"", "text", "input_text", "output_text"}
+
+
+def read_content(content: Any, source: Source, log: Log) -> None:
+    """Add a message's text, calls and results. Thinking and images are left out."""
+    for block in blocks(content):
+        read_block(block, source, log)
+
+
+def read_block(block: Record, source: Source, log: Log) -> None:
+    kind = word(block.get("type"))
+    if kind in _WORDS and not block.get("thought"):
+        if source is Source.USER:
+            log.user(string(block.get("text")))
+        else:
+            log.say(source, string(block.get("text")))
+    elif kind in _CALLS:
+        arguments = block.get("input", block.get("arguments"))
+        log.call(string(block.get("id")), string(block.get("name")), arguments)
+    elif kind.endswith("tool_result"):
+        log.result(
+            string(block.get("tool_use_id")),
+            result_text(block.get("content")),
+            error=block.get("is_error") is True,
+            tool=string(block.get("name")) or kind.removesuffix("tool_result").rstrip("_"),
+        )
+    elif kind in ("document", "search_result"):
+        log.say(Source.EXTERNAL, result_text(block))
+
+
+def result_text(content: Any) -> str:
+    """The words of a result, through the wrappers of server tools, without encoded data."""
+    if isinstance(content, list) and any(record(item).get("type") for item in content):
+        return "\n".join(filter(None, map(result_text, content)))
+    block = record(content)
+    kind = word(block.get("type"))
+    if kind == "document":
+        origin = record(block.get("source"))
+        plain = string(origin.get("data")) if origin.get("type") == "text" else ""
+        return plain or result_text(origin.get("content"))
+    if kind.endswith("_result") or kind in ("knowledge", "tool_reference"):
+        fields = ("title", "url", "text", "content", "stdout", "stderr", "tool_name")
+        return "\n".join(filter(None, (result_text(block.get(name)) for name in fields)))
+    return output_of(content)

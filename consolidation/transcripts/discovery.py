@@ -1,0 +1,79 @@
+"""Find the files that may be transcripts, without opening any."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from consolidation.scope import Scope
+
+_HOST_FOLDERS = {"tool-results", "tool-outputs", "session-memory", "node_modules", "__macosx"}
+_HOST_FOLDERS |= {".git", ".venv", "__pycache__"}
+_COMPANION = re.compile(
+    r"""(?: .*\.(?: meta\.json | lock | tmp | swp | jsonl\.deleted\..* )
+          | \._.* | \.ds_store | thumbs\.db | \.project_root | \.gitkeep | \.gitignore
+          | dream\.toml | sessions-index\.json | (?:memory|claude|agents)\.md )""",
+    re.VERBOSE | re.DOTALL,
+)
+_HOST_DATA = re.compile(
+    r"""(?: (?: users? | projects | memories | message_feedback | model_comparisons | sessions | logs
+              | shared_conversations | user_settings | export_manifest | group_chats | shopping
+              | sora | bridge-pointer )\.json
+          | chat\.html | shell_history | file[-_].*\.(?:png|jpe?g|webp|gif|wav|pdf|dat) )""",
+    re.VERBOSE | re.DOTALL,
+)
+
+
+def is_companion(name: str) -> bool:
+    """Whether a file of this name is never a transcript, or is one that its user deleted."""
+    return bool(_COMPANION.fullmatch(name.lower()))
+
+
+def is_host_data(name: str) -> bool:
+    """Whether hosts keep such a file beside transcripts, so that no format need know it."""
+    return bool(_HOST_DATA.fullmatch(name.lower()))
+
+
+def transcript_files(
+    scope: Scope, unreadable: Callable[[OSError], None] = lambda error: None
+) -> list[Path]:
+    """The files that ingest considers. `unreadable` hears of each path that cannot be listed."""
+    ours = {scope.memory, scope.home.resolve()}
+    ours.update(path.expanduser().resolve() for path in scope.options.instructions)
+    if scope.options.wiki:
+        ours.add(scope.options.wiki.expanduser().resolve())
+    found: dict[Path, None] = {}
+    for root in (*scope.transcripts, *filter(Path.exists, [scope.recordings])):
+        if not root.is_file():
+            found.update(dict.fromkeys(_walk(root.resolve(), ours, unreadable)))
+        elif not is_companion(root.name):
+            found[root.resolve()] = None
+    return list(found)
+
+
+def _walk(folder: Path, done: set[Path], unreadable: Callable[[OSError], None]) -> Iterator[Path]:
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+    except OSError as error:
+        unreadable(error)
+        return
+    for entry in entries:
+        path = Path(os.path.realpath(entry) if entry.is_symlink() else entry)
+        if path in done or is_companion(entry.name):
+            continue
+        try:
+            if entry.is_file():
+                yield path
+            elif entry.is_dir() and not _holds_no_transcripts(path) and path not in folder.parents:
+                done.add(path)
+                yield from _walk(path, done, unreadable)
+        except OSError as error:
+            unreadable(error)
+
+
+def _holds_no_transcripts(folder: Path) -> bool:
+    name = folder.name.lower()
+    if name == "memory":
+        return folder.parent.parent.name == "projects" or any(folder.glob("*.[mM][dD]"))
+    return name in _HOST_FOLDERS

@@ -1,0 +1,139 @@
+"""Claude Code sessions and subagents, from version 1.0 on."""
+
+import re
+
+from consolidation.transcripts.blocks import read_block, read_content, result_text
+from consolidation.transcripts.events import Source
+from consolidation.transcripts.harness import result_pieces, user_pieces
+from consolidation.transcripts.log import Log, digest
+from consolidation.transcripts.values import Record, blocks, record, string, text_of, word
+
+NAME = "claude-code"
+
+_METADATA = {"summary", "file-history-snapshot", "queue-operation", "last-prompt", "ai-title"}
+_METADATA |= {"permission-mode", "mode", "pr-link", "custom-title", "agent-name", "progress"}
+_NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
+_REJECTED = re.compile(
+    r"(?:<tool_use_error>|Error: )?(?:The user doesn't want to (?:proceed|take this action)"
+    r"|Permission for this (?:tool use|action) was denied|\[Request interrupted by user)"
+)
+_REASON = re.compile(
+    r"(?:provided the following reason for the rejection|the user said):\s*(.*?)"
+    r"(?:\n\nNote: The user's next message|</tool_use_error>|\Z)",
+    re.DOTALL | re.IGNORECASE,
+)
+_ANSWER = re.compile(r'"="(.*?)"(?=, "|\. You can now|\.?\s*\Z| user notes:)', re.DOTALL)
+
+
+def claims(entry: Record) -> bool:
+    kind = word(entry.get("type"))
+    if kind in ("user", "assistant") and isinstance(entry.get("message"), dict):
+        return True
+    if kind in _METADATA:
+        return not entry.keys().isdisjoint(("sessionId", "leafUuid", "messageId", "summary"))
+    return "sessionId" in entry and "parentUuid" in entry
+
+
+def read(entry: Record, log: Log) -> None:
+    kind, at = word(entry.get("type")), log.at
+    if kind not in ("user", "assistant", "attachment", "queue-operation"):
+        log.unknown += kind not in _METADATA and "message" in entry
+        return
+    at.session = string(entry.get("sessionId") or entry.get("session_id")) or at.session
+    at.cwd = string(entry.get("cwd")) or at.cwd
+    at.branch = string(entry.get("gitBranch", at.branch))
+    at.delegated = bool(entry.get("isSidechain") or entry.get("parent_tool_use_id"))
+    log.date(entry.get("timestamp"))
+    uuid = string(entry.get("uuid"))
+    # An id that is no real UUID may recur in other sessions.
+    log.identity = uuid.lower() if len(uuid) >= 32 else f"{uuid} {at.time}"
+    log.unique, log.owner = bool(uuid), "" if len(uuid) >= 32 or at.time else at.session
+    if kind == "assistant":
+        message = _message(entry)
+        made_up = message.get("model") == "<synthetic>" or entry.get("isApiErrorMessage")
+        read_content(message["content"], Source.INJECTED if made_up else Source.ASSISTANT, log)
+    elif kind == "user":
+        _user(entry, log)
+    elif kind == "attachment":
+        attached = record(entry.get("attachment"))
+        if attached.get("type") == "queued_command":
+            typed = attached.get("commandMode", "prompt") == "prompt" and _is_typed(attached)
+            _queued(text_of(attached.get("prompt")), "attachment", log, typed=typed)
+    elif entry.get("operation") == "remove" and entry.get("reason") == "absorbed_mid_turn":
+        _queued(text_of(entry.get("content")), "queue", log, typed=True)
+
+
+def _message(entry: Record) -> Record:
+    message = entry.get("message")
+    if not isinstance(message, dict) or not isinstance(message.get("content"), str | list | dict):
+        raise ValueError("its message has no content")
+    return message
+
+
+def _is_typed(entry: Record) -> bool:
+    origin = record(entry.get("origin")).get("kind", "human")
+    flagged = any(entry.get(flag) for flag in _NOT_TYPED)
+    return origin == "human" and entry.get("promptSource") != "system" and not flagged
+
+
+def _user(entry: Record, log: Log) -> None:
+    content = blocks(_message(entry)["content"])
+    source = Source.USER if _is_typed(entry) else Source.INJECTED
+    is_prompt = not any(block.get("type") == "tool_result" for block in content)
+    if is_prompt and source is Source.USER and not log.at.delegated:
+        _note_prompt(entry, text_of(content), log)
+    for block in content:
+        if block.get("type") == "tool_result":
+            _result(block, record(entry.get("toolUseResult")), log)
+        else:
+            read_block(block, source, log)
+
+
+def _note_prompt(entry: Record, text: str, log: Log) -> None:
+    """A second prompt under one parent takes back the first and all that followed it."""
+    if "parentUuid" not in entry or not (uuid := string(entry.get("uuid"))):
+        return
+    if not any(source is Source.USER for source, _ in user_pieces(text)):
+        return
+    seen, prompts = log.at.state.setdefault("seen", {}), log.at.state.setdefault("prompts", {})
+    if uuid in seen:
+        return
+    seen[uuid] = 1
+    if parent := string(entry["parentUuid"]):
+        if parent in prompts:
+            log.rewind(prompts[parent])
+        prompts[parent] = log.mark
+
+
+def _queued(text: str, layer: str, log: Log, *, typed: bool) -> None:
+    """A message typed during a turn. Some versions record it in two layers."""
+    unpaired = log.at.state.setdefault("queued", {})
+    name = str(digest(text.strip()))
+    if unpaired.pop(name, layer) != layer:
+        return
+    unpaired[name] = layer
+    if typed:
+        log.user(text)
+    else:
+        log.say(Source.INJECTED, text)
+
+
+def _result(block: Record, details: Record, log: Log) -> None:
+    call_id, text = string(block.get("tool_use_id")), result_text(block.get("content"))
+    error, tool = block.get("is_error") is True, log.tool_of(call_id)
+    if _REJECTED.match(text) and (error or "is_error" not in block):
+        reason = _REASON.search(result_pieces(text, Source.TOOL)[0][1])
+        notice = text[: reason.start(1)] if reason else text
+        log.result(call_id, notice, error=True, source=Source.INJECTED)
+        if reason:
+            log.say(Source.USER, reason[1].strip())
+    elif tool == "AskUserQuestion" or (not tool and "answers" in details):
+        # The model wrote the questions, so only the answers are the user's.
+        log.result(call_id, text, error=error, source=Source.INJECTED)
+        answers = list(record(details.get("answers")).values()) or _ANSWER.findall(text)
+        notes = [record(note).get("notes") for note in record(details.get("annotations")).values()]
+        for answer in (*answers, *notes):
+            log.say(Source.USER, text_of(answer))
+    else:
+        by_agent = "agentId" in details or "<task_type>local_agent" in text[:300]
+        log.result(call_id, text, error=error, source=Source.ASSISTANT if by_agent else None)

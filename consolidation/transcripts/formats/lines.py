@@ -1,0 +1,43 @@
+"""Our own line format, for home-made agents. docs/transcripts.md describes it."""
+
+from consolidation.transcripts.events import Source
+from consolidation.transcripts.formats.messages import ROLES, read_message, time_of
+from consolidation.transcripts.log import Log
+from consolidation.transcripts.values import Record, moment, output_of, string, text_of, word
+
+NAME = "lines"
+
+_ROLES = ROLES | {"external": Source.EXTERNAL, "injected": Source.INJECTED}
+
+
+def claims(entry: Record) -> bool:
+    own_keys = ("text", "session", "session_id")
+    return word(entry.get("role")) in _ROLES and not entry.keys().isdisjoint(own_keys)
+
+
+def read(entry: Record, log: Log) -> None:
+    source, at = _ROLES.get(word(entry.get("role"))), log.at
+    if source is None:
+        raise ValueError("its role is not user, assistant, tool, system or external")
+    if entry.keys().isdisjoint(("text", "content", "tool", "tool_calls")):
+        raise ValueError("it has no text")
+    session = string(entry.get("session") or entry.get("session_id"))
+    if (session or log.name) != at.session:
+        at.session, at.cwd, at.branch = session or log.name, "", ""
+    at.cwd = string(entry.get("cwd")) or at.cwd
+    at.branch = string(entry.get("branch")) or at.branch
+    log.date(time_of(entry))
+    log.identity = f"{string(entry.get('id'))} {moment(time_of(entry))}"
+    log.unique = bool(string(entry.get("id")))
+    log.owner = session or ("" if at.time else log.name)
+    text = entry.get("text", entry.get("content"))
+    if source is Source.TOOL and "tool_call_id" not in entry:
+        tool = string(entry.get("tool"))
+        at.calls.pop("", None)
+        if entry.get("input") is not None:
+            log.call("", tool, entry["input"])
+        log.result("", output_of(text), error=entry.get("error") is True, tool=tool)
+    elif source in (Source.EXTERNAL, Source.INJECTED):
+        log.say(source, text_of(text))
+    else:
+        read_message(entry | {"content": text}, log)

@@ -1,0 +1,100 @@
+"""Anthropic and OpenAI messages: a bare list, a request body, a wrapped list or a request log."""
+
+import re
+
+from consolidation.transcripts.blocks import read_content, result_text
+from consolidation.transcripts.events import Source
+from consolidation.transcripts.log import Log
+from consolidation.transcripts.values import Record, record, records, string, text_of, word
+
+NAME = "messages"
+
+ROLES = {
+    "user": Source.USER,
+    "human": Source.USER,
+    "assistant": Source.ASSISTANT,
+    "agent": Source.ASSISTANT,
+    "model": Source.ASSISTANT,
+    "ai": Source.ASSISTANT,
+    "tool": Source.TOOL,
+    "function": Source.TOOL,
+    "system": Source.INJECTED,
+    "developer": Source.INJECTED,
+}
+_LISTS = ("messages", "traj", "history", "conversation", "trajectory", "input")
+_ITEMS = {"function_call", "function_call_output"}
+_OBSERVATION = re.compile(r"\s*(?:<returncode>|<tool_response>|OBSERVATION:|Observation:)")
+
+
+def claims(entry: Record) -> bool:
+    if "role" in entry:
+        return word(entry["role"]) in ROLES and ("content" in entry or "tool_calls" in entry)
+    return bool(_listed(_body(entry)))
+
+
+def _body(entry: Record) -> Record:
+    return record(entry.get("request") or entry.get("body")) or entry
+
+
+def _listed(body: Record) -> list[Record]:
+    lists = (records(body.get(name)) for name in _LISTS)
+    return next((found for found in lists if any("role" in item for item in found)), [])
+
+
+def read(entry: Record, log: Log) -> None:
+    if "role" in entry or word(entry.get("type")) in _ITEMS:
+        if log.at.thread is None:
+            log.begin("", anonymous=True)
+        read_message(entry, log)
+        return
+    body = _body(entry)
+    if not (listed := _listed(body)):
+        log.unknown += 1
+        return
+    log.begin(string(entry.get("session_id") or entry.get("conversation_id")), anonymous=True)
+    log.date(time_of(entry))
+    log.say(Source.INJECTED, text_of(body.get("system")))
+    response = record(entry.get("response"))
+    replies = [record(choice.get("message")) for choice in records(response.get("choices"))]
+    for message in (*listed, *(replies[:1] or [response])):
+        read_message(message, log)
+
+
+def time_of(entry: Record) -> object:
+    return entry.get("time") or entry.get("timestamp") or entry.get("created_at")
+
+
+def read_message(message: Record, log: Log) -> None:
+    log.date(time_of(message))
+    source, content = ROLES.get(word(message.get("role"))), message.get("content")
+    kind = word(message.get("type"))
+    if kind == "function_call":
+        log.call(
+            string(message.get("call_id")), string(message.get("name")), message.get("arguments")
+        )
+    elif kind == "function_call_output":
+        log.result(string(message.get("call_id")), result_text(message.get("output")))
+    elif source is Source.TOOL:
+        ids = message.get("tool_call_ids")
+        call_id = ids[0] if isinstance(ids, list) and ids else message.get("tool_call_id")
+        log.result(string(call_id), result_text(content), tool=string(message.get("name")))
+    elif source is Source.USER and _is_observation(message):
+        log.result("", text_of(content))
+    elif source:
+        read_content(content, Source.INJECTED if message.get("is_demo") else source, log)
+        _calls(message, log)
+
+
+def _is_observation(message: Record) -> bool:
+    """Agents with no tool calls hand a command's output back as the user."""
+    if word(message.get("role")) == "user" and word(message.get("message_type")) == "observation":
+        return bool(message.get("tool_call_ids"))
+    return bool(_OBSERVATION.match(text_of(message.get("content"))))
+
+
+def _calls(message: Record, log: Log) -> None:
+    calls = records(message.get("tool_calls")) or records([message.get("function_call")])
+    for call in calls:
+        function = record(call.get("function")) or call
+        arguments = function.get("arguments", function.get("args"))
+        log.call(string(call.get("id")), string(function.get("name")), arguments)

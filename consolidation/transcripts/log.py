@@ -1,0 +1,228 @@
+"""What a format writes to: it turns messages, calls and results into labelled events."""
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+
+from consolidation.transcripts.calls import Call, describe_call
+from consolidation.transcripts.events import OWN_REQUEST, EventKind, Source
+from consolidation.transcripts.harness import result_pieces, user_pieces
+from consolidation.transcripts.memory_paths import MemoryPaths
+from consolidation.transcripts.values import moment
+
+_OPEN_CALLS = 256
+
+
+def digest(text: str) -> int:
+    """A 64-bit hash."""
+    raw = hashlib.sha1(text.encode(errors="replace"), usedforsecurity=False).digest()
+    return int.from_bytes(raw[:8], signed=True)
+
+
+@dataclass(slots=True)
+class Draft:
+    """An event that is not yet redacted or stored."""
+
+    key: int
+    """Equal in every copy of the event."""
+    echo: int
+    """Equal also where the event is replayed under another session or time."""
+    session: str
+    time: int
+    source: Source
+    kind: EventKind
+    text: str
+    cwd: str
+    branch: str
+    format: str
+    path: str
+    thread: int | None
+    """In a conversation with no id, the key of the event before, and 0 at its start."""
+    tool: str = ""
+    call_key: int = 0
+    call: str = ""
+    error: bool = False
+    memory_use: str = ""
+    memory_path: str = ""
+
+
+@dataclass
+class Batch:
+    """What was read since the last write to the store."""
+
+    drafts: list[Draft] = field(default_factory=list)
+    rewound: dict[int, bool] = field(default_factory=dict)
+    """By key, the events that were taken back or restored, here or in an earlier batch."""
+    own_sessions: set[str] = field(default_factory=set)
+    characters: int = 0
+
+
+@dataclass
+class Place:
+    """All that is needed to go on where a file ended. It holds no text of any event."""
+
+    format: str = ""
+    session: str = ""
+    time: int = 0
+    cwd: str = ""
+    branch: str = ""
+    delegated: bool = False
+    """Turns with the role `user` come from another agent."""
+    thread: int | None = None
+    keys: list[int] = field(default_factory=list)
+    calls: dict[str, tuple[str, str, str, int]] = field(default_factory=dict)
+    own: dict[str, bool] = field(default_factory=dict)
+    """For each session whose first user turn has passed, whether that was our own request."""
+    state: dict[str, Any] = field(default_factory=dict)
+    """The format's own."""
+
+
+class Log:
+    """One file's events. A format sets `at` and `identity`, then adds what the record holds."""
+
+    def __init__(self, path: str, name: str, modified: int, memory: MemoryPaths) -> None:
+        self.path, self.name, self.modified, self.memory = path, name, modified, memory
+        self.batch = Batch()
+        self.at = Place(session=name)
+        self.identity = ""
+        """What tells this record from another with the same text. It is equal in every copy."""
+        self.unique = False
+        """The identity is the record's id, so a repeat in this file is the same event."""
+        self.owner = ""
+        """Set where only the session's id tells the record from one in another session."""
+        self.lineage = ""
+        """The first ancestor of a session whose forks replay it with new times."""
+        self.replaying = False
+        self.unknown = 0
+        """How many records were of a type that the format does not know."""
+        self._used: dict[int, int] = {}
+        self._calls: dict[str, Call] = {}
+
+    def save(self) -> bytes:
+        return orjson.dumps({"at": self.at, "used": list(self._used.items())})
+
+    def restore(self, saved: bytes) -> None:
+        state = orjson.loads(saved)
+        self.at, self._used = Place(**state["at"]), dict(state["used"])
+
+    def begin(self, session: str, *, anonymous: bool = False) -> None:
+        """Start another conversation. An anonymous one is known by its content alone."""
+        self.at = Place(self.at.format, session or self.name, thread=0 if anonymous else None)
+        self._used, self._calls = {}, {}
+
+    def date(self, value: Any) -> None:
+        """Set the time of what follows. A record with none keeps that of the one before."""
+        self.at.time = (value is not None and moment(value)) or self.at.time
+
+    def user(self, text: str) -> None:
+        """Add a turn with the role `user`, of which only a part may be a person's."""
+        if self.at.delegated:
+            self.say(Source.INJECTED, text)
+            return
+        for source, piece in user_pieces(text):
+            self.say(source, piece)
+
+    def say(self, source: Source, text: str) -> None:
+        if not text or text.isspace():
+            return
+        at = self.at
+        if source is Source.USER and at.session not in at.own:
+            at.own[at.session] = text.lstrip().startswith(OWN_REQUEST)
+            if at.own[at.session]:
+                self._disown()
+        self._add(source, EventKind.MESSAGE, text)
+
+    def call(self, call_id: str, tool: str, arguments: Any) -> None:
+        call = describe_call(tool, arguments, self.at.cwd, self.memory)
+        source = Source.INJECTED if call.memory_use else Source.ASSISTANT
+        draft = self._add(source, EventKind.CALL, call.text or tool, call_id)
+        draft.tool, draft.memory_use, draft.memory_path = tool, call.memory_use, call.memory_path
+        self._calls[call_id] = call
+        calls = self.at.calls
+        calls.pop(call_id, None)
+        calls[call_id] = (tool, call.result, call.memory_use, draft.key)
+        if len(calls) > _OPEN_CALLS:
+            self._calls.pop(oldest := next(iter(calls)), None)
+            del calls[oldest]
+
+    def tool_of(self, call_id: str) -> str:
+        return self.at.calls[call_id][0] if call_id in self.at.calls else ""
+
+    def result(
+        self,
+        call_id: str,
+        text: str,
+        *,
+        error: bool = False,
+        tool: str = "",
+        source: Source | None = None,
+    ) -> None:
+        """Add the result of the latest call with this id. `tool` serves if there is none."""
+        if known := self.at.calls.get(call_id):
+            (tool, usual, use, call_key), call = known, self._calls.get(call_id)
+        else:
+            call = describe_call(tool, None, self.at.cwd, self.memory)
+            usual, use, call_key = call.result, call.memory_use, 0
+        (source, text), *reminders = result_pieces(text, source or Source(usual))
+        if text and not text.isspace():
+            draft = self._add(Source.INJECTED if use else source, EventKind.RESULT, text, call_id)
+            draft.tool, draft.error, draft.memory_use, draft.call_key = tool, error, use, call_key
+            if call:
+                draft.call, draft.memory_path = call.text, call.memory_path
+        for reminder in reminders:
+            self.say(*reminder)
+
+    @property
+    def mark(self) -> int:
+        """The place of the next event, for `rewind`."""
+        return len(self.at.keys)
+
+    def rewind(self, start: int, end: int | None = None, *, rewound: bool = True) -> None:
+        """Take back the events from one mark up to another, or restore them."""
+        self.batch.rewound.update(dict.fromkeys(self.at.keys[start:end], rewound))
+
+    def _disown(self) -> None:
+        """Drop the harness text that came before our own request."""
+        at, ours = self.at, set(self.at.keys)
+        self.batch.drafts = [
+            draft
+            for draft in self.batch.drafts
+            if draft.session != at.session or draft.key not in ours
+        ]
+        if at.thread is None and at.session != self.name:
+            self.batch.own_sessions.add(at.session)
+
+    def _keys(self, content: str) -> tuple[int, int]:
+        if self.at.thread is not None:
+            key = digest(f"{self.at.thread}\0{self.identity}\0{content}")
+            return key, key
+        key = digest(f"{self.identity}\0{content}")
+        key = echo = key if self.unique else self._numbered(key)
+        if self.owner:
+            key = digest(f"{self.owner}\0{echo}")
+        if self.lineage:
+            echo = self._numbered(digest(f"\1{self.lineage}\0{content}"))
+        return echo if self.replaying else key, echo
+
+    def _numbered(self, key: int) -> int:
+        """A key of its own for each time that the same thing is said."""
+        count = self._used[key] = self._used.get(key, 0) + 1
+        return key if count == 1 else digest(f"{key}\0{count}")
+
+    def _add(self, source: Source, kind: EventKind, text: str, call_id: str = "") -> Draft:
+        at = self.at
+        key, echo = self._keys(f"{kind}\0{call_id}\0{text}")
+        time = at.time or self.modified
+        draft = Draft(
+            key, echo, at.session, time, source, kind, text,
+            at.cwd, at.branch, at.format, self.path, at.thread,
+        )  # fmt: skip
+        at.keys.append(key)
+        if at.thread is not None:
+            at.thread = key
+        if not at.own.get(at.session):
+            self.batch.drafts.append(draft)
+            self.batch.characters += len(text) + 500
+        return draft

@@ -1,0 +1,52 @@
+"""Tell the paths of memory from those of a project, as an agent may spell them."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+_ANY_MEMORY = re.compile(
+    r"""(?:^|/) (?: (?:MEMORY|CLAUDE|CLAUDE\.local|AGENTS|AGENTS\.override|GEMINI)\.md$
+                  | (?: \.claude[^/]*/projects/[^/]+/memory | projects/(?:[A-Z]-)?-[^/]*/memory
+                      | \.claude/(?:agent-memory[^/]*|rules) | \.codex/memories | memory-bank
+                      | \.openclaw/workspace[^/]*/(?:memory|USER\.md) | \.letta/.*/memory
+                    )(?:/|$) )
+        | ^/memories(?:/|$)""",
+    re.VERBOSE,
+)
+_HINTS = ("memor", "MEMORY", "CLAUDE", "AGENTS", "GEMINI", ".claude", ".openclaw")
+_HOME = re.compile(r"^(?:~|\$HOME|\$\{HOME\})(?=/|$)")
+
+
+class MemoryPaths:
+    """The files and folders of one scope's memory, and those that any host keeps."""
+
+    def __init__(self, paths: Iterable[Path] = ()) -> None:
+        known = {path.expanduser().absolute() for path in paths}
+        known |= {path.resolve() for path in known}
+        self._prefixes = tuple(f"{path.as_posix()}/" for path in known)
+        self._hints = (*_HINTS, *(path.name for path in known))
+        self._home = Path("~").expanduser().as_posix()
+
+    def may_occur_in(self, command: str, cwd: str) -> bool:
+        """A quick test that rules out most commands."""
+        return any(hint in command or hint in cwd for hint in self._hints)
+
+    def first(self, paths: Iterable[str], cwd: str) -> str:
+        """The first of the paths that is memory, as it was spelled."""
+        return next((path for path in paths if self._holds(path, cwd)), "")
+
+    def _holds(self, spelled: str, cwd: str) -> bool:
+        if len(spelled) > 4096 or "://" in spelled:
+            return False
+        path, cwd = spelled.replace("\\", "/"), cwd.replace("\\", "/")
+        if path.startswith(("~", "$")):
+            path = _HOME.sub(lambda _: self._home, path)
+        if not path.startswith("/") and not re.search(r"/|\.(?:md|txt|markdown)$|^\.$", path):
+            # A bare word is a path only if it names the memory itself.
+            return f"{cwd}/{path}/" in self._prefixes
+        path = posixpath.normpath(posixpath.join(cwd, path))
+        if f"{cwd}/".startswith(self._prefixes) and path.startswith(f"{cwd}/"):
+            # The agent works inside the folder, so its code and data are there too.
+            return path.lower().endswith((".md", ".txt", ".markdown"))
+        return f"{path}/".startswith(self._prefixes) or bool(_ANY_MEMORY.search(path))

@@ -1,0 +1,168 @@
+"""Read changed files into batches, from where each was left."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from consolidation.tally import Problem
+from consolidation.transcripts import limits
+from consolidation.transcripts.bookmarks import Bookmark, printable
+from consolidation.transcripts.discovery import is_host_data
+from consolidation.transcripts.formats import FORMATS
+from consolidation.transcripts.limits import MB, BadInputError
+from consolidation.transcripts.log import Batch, Log
+from consolidation.transcripts.memory_paths import MemoryPaths
+from consolidation.transcripts.records import TOO_DEEP, Items, Lines, holds_lines
+from consolidation.transcripts.unpacking import Stream, Unpacker
+
+BATCH_CHARACTERS = 16 * MB
+_SUFFIXES = {".json", ".jsonl", ".ndjson", ".gz", ".zst", ".zip", ".txt", ".log"}
+_UNKNOWN = (
+    "It is in no known transcript format. Move it out of the transcripts, or convert it to the "
+    "line format in docs/transcripts.md."
+)
+_NO_MESSAGES = "It looks like {} but gives no messages. A newer version of dream may read it."
+
+
+@dataclass
+class Delivery:
+    """A batch, with the files that it finishes. They are stored together or not at all."""
+
+    batch: Batch = field(default_factory=Batch)
+    bookmarks: list[Bookmark] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+
+class Reader:
+    """Turns files into deliveries of bounded size."""
+
+    def __init__(self, memory: MemoryPaths) -> None:
+        self._memory = memory
+        self._delivery = Delivery()
+        self._faults: list[str] = []
+        self._fault_count = 0
+
+    def read(self, files: Sequence[tuple[Path, Bookmark | None]]) -> Iterator[Delivery]:
+        for path, bookmark in files:
+            try:
+                with path.open("rb", buffering=MB) as file:
+                    yield from self._file(path, file, bookmark)  # type: ignore[arg-type]
+            except FileNotFoundError:
+                continue  # Hosts delete old transcripts at any time.
+            except OSError as error:
+                self._problem(path, f"It cannot be read: {error.strerror}. It is tried next time.")
+        yield self._delivery
+
+    def _problem(self, path: object, message: str) -> None:
+        self._delivery.problems.append(Problem(printable(path), message))
+
+    def _fault(self, place: str, cause: str) -> None:
+        self._fault_count += 1
+        if self._fault_count <= limits.PROBLEMS_PER_FILE:
+            self._faults.append(f"{place} was skipped: {cause}. Mend it to have it read.")
+
+    def _file(self, path: Path, file: Stream, earlier: Bookmark | None) -> Iterator[Delivery]:
+        status = os.fstat(file.fileno())
+        bookmark = Bookmark(printable(path), status.st_size, status.st_mtime_ns)
+        unpacker, known = Unpacker(status.st_size), False
+        try:
+            for member, part in unpacker.parts(file):
+                name = _session_name(member or printable(path.name))
+                log = Log(bookmark.path, name, status.st_mtime_ns // 1000, self._memory)
+                self._faults, self._fault_count, failure = [], 0, ""
+                try:
+                    stream = unpacker.plain(part)
+                    if stream is file:
+                        yield from self._plain_file(file, log, earlier, bookmark)
+                    else:
+                        yield from self._records(self._split(stream), log)
+                except BadInputError as error:
+                    failure = str(error)
+                known = known or not member or bool(log.at.format or failure)
+                self._conclude(path, member, log, failure)
+            if not known:
+                self._problem(path, "The zip holds no transcript in a known format.")
+        except BadInputError as error:
+            self._problem(path, str(error))
+        self._delivery.bookmarks.append(bookmark)
+
+    def _split(self, stream: Stream) -> Lines | Items:
+        return (Lines if holds_lines(stream.peek(MB)) else Items)(stream, self._fault)
+
+    def _plain_file(
+        self, file: Stream, log: Log, earlier: Bookmark | None, bookmark: Bookmark
+    ) -> Iterator[Delivery]:
+        source: Lines | Items
+        if earlier and earlier.offset and earlier.seal == _seal(file, earlier.offset):
+            file.seek(earlier.offset)
+            log.restore(earlier.state)
+            source = Lines(file, self._fault, earlier.offset, earlier.lines)
+        else:
+            source = self._split(file)
+        yield from self._records(source, log)
+        grows = log.at.format and not self._fault_count
+        if isinstance(source, Lines) and (grows or log.at.keys):
+            bookmark.offset, bookmark.lines = source.offset, source.number
+            bookmark.seal, bookmark.state = _seal(file, source.offset), log.save()
+
+    def _records(self, source: Lines | Items, log: Log) -> Iterator[Delivery]:
+        for value in source:
+            log.batch = self._delivery.batch
+            try:
+                _read_record(value, log)
+            except (RecursionError, TypeError):
+                self._fault(source.place, TOO_DEEP)
+            except ValueError as error:
+                self._fault(source.place, str(error))
+            if log.batch.characters > BATCH_CHARACTERS:
+                yield self._delivery
+                self._delivery = Delivery()
+        if isinstance(source, Lines) and source.waiting and not log.at.format:
+            log.unknown += not source.waiting.startswith(b"{")
+
+    def _conclude(self, path: Path, member: str, log: Log, failure: str) -> None:
+        """List what was wrong with one file, or one member of a zip."""
+        messages = list(self._faults)
+        if (more := self._fault_count - len(messages)) > 0:
+            messages.append(f"{more:,} more were skipped.")
+        if failure:
+            messages.append(failure)
+        elif not log.at.format and (log.unknown or messages):
+            expected = is_host_data(PurePosixPath(member).name or path.name)
+            if expected or (member and not messages):
+                return
+            messages = [" ".join([_UNKNOWN, *messages[:1]])]
+        elif log.unknown and not log.at.keys:
+            messages.append(_NO_MESSAGES.format(log.at.format))
+        for message in messages:
+            self._problem(path, f"{member}: {message}" if member else message)
+
+
+def _read_record(value: Any, log: Log) -> None:
+    entry = {"messages": value} if isinstance(value, list) else value
+    if not isinstance(entry, dict):
+        raise ValueError("it is not a JSON object")
+    if not log.at.format:
+        log.at.format = next((name for name, known in FORMATS.items() if known.claims(entry)), "")
+    if log.at.format:
+        FORMATS[log.at.format].read(entry, log)
+    else:
+        log.unknown += 1
+
+
+def _session_name(file_name: str) -> str:
+    """What to call a session that has no id."""
+    name = PurePosixPath(file_name)
+    while name.suffix.lower() in _SUFFIXES:
+        name = name.with_suffix("")
+    return name.name
+
+
+def _seal(file: Stream, offset: int) -> str:
+    """A hash of both ends of what was read, which tells a grown file from a rewritten one."""
+    size = min(offset, 1 << 16)
+    ends = (os.pread(file.fileno(), size, start) for start in (0, offset - size))
+    return hashlib.sha256(b"".join(ends)).hexdigest()[:32]
