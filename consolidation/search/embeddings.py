@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from consolidation.scope import Scope
 from consolidation.search import model
+from consolidation.search.terms import Words
 from consolidation.search.vectors import Keys, VectorFile, Vectors
 from consolidation.tally import Tally
 
@@ -49,6 +50,13 @@ class Embedder:
         missing = np.flatnonzero(~found)
         done = self._fill(vectors, distinct, missing, lambda due: [texts[first[n]] for n in due])
         return vectors[rows] if done else None
+
+    def embed_queries(self, queries: Sequence[Words]) -> Vectors | None:
+        """A row for each query. One that has no word means nothing, and has zeros."""
+        vectors = self.embed([words.text for words in queries])
+        if vectors is not None:
+            vectors[[not words.units for words in queries]] = 0
+        return vectors
 
     def embed_newest(self, keys: Keys, read: Reader, queries: int) -> Vectors | None:
         """A row for each key, given newest first. A text that must wait its turn has zeros."""

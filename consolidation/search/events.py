@@ -1,37 +1,65 @@
 """Find stored events by keywords and by meaning."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TypeVar
 
-from tantivy import FieldType, Occur, Query
+from filelock import Timeout
+from tantivy import FieldType, Occur, Query, Searcher
 
 from consolidation.scope import Scope
-from consolidation.search.keywords import SCHEMA, index_events
-from consolidation.search.terms import analyzer, holding, read_query
+from consolidation.search.dates import named_period
+from consolidation.search.embeddings import Embedder
+from consolidation.search.indexes import UnusableIndexError, cache_lock, explained, open_index
+from consolidation.search.keywords import NAME, SCHEMA, index_events, index_folder
+from consolidation.search.lexicon import Lexicon
+from consolidation.search.ranking import Ranker, on_reading
+from consolidation.search.terms import Words, analyzer, holding, read_query
+from consolidation.search.turns import Turns, embedded_turns
+from consolidation.search.vectors import Vectors
 from consolidation.store.database import open_store
-from consolidation.store.events import events_by_id
+from consolidation.store.events import clock, events_by_id
 from consolidation.tally import Tally
 from consolidation.transcripts.events import Event, Source
+
+QUERIES_PER_FETCH = 500
+SPARE = 20
+"""This many more events than were asked for are read, since their text can change their order."""
+PATIENCE = 2.0
+"""Seconds that a live search waits for an ingest, before it uses the index as it stands."""
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
 class Match:
+    """An event that bears on a query. Holding every word scores about 1, the phrase over 10."""
+
     event: Event
     score: float
 
 
 class EventSearch:
-    """Searches the events that were stored when it was made. Make it with the store closed."""
+    """Searches the events that were stored when it was made. Use it with the store closed.
 
-    def __init__(self, scope: Scope, tally: Tally | None = None) -> None:
+    A `live` search answers a question that someone is waiting on: it does not wait out an ingest,
+    and it favours the events of a date that the query names.
+    """
+
+    def __init__(self, scope: Scope, tally: Tally | None = None, *, live: bool = False) -> None:
         self._scope = scope
-        self._searcher = index_events(scope)
+        self._live = live
+        self._tally = tally or Tally()
+        self._embedder = Embedder(scope, self._tally)
+        self._searcher = (self._while_ingesting() if live else None) or index_events(scope)
 
     def frequency(self, word: str) -> int:
         """How many events hold the word, in any of its forms."""
-        query = holding(SCHEMA, read_query(word, analyzer()).terms)
-        return int(self._searcher.search(query, 1).count)  # type: ignore[attr-defined]
+        query = holding(SCHEMA, read_query(word, analyzer()).phrase)
+        result = self._mending(lambda: self._searcher.search(query, 1, count=True))
+        return int(result.count)  # type: ignore[attr-defined]
 
     def find(
         self,
@@ -45,7 +73,7 @@ class EventSearch:
         meaning: bool = True,
     ) -> list[Match]:
         """The best events first. `after` admits only the ids above it."""
-        return self.find_many(
+        (matches,) = self.find_many(
             [query],
             limit=limit,
             sources=sources,
@@ -53,7 +81,8 @@ class EventSearch:
             until=until,
             after=after,
             meaning=meaning,
-        )[0]
+        )
+        return matches
 
     def find_many(
         self,
@@ -67,20 +96,87 @@ class EventSearch:
         meaning: bool = True,
     ) -> list[list[Match]]:
         """What `find` gives for each query, embedded and fetched in bulk."""
-        bounds = [Query.range_query(SCHEMA, "id", FieldType.Integer, after + 1)]
-        if since or until:
-            first, last = (int(time.timestamp()) if time else None for time in (since, until))
-            bounds.append(Query.range_query(SCHEMA, "second", FieldType.Integer, first, last))
-        if sources is not None:
-            bounds.append(Query.term_set_query(SCHEMA, "source", [str(s) for s in sources]))
-        filters = [(Occur.Must, Query.const_score_query(bound, 0)) for bound in bounds]
-        stems, found = analyzer(), []
-        for query in queries:
-            words = read_query(query, stems)
-            clauses = [(Occur.Must, words.any_unit(SCHEMA)), (Occur.Should, words.phrase(SCHEMA))]
-            hits = self._searcher.search(Query.boolean_query(clauses + filters), limit, False).hits
-            ids = self._searcher.fast_field_values("id", [address for _, address in hits])
-            found.append([(int(n or 0), score) for n, (score, _) in zip(ids, hits, strict=True)])
+        limit = min(limit, self._searcher.num_docs)
+        if limit < 1 or not queries:
+            return [[] for _ in queries]
+        stems, turns = analyzer(), None
+        asked = [read_query(query, stems) for query in queries]
+        if meaning and (sources is None or Source.USER in sources):
+            turns = embedded_turns(
+                self._scope,
+                self._embedder,
+                after=after,
+                since=since,
+                until=until,
+                queries=len(asked),
+            )
+        filters = _filters(sources, since, until, after)
+        return self._mending(lambda: list(self._answers(asked, filters, turns, limit)))
+
+    def _answers(
+        self, asked: list[Words], filters: list[Query], turns: Turns | None, limit: int
+    ) -> Iterator[list[Match]]:
+        ranker = Ranker(Lexicon(self._searcher, SCHEMA, filters), turns)
+        now = self._clock() if self._live else None
+        kept: dict[int, Event] = {}
+        for start in range(0, len(asked), QUERIES_PER_FETCH):
+            batch = asked[start : start + QUERIES_PER_FETCH]
+            ranked = [
+                ranker.rank(words, cosines, now and named_period(words.text, now), limit + SPARE)
+                for words, cosines in zip(batch, self._cosines(batch, turns), strict=True)
+            ]
+            with open_store(self._scope) as db:
+                read = events_by_id(db, {n for best in ranked for n, _ in best if n not in kept})
+            for words, best in zip(batch, ranked, strict=True):
+                matches = [
+                    Match(event, on_reading(words, event, score))
+                    for number, score in best
+                    if (event := kept.get(number) or read.get(number)) and not event.rewound
+                ]
+                matches = sorted(matches, key=lambda match: -match.score)[:limit]
+                kept.update((match.event.id, match.event) for match in matches)
+                yield matches
+
+    def _cosines(self, batch: list[Words], turns: Turns | None) -> Sequence[Vectors | None]:
+        if turns and (vectors := self._embedder.embed_queries(batch)) is not None:
+            return list(vectors @ turns.vectors.T)
+        return [None] * len(batch)
+
+    def _clock(self) -> datetime | None:
         with open_store(self._scope) as db:
-            events = events_by_id(db, {number for hits in found for number, _ in hits})
-        return [[Match(events[n], score) for n, score in hits if n in events] for hits in found]
+            return clock(db)
+
+    def _mending(self, work: Callable[[], T]) -> T:
+        """Some damage shows only when a search reads it. Then rebuild the index, once."""
+        folder = index_folder(self._scope)
+        with suppress(UnusableIndexError), explained(folder):
+            return work()
+        self._searcher = index_events(self._scope, rebuild=True)
+        with explained(folder):
+            return work()
+
+    def _while_ingesting(self) -> Searcher | None:
+        """The index as it was last committed, if a writer keeps it for long."""
+        with suppress(Timeout), cache_lock(self._scope, NAME).acquire(PATIENCE):
+            return None
+        with suppress(UnusableIndexError):
+            searcher = open_index(index_folder(self._scope), SCHEMA).searcher()
+            if searcher.num_docs:
+                self._tally.notice("Transcripts are being indexed, so the newest may be missing.")
+                return searcher
+        return None
+
+
+def _filters(
+    sources: Collection[Source] | None, since: datetime | None, until: datetime | None, after: int
+) -> list[Query]:
+    filters = []
+    if after:
+        filters.append(Query.range_query(SCHEMA, "id", FieldType.Integer, after + 1))
+    if since or until:
+        first, last = (int(time.timestamp()) if time else None for time in (since, until))
+        filters.append(Query.range_query(SCHEMA, "second", FieldType.Integer, first, last))
+    if sources is not None:
+        named = [Query.term_query(SCHEMA, "source", str(source), "basic") for source in sources]
+        filters.append(Query.boolean_query([(Occur.Should, source) for source in named]))
+    return filters

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from tantivy import Filter, Occur, Query, Schema, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+from tantivy import Filter, Query, Schema, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 FIELD = "text"
 TOKENIZER = "stems"
@@ -19,6 +19,7 @@ _UNSPACED = (
     "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003134f"
 )
 _UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
+_WORD = re.compile(r"[^\W_]+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTRACTION = re.compile(r"(?<=\w)['’](?:s|d|m|ll|re|ve)\b|\b\w+n['’]t\b", re.IGNORECASE)
 _FUNCTION_WORDS = """
@@ -60,16 +61,18 @@ class Words:
     """A query string, read as words."""
 
     text: str
-    terms: Unit
+    phrase: Unit
     """Every term, in order."""
     units: tuple[Unit, ...]
     """What is worth matching: content words, paths and names as wholes, pairs of ideographs."""
 
-    def any_unit(self, schema: Schema) -> Query:
-        return Query.boolean_query([(Occur.Should, holding(schema, unit)) for unit in self.units])
+    def names(self, name: str) -> bool:
+        """Whether the query holds the name as whole words."""
+        return _bare(name) in self._bare
 
-    def phrase(self, schema: Schema) -> Query:
-        return holding(schema, self.terms[:MOST_PHRASE_TERMS])
+    @cached_property
+    def _bare(self) -> str:
+        return _bare(self.text)
 
     @cached_property
     def _literal(self) -> str:
@@ -80,9 +83,13 @@ class Words:
         return self._literal in " ".join(text.casefold().split())
 
 
+def _bare(text: str) -> str:
+    return f" {' '.join(_WORD.findall(text.lower()))} "
+
+
 def read_query(text: str, stems: TextAnalyzer) -> Words:
     text = unicodedata.normalize("NFC", encodable(text))
-    terms = tuple(stems.analyze(spaced(text)))
+    terms = tuple(stems.analyze(spaced(text))[:MOST_PHRASE_TERMS])
     units: list[Unit] = []
     for number, part in enumerate(_UNSPACED_RUN.split(_CONTRACTION.sub("", text))):
         if number % 2:
@@ -90,12 +97,12 @@ def read_query(text: str, stems: TextAnalyzer) -> Words:
             units += list(pairwise(characters)) or [(term,) for term in characters]
             continue
         for chunk in part.split():
-            words = re.findall(r"[^\W_]+", chunk.lower())
+            words = _WORD.findall(chunk.lower())
             content = " ".join(word for word in words if word not in FUNCTION_WORDS)
             units += [(term,) for term in stems.analyze(content)]
             if len(words) > 1:
                 units.append(tuple(stems.analyze(chunk))[:MOST_PHRASE_TERMS])
-    wanted = [unit for unit in dict.fromkeys(units) if unit] or [terms[:MOST_PHRASE_TERMS]]
+    wanted = [unit for unit in dict.fromkeys(units) if unit] or [terms]
     return Words(text, terms, tuple(wanted[:MOST_UNITS]) if terms else ())
 
 

@@ -24,10 +24,11 @@ def searchable_after(db: Database, after: int, span: int) -> "pa.Table":
     ((first,),) = db.execute(
         "SELECT coalesce(min(id), ?) FROM events WHERE id > ? AND NOT rewound", [after + 1, after]
     ).fetchall()
-    return db.sql(
+    events: pa.Table = db.sql(
         "SELECT id, session, position, time, source, text, rewound FROM events "
         f"WHERE id >= {first:d} AND id < {first + span:d} AND NOT rewound"
     ).to_arrow_table()
+    return events
 
 
 def unsearchable_spans(db: Database, through: int) -> list[tuple[int, int]]:
