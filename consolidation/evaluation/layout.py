@@ -1,0 +1,91 @@
+"""Lay a scenario out as Claude Code keeps its memory and transcripts, and read the notes back."""
+
+import json
+import os
+import re
+import uuid
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from consolidation.evaluation.scenario import AssistantTurn, Scenario, Turn, UserTurn
+
+INDEX = "MEMORY.md"
+
+
+def write_memory(scenario: Scenario, folder: Path) -> None:
+    """One topic file for each note, and an index. Both repeat the note's first sentence."""
+    folder.mkdir(parents=True)
+    index = []
+    for note in scenario.notes:
+        summary = re.split(r"(?<=[.!?])\s|\n", note.text)[0]
+        _write(
+            folder / f"{note.name}.md",
+            f"---\nname: {note.name}\ndescription: {json.dumps(summary, ensure_ascii=False)}\n"
+            f"metadata:\n  type: {note.type}\n  modified: {note.written:%Y-%m-%dT%H:%M:%SZ}\n"
+            f"---\n\n{note.text}\n",
+            note.written,
+        )
+        index.append(f"- [{note.name.replace('-', ' ')}]({note.name}.md) — {summary}\n")
+    (folder / INDEX).write_text("".join(index), encoding="utf-8")
+
+
+def write_transcripts(scenario: Scenario, folder: Path, memory: Path) -> None:
+    """One JSONL file for each session, with a second between its messages."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, session in enumerate(scenario.sessions):
+        session_id = uuid.uuid5(uuid.NAMESPACE_URL, f"{scenario.id}/{number}")
+        parent, lines = None, []
+        for position, (role, content) in enumerate(_messages(session.turns, memory)):
+            record_id = str(uuid.uuid5(session_id, str(position)))
+            when = session.start + timedelta(seconds=position)
+            record = {
+                "type": role,
+                "uuid": record_id,
+                "parentUuid": parent,
+                "sessionId": str(session_id),
+                "isSidechain": False,
+                "cwd": "/home/dev/project",
+                "timestamp": f"{when:%Y-%m-%dT%H:%M:%S.000Z}",
+                "message": {"role": role, "content": content},
+            }
+            lines.append(json.dumps(record, ensure_ascii=False) + "\n")
+            parent = record_id
+        _write(folder / f"{session_id}.jsonl", "".join(lines), session.start)
+
+
+def read_memory(folder: Path) -> dict[str, str]:
+    """The text of the notes and the index, by relative path. The wiki only repeats them."""
+    return {
+        path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8")
+        for path in folder.rglob("*.md")
+        if path.relative_to(folder).parts[0] != "wiki"
+    }
+
+
+def _write(path: Path, text: str, modified: datetime) -> None:
+    path.write_text(text, encoding="utf-8")
+    os.utime(path, (modified.timestamp(), modified.timestamp()))
+
+
+def _messages(turns: Sequence[Turn], memory: Path) -> Iterator[tuple[str, object]]:
+    for position, turn in enumerate(turns):
+        if isinstance(turn, UserTurn):
+            yield "user", turn.user
+        elif isinstance(turn, AssistantTurn):
+            yield "assistant", [{"type": "text", "text": turn.assistant}]
+        else:
+            call_id = f"toolu_{position:04}"
+            arguments = {
+                key: value.replace("{memory}", str(memory)) if isinstance(value, str) else value
+                for key, value in turn.input.items()
+            }
+            call = {"type": "tool_use", "id": call_id, "name": turn.tool, "input": arguments}
+            result = {
+                "type": "tool_result",
+                "tool_use_id": call_id,
+                "content": turn.output,
+                "is_error": turn.error,
+            }
+            yield "assistant", [call]
+            yield "user", [result]

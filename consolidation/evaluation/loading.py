@@ -1,0 +1,62 @@
+"""Find scenario files, and refuse those that cannot be scored."""
+
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from consolidation.errors import UsageError
+from consolidation.evaluation.scenario import Scenario
+
+_FAULTS_SHOWN = 8
+
+
+def load_scenarios(paths: Sequence[Path] = ()) -> list[Scenario]:
+    """The scenarios in these files and folders, or else the bundled cases.
+
+    Every bad file is named in one error, before any night has been paid for.
+    """
+    named: list[Traversable] = [path.expanduser().resolve() for path in paths]
+    places = named or [files("consolidation.data") / "scenarios" / "cases"]
+    sources = {str(file): file for place in places for file in _files(place)}
+    scenarios, refusals = [], []
+    first_with_id: dict[str, str] = {}
+    for name, file in sources.items():
+        try:
+            scenario = Scenario.model_validate_json(file.read_bytes().removeprefix(b"\xef\xbb\xbf"))
+        except OSError as error:
+            faults = [error.strerror or str(error)]
+        except ValidationError as error:
+            faults = list(_shape_faults(error))
+        else:
+            scenarios.append(scenario)
+            faults = list(scenario.faults())
+            if (first := first_with_id.setdefault(scenario.id, name)) != name:
+                faults.append(f"its id is also that of {first}")
+        if len(faults) > _FAULTS_SHOWN:
+            faults[_FAULTS_SHOWN:] = [f"and {len(faults) - _FAULTS_SHOWN} more"]
+        if faults:
+            refusals.append("\n  ".join([f"{name} is no valid scenario:", *faults]))
+    if refusals:
+        remedy = "Nothing was run. Correct that: docs/evaluation.md describes the format."
+        raise UsageError("\n".join([*refusals, remedy]))
+    return scenarios
+
+
+def _files(place: Traversable) -> list[Traversable]:
+    if place.is_file():
+        return [place]
+    if not place.is_dir():
+        raise UsageError(f"{place} does not exist. Name a scenario file, or a folder of them.")
+    found = [file for file in place.iterdir() if file.name.endswith(".json")]
+    if not found:
+        raise UsageError(f"{place} holds no .json file. Name the folder that the scenarios are in.")
+    return sorted(found, key=lambda file: file.name)
+
+
+def _shape_faults(error: ValidationError) -> Iterator[str]:
+    for fault in error.errors():
+        where = ".".join(map(str, fault["loc"]))
+        yield f"{where}: {fault['msg']}" if where else fault["msg"]

@@ -1,0 +1,81 @@
+"""What an evaluation found, scenario by scenario and in all."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from consolidation.evaluation.scoring import Figure, Mark, add_up
+from consolidation.tally import Problem
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One scenario's night. An unfinished night has no marks, but what it spent counts."""
+
+    scenario: str
+    marks: tuple[Mark, ...] = ()
+    unfinished: bool = False
+    problems: tuple[Problem, ...] = ()
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float = 0.0
+
+    @property
+    def misses(self) -> list[Mark]:
+        """Each goal that was missed and each fault that was made."""
+        return [mark for mark in self.marks if mark.is_miss]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.scenario,
+            "unfinished": self.unfinished,
+            "figures": _figures_json(add_up(self.marks)),
+            "misses": [
+                {"figure": miss.figure, "notes": list(miss.notes), "kind": miss.kind}
+                for miss in self.misses
+            ],
+            "usage": _usage([self]),
+            "problems": [asdict(problem) for problem in self.problems],
+        }
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """One engine's nights on a list of scenarios."""
+
+    engine: str
+    outcomes: tuple[Outcome, ...]
+
+    @property
+    def figures(self) -> dict[str, Figure]:
+        """The figures over the nights that finished."""
+        return add_up(mark for outcome in self.outcomes for mark in outcome.marks)
+
+    @property
+    def unfinished(self) -> list[str]:
+        """The scenarios that the figures leave out."""
+        return [outcome.scenario for outcome in self.outcomes if outcome.unfinished]
+
+    @property
+    def usage(self) -> dict[str, float]:
+        """Calls, tokens and dollars over all nights."""
+        return _usage(self.outcomes)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "engine": self.engine,
+            "figures": _figures_json(self.figures),
+            "usage": self.usage,
+            "unfinished": self.unfinished,
+            "scenarios": [outcome.as_json() for outcome in self.outcomes],
+        }
+
+
+def _usage(outcomes: Sequence[Outcome]) -> dict[str, float]:
+    keys = ("calls", "input_tokens", "output_tokens", "cost")
+    return {key: sum(getattr(outcome, key) for outcome in outcomes) for key in keys}
+
+
+def _figures_json(figures: dict[str, Figure]) -> dict[str, dict[str, int]]:
+    return {name: {"count": hits, "of": total} for name, (hits, total) in figures.items()}
