@@ -1,8 +1,7 @@
 """From prompts to valid answers, or to clear reasons why not."""
 
-import hashlib
-import json
 import re
+import sys
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from consolidation.engines.transports import prices
 from consolidation.engines.transports.batches import Batches
+from consolidation.engines.transports.calls import prepare, transport_for
 from consolidation.engines.transports.faults import BAD_ANSWERS, LATER, stops_all
 from consolidation.engines.transports.flights import Flights, Outcome
 from consolidation.engines.transports.purse import Purse
@@ -28,13 +28,11 @@ from consolidation.engines.transports.request import (
     Transport,
 )
 from consolidation.errors import UsageError
-from consolidation.options import Options
 from consolidation.scope import Scope
 from consolidation.store.answers import Batch, drop_answers, kept_answers, open_batches
 from consolidation.store.database import database_path, open_store
 from consolidation.store.usage import Usage
 from consolidation.tally import Tally
-from consolidation.transcripts.redaction import redact
 
 if TYPE_CHECKING:
     from consolidation.engines.transports.claude import Claude
@@ -200,7 +198,7 @@ class Asker:
         try:
             yield
         except GeneratorExit:
-            while self._flights:
+            while self._flights and not sys.is_finalizing():  # At exit, threads are frozen.
                 self._flights.land()
             raise
         except KeyboardInterrupt:
@@ -293,36 +291,3 @@ class Asker:
                 if isinstance(result, Fault) and stops_all(result):
                     self._flights.stop(result)
                 yield key, result
-
-
-def prepare(options: Options, request: Request[Any]) -> Call:
-    """Redact the request, choose its model, and give it the key under which its answer is kept."""
-    system, prompt = (
-        redact(text.encode("utf-8", "replace").decode(), options.redact)
-        for text in (request.system, request.prompt)
-    )
-    schema = json.dumps(request.answer.model_json_schema(), separators=(",", ":"))
-    model = prices.model_for(options, request.tier)
-    # A model's name does not tell one program, or one unnamed local model, from another.
-    unnamed = prices.openai_url(options) if model == "default" else ""
-    place = options.command if options.engine == "command" else unnamed
-    key = hashlib.sha256(json.dumps([model, place, system, prompt, schema]).encode()).hexdigest()
-    cap = prices.max_tokens(options, request.tier, request.max_output, system + schema + prompt)
-    return Call(key[:40], model, system, prompt, request.answer, schema, cap, request.tier)
-
-
-def transport_for(options: Options) -> Transport:
-    """The engine's transport. Its library is imported only now."""
-    if options.engine == "claude":
-        from consolidation.engines.transports.claude import Claude
-
-        return Claude(options)
-    if options.engine == "openai":
-        from consolidation.engines.transports.openai import OpenAI
-
-        return OpenAI(options)
-    if options.engine == "command":
-        from consolidation.engines.transports.command import Command
-
-        return Command(options)
-    raise UsageError(f"The {options.engine} engine has no model. Choose another with --engine.")

@@ -1,0 +1,107 @@
+import os
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from consolidation.engines.transports.prices import PRICES, most_tokens, price_of
+from consolidation.engines.transports.purse import Purse
+from consolidation.engines.transports.request import Reason
+from consolidation.options import Options
+from consolidation.scope import Scope
+from tests.support.model_server import Say
+
+
+@pytest.fixture
+def dear(server):
+    """Each answer costs about seven cents: all the tokens that it is allowed."""
+    server.reply = lambda asked: Say(
+        '{"said": "yes"}', usage={"output_tokens": asked.body["max_tokens"]}
+    )
+
+
+def test_a_cap_stops_the_run_and_the_next_goes_on(night, server, dear):
+    """https://github.com/openai/codex/issues/19105"""
+    first = night(max_cost=0.25, concurrency=8)
+    assert first.ask(*"abcde") == dict.fromkeys("abc", "yes") | dict.fromkeys("de")
+    (message,) = first.messages
+    assert "$0.25" in message and first.tally.unfinished and first.reason("d") is Reason.LIMIT
+    assert 0.2 < first.usage.cost <= 0.25
+
+    assert night(first.run, max_cost=0.25).ask("d") == {"d": None}
+    assert all(night(max_cost=0.25).ask(*"abcde").values())
+    assert sorted(asked.prompt for asked in server.requests) == list("abcde")
+
+
+def test_what_a_call_did_not_use_is_free_for_the_next(night):
+    assert all(night(max_cost=0.1).ask(*"abcd").values())
+
+
+def test_a_request_that_no_night_can_afford_blocks_no_other(night):
+    huge = "word " * 40_000
+    assert night(max_cost=0.1).ask(huge, "b") == {huge: None, "b": "b"}
+
+
+def test_scopes_with_one_purse_share_the_limit(night, dear, tmp_path):
+    runs = [night(scope=Scope(tmp_path / name), max_cost=0.25, purse="tonight") for name in "xy"]
+    assert [sum(map(bool, run.ask("a", "b").values())) for run in runs] == [2, 1]
+
+
+def test_processes_never_reserve_the_same_dollar(tmp_path):
+    script = f"""
+import os, pathlib
+from consolidation.engines.transports.purse import Purse
+purse = Purse(pathlib.Path({str(tmp_path)!r}), "tonight")
+print(flush=True), input()
+holds = [os.urandom(8).hex() for _ in range(70)]
+print(sum(purse.reserve(hold, [1], 100, seconds=9, wait=False) for hold in holds))
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    workers = [subprocess.Popen([sys.executable, "-c", script], **pipes) for _ in range(2)]
+    for worker in workers:
+        worker.stdout.readline()
+    for worker in workers:
+        os.write(worker.stdin.fileno(), b"\n")
+    assert sum(int(worker.communicate()[0]) for worker in workers) == 100
+
+
+def test_a_scope_waits_for_money_that_another_may_give_back(tmp_path):
+    one, other = Purse(tmp_path, "tonight", "one"), Purse(tmp_path, "tonight", "other")
+    assert one.reserve("a", [0.9], 1, seconds=20, wait=True)
+    threading.Timer(0.05, one.settle, ("a", 0.1)).start()
+    assert other.reserve("b", [0.5], 1, seconds=20, wait=True)
+
+
+def test_a_dead_reservation_binds_only_its_own_night_and_is_cleaned_up(tmp_path):
+    assert Purse(tmp_path, "monday", "killed").reserve("a", [1], 1, seconds=0, wait=True)
+    assert not Purse(tmp_path, "monday", "other").reserve("b", [1], 1, seconds=0, wait=True)
+    (old,) = tmp_path.glob("purses/*.json")
+    os.utime(old, (0, 0))
+    assert Purse(tmp_path, "tuesday").reserve("c", [1], 1, seconds=0, wait=True)
+    assert not old.exists()
+
+
+def test_cached_tokens_have_their_own_prices(night, server):
+    tokens = {"input_tokens": 1000, "output_tokens": 100}
+    cached = {"cache_creation_input_tokens": 2000, "cache_read_input_tokens": 5000}
+    server.reply = lambda asked: Say('{"said": "yes"}', usage=tokens | cached)
+    run = night()
+    run.ask("a")
+    assert (run.usage.input_tokens, run.usage.output_tokens) == (8000, 100)
+    assert run.usage.cost == pytest.approx(0.002 + 0.005 + 0.001 + 0.001)
+
+
+def test_a_full_request_stays_below_the_step_in_haikus_price(night):
+    haiku = PRICES["claude-haiku-5-5"]
+    assert haiku.usage(200_000, 0).cost == pytest.approx(0.1)
+    asker = night(context_tokens=1_000_000).asker
+    assert most_tokens("x" * asker.limit("learn")) < haiku.step < asker.limit("judge") / 4
+
+
+def test_an_unknown_price_still_counts_unless_the_server_is_ones_own(night):
+    assert price_of(Options(engine="openai", base_url="http://box:11434"), "m").output == 0
+    assert price_of(Options(engine="openai", base_url="https://example.com"), "m").output > 0
+    assert price_of(Options(engine="command", prices=(0, 0)), "m").output == 0
+    run = night(model="claude-next", max_cost=0.01)
+    assert run.ask("a") == {"a": None} and "`prices`" in run.tally.notices[0]

@@ -1,0 +1,117 @@
+import socket
+import threading
+
+import pytest
+
+from consolidation.engines.transports.flights import MOST_FAILURES
+from consolidation.engines.transports.request import Reason
+from tests.support.model_server import Fail, Say
+
+ENGINES = ["claude", "openai"]
+READ_BY_EACH_TRANSPORT = [
+    (Fail(0), Reason.PASSING, "dropped", 3),
+    (Say("PRIVATE", "refusal"), Reason.REFUSED, "refused", 1),
+    (Say('{"said": "PRIVATE"}', "max_tokens"), Reason.TRUNCATED, "truncated", 1),
+]
+both = pytest.mark.parametrize("engine", ENGINES)
+
+
+@pytest.mark.parametrize(
+    ("engine", "bad", "reason", "words", "calls"),
+    [
+        ("openai", Fail(429, "PRIVATE"), Reason.PASSING, "rate limiting", 3),
+        ("claude", Fail(529, "PRIVATE", None), Reason.PASSING, "overloaded", 3),
+        ("claude", Fail(400, "too long: PRIVATE"), Reason.REJECTED, "context_tokens", 1),
+        ("claude", {"said": ["PRIVATE"]}, Reason.INVALID, "invalid", 1),
+        *((engine, *case) for engine in ENGINES for case in READ_BY_EACH_TRANSPORT),
+    ],
+)
+def test_a_failed_request_and_no_other_is_retried(night, server, engine, bad, reason, words, calls):
+    """https://github.com/HKUDS/nanobot/issues/3630"""
+    good = server.reply
+    server.reply = lambda asked: bad if asked.prompt == "PRIVATE" else good(asked)
+    first = night(engine=engine, concurrency=1, prices=(1, 1))
+    assert first.ask("PRIVATE", "b") == {"PRIVATE": None, "b": "b"}
+    assert (first.reason("PRIVATE"), first.reason("b")) == (reason, None)
+    (message,) = first.messages
+    assert first.tally.unfinished and words in message and "PRIVATE" not in message
+    assert first.usage.calls == len(server.requests) == calls + 1
+    paid_for_both = first.usage.output_tokens > len('{"said": "b"}') // 4 + 1
+    assert paid_for_both == (not isinstance(bad, Fail))
+
+    server.reply, server.requests = good, []
+    assert night(engine=engine).ask("PRIVATE", "b") == {"PRIVATE": "PRIVATE", "b": "b"}
+    assert [asked.prompt for asked in server.requests] == ["PRIVATE"]
+
+
+def test_a_brief_fault_is_ridden_out(night, server):
+    replies = iter([Fail(429), Fail(500), {"said": "at last"}])
+    server.reply = lambda asked: next(replies)
+    run = night()
+    assert (run.ask("a"), run.messages) == ({"a": "at last"}, [])
+
+
+@pytest.mark.parametrize(
+    ("engine", "fault", "reason", "words"),
+    [
+        ("claude", Fail(401), Reason.FATAL, "_API_KEY"),
+        ("openai", Fail(404), Reason.FATAL, "--model"),
+        ("claude", Fail(400, "Your credit balance is too low"), Reason.FATAL, "out of credit"),
+        ("claude", Fail(429, retry_after=86400), Reason.PASSING, "429"),
+        ("openai", Fail(429, retry_after="Fri, 01 Jan 2100 00:00:00 GMT"), Reason.PASSING, "429"),
+    ],
+)
+def test_a_hopeless_fault_stops_the_asker_with_one_message(
+    night, server, engine, fault, reason, words
+):
+    night(engine=engine).ask("kept")
+    server.reply, server.requests = lambda asked: fault, []
+    run = night(engine=engine, concurrency=1)
+    assert run.ask("a", "b") | run.ask("c", "kept") == dict.fromkeys("abc") | {"kept": "kept"}
+    (message,) = run.messages
+    assert words in message and run.reason("c") is reason and len(server.requests) == 1
+
+
+def test_a_missing_key_is_named(night, server, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    run = night()
+    assert run.ask("a", "b") == {"a": None, "b": None}
+    (message,) = run.messages
+    assert "Set ANTHROPIC_API_KEY" in message and not server.requests
+
+
+@both
+def test_a_server_that_is_down_is_named_without_its_password(night, engine):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        server = f"127.0.0.1:{deaf.getsockname()[1]}"
+        run = night(engine=engine, base_url=f"http://me:hunter2@{server}")
+        assert run.ask(*"abcdef") == dict.fromkeys("abcdef")
+    (message,) = run.messages
+    assert message.startswith(f"Cannot connect to {server}.") and run.usage.calls == 0
+
+
+@both
+def test_a_timeout_counts_as_paid_and_is_not_repeated(night, server, engine):
+    over = threading.Event()
+    server.reply = lambda asked: str(over.wait(20))
+    run = night(engine=engine, timeout=0.2, prices=(1, 1))
+    assert run.ask("a") == {"a": None}
+    over.set()
+    assert run.reason("a") is Reason.TIMEOUT and "timed out" in run.messages[0]
+    assert run.usage.calls == 1 and run.usage.output_tokens >= 1000
+
+
+@both
+@pytest.mark.parametrize("page", ["<html>PRIVATE</html>", '{"choices": [], "usage": 1}'])
+def test_a_server_of_another_kind_gives_a_message(night, server, engine, page):
+    server.post = lambda *_: page
+    run = night(engine=engine)
+    assert run.ask("a") == {"a": None}
+    assert "--base-url" in run.messages[0] and "PRIVATE" not in run.messages[0]
+
+
+def test_a_server_that_always_fails_is_given_up_on(night, server):
+    server.reply = lambda asked: Fail(500)
+    assert not any(night(engine="openai").ask(*map(str, range(30))).values())
+    assert MOST_FAILURES <= len({asked.prompt for asked in server.requests}) < MOST_FAILURES + 4
