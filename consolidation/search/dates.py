@@ -1,6 +1,7 @@
 """The day, month or year that a query names, and how near an event is to it."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -45,7 +46,7 @@ class Period:
         return np.exp2(-np.minimum(early + late, 50))
 
 
-def named_period(query: str, now: datetime) -> Period | None:
+def named_period(query: str, now: Callable[[], datetime]) -> Period | None:
     """The most exact date in the query. Without a year, it is the latest such date by `now`."""
     for form in _FORMS:
         if found := form.search(query):
@@ -56,12 +57,12 @@ def named_period(query: str, now: datetime) -> Period | None:
     return None
 
 
-def _period(parts: dict[str, str | None], now: datetime) -> Period:
+def _period(parts: dict[str, str | None], now: Callable[[], datetime]) -> Period:
     year, month, day = (parts.get(name) for name in ("year", "month", "day"))
     name = (month or "1").lower()
     number = int(name) if name.isdigit() else _MONTHS.index(name[:3]) + 1
-    start = datetime(int(year or now.year), number, int(day or 1), tzinfo=UTC)
-    if not year and start > now:
+    start = datetime(int(year or now().year), number, int(day or 1), tzinfo=UTC)
+    if not year and start > now():
         start -= relativedelta(years=1)
     length = relativedelta(days=1) if day else relativedelta(months=1 if month else 12)
     return Period(int(start.timestamp()), int((start + length).timestamp()))

@@ -1,7 +1,7 @@
 """Vectors for texts: made when first needed, and kept."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from consolidation.scope import Scope
 from consolidation.search import model
 from consolidation.search.terms import Words
-from consolidation.search.vectors import Keys, VectorFile, Vectors
+from consolidation.search.vectors import DIMENSIONS, Keys, VectorFile, Vectors
 from consolidation.tally import Tally
 
 NEWEST = 1000
@@ -17,6 +17,7 @@ NEWEST = 1000
 BACKLOG_PER_QUERY = 16
 """Older texts are embedded a few at a time, so that no search waits long for them."""
 SAVE_EVERY = 256
+QUERIES_PER_PRODUCT = 500
 
 Reader = Callable[[list[int]], Sequence[str]]
 """Gives the texts of the rows that it is asked for."""
@@ -52,10 +53,15 @@ class Embedder:
         return vectors[rows] if done else None
 
     def embed_queries(self, queries: Sequence[Words]) -> Vectors | None:
-        """A row for each query. One that has no word means nothing, and has zeros."""
-        vectors = self.embed([words.text for words in queries])
-        if vectors is not None:
-            vectors[[not words.units for words in queries]] = 0
+        """A row for each query. One that the model cannot read means nothing, and has zeros."""
+        if not self.available:
+            return None
+        rows = [row for row, words in enumerate(queries) if model.can_read(words.text)]
+        read = self.embed([queries[row].text for row in rows])
+        if read is None:
+            return None
+        vectors = np.zeros((len(queries), DIMENSIONS), np.float32)
+        vectors[rows] = read
         return vectors
 
     def embed_newest(self, keys: Keys, read: Reader, queries: int) -> Vectors | None:
@@ -75,8 +81,10 @@ class Embedder:
         texts = read(missing.tolist())
         for start in range(0, len(missing), SAVE_EVERY):
             rows = missing[start : start + SAVE_EVERY]
-            vectors[rows] = model.encode(texts[start : start + SAVE_EVERY])
-            self._file.add(keys[rows], vectors[rows])
+            batch = texts[start : start + SAVE_EVERY]
+            vectors[rows] = model.encode(batch)
+            said = rows[[bool(text) for text in batch]]  # The rest vanished as they were read.
+            self._file.add(keys[said], vectors[said])
             if len(missing) > SAVE_EVERY:
                 self._tally.progress("Embedding", start + len(rows), len(missing))
         return True
@@ -88,3 +96,15 @@ class Embedder:
             self._tally.notice(str(error))
             self._wanted = False
         return self._wanted
+
+
+def cosines_with(
+    vectors: Vectors | None, asked: Sequence[Words], embedder: Embedder | None
+) -> Iterator[Vectors | None]:
+    """For each query, its cosine with each of the vectors. None where there is no model."""
+    for start in range(0, len(asked), QUERIES_PER_PRODUCT):
+        batch = asked[start : start + QUERIES_PER_PRODUCT]
+        if vectors is None or not embedder or (rows := embedder.embed_queries(batch)) is None:
+            yield from [None] * len(batch)
+        else:
+            yield from rows @ vectors.T

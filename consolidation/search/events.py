@@ -3,29 +3,29 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
+from functools import cached_property
 from typing import TypeVar
 
 from filelock import Timeout
 from tantivy import FieldType, Occur, Query, Searcher
 
 from consolidation.scope import Scope
-from consolidation.search.dates import named_period
-from consolidation.search.embeddings import Embedder
-from consolidation.search.indexes import UnusableIndexError, cache_lock, explained, open_index
+from consolidation.search.dates import Period, named_period
+from consolidation.search.embeddings import Embedder, cosines_with
+from consolidation.search.indexes import UnusableIndexError, cache_lock, mending, open_index
 from consolidation.search.keywords import NAME, SCHEMA, index_events, index_folder
 from consolidation.search.lexicon import Lexicon
 from consolidation.search.ranking import Ranker, on_reading
 from consolidation.search.terms import Words, analyzer, holding, read_query
 from consolidation.search.turns import Turns, embedded_turns
-from consolidation.search.vectors import Vectors
 from consolidation.store.database import open_store
 from consolidation.store.events import clock, events_by_id
 from consolidation.tally import Tally
 from consolidation.transcripts.events import Event, Source
 
 QUERIES_PER_FETCH = 500
-SPARE = 20
+SPARE, LIVE_SPARE = 5, 40
 """This many more events than were asked for are read, since their text can change their order."""
 PATIENCE = 2.0
 """Seconds that a live search waits for an ingest, before it uses the index as it stands."""
@@ -117,13 +117,13 @@ class EventSearch:
         self, asked: list[Words], filters: list[Query], turns: Turns | None, limit: int
     ) -> Iterator[list[Match]]:
         ranker = Ranker(Lexicon(self._searcher, SCHEMA, filters), turns)
-        now = self._clock() if self._live else None
+        cosines = cosines_with(turns.vectors if turns else None, asked, self._embedder)
+        pool = limit + (LIVE_SPARE if self._live else SPARE)
         kept: dict[int, Event] = {}
         for start in range(0, len(asked), QUERIES_PER_FETCH):
             batch = asked[start : start + QUERIES_PER_FETCH]
             ranked = [
-                ranker.rank(words, cosines, now and named_period(words.text, now), limit + SPARE)
-                for words, cosines in zip(batch, self._cosines(batch, turns), strict=True)
+                ranker.rank(words, next(cosines), self._period(words), pool) for words in batch
             ]
             with open_store(self._scope) as db:
                 read = events_by_id(db, {n for best in ranked for n, _ in best if n not in kept})
@@ -137,23 +137,19 @@ class EventSearch:
                 kept.update((match.event.id, match.event) for match in matches)
                 yield matches
 
-    def _cosines(self, batch: list[Words], turns: Turns | None) -> Sequence[Vectors | None]:
-        if turns and (vectors := self._embedder.embed_queries(batch)) is not None:
-            return list(vectors @ turns.vectors.T)
-        return [None] * len(batch)
-
-    def _clock(self) -> datetime | None:
+    @cached_property
+    def _now(self) -> datetime:
         with open_store(self._scope) as db:
-            return clock(db)
+            return clock(db) or datetime.now(UTC)
+
+    def _period(self, words: Words) -> Period | None:
+        return named_period(words.text, lambda: self._now) if self._live else None
 
     def _mending(self, work: Callable[[], T]) -> T:
-        """Some damage shows only when a search reads it. Then rebuild the index, once."""
-        folder = index_folder(self._scope)
-        with suppress(UnusableIndexError), explained(folder):
-            return work()
-        self._searcher = index_events(self._scope, rebuild=True)
-        with explained(folder):
-            return work()
+        def rebuild() -> None:
+            self._searcher = index_events(self._scope, rebuild=True)
+
+        return mending(index_folder(self._scope), work, rebuild)
 
     def _while_ingesting(self) -> Searcher | None:
         """The index as it was last committed, if a writer keeps it for long."""

@@ -2,9 +2,10 @@
 
 import json
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock
 from tantivy import Index, Schema
@@ -12,6 +13,8 @@ from tantivy import Index, Schema
 from consolidation.errors import DreamError
 from consolidation.scope import Scope
 from consolidation.search.terms import TOKENIZER, analyzer
+
+T = TypeVar("T")
 
 _SEGMENT_PARTS = ("idx", "pos", "term", "fast", "fieldnorm", "store")
 
@@ -44,6 +47,15 @@ def explained(folder: Path) -> Iterator[None]:
             f"The search index in {folder} cannot be used: {error}. "
             "Check that the disk has room and can be written, and run the command again."
         ) from error
+
+
+def mending(folder: Path, work: Callable[[], T], rebuild: Callable[[], None]) -> T:
+    """Some damage shows only when a search reads it. Then rebuild the index, once."""
+    with suppress(UnusableIndexError), explained(folder):
+        return work()
+    rebuild()
+    with explained(folder):
+        return work()
 
 
 def open_index(folder: Path, schema: Schema) -> Index:

@@ -1,9 +1,11 @@
 """Find, fetch and run the embedding model. It lives in the Hugging Face cache."""
 
 import os
+import re
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,12 +18,14 @@ from consolidation.search.vectors import DIMENSIONS, Vectors
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
+    from tokenizers import Tokenizer
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS = "onnx/model_quantized.onnx"
 FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", WEIGHTS)
 READ_CHARACTERS = 1000
 """The model was trained on short passages, and its cost rises with length."""
+LETTERS_PER_PIECE = 2
 PATIENCE = 5.0
 """Seconds for the hub to answer, before a run goes on without the model."""
 
@@ -46,6 +50,32 @@ def encode(texts: Sequence[str]) -> Vectors:
 
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
         return np.array(list(pool.map(one, texts)), np.float32).reshape(-1, DIMENSIONS)
+
+
+def can_read(text: str) -> bool:
+    """Whether the text is words to the model.
+
+    It spells gibberish and other scripts out letter by letter, and finds all such texts alike.
+    """
+    words = " ".join(re.findall(r"[^\W\d_]+", encodable(text[:READ_CHARACTERS])))
+    tokenizer = _tokenizer()
+    if not words or not tokenizer:
+        return bool(words)
+    pieces = tokenizer.encode(words, add_special_tokens=False).tokens
+    letters = sum(len(piece.lstrip("#")) for piece in pieces if piece != "[UNK]")
+    return letters > LETTERS_PER_PIECE * len(pieces)
+
+
+@cache
+def _tokenizer() -> "Tokenizer | None":
+    from tokenizers import Tokenizer
+
+    if folder := cached_folder():
+        with suppress(Exception):  # It raises nothing narrower. `load` reports a damaged file.
+            tokenizer: Tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            tokenizer.no_padding()
+            return tokenizer
+    return None
 
 
 def load() -> "TextEmbedding":

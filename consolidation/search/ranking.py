@@ -20,18 +20,21 @@ from consolidation.transcripts.events import Event, Source
 
 PHRASE = 10.0
 """For holding the whole query, and again for spelling it the same. Nothing else adds up to it."""
-MEANING = 0.8
+MEANING = 0.6
 UNRELATED = 0.15
 """The cosine that texts have by chance, which earns nothing."""
 RELATED = 0.3
 """The cosine at which a text bears on a query with which it shares no word."""
 ANSWER = 0.3
 """For following a turn that is close in meaning."""
-SESSION = 0.4
+SESSION = 0.5
 """For being in a session that has such a turn."""
 DATE = 0.5
-SPEAKER = 0.25
-SUBSTANCE = 0.15
+SPEAKER = 0.3
+SHORT = 0.25
+"""The share of its score that the shortest turn loses."""
+ECHO = 0.3
+"""The share that injected text loses, since it repeats what was said elsewhere."""
 BORROWED = {-1: 0.7, -2: 0.5, 1: 0.5, 2: 0.3}
 """A reply leaves out what was just said. This share of a word's score is lent by a nearby turn."""
 RARE = 200
@@ -65,7 +68,7 @@ class Ranker:
         self, words: Words, cosines: Vectors | None, period: Period | None, limit: int
     ) -> list[tuple[int, float]]:
         """The best ids with their scores. Each has a word of the query, or is close in meaning."""
-        lexicon, width = self._lexicon, 2 * limit
+        lexicon, width = self._lexicon, 2 * limit + 20
         exact = self._found(lexicon.holding(words.phrase, width))
         best = self._found(lexicon.best(words, width))
         dated = self._found(lexicon.best(words, width, _around(period))) if period else _NOTHING
@@ -116,7 +119,7 @@ class Ranker:
 
 def closeness(cosines: Vectors) -> Scores:
     """How much nearer than chance each text is."""
-    return np.maximum(cosines.astype(float) - UNRELATED, 0)
+    return np.maximum(np.asarray(cosines, np.float64) - UNRELATED, 0)
 
 
 def on_reading(words: Words, event: Event, score: float) -> float:
@@ -125,7 +128,9 @@ def on_reading(words: Words, event: Event, score: float) -> float:
         score += PHRASE
     if event.source is Source.USER:
         # "Thanks!" is close to every query about its neighbours, and tells nothing.
-        score *= 1 - SUBSTANCE * max(1 - len(event.text) / 200, 0) * (score < PHRASE)
+        score *= 1 - SHORT * max(1 - len(event.text) / 200, 0) * (score < PHRASE)
+    elif event.source is Source.INJECTED:
+        score *= 1 - ECHO
     # A label, such as the speaker in a group chat or the type of an error, says whose line it is.
     if (label := _LABEL.match(event.text)) and words.names(label[1]):
         score += SPEAKER

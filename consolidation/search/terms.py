@@ -10,7 +10,7 @@ from tantivy import Filter, Query, Schema, TextAnalyzer, TextAnalyzerBuilder, To
 
 FIELD = "text"
 TOKENIZER = "stems"
-MOST_UNITS = 64
+MOST_UNITS = 200
 """A pasted page is searched by its first words."""
 MOST_PHRASE_TERMS = 200
 

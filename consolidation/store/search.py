@@ -5,6 +5,8 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from consolidation.store.database import Database, to_stored
+from consolidation.store.events import select_events
+from consolidation.transcripts.events import Event
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -61,6 +63,12 @@ def user_turns(
         """,
         [after, first, last, limit],
     ).fetchnumpy()
+
+
+def around(db: Database, session: str, position: int, reach: int) -> list[Event]:
+    """The searchable events within `reach` of a position, in order."""
+    clauses = "WHERE session = ? AND position BETWEEN ? AND ? AND NOT rewound ORDER BY position"
+    return select_events(db, clauses, [session, position - reach, position + reach])
 
 
 def openings(db: Database, ids: Collection[int], length: int) -> dict[int, str]:

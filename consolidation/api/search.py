@@ -1,0 +1,159 @@
+"""Search a scope's transcripts, notes and wiki pages."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, time
+from typing import Literal, get_args
+
+from consolidation.errors import UsageError
+from consolidation.scope import Scope
+from consolidation.search.events import EventSearch
+from consolidation.search.shelf import Passage, Shelf
+from consolidation.store import search as stored
+from consolidation.store.database import Database, database_path, open_store
+from consolidation.tally import Tally
+from consolidation.transcripts.events import Event, Source
+
+Layer = Literal["transcripts", "notes", "wiki"]
+
+NOTE_FIRST = 0.25
+"""Added to a note's score, so that it comes before the talk that it was written from."""
+
+
+@dataclass(frozen=True)
+class Hit:
+    """One event, note or page, with its secrets redacted."""
+
+    layer: Layer
+    text: str
+    time: datetime
+    score: float
+    session: str | None = None
+    source: Source | None = None
+    position: int | None = None
+    path: str | None = None
+    """The file of a note or page, relative to the memory folder."""
+    note: str | None = None
+    """A note's id."""
+    before: tuple["Hit", ...] = ()
+    after: tuple["Hit", ...] = ()
+    """With `before`, the neighbouring events that were asked for, in order."""
+
+
+def search(
+    scope: Scope,
+    query: str,
+    *,
+    layer: str | None = None,
+    limit: int = 10,
+    sources: Collection[str] | None = None,
+    since: date | None = None,
+    until: date | None = None,
+    neighbours: int = 0,
+    tally: Tally | None = None,
+) -> list[Hit]:
+    """The best hits first, by keywords and meaning. Any query string is safe.
+
+    Only events have a source, so `sources` leaves out notes and pages. `since` and `until` are
+    days or times, in UTC unless they have a zone, and both are included. `tally` receives notices.
+    """
+    (hits,) = search_many(
+        scope,
+        [query],
+        layer=layer,
+        limit=limit,
+        sources=sources,
+        since=since,
+        until=until,
+        neighbours=neighbours,
+        tally=tally,
+    )
+    return hits
+
+
+def search_many(
+    scope: Scope,
+    queries: Sequence[str],
+    *,
+    layer: str | None = None,
+    limit: int = 10,
+    sources: Collection[str] | None = None,
+    since: date | None = None,
+    until: date | None = None,
+    neighbours: int = 0,
+    tally: Tally | None = None,
+) -> list[list[Hit]]:
+    """What `search` gives for each query, at far less cost than one call each."""
+    tally = tally or Tally()
+    layers, speakers = _layers(layer, sources), _sources(sources)
+    first, last = _moment(since, time.min), _moment(until, time.max)
+    if limit < 1 or neighbours < 0:
+        raise UsageError("The limit must be 1 or more, and neighbours 0 or more.")
+    if first and last and first > last:
+        raise UsageError(f"`since` ({since}) is later than `until` ({until}). Swap them.")
+
+    answers: list[list[Hit]] = [[] for _ in queries]
+    if layers - {"transcripts"}:
+        shelved = Shelf(scope, tally).find_many(
+            queries, limit=limit, layers=layers, since=first, until=last
+        )
+        for hits, passages in zip(answers, shelved, strict=True):
+            hits += map(_passage_hit, passages)
+    if "transcripts" in layers and database_path(scope).exists():
+        found = EventSearch(scope, tally, live=True).find_many(
+            queries, limit=limit, sources=speakers, since=first, until=last
+        )
+        for hits, matches in zip(answers, found, strict=True):
+            hits += (_event_hit(match.event, match.score) for match in matches)
+    answers = [sorted(hits, key=lambda hit: -hit.score)[:limit] for hits in answers]
+    if neighbours and any(hit.session for hits in answers for hit in hits):
+        with open_store(scope) as db:
+            return [[_surrounded(db, hit, neighbours) for hit in hits] for hits in answers]
+    return answers
+
+
+def _layers(layer: str | None, sources: Collection[str] | None) -> set[str]:
+    if layer and layer not in get_args(Layer):
+        raise UsageError(f"{layer!r} is no layer. Choose from {', '.join(get_args(Layer))}.")
+    if sources and layer not in (None, "transcripts"):
+        raise UsageError("Only transcripts have sources. Leave out the source or the layer.")
+    return {"transcripts"} if sources else {layer} if layer else set(get_args(Layer))
+
+
+def _sources(names: Collection[str] | None) -> list[Source] | None:
+    try:
+        return [
+            Source(name) for name in ([names] if isinstance(names, str) else names or ())
+        ] or None
+    except ValueError as error:
+        raise UsageError(f"{error}. Choose from {', '.join(Source)}.") from None
+
+
+def _moment(given: date | None, hour: time) -> datetime | None:
+    if given is None:
+        return None
+    moment = given if isinstance(given, datetime) else datetime.combine(given, hour)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _event_hit(event: Event, score: float = 0.0) -> Hit:
+    return Hit(
+        "transcripts", event.text, event.time, score, event.session, event.source, event.position
+    )
+
+
+def _passage_hit(passage: Passage) -> Hit:
+    card = passage.card
+    if not card.note:
+        return Hit("wiki", passage.text, card.time, passage.score, path=card.path)
+    score = passage.score + NOTE_FIRST
+    return Hit("notes", passage.text, card.time, score, path=card.path, note=card.note)
+
+
+def _surrounded(db: Database, hit: Hit, reach: int) -> Hit:
+    if hit.session is None or hit.position is None:
+        return hit
+    events = stored.around(db, hit.session, hit.position, reach)
+    before = tuple(_event_hit(event) for event in events if event.position < hit.position)
+    after = tuple(_event_hit(event) for event in events if event.position > hit.position)
+    return replace(hit, before=before, after=after)
