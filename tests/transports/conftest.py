@@ -49,9 +49,12 @@ def server():
 
 
 @pytest.fixture
-def night(scope, server, monkeypatch):
+def night(scope, server, monkeypatch, home):
     """`night(engine="openai", max_cost=1)` starts another run on the same scope."""
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
+    # Loopback needs no certificates, and each client would take 30 ms to load them.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(home))
     monkeypatch.setattr(faults, "WAITS", (0, 0))
     runs = iter(range(100))
 

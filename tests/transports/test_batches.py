@@ -4,6 +4,7 @@ import pytest
 
 from consolidation.engines.transports.claude import Claude
 from consolidation.engines.transports.request import Reason
+from consolidation.scope import Scope
 from consolidation.store.answers import forget_answers, kept_answers, open_batches
 from consolidation.store.database import open_store
 from consolidation.store.usage import Usage
@@ -64,9 +65,7 @@ def test_an_old_batch_is_collected_although_tonight_asks_otherwise(night, batche
 
 
 @pytest.mark.parametrize("created", [True, False])
-def test_a_kill_around_the_create_call_pays_once(
-    batched, server, monkeypatch, scope, tmp_path, created
-):
+def test_a_kill_around_the_create_call_pays_once(batched, server, monkeypatch, tmp_path, created):
     create = Claude.create_batch
 
     def killed(self, calls):
@@ -77,7 +76,7 @@ def test_a_kill_around_the_create_call_pays_once(
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Claude, "create_batch", killed)
         batched("killed").ask("a", "b")
-    batched(scope=type(scope)(tmp_path / "lookalike")).ask("x", "y")
+    batched(scope=Scope(tmp_path / "lookalike")).ask("x", "y")
     if created:
         server.hold_batches = True
         assert batched().ask("a", "b") == dict.fromkeys("ab")
@@ -94,6 +93,14 @@ def test_a_create_call_whose_reply_is_lost_is_not_repeated(batched, server, stat
     assert first.ask("a", "b") == dict.fromkeys("ab") and first.reason("a") is Reason.PASSING
     assert batched().ask("a", "b") == BOTH
     assert len(server.batches) == 1
+
+
+def test_a_declined_batch_gives_its_reservation_back(batched, server):
+    post, server.post = server.post, lambda *_: Fail(429)
+    assert batched(max_cost=0.04, purse="tonight").ask("a") == {"a": None}
+    server.post = post
+    elsewhere = Scope(batched().scope.memory / "other")
+    assert batched(scope=elsewhere, max_cost=0.04, purse="tonight").ask("a") == {"a": "a"}
 
 
 def test_only_the_failed_requests_of_a_batch_are_sent_again(batched, server):

@@ -52,7 +52,7 @@ class Batches:
         try:
             batch_id = self.api.create_batch({f"{token}-{call.key}": call for call in calls})
         except Fault as fault:
-            if fault.reason in (Reason.FATAL, Reason.REJECTED):
+            if fault.declined or fault.reason in (Reason.FATAL, Reason.REJECTED):
                 self._close(batch, {})
             raise
         return self._confirm(batch, batch_id)

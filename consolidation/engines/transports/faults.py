@@ -76,7 +76,8 @@ def status_fault(
     if status in (408, 409, 429) or status >= 500:
         state = {429: "is rate limiting requests", 529: "is overloaded"}.get(status, "failed")
         message = f"{server} {state} {said}. {LATER}"
-        return Fault(Reason.PASSING, message, retry=True, wait=_retry_after(headers))
+        wait = _retry_after(headers)
+        return Fault(Reason.PASSING, message, retry=True, wait=wait, declined=status == 429)
     if status == 413 or re.search(r"too long|too large|context[ _](size|length|window)", body):
         return replace(TOO_LONG)
     return Fault(Reason.REJECTED, f"{server} rejected the request as malformed {said}. {LATER}")

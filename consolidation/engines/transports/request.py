@@ -64,6 +64,8 @@ class Fault(Exception):
     """The seconds that the server asked us to wait."""
     sent: bool = True
     """False if the request never reached a server or a program."""
+    declined: bool = False
+    """True if the server said that it did nothing, which a server error leaves open."""
 
 
 @dataclass(frozen=True)
