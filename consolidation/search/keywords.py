@@ -24,7 +24,7 @@ from consolidation.search.indexes import (
 )
 from consolidation.search.terms import FIELD, TOKENIZER, spaced
 from consolidation.store import search as stored
-from consolidation.store.database import open_store
+from consolidation.store.database import Database, open_store
 from consolidation.store.events import events_by_id
 
 if TYPE_CHECKING:
@@ -89,6 +89,11 @@ class EventWriter:
                 document.add_integer("second", second)
                 self._writer.add_document(document)
                 self.highest = max(self.highest, number)
+
+    def add_stored(self, db: Database) -> None:
+        """Index the committed events that are newer than the index."""
+        while (events := stored.searchable_after(db, self.highest, IDS_PER_READ)).num_rows:
+            self.add(events)
 
     def close(self, *, keep: bool) -> None:
         """Commit all that was added, or none of it."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from consolidation.scope import Scope
+from consolidation.search.keywords import event_writer, index_events
 from consolidation.store.bookmarks import save_bookmarks
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.store.event_keys import Sieve, mark_rewound, stored_calls
@@ -22,20 +23,26 @@ def ingest_files(scope: Scope, files: Sequence[tuple[Path, Bookmark | None]], ta
     options = scope.options
     memory = MemoryPaths([scope.memory, *options.instructions, *filter(None, [options.wiki])])
     sessions: set[str] = set()
-    done = 0
+    done, restored = 0, False
     tally.progress("Reading transcripts", done, len(files))
-    for delivery in Reader(memory).read(files):
-        with open_store(scope) as db, transaction(db):
-            stored = _store(db, delivery.batch, options.redact)
-            save_bookmarks(db, delivery.bookmarks)
-        fresh = {draft.session for draft in stored} - sessions
-        sessions |= fresh
-        tally.sessions += len(fresh)
-        tally.events += len(stored)
-        for problem in delivery.problems:
-            tally.problem(problem.path, problem.message)
-        done += len(delivery.bookmarks)
-        tally.progress("Reading transcripts", done, len(files))
+    with event_writer(scope) as index:
+        for delivery in Reader(memory).read(files):
+            with open_store(scope) as db:
+                with transaction(db):
+                    stored = _store(db, delivery.batch, options.redact)
+                    restored |= mark_rewound(db, delivery.batch.rewound)
+                    save_bookmarks(db, delivery.bookmarks)
+                index.add_stored(db)
+            fresh = {draft.session for draft in stored} - sessions
+            sessions |= fresh
+            tally.sessions += len(fresh)
+            tally.events += len(stored)
+            for problem in delivery.problems:
+                tally.problem(problem.path, problem.message)
+            done += len(delivery.bookmarks)
+            tally.progress("Reading transcripts", done, len(files))
+    if restored:
+        index_events(scope, rebuild=True)
 
 
 def _store(db: Database, batch: Batch, patterns: Sequence[str]) -> list[Draft]:
@@ -51,5 +58,4 @@ def _store(db: Database, batch: Batch, patterns: Sequence[str]) -> list[Draft]:
             draft.call, draft.memory_path = calls.get(draft.call_key, ("", ""))
         clean(drafts, patterns, text_filter(db))
         sieve.save(dict(zip(map(id, drafts), insert_events(db, drafts), strict=True)))
-    mark_rewound(db, batch.rewound)
     return drafts

@@ -125,11 +125,16 @@ def stored_calls(db: Database, keys: Collection[int]) -> dict[int, tuple[str, st
     return {key: (text, path) for key, text, path in rows}
 
 
-def mark_rewound(db: Database, rewound: dict[int, bool]) -> None:
-    """Take back or restore stored events, by key."""
-    if rewound:
-        with rows_as(db, "marks", list(rewound.items())):
-            db.execute(
-                "UPDATE events SET rewound = c1 FROM event_keys JOIN marks ON key = c0 "
-                "WHERE id = event AND rewound <> c1"
-            )
+def mark_rewound(db: Database, rewound: dict[int, bool]) -> bool:
+    """Take back or restore stored events, by key. Returns whether any was restored."""
+    if not rewound:
+        return False
+    with rows_as(db, "marks", list(rewound.items())):
+        changes = db.execute(
+            "SELECT DISTINCT id, c1 FROM events JOIN event_keys ON id = event "
+            "JOIN marks ON key = c0 WHERE rewound <> c1"
+        ).fetchall()
+    if changes:
+        with rows_as(db, "turned", changes):
+            db.execute("UPDATE events SET rewound = c1 FROM turned WHERE id = c0")
+    return not all(taken_back for _, taken_back in changes)

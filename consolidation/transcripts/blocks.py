@@ -1,12 +1,25 @@
 """Read the content blocks that Anthropic's and OpenAI's messages are made of."""
 
+import re
 from typing import Any
 
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.log import Log
-from consolidation.transcripts.values import Record, blocks, output_of, record, string, word
+from consolidation.transcripts.values import (
+    Record,
+    blocks,
+    decoded,
+    output_of,
+    record,
+    records,
+    string,
+    text_of,
+    word,
+)
 
 _CALLS = {"tool_use", "server_tool_use", "mcp_tool_use", "toolcall", "tool_call"}
+_QUESTION_TOOLS = {"request_user_input", "ask_user"}
+_FENCED_COMMAND = re.compile(r"```\w*(?:bash|sh)\w*\n(.*?)\n```", re.DOTALL)
 _WORDS = {"", "text", "input_text", "output_text"}
 
 
@@ -35,6 +48,27 @@ def read_block(block: Record, source: Source, log: Log) -> None:
         )
     elif kind in ("document", "search_result"):
         log.say(Source.EXTERNAL, result_text(block))
+
+
+def read_result(call_id: str, text: str, log: Log, *, error: bool, tool: str = "") -> None:
+    """Add a result. If the tool put questions to the user, the answers are the user's words."""
+    if (log.tool_of(call_id) or tool) not in _QUESTION_TOOLS or error:
+        log.result(call_id, text, error=error, tool=tool)
+        return
+    log.result(call_id, text, tool=tool, source=Source.INJECTED)
+    for answer in record(record(decoded(text)).get("answers")).values():
+        log.user(text_of(record(answer).get("answers", answer)))
+
+
+def read_observation(text: str, log: Log) -> None:
+    """Add the output of commands that the agent wrote into its reply, with no tool call."""
+    planned = records(record(decoded(log.last_reply)).get("commands"))
+    commands = [string(command.get("keystrokes")) for command in planned]
+    commands = commands or _FENCED_COMMAND.findall(log.last_reply)
+    log.at.calls.pop("", None)
+    if commands:
+        log.call("", "shell", "\n".join(commands))
+    log.result("", text)
 
 
 def result_text(content: Any) -> str:

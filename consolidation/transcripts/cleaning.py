@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 
 from consolidation.transcripts import limits
 from consolidation.transcripts.erasure import TextFilter
 from consolidation.transcripts.events import EventKind
 from consolidation.transcripts.log import Draft
-from consolidation.transcripts.redaction import redact
+from consolidation.transcripts.redaction import redact_all
 
 CALL_CHARACTERS = 300
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -16,19 +15,18 @@ _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 def clean(drafts: Sequence[Draft], patterns: Sequence[str], forget: TextFilter) -> None:
     """Clean in place. Texts are cut last, since half a secret would not be recognised."""
-
-    @cache
-    def cleaned(text: str) -> str:
-        return forget(redact(text, patterns)) if text else text
-
-    for draft in drafts:
-        text = draft.text
-        if draft.kind is EventKind.RESULT and "\x1b" in text:
-            text = _COLOURS.sub("", text)
-        draft.text = _shortened(cleaned(text))
-        draft.call = cleaned(draft.call)[:CALL_CHARACTERS]
-        draft.cwd, draft.branch = cleaned(draft.cwd), cleaned(draft.branch)
-        draft.tool, draft.memory_path = cleaned(draft.tool), cleaned(draft.memory_path)
+    texts = set()
+    for d in drafts:
+        if d.kind is EventKind.RESULT and "\x1b" in d.text:
+            d.text = _COLOURS.sub("", d.text)
+        texts.update((d.text, d.call, d.cwd, d.branch, d.tool, d.memory_path))
+    distinct = list(texts)
+    redacted = redact_all(distinct, patterns)
+    cleaned = dict(zip(distinct, map(forget, redacted) if forget else redacted, strict=True))
+    for d in drafts:
+        d.text, d.call = _shortened(cleaned[d.text]), cleaned[d.call][:CALL_CHARACTERS]
+        d.cwd, d.branch = cleaned[d.cwd], cleaned[d.branch]
+        d.tool, d.memory_path = cleaned[d.tool], cleaned[d.memory_path]
 
 
 def _shortened(text: str) -> str:

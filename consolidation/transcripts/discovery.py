@@ -16,9 +16,9 @@ _COMPANION = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _HOST_DATA = re.compile(
-    r"""(?: (?: users? | projects | memories | message_feedback | model_comparisons | sessions | logs
+    r"""(?: (?: users? | projects | memories | message_feedback | model_comparisons | logs
               | shared_conversations | user_settings | export_manifest | group_chats | shopping
-              | sora | bridge-pointer )\.json
+              | sora | sessions | bridge-pointer )\.json
           | chat\.html | shell_history | file[-_].*\.(?:png|jpe?g|webp|gif|wav|pdf|dat) )""",
     re.VERBOSE | re.DOTALL,
 )

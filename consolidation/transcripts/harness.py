@@ -35,7 +35,10 @@ _WHOLLY_INJECTED = re.compile(
       | This\ session\ is\ being\ continued\ from\ a\ previous\ conversation
       | Another\ language\ model\ started\ to\ solve | Base\ directory\ for\ this\ skill:
       | (?:Stop|SubagentStop|\w+ToolUse\S*)\ hook\ feedback: | </?image(?:\ [^<>]*)?>\s*$
-      | \[Image:\ (?:source|original) | \[cron: )""",
+      | \[Image:\ (?:source|original) | \[cron: | I\ ran\ the\ following\ shell\ command:
+      | This\ is\ the\ Gemini\ CLI\.\ We\ are\ setting\ up | System:\ Please\ continue\.
+      | You\ are\ picking\ up\ work\ from\ a\ previous\ AI
+      | Here\ are\ the\ answers\ the\ other\ agent\ provided )""",
     re.VERBOSE,
 )
 

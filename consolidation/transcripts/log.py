@@ -13,6 +13,9 @@ from consolidation.transcripts.memory_paths import MemoryPaths
 from consolidation.transcripts.values import moment
 
 _OPEN_CALLS = 256
+_UUID_LENGTH = 32
+_DISTINCTIVE = 40
+"""A shorter text, such as "yes", may well be said anew in a fork."""
 
 
 def digest(text: str) -> int:
@@ -70,8 +73,11 @@ class Place:
     branch: str = ""
     delegated: bool = False
     """Turns with the role `user` come from another agent."""
+    lineage: str = ""
+    """The first ancestor of a session whose forks replay it with new times."""
     thread: int | None = None
     keys: list[int] = field(default_factory=list)
+    """Of each event so far, in order."""
     calls: dict[str, tuple[str, str, str, int]] = field(default_factory=dict)
     own: dict[str, bool] = field(default_factory=dict)
     """For each session whose first user turn has passed, whether that was our own request."""
@@ -92,13 +98,16 @@ class Log:
         """The identity is the record's id, so a repeat in this file is the same event."""
         self.owner = ""
         """Set where only the session's id tells the record from one in another session."""
-        self.lineage = ""
-        """The first ancestor of a session whose forks replay it with new times."""
+        self.forked = False
+        """The file may replay an ancestor's events anywhere."""
         self.replaying = False
+        """It surely does so now."""
+        self.last_reply = ""
         self.unknown = 0
         """How many records were of a type that the format does not know."""
         self._used: dict[int, int] = {}
         self._calls: dict[str, Call] = {}
+        self._held: set[int] = set()
 
     def save(self) -> bytes:
         return orjson.dumps({"at": self.at, "used": list(self._used.items())})
@@ -106,23 +115,30 @@ class Log:
     def restore(self, saved: bytes) -> None:
         state = orjson.loads(saved)
         self.at, self._used = Place(**state["at"]), dict(state["used"])
+        self._held = set(self.at.keys)
 
     def begin(self, session: str, *, anonymous: bool = False) -> None:
         """Start another conversation. An anonymous one is known by its content alone."""
         self.at = Place(self.at.format, session or self.name, thread=0 if anonymous else None)
-        self._used, self._calls = {}, {}
+        self._used, self._calls, self._held = {}, {}, set()
 
     def date(self, value: Any) -> None:
         """Set the time of what follows. A record with none keeps that of the one before."""
         self.at.time = (value is not None and moment(value)) or self.at.time
 
+    def identify(self, name: str, *, shared: bool = True) -> None:
+        """Give the record's id. `shared` says that sessions may hold copies of one another's."""
+        at, self.unique = self.at, bool(name)
+        if len(name) >= _UUID_LENGTH:
+            self.identity, self.owner = name.lower(), ""
+        else:
+            self.identity = f"{name} {at.time}"
+            self.owner = "" if at.time and shared else at.session
+
     def user(self, text: str) -> None:
         """Add a turn with the role `user`, of which only a part may be a person's."""
-        if self.at.delegated:
-            self.say(Source.INJECTED, text)
-            return
         for source, piece in user_pieces(text):
-            self.say(source, piece)
+            self.say(Source.INJECTED if self.at.delegated else source, piece)
 
     def say(self, source: Source, text: str) -> None:
         if not text or text.isspace():
@@ -132,6 +148,8 @@ class Log:
             at.own[at.session] = text.lstrip().startswith(OWN_REQUEST)
             if at.own[at.session]:
                 self._disown()
+        if source is Source.ASSISTANT:
+            self.last_reply = text
         self._add(source, EventKind.MESSAGE, text)
 
     def call(self, call_id: str, tool: str, arguments: Any) -> None:
@@ -150,6 +168,10 @@ class Log:
     def tool_of(self, call_id: str) -> str:
         return self.at.calls[call_id][0] if call_id in self.at.calls else ""
 
+    def source_of(self, call_id: str) -> Source:
+        """The source that a result of this call gets."""
+        return Source(self.at.calls[call_id][1]) if call_id in self.at.calls else Source.TOOL
+
     def result(
         self,
         call_id: str,
@@ -166,6 +188,9 @@ class Log:
             call = describe_call(tool, None, self.at.cwd, self.memory)
             usual, use, call_key = call.result, call.memory_use, 0
         (source, text), *reminders = result_pieces(text, source or Source(usual))
+        if source is Source.TOOL:
+            text, recalled = self.memory.apart(text, self.at.cwd)
+            reminders.append((Source.INJECTED, recalled))
         if text and not text.isspace():
             draft = self._add(Source.INJECTED if use else source, EventKind.RESULT, text, call_id)
             draft.tool, draft.error, draft.memory_use, draft.call_key = tool, error, use, call_key
@@ -202,9 +227,10 @@ class Log:
         key = echo = key if self.unique else self._numbered(key)
         if self.owner:
             key = digest(f"{self.owner}\0{echo}")
-        if self.lineage:
-            echo = self._numbered(digest(f"\1{self.lineage}\0{content}"))
-        return echo if self.replaying else key, echo
+        if self.at.lineage:
+            echo = self._numbered(digest(f"\1{self.at.lineage}\0{content}"))
+        replayed = self.replaying or (self.forked and len(content) > _DISTINCTIVE)
+        return echo if replayed else key, echo
 
     def _numbered(self, key: int) -> int:
         """A key of its own for each time that the same thing is said."""
@@ -219,6 +245,9 @@ class Log:
             key, echo, at.session, time, source, kind, text,
             at.cwd, at.branch, at.format, self.path, at.thread,
         )  # fmt: skip
+        if key in self._held:
+            return draft
+        self._held.add(key)
         at.keys.append(key)
         if at.thread is not None:
             at.thread = key

@@ -11,10 +11,15 @@ _ANY_MEMORY = re.compile(
                       | \.claude/(?:agent-memory[^/]*|rules) | \.codex/memories | memory-bank
                       | \.openclaw/workspace[^/]*/(?:memory|USER\.md) | \.letta/.*/memory
                     )(?:/|$) )
-        | ^/memories(?:/|$)""",
+        | ^/memories(?:/|$) | (?:^|/)memory/\d{4}-\d\d-\d\d[^/]*\.md$""",
     re.VERBOSE,
 )
 _HINTS = ("memor", "MEMORY", "CLAUDE", "AGENTS", "GEMINI", ".claude", ".openclaw")
+_QUOTED = re.compile(
+    r"^(?:(?P<found>[^\s:]+\.md)(?::|-\d+-).*\n?"
+    r"|diff --git a/(?P<changed>\S+\.md) .*\n(?:(?:[-+ @\\]|index |new |deleted ).*\n?|\n)*)",
+    re.MULTILINE,
+)
 _HOME = re.compile(r"^(?:~|\$HOME|\$\{HOME\})(?=/|$)")
 
 
@@ -35,6 +40,20 @@ class MemoryPaths:
     def first(self, paths: Iterable[str], cwd: str) -> str:
         """The first of the paths that is memory, as it was spelled."""
         return next((path for path in paths if self._holds(path, cwd)), "")
+
+    def apart(self, output: str, cwd: str) -> tuple[str, str]:
+        """A command's output without the lines of memory that grep or a diff showed, and those."""
+        if ".md" not in output:
+            return output, ""
+        recalled = []
+
+        def take(match: re.Match[str]) -> str:
+            if not self._holds(match["found"] or match["changed"], cwd):
+                return match[0]
+            recalled.append(match[0])
+            return ""
+
+        return _QUOTED.sub(take, output), "".join(recalled)
 
     def _holds(self, spelled: str, cwd: str) -> bool:
         if len(spelled) > 4096 or "://" in spelled:

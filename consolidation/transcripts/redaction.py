@@ -1,14 +1,41 @@
-"""Find secrets, and replace them before text is stored, indexed, sent or shown."""
+"""Find secrets, and replace them before text is stored, indexed, sent or shown.
+
+Redaction keeps the number of lines, and redacting twice changes nothing more.
+"""
 
 import re
 from collections.abc import Sequence
 
-MASK = "[redacted]"
-_KEY = r"\b(?:sk-[\w-]{20,}|gh[pousr]_\w{30,}|AKIA[A-Z0-9]{16})"
+from consolidation.transcripts.secret_rules import MASK, RULES, masked
+
+__all__ = ["MASK", "redact", "redact_all"]
 
 
 def redact(text: str, patterns: Sequence[str] = ()) -> str:
     """The text with each secret masked. `patterns` are the scope's `redact` option."""
-    for pattern in (_KEY, *patterns):
-        text = re.sub(pattern, MASK, text)
+    for rule in RULES:
+        text = rule.apply(text)
+    return _redact_configured(text, patterns)
+
+
+def redact_all(texts: Sequence[str], patterns: Sequence[str] = ()) -> list[str]:
+    """The same as `redact` on each text, many times faster: RE2 picks what each rule must read."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    done = list(texts)
+    column = pa.array(done, pa.large_string())
+    for rule in RULES:
+        for place in pc.indices_nonzero(pc.match_substring_regex(column, rule.hint)).to_pylist():
+            done[place] = rule.apply(done[place])
+    return [_redact_configured(text, patterns) for text in done] if patterns else done
+
+
+def _redact_configured(text: str, patterns: Sequence[str]) -> str:
+    def replace(match: re.Match[str]) -> str:
+        around = match.string[max(0, match.end() - len(MASK)) : match.start() + len(MASK)]
+        return match[0] if MASK in around else masked(match[0])
+
+    for pattern in patterns:
+        text = re.sub(pattern, replace, text)
     return text

@@ -2,7 +2,17 @@
 
 from typing import Protocol
 
-from consolidation.transcripts.formats import claude_code, lines, messages
+from consolidation.transcripts.formats import (
+    atif,
+    chatgpt,
+    claude_ai,
+    claude_code,
+    codex,
+    gemini,
+    lines,
+    messages,
+    pi,
+)
 from consolidation.transcripts.log import Log
 from consolidation.transcripts.values import Record
 
@@ -17,6 +27,16 @@ class Format(Protocol):
         """Add the record's events."""
 
 
-_IN_ORDER: tuple[Format, ...] = (claude_code, lines, messages)
+_IN_ORDER: tuple[Format, ...] = (
+    gemini,
+    claude_code,
+    codex,
+    pi,
+    chatgpt,
+    claude_ai,
+    atif,
+    lines,
+    messages,
+)
 FORMATS = {module.NAME: module for module in _IN_ORDER}
 """The first that claims a record reads the file, so the loosest signatures come last."""

@@ -44,11 +44,9 @@ def read(entry: Record, log: Log) -> None:
     at.branch = string(entry.get("gitBranch", at.branch))
     at.delegated = bool(entry.get("isSidechain") or entry.get("parent_tool_use_id"))
     log.date(entry.get("timestamp"))
-    uuid = string(entry.get("uuid"))
-    # An id that is no real UUID may recur in other sessions.
-    log.identity = uuid.lower() if len(uuid) >= 32 else f"{uuid} {at.time}"
-    log.unique, log.owner = bool(uuid), "" if len(uuid) >= 32 or at.time else at.session
+    log.identify(string(entry.get("uuid")))
     if kind == "assistant":
+        at.state["linked"] = bool(entry.get("parentUuid"))
         message = _message(entry)
         made_up = message.get("model") == "<synthetic>" or entry.get("isApiErrorMessage")
         read_content(message["content"], Source.INJECTED if made_up else Source.ASSISTANT, log)
@@ -90,19 +88,19 @@ def _user(entry: Record, log: Log) -> None:
 
 
 def _note_prompt(entry: Record, text: str, log: Log) -> None:
-    """A second prompt under one parent takes back the first and all that followed it."""
-    if "parentUuid" not in entry or not (uuid := string(entry.get("uuid"))):
+    """A second prompt under one parent takes back the first, and all that followed it.
+
+    Any other jump in the tree proves nothing: some versions write a stale parent after a resume.
+    """
+    state, uuid = log.at.state, string(entry.get("uuid"))
+    typed = any(source is Source.USER for source, _ in user_pieces(text))
+    if not typed or not uuid or "parentUuid" not in entry:
         return
-    if not any(source is Source.USER for source, _ in user_pieces(text)):
-        return
-    seen, prompts = log.at.state.setdefault("seen", {}), log.at.state.setdefault("prompts", {})
-    if uuid in seen:
-        return
-    seen[uuid] = 1
-    if parent := string(entry["parentUuid"]):
-        if parent in prompts:
-            log.rewind(prompts[parent])
-        prompts[parent] = log.mark
+    siblings = state.setdefault(f"under {log.at.session} {string(entry['parentUuid'])}", {})
+    if uuid not in siblings:
+        if siblings and (entry["parentUuid"] or state.get("linked")):
+            log.rewind(max(siblings.values()))
+        siblings[uuid] = log.mark
 
 
 def _queued(text: str, layer: str, log: Log, *, typed: bool) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from consolidation.transcripts.blocks import read_content, result_text
+from consolidation.transcripts.blocks import read_content, read_observation, result_text
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.log import Log
 from consolidation.transcripts.values import Record, record, records, string, text_of, word
@@ -23,6 +23,7 @@ ROLES = {
 }
 _LISTS = ("messages", "traj", "history", "conversation", "trajectory", "input")
 _ITEMS = {"function_call", "function_call_output"}
+# Agents with no tool calls hand a command's output back as the user.
 _OBSERVATION = re.compile(r"\s*(?:<returncode>|<tool_response>|OBSERVATION:|Observation:)")
 
 
@@ -78,18 +79,11 @@ def read_message(message: Record, log: Log) -> None:
         ids = message.get("tool_call_ids")
         call_id = ids[0] if isinstance(ids, list) and ids else message.get("tool_call_id")
         log.result(string(call_id), result_text(content), tool=string(message.get("name")))
-    elif source is Source.USER and _is_observation(message):
-        log.result("", text_of(content))
+    elif source is Source.USER and _OBSERVATION.match(text_of(content)):
+        read_observation(text_of(content), log)
     elif source:
         read_content(content, Source.INJECTED if message.get("is_demo") else source, log)
         _calls(message, log)
-
-
-def _is_observation(message: Record) -> bool:
-    """Agents with no tool calls hand a command's output back as the user."""
-    if word(message.get("role")) == "user" and word(message.get("message_type")) == "observation":
-        return bool(message.get("tool_call_ids"))
-    return bool(_OBSERVATION.match(text_of(message.get("content"))))
 
 
 def _calls(message: Record, log: Log) -> None:

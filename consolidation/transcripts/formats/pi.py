@@ -1,0 +1,112 @@
+"""pi sessions, and those of OpenClaw, which is built on it."""
+
+import re
+
+from consolidation.transcripts.blocks import read_content, read_result
+from consolidation.transcripts.events import Source
+from consolidation.transcripts.log import Log
+from consolidation.transcripts.trees import ancestry
+from consolidation.transcripts.values import Record, blocks, record, string, text_of, word
+
+NAME = "pi"
+
+_WRAPPING = re.compile(
+    r"""\s*(?: <(active_memory_plugin|relevant-memories)>.*?</\1>
+      | Untrusted\ context\ \([^\n]*:
+      | (?: Conversation\ info | Sender | Thread\ starter | Replied\ message | Forwarded\ message
+          | Chat\ history | Reply\ target )[^\n]*\s*```json\n.*?\n```
+      | System(?:\ \(untrusted\))?:\ \[[^\n]*
+      | \[[^\[\]\n]{0,120}\d{4}-\d\d-\d\d[\ T]\d\d:\d\d[^\[\]\n]{0,40}\] )\s*""",
+    re.VERBOSE | re.DOTALL,
+)
+_MESSAGE_ID = re.compile(r"\n\[message_id: [^\]\n]*\]\s*\Z")
+_HEARTBEAT = re.compile(
+    r"(?:Read|Check) HEARTBEAT\.md|\[OpenClaw heartbeat|\[heartbeat|.*reply (?:with )?HEARTBEAT_OK",
+    re.IGNORECASE,
+)
+_AUTOMATIC = re.compile(
+    r"A new session was started via|Pre-compaction memory flush|\[Subagent (?:Context|Task)\]"
+    r"|\[(?:System Message|Inter-session message|Internal task)|A scheduled reminder has been"
+)
+
+
+def claims(entry: Record) -> bool:
+    kind = word(entry.get("type"))
+    header = kind == "session" and not entry.keys().isdisjoint(("id", "cwd", "version"))
+    return header or (kind == "message" and "role" in record(entry.get("message")))
+
+
+def read(entry: Record, log: Log) -> None:
+    kind, name = word(entry.get("type")), string(entry.get("id"))
+    if kind == "session":
+        log.begin(name)
+        log.at.cwd = string(entry.get("cwd"))
+        log.date(entry.get("timestamp"))
+        return
+    message = record(entry.get("message"))
+    log.date(entry.get("timestamp") or message.get("timestamp"))
+    log.identify(name)
+    start = log.mark
+    if kind == "message":
+        _message(message, log)
+    elif kind in ("compaction", "branch_summary", "custom_message"):
+        log.say(Source.INJECTED, text_of(entry.get("summary", entry.get("content"))))
+    if name:
+        _grow_tree(name, entry, start, log)
+
+
+def _grow_tree(name: str, entry: Record, start: int, log: Log) -> None:
+    """An entry under an earlier parent leaves one branch, and may return to another."""
+    state = log.at.state
+    parents, spans = state.setdefault("parents", {}), state.setdefault("spans", {})
+    if name in parents:
+        return
+    leaf, parent = state.get("leaf", ""), string(entry.get("parentId"))
+    is_prompt = word(record(entry.get("message")).get("role")) == "user"
+    anew = is_prompt and entry.get("parentId", "") is None and state.get("linked")
+    state["linked"] = state.get("linked") or parent in parents
+    if parent not in parents and not anew:
+        parent = leaf
+    if parent != leaf:
+        left, kept = ancestry(parents, leaf), ancestry(parents, parent)
+        for node in (left ^ kept) & spans.keys():
+            log.rewind(*spans[node], rewound=node in left)
+    parents[name], spans[name], state["leaf"] = parent, [start, log.mark], name
+
+
+def _message(message: Record, log: Log) -> None:
+    role, content = word(message.get("role")), message.get("content")
+    if role == "user":
+        _user(message, log)
+    elif log.at.state.get("heartbeat") or message.get("model") == "delivery-mirror":
+        return
+    elif role == "assistant":
+        read_content(content, Source.ASSISTANT, log)
+    elif role == "toolresult":
+        call_id, tool = string(message.get("toolCallId")), string(message.get("toolName"))
+        read_result(call_id, text_of(content), log, error=bool(message.get("isError")), tool=tool)
+    elif role == "bashexecution":
+        log.say(Source.USER, string(message.get("command")))
+        log.say(Source.INJECTED, string(message.get("output")))
+    else:
+        log.say(Source.INJECTED, text_of(content or message.get("summary")))
+
+
+def _user(message: Record, log: Log) -> None:
+    """A heartbeat and all that answers it are left out."""
+    relayed = record(message.get("provenance")).get("kind") not in (None, "external_user")
+    log.at.state["heartbeat"] = False
+    for block in blocks(message.get("content")):
+        text, done = string(block.get("text")), 0
+        while wrapping := _WRAPPING.match(text, done):
+            done = wrapping.end()
+        words = _MESSAGE_ID.sub("", text[done:])
+        if _HEARTBEAT.match(words[:400]):
+            log.at.state["heartbeat"] = True
+            return
+        if relayed or _AUTOMATIC.match(words) or "[cron:" in text[:done]:
+            log.say(Source.INJECTED, text)
+            continue
+        if "\n" in text[:done].strip() or "<" in text[:done]:
+            log.say(Source.INJECTED, text[:done])
+        log.user(words)
