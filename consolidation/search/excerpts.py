@@ -15,7 +15,8 @@ def excerpt(text: str, query: str) -> tuple[str, set[str]]:
     """One line from where the text holds most of the query, and the words in it that match."""
     stems = analyzer()
     wanted = {term for unit in read_query(query, stems).units for term in unit}
-    text = " ".join(_COMMENT.sub("", text).split())
+    lines = (" ".join(line.split()) for line in _COMMENT.sub("", text).splitlines())
+    text = " · ".join(filter(None, lines))
     words = set(re.findall(r"[^\W_]+", spaced(text)))
     matching = {word for word in words if wanted.intersection(stems.analyze(word))}
     start = text.lower().find(" ".join(query.lower().split()))

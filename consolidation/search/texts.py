@@ -21,7 +21,7 @@ RELATED = 0.25
 SCHEMA = (
     SchemaBuilder()
     .add_text_field(FIELD, tokenizer_name=TOKENIZER)
-    .add_integer_field("row", fast=True)
+    .add_integer_field("row", indexed=True, fast=True)
     .build()
 )
 

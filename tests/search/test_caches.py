@@ -1,0 +1,206 @@
+"""The index and the vectors follow the store, and mend themselves."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from consolidation.api.search import search
+from consolidation.search import embeddings, events
+from consolidation.search.embeddings import Embedder
+from consolidation.search.events import EventSearch
+from consolidation.search.keywords import event_writer, index_events
+from consolidation.store.database import database_path, open_store
+from consolidation.tally import Tally
+from tests.support.files import write_note
+from tests.support.stored import store_events
+
+
+def found(scope, query, **filters):
+    return sorted(hit.text for hit in search(scope, query, **filters))
+
+
+def cache_files(scope):
+    return [path for path in scope.cache.rglob("*") if path.is_file()]
+
+
+def scramble(path):
+    path.write_bytes(bytes(byte ^ 0x5A for byte in path.read_bytes()))
+
+
+def scramble_segments_unseen(path):
+    """Damage that keeps a file's size, time and footer, as a failing disk does."""
+    if path.suffix in (".idx", ".term", ".pos"):
+        status, data = path.stat(), path.read_bytes()
+        footer = data.rindex(b'{"version"')
+        path.write_bytes(b"\xff" * footer + data[footer:])
+        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+DAMAGE = {
+    "deleted": lambda path: path.unlink(),
+    "emptied": lambda path: path.write_bytes(b""),
+    "scrambled": scramble,
+    "one part deleted": lambda path: path.suffix == ".term" and path.unlink(),
+    "one part scrambled": lambda path: path.suffix == ".idx" and scramble(path),
+    "unseen": scramble_segments_unseen,
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_index_is_rebuilt(plain, damage):
+    store_events(plain, "redis evicts keys", "lunch")
+    write_note(plain, "cache", "Redis holds sessions.")
+    assert found(plain, "redis") == ["Redis holds sessions.", "redis evicts keys"]
+    for path in cache_files(plain):
+        DAMAGE[damage](path)
+    assert found(plain, "redis") == ["Redis holds sessions.", "redis evicts keys"]
+
+
+def test_each_event_is_indexed_once_even_after_a_crash(plain):
+    store_events(plain, "redis one")
+    index_events(plain)
+    store_events(plain, "redis two")
+    with pytest.raises(KeyboardInterrupt), event_writer(plain):
+        raise KeyboardInterrupt
+    assert EventSearch(plain).frequency("redis") == 2
+
+
+def test_deleted_and_rewound_events_take_no_place_among_the_hits(plain):
+    store_events(plain, "a remark on redis", *["redis"] * 150)
+    before = EventSearch(plain)
+    with open_store(plain) as db:
+        db.execute("DELETE FROM events WHERE id > 75")
+        db.execute("UPDATE events SET rewound = true WHERE id > 1")
+    assert {match.event.id for match in before.find("redis")} <= {1}
+    (hit,) = search(plain, "redis", limit=1, neighbours=2)
+    assert (hit.text, hit.after) == ("a remark on redis", ())
+    assert EventSearch(plain).frequency("redis") == 1
+
+
+def test_the_caches_of_another_store_are_not_believed(scope, with_model):
+    store_events(scope, "Please cancel our monthly plan.")
+    assert found(scope, "stop subscription")
+    database_path(scope).unlink()
+    store_events(scope, "The parcel came broken.", session="other")
+    assert found(scope, "cancel subscription") == []
+    assert found(scope, "parcel") == ["The parcel came broken."]
+
+
+def test_caches_are_private_and_hold_no_sentence(scope, with_model):
+    store_events(scope, "redis evicts the oldest keys")
+    write_note(scope, "cache", "Redis evicts the oldest keys.")
+    assert len(found(scope, "evicts the oldest")) == 2
+    for path in (scope.cache, *scope.cache.rglob("*")):
+        assert path.stat().st_mode & 0o077 == 0, path
+    assert not any(b"the oldest" in path.read_bytes() for path in cache_files(scope))
+
+
+def test_a_live_search_does_not_wait_out_an_ingest(plain, monkeypatch):
+    monkeypatch.setattr(events, "PATIENCE", 0)
+    store_events(plain, "redis one")
+    index_events(plain)
+    tally = Tally()
+    with ThreadPoolExecutor() as pool, event_writer(plain):
+        store_events(plain, "redis two")
+        assert pool.submit(found, plain, "redis", tally=tally).result(60) == ["redis one"]
+    assert "being indexed" in tally.notices[0]
+    assert found(plain, "redis") == ["redis one", "redis two"]
+
+
+def test_threads_and_processes_build_and_search_one_index_together(plain, home):
+    store_events(plain, "redis evicts keys")
+    write_note(plain, "cache", "Redis holds sessions.")
+    (home / "dream.toml").write_text("meaning = false\n")
+    expected = ["Redis holds sessions.", "redis evicts keys"]
+
+    def in_a_process():
+        words = ["search", "redis", "--memory", plain.memory, "--json"]
+        out = subprocess.check_output([sys.executable, "-m", "consolidation", *words])
+        return sorted(hit["text"] for hit in json.loads(out))
+
+    with ThreadPoolExecutor(5) as pool:
+        jobs = [pool.submit(in_a_process)]
+        jobs += [pool.submit(found, plain, "redis") for _ in range(4)]
+        assert [job.result() for job in jobs] == [expected] * 5
+
+
+def test_a_vector_is_made_once_and_does_not_depend_on_its_batch(scope, encoded):
+    vectors = Embedder(scope).embed(["a plan", "a much longer text about a parcel", "a plan"])
+    assert np.allclose(np.linalg.norm(vectors, axis=1), 1)
+    assert np.array_equal(Embedder(scope).embed(["a plan"])[0], vectors[2])
+    assert len(encoded) == 2
+    shutil.rmtree(scope.cache)
+    assert np.array_equal(Embedder(scope).embed(["a plan"])[0], vectors[0])
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: data[:-9], lambda data: data[:99] + b"\xff" * 99 + data[198:], lambda _: b"junk"],
+)
+def test_a_damaged_vector_is_made_again_and_kept(scope, encoded, damage):
+    texts = ["a plan", "a parcel"]
+    vectors = Embedder(scope).embed(texts)
+    (file,) = cache_files(scope)
+    file.write_bytes(damage(file.read_bytes()))
+    assert np.array_equal(Embedder(scope).embed(texts), vectors)
+    encoded.clear()
+    assert np.array_equal(Embedder(scope).embed(texts), vectors)
+    assert encoded == []
+
+
+def test_turns_are_embedded_lazily_newest_first_and_capped(scope, encoded, monkeypatch):
+    monkeypatch.setattr(embeddings, "NEWEST", 3)
+    monkeypatch.setattr(embeddings, "BACKLOG_PER_QUERY", 2)
+    store_events(scope, "t5", "t6", ("tool", "output"), "t7", start="2026-05-01T09:00")
+    store_events(scope, "t1", "t2", "t3", "t4", session="older")
+    search = EventSearch(scope)
+    for due in (["t7", "t6", "t5"], ["t4", "t3"], ["t2", "t1"], []):
+        search.find("?")
+        assert encoded == due
+        encoded.clear()
+
+
+def test_meaning_can_be_turned_off(plain):
+    embedder = Embedder(plain)
+    assert (embedder.available, embedder.embed(["a plan"])) == (False, None)
+
+
+@pytest.fixture
+def hub():
+    """The address of a port of ours that refuses connections."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{closed.getsockname()[1]}"
+
+
+def search_in_a_process(scope, query, **variables):
+    words = ["search", query, "--memory", scope.memory, "--json"]
+    return subprocess.run(
+        [sys.executable, "-m", "consolidation", *words],
+        env=os.environ | variables | {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+
+
+def test_without_the_model_a_search_says_so_and_uses_keywords(scope, hub, tmp_path):
+    store_events(scope, "redis evicts keys")
+    empty = str(tmp_path / "no-models")
+    done = search_in_a_process(scope, "redis", HF_ENDPOINT=hub, HF_HOME=empty, HF_HUB_CACHE=empty)
+    assert [hit["text"] for hit in json.loads(done.stdout)] == ["redis evicts keys"]
+    assert "only keywords are used" in done.stderr
+    assert len(done.stderr.splitlines()) == 1
+
+
+def test_a_cached_model_needs_no_hub(scope, hub, with_model):
+    write_note(scope, "billing", "Customers cancel a plan from the account page.")
+    done = search_in_a_process(scope, "stop my subscription", HF_ENDPOINT=hub)
+    assert ([hit["path"] for hit in json.loads(done.stdout)], done.stderr) == (["billing.md"], "")
