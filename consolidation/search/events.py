@@ -20,12 +20,13 @@ from consolidation.search.ranking import Ranker, on_reading
 from consolidation.search.terms import Words, analyzer, holding, read_query
 from consolidation.search.turns import Turns, embedded_turns
 from consolidation.store.database import open_store
-from consolidation.store.events import clock, events_by_id
+from consolidation.store.events import clock
+from consolidation.store.search import scattered_events
 from consolidation.tally import Tally
 from consolidation.transcripts.events import Event, Source
 
 QUERIES_PER_FETCH = 500
-SPARE, LIVE_SPARE = 5, 40
+SPARE, LIVE_SPARE = 5, 30
 """This many more events than were asked for are read, since their text can change their order."""
 PATIENCE = 2.0
 """Seconds that a live search waits for an ingest, before it uses the index as it stands."""
@@ -126,7 +127,9 @@ class EventSearch:
                 ranker.rank(words, next(cosines), self._period(words), pool) for words in batch
             ]
             with open_store(self._scope) as db:
-                read = events_by_id(db, {n for best in ranked for n, _ in best if n not in kept})
+                read = scattered_events(
+                    db, {n for best in ranked for n, _ in best if n not in kept}
+                )
             for words, best in zip(batch, ranked, strict=True):
                 matches = [
                     Match(event, on_reading(words, event, score))

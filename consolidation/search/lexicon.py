@@ -10,7 +10,7 @@ from consolidation.search.terms import FIELD, Unit, Words, holding
 
 Scored = list[tuple[float, DocAddress]]
 
-MOST_VISITED = 2000
+MOST_VISITED = 1000
 """Rare words nominate about this many documents. Common words then only add to their scores."""
 
 

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from consolidation.scope import Scope
 from consolidation.search.embeddings import Embedder
 from consolidation.search.keywords import POSITION_BITS, session_place
-from consolidation.search.model import READ_CHARACTERS
 from consolidation.search.vectors import Vectors
 from consolidation.store import search as stored
 from consolidation.store.database import open_store
@@ -46,8 +45,8 @@ def embedded_turns(
     def read(rows: list[int]) -> list[str]:
         ids = turns["id"][rows].tolist()
         with open_store(scope) as db:
-            texts = stored.openings(db, ids, READ_CHARACTERS)
-        return [texts.get(number, "") for number in ids]
+            events = stored.scattered_events(db, ids)
+        return [events[number].text if number in events else "" for number in ids]
 
     vectors = embedder.embed_newest(turns["key"], read, queries)
     if vectors is None or not len(rows := np.flatnonzero(vectors.any(axis=1))):

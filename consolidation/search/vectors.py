@@ -1,6 +1,7 @@
 """Unit vectors on disk, each under a 64-bit key."""
 
 import os
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,10 +39,10 @@ class VectorFile:
         return vectors, found
 
     def add(self, keys: Keys, vectors: Vectors) -> None:
-        """Keep the vectors. A later record replaces an earlier one of the same key."""
+        """Keep the vectors, if the disk allows. The last record of a key is the one that counts."""
         records = np.empty(len(keys), _RECORD)
         records["key"], records["vector"] = keys, vectors
-        with cache_lock(self._scope, "vectors"):
+        with suppress(OSError), cache_lock(self._scope, "vectors"):
             make_cache(self._scope)
             with os.fdopen(os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
                 size = file.seek(0, os.SEEK_END)

@@ -5,11 +5,14 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from consolidation.store.database import Database, to_stored
-from consolidation.store.events import select_events
+from consolidation.store.events import COLUMNS, events_by_id, select_events
 from consolidation.transcripts.events import Event
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+FAR_APART = 2048
+MOST_RUNS = 200
 
 
 def count_searchable(db: Database, through: int) -> tuple[int, int]:
@@ -71,8 +74,22 @@ def around(db: Database, session: str, position: int, reach: int) -> list[Event]
     return select_events(db, clauses, [session, position - reach, position + reach])
 
 
-def openings(db: Database, ids: Collection[int], length: int) -> dict[int, str]:
-    """The first `length` characters of each event."""
-    listed = ",".join(str(int(number)) for number in ids)
-    query = f"SELECT id, left(text, {length:d}) FROM events WHERE id IN ({listed})"
-    return dict(db.execute(query).fetchall())
+def scattered_events(db: Database, ids: Collection[int]) -> dict[int, Event]:
+    """Events by id, at a cost that does not grow with the store.
+
+    For a list of ids, DuckDB unpacks all the text between the first and the last. So ids that lie
+    far apart are asked for separately.
+    """
+    runs: list[list[int]] = []
+    for number in sorted(ids):
+        if not runs or number - runs[-1][-1] > FAR_APART:
+            runs.append([])
+        runs[-1].append(int(number))
+    if not 0 < len(runs) <= MOST_RUNS:
+        return events_by_id(db, ids)
+    clauses = (
+        f"WHERE id BETWEEN {run[0]} AND {run[-1]} AND id IN ({','.join(map(str, run))})"
+        for run in runs
+    )
+    union = f" UNION ALL SELECT {COLUMNS} FROM events ".join(clauses)
+    return {event.id: event for event in select_events(db, union)}

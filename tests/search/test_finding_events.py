@@ -106,6 +106,11 @@ def test_filters_apply_before_the_limit(plain, monkeypatch):
     assert ids(sources=[Source.USER], since=february) == ids(sources=[]) == []
 
 
+def test_events_that_lie_far_apart_are_all_fetched(plain):
+    store_events(plain, "redis", *["ok"] * 2100, "redis", "ok", "redis")
+    assert {match.event.id for match in EventSearch(plain).find("redis")} == {1, 2102, 2104}
+
+
 def test_frequency_counts_events_not_mentions(plain):
     store_events(plain, "tests test testing", "Tested src/a.py", "a src py")
     search = EventSearch(plain)
