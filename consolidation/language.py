@@ -4,6 +4,7 @@ import hashlib
 import re
 import threading
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from functools import lru_cache
 
 import snowballstemmer
@@ -123,3 +124,24 @@ def phrase_pattern(phrase: str) -> re.Pattern[str]:
 def estimate_tokens(text: str) -> int:
     """Tokens that a model would count, erring high: a token for 3.5 bytes of UTF-8."""
     return -(-2 * len(text.encode("utf-8", "replace")) // 7)
+
+
+def smallest_edit(actual: str, old: str, new: str) -> str:
+    """Edit `actual`, a copy of `old` word for word, as `old` was edited into `new`.
+
+    Words that stay keep the copy's case, line breaks and secrets.
+    """
+    theirs = re.findall(r"\S+\s*", new.strip())
+    ours = re.findall(r"\S+\s*", actual)
+    seen = old.split()
+    if len(seen) != len(ours):
+        return new.strip()
+    steps = SequenceMatcher(None, seen, [word.strip() for word in theirs], autojunk=False)
+    pieces: list[str] = []
+    for tag, first, last, start, end in steps.get_opcodes():
+        if tag == "equal":
+            pieces += ours[first:last]
+        elif start < end:
+            gap = ours[last - 1][len(ours[last - 1].rstrip()) :] if first < last else " "
+            pieces += [*theirs[start : end - 1], theirs[end - 1].rstrip() + gap]
+    return "".join(word if word[-1].isspace() else f"{word} " for word in pieces).rstrip()

@@ -1,0 +1,59 @@
+"""The few file operations by which a memory folder is written. Each is atomic."""
+
+import errno
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from consolidation.changes.plan import Write, read
+from consolidation.language import digest
+
+
+def staged_copy(file: Path) -> Path:
+    """Where a file's next bytes wait. While this exists, the file has not been replaced."""
+    return file.with_name(f".dream-{digest(file.name)}.tmp")
+
+
+def stage(write: Write, root: Path) -> None:
+    """Do everything that a full disk or a read-only folder can refuse, and change no note."""
+    for existing in (write.file, write.file.parent):
+        if existing.exists() and not os.access(existing, os.W_OK):
+            raise PermissionError(errno.EACCES, "It is read-only", str(existing))
+    if write.after is None:
+        return
+    private = not root.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
+    write.file.parent.mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
+    copy = staged_copy(write.file)
+    copy.touch(0o600 if private or write.mode is not None else 0o666, exist_ok=False)
+    with copy.open("wb") as stream:
+        stream.write(write.after)
+        stream.flush()
+        os.fsync(stream.fileno())
+    if write.mode is not None:
+        copy.chmod(write.mode)
+    with suppress(OSError, AttributeError):  # A service run as root must not take a user's file.
+        owner = (write.file if write.before is not None else root).stat()
+        os.chown(copy, owner.st_uid, owner.st_gid)
+
+
+def commit(write: Write) -> bool:
+    """Put the staged bytes in place, unless someone else has written since the plan was made."""
+    if read(write.file) != write.before:
+        return False
+    if write.after is None:
+        write.file.unlink()
+    else:
+        staged_copy(write.file).replace(write.file)
+    return True
+
+
+def tidy(file: Path, root: Path) -> None:
+    """Remove the file's staged copy, and the folders inside `root` that are left empty."""
+    staged_copy(file).unlink(missing_ok=True)
+    with suppress(OSError):
+        for folder in file.parents:
+            if folder == root or not folder.is_relative_to(root):
+                break
+            if folder.exists():
+                folder.rmdir()

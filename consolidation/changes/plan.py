@@ -1,0 +1,116 @@
+"""Work out what edits would do to the bytes on disk. Preview, apply and undo all start here."""
+
+import stat
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from consolidation.changes.anchors import Spot, anchor, locate
+from consolidation.changes.edits import paths_of
+from consolidation.changes.model import Edit
+from consolidation.errors import ConflictError
+from consolidation.memory.encoding import Decoded, decode
+from consolidation.memory.layout import Layout
+from consolidation.memory.parsing import checksum
+
+Reader = Callable[[Path], bytes | None]
+
+
+@dataclass(frozen=True)
+class Write:
+    """One file's bytes before and after. None stands for no file."""
+
+    path: str
+    file: Path
+    before: bytes | None
+    after: bytes | None
+    mode: int | None
+    inverse: tuple[Edit, ...]
+
+
+def read(file: Path) -> bytes | None:
+    try:
+        return file.read_bytes()
+    except FileNotFoundError:
+        return None
+    except (IsADirectoryError, NotADirectoryError):
+        raise ConflictError(f"{file} cannot be a file: something else has its name.") from None
+
+
+def plan(layout: Layout, edits: Sequence[Edit], reader: Reader = read) -> list[Write]:
+    """New files come first and deletions last, so that no text is ever on disk nowhere."""
+    writes = [
+        _plan_file(path, layout.target(path), [edit for edit in edits if edit.path == path], reader)
+        for path in paths_of(edits)
+    ]
+    return sorted(writes, key=lambda write: (write.after is None, write.before is not None))
+
+
+def _plan_file(path: str, file: Path, edits: list[Edit], reader: Reader) -> Write:
+    before, first = reader(file), edits[0]
+    if first.old is None:
+        if before is not None:
+            raise ConflictError(f"{path} exists already, and is not overwritten.")
+        after = Decoded(first.new or "", first.encoding).encode()
+        undo = Edit(path=path, old=first.new, new=None, checksum=checksum(after))
+        return Write(path, file, None, after, first.mode, (undo,))
+    if before is None:
+        raise ConflictError(f"{path} no longer exists.")
+    saved, mode = decode(before), stat.S_IMODE(file.stat().st_mode) if file.exists() else None
+    if first.new is None:
+        if checksum(before) != first.checksum:
+            raise ConflictError(f"{path} has changed, so it is not deleted.")
+        undo = Edit(path=path, old=None, new=saved.raw, encoding=saved.encoding, mode=mode)
+        return Write(path, file, before, None, mode, (undo,))
+    after, inverse = _splice(saved, edits)
+    if _splice(decode(after), inverse)[0] != before:
+        raise ConflictError(f"{path} is saved in a way that this edit could not be undone in.")
+    return Write(path, file, before, after, mode, tuple(inverse))
+
+
+def _splice(saved: Decoded, edits: Sequence[Edit]) -> tuple[bytes, list[Edit]]:
+    """The edited bytes, and the edits that would bring the old ones back."""
+    located = [(locate(saved.text, edit), edit) for edit in edits]
+    located.sort(key=lambda pair: (pair[0].start, pair[0].end))
+    if any(one.end > other.start for (one, _), (other, _) in pairwise(located)):
+        raise ConflictError(f"{edits[0].path} has changed: two edits now meet in one place.")
+    raw, done, shift, written = "", 0, 0, []
+    for spot, edit in located:
+        start, end = saved.raw_offset(spot.start), saved.raw_offset(spot.end)
+        new = _replacement(saved, spot, edit)
+        raw += saved.raw[done:start] + new
+        length = len(new.replace("\r\n", "\n"))
+        written.append((edit.path, spot.start + shift, length, saved.raw[start:end]))
+        done, shift = end, shift + length - (spot.end - spot.start)
+    edited = Decoded(raw + saved.raw[done:], saved.encoding)
+    inverse = [
+        anchor(path, edited.text, start, start + length, old).model_copy(update={"verbatim": True})
+        for path, start, length, old in written
+    ]
+    return edited.encode(), inverse
+
+
+def _replacement(saved: Decoded, spot: Spot, edit: Edit) -> str:
+    """The raw text that takes the spot. What `old` and `new` share keeps its bytes."""
+    old, new = edit.old or "", edit.new or ""
+    if spot.loose and edit.before.endswith("\n"):  # Whole lines must not run into another's.
+        if saved.text[: spot.start][-1:] not in ("", "\n"):
+            new = (saved.newline if edit.verbatim else "\n") + new
+        if saved.text[spot.end :] and edit.after == "\n" and not new.endswith("\n"):
+            new += saved.newline if edit.verbatim else "\n"
+    if edit.verbatim:
+        return new
+    head = _shared(old, new)
+    tail = _shared(old[head:][::-1], new[head:][::-1])
+    start, left, right, end = map(
+        saved.raw_offset, (spot.start, spot.start + head, spot.end - tail, spot.end)
+    )
+    middle = new[head : len(new) - tail].replace("\n", saved.newline)
+    return saved.raw[start:left] + middle + saved.raw[right:end]
+
+
+def _shared(one: str, other: str) -> int:
+    """The length of the start that two texts share."""
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((n for n, (ours, theirs) in pairs if ours != theirs), min(len(one), len(other)))

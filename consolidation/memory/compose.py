@@ -1,0 +1,59 @@
+"""Write new notes and index lines as the folder's host would."""
+
+import re
+from collections.abc import Collection
+from datetime import datetime
+
+from consolidation.language import digest
+from consolidation.memory.folder import Memory
+from consolidation.memory.front_matter import scalar
+from consolidation.memory.layout import Host, Layout
+from consolidation.memory.links import link_to
+
+_LONGEST_NAME = 60
+_RESERVED = re.compile(r"memory|index|claude|agents|gemini|soul|con|prn|aux|nul|com\d|lpt\d")
+
+
+def slug(title: str) -> str:
+    """A file name, without its ending, that is safe everywhere and means nothing to a host."""
+    name = "-".join(re.findall(r"[^\W_]+", title.lower()))
+    if len(name) > _LONGEST_NAME:
+        name = name[:_LONGEST_NAME].rpartition("-")[0] or name[:_LONGEST_NAME]
+    return f"{name}-notes" if _RESERVED.fullmatch(name) else name or digest(title)[:8]
+
+
+def free_path(memory: Memory, title: str, taken: Collection[str] = ()) -> str:
+    """A path for a new note that neither a file nor a dead link has."""
+    folder = "memory/" if memory.layout.host is Host.OPENCLAW else ""
+    used = {path.lower() for path in (*memory.versions, *memory.entries_to, *taken)}
+    path, number = f"{folder}{slug(title)}.md", 1
+    while path in used:
+        number += 1
+        path = f"{folder}{slug(title)}-{number}.md"
+    return path
+
+
+def takes_new_notes(layout: Layout) -> bool:
+    return layout.writable and layout.host is not Host.FILE
+
+
+def note_file(
+    layout: Layout,
+    name: str,
+    description: str,
+    body: str,
+    kind: str = "",
+    written: datetime | None = None,
+) -> str:
+    """A topic file. Letta allows no front matter but a name and a description."""
+    lines = ["---", f"name: {scalar(name)}", f"description: {scalar(description)}"]
+    metadata = {"type": kind, "modified": written and f"{written:%Y-%m-%dT%H:%M:%SZ}"}
+    if layout.host is not Host.LETTA and any(metadata.values()):
+        lines += ["metadata:", *(f"  {key}: {value}" for key, value in metadata.items() if value)]
+    return "\n".join([*lines, "---", "", body.strip("\n"), ""])
+
+
+def index_line(index: str, title: str, target: str, hook: str, root: str = "/") -> str:
+    """`- [Title](file.md) — hook`, with its line end, for the index at the path `index`."""
+    hook = " ".join(hook.split())
+    return f"- {link_to(title, target, index, root)}{f' — {hook}' if hook else ''}\n"

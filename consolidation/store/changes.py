@@ -1,0 +1,94 @@
+"""The rows of the change log, and the journal."""
+
+import json
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from consolidation.store.database import Database, from_stored, transaction
+from consolidation.store.rows import insert_rows, select_rows
+
+Row = dict[str, Any]
+_JSON = ("notes", "evidence", "revisions", "edits", "inverse")
+_TIMES = ("proposed_at", "decided_at")
+
+
+def _select(db: Database, clauses: str, values: Sequence[object]) -> list[Row]:
+    rows = select_rows(db, f"SELECT * FROM changes {clauses}", values)
+    for row in rows:
+        row.update({name: json.loads(row[name]) for name in _JSON})
+        row.update({name: from_stored(row[name]) for name in _TIMES if row[name]})
+    return rows
+
+
+def select(
+    db: Database,
+    status: Collection[str],
+    kinds: Collection[str],
+    run: str | None,
+    limit: int | None,
+) -> list[Row]:
+    """With a limit, the newest that many."""
+    tests, values = ["true"], list[object]()
+    for column, allowed in (("status", status), ("kind", kinds)):
+        if allowed:
+            tests.append(f"{column} IN ({', '.join('?' * len(allowed))})")
+            values += map(str, allowed)
+    if run is not None:
+        tests.append("? IN (run, applied_run)")
+        values.append(run)
+    clauses = f"WHERE {' AND '.join(tests)} ORDER BY number DESC LIMIT ?"
+    return _select(db, clauses, [*values, limit])[::-1]
+
+
+def with_prefix(db: Database, prefix: str) -> list[Row]:
+    return _select(db, "WHERE starts_with(id, ?) LIMIT 2", [prefix])
+
+
+def applied_after(db: Database, order: int) -> list[Row]:
+    clauses = "WHERE status = 'applied' AND applied_order > ? ORDER BY applied_order DESC"
+    return _select(db, clauses, [order])
+
+
+def counts(db: Database, status: str) -> dict[str, int]:
+    """How many changes of each kind have this status."""
+    query = "SELECT kind, count(*) FROM changes WHERE status = ? GROUP BY kind"
+    return dict(db.execute(query, [str(status)]).fetchall())
+
+
+def slots(db: Database, prefix: str) -> dict[str, set[str]]:
+    """The statuses that the changes in each slot have."""
+    query = "SELECT slot, list(DISTINCT status) FROM changes WHERE starts_with(slot, ?) GROUP BY 1"
+    return {slot: set(statuses) for slot, statuses in db.execute(query, [prefix]).fetchall()}
+
+
+def insert(db: Database, rows: Sequence[Row]) -> None:
+    insert_rows(db, "changes", rows)
+
+
+def update(db: Database, change: str, fields: Row) -> None:
+    values = [json.dumps(v, ensure_ascii=False) if k in _JSON else v for k, v in fields.items()]
+    assignments = ", ".join(f"{name} = ?" for name in fields)
+    db.execute(f"UPDATE changes SET {assignments} WHERE id = ?", [*values, change])
+
+
+def last_number(db: Database) -> int:
+    return int(db.execute("SELECT coalesce(max(number), 0) FROM changes").fetchall()[0][0])
+
+
+def next_applied_order(db: Database) -> int:
+    query = "SELECT coalesce(max(applied_order), 0) + 1 FROM changes"
+    return int(db.execute(query).fetchall()[0][0])
+
+
+def journal(db: Database) -> str | None:
+    return next((entry for (entry,) in db.execute("SELECT entry FROM journal").fetchall()), None)
+
+
+def set_journal(db: Database, entry: str) -> None:
+    with transaction(db):
+        clear_journal(db)
+        db.execute("INSERT INTO journal VALUES (?)", [entry])
+
+
+def clear_journal(db: Database) -> None:
+    db.execute("DELETE FROM journal")

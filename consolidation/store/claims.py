@@ -1,0 +1,104 @@
+"""Each claim's date, how far it has been checked, and the sessions that confirm it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from consolidation.store.database import Database, from_stored, to_stored
+from consolidation.store.rows import AMONG, insert_rows, listing
+from consolidation.transcripts.events import Source
+
+
+class Sighting(NamedTuple):
+    """A claim as it was first seen."""
+
+    key: str
+    wording: str
+    path: str
+    dated: datetime
+    basis: str
+    origin: str
+    present: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Support:
+    claim: str
+    session: str
+    source: Source
+    time: datetime
+    event: int
+    quote: str
+
+
+def sightings(db: Database) -> dict[str, Sighting]:
+    rows = db.execute(f"SELECT {', '.join(Sighting._fields)} FROM claims").fetchall()
+    return {row[0]: Sighting._make((*row[:3], from_stored(row[3]), *row[4:])) for row in rows}
+
+
+def add_sightings(db: Database, new: Sequence[Sighting]) -> None:
+    insert_rows(db, "claims", [s._asdict() | {"dated": to_stored(s.dated)} for s in new])
+
+
+def set_present(db: Database, keys: Collection[str], present: bool) -> None:
+    if keys:
+        db.execute(f"UPDATE claims SET present = ? WHERE key {AMONG}", [present, listing(keys)])
+
+
+def marks(db: Database, engine: str) -> dict[str, int]:
+    """For each claim that the engine has judged, the newest event that it knew of."""
+    return dict(db.execute("SELECT claim, mark FROM checks WHERE engine = ?", [engine]).fetchall())
+
+
+def set_marks(db: Database, engine: str, keys: Collection[str], mark: int) -> None:
+    if keys:
+        db.execute(
+            f"DELETE FROM checks WHERE engine = ? AND claim {AMONG}", [engine, listing(keys)]
+        )
+        db.execute(
+            "INSERT INTO checks SELECT unnest(from_json(?, '[\"VARCHAR\"]')), ?, ?",
+            [listing(keys), engine, mark],
+        )
+
+
+def inherit_marks(db: Database, heirs: Collection[str], parents: Collection[str]) -> None:
+    """Claims that our own change wrote are as far along as the slowest one that they came from."""
+    slowest = db.execute(
+        f"SELECT engine, min(mark) FROM checks WHERE claim {AMONG} GROUP BY 1 HAVING count(*) = ?",
+        [listing(parents), len(parents)],
+    ).fetchall()
+    for engine, mark in slowest:
+        set_marks(db, engine, heirs, mark)
+
+
+def inherit_support(db: Database, parents: Mapping[str, str]) -> None:
+    """Words that only moved keep their confirmations. `parents` maps each heir to its source."""
+    for heir, parent in parents.items():
+        query = "INSERT INTO support SELECT * REPLACE (? AS claim) FROM support WHERE claim = ?"
+        db.execute(query, [heir, parent])
+
+
+def reopen(db: Database, keys: Collection[str]) -> None:
+    """Have every engine judge these claims again."""
+    if keys:
+        db.execute(f"DELETE FROM checks WHERE claim {AMONG}", [listing(keys)])
+
+
+def support(db: Database) -> dict[str, list[Support]]:
+    """Each claim's confirmations, oldest first."""
+    found = defaultdict(list)
+    query = "SELECT claim, session, source, time, event, quote FROM support ORDER BY time, event"
+    for claim, session, source, time, *rest in db.execute(query).fetchall():
+        found[claim].append(Support(claim, session, Source(source), from_stored(time), *rest))
+    return dict(found)
+
+
+def add_support(db: Database, confirmations: Sequence[Support]) -> None:
+    """A session is one witness, however often it confirms a claim."""
+    if confirmations:
+        known = set(db.execute("SELECT claim, session, source FROM support").fetchall())
+        fresh = {(s.claim, s.session, str(s.source)): s for s in confirmations}
+        rows = [asdict(s) | {"time": to_stored(s.time)} for k, s in fresh.items() if k not in known]
+        insert_rows(db, "support", rows)

@@ -1,0 +1,63 @@
+"""What engines took from sessions and notes: summaries, ties, wordings and refused proposals."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+from consolidation.store.database import Database
+from consolidation.store.rows import AMONG, insert_rows, listing
+
+
+def read_marks(db: Database, engine: str) -> dict[str, tuple[int, str]]:
+    """For each session, the last event that the engine has read, and its summary so far."""
+    rows = db.execute("SELECT session, mark, summary FROM lessons WHERE engine = ?", [engine])
+    return {session: (mark, summary) for session, mark, summary in rows.fetchall()}
+
+
+def set_read_marks(db: Database, engine: str, read: Mapping[str, tuple[int, str]]) -> None:
+    if read:
+        db.execute(
+            f"DELETE FROM lessons WHERE engine = ? AND session {AMONG}", [engine, listing(read)]
+        )
+        rows = [
+            {"session": session, "engine": engine, "mark": mark, "summary": summary}
+            for session, (mark, summary) in read.items()
+        ]
+        insert_rows(db, "lessons", rows)
+
+
+def summaries(db: Database) -> dict[str, str]:
+    """The fullest summary of each session that has one."""
+    query = "SELECT session, arg_max(summary, mark) FROM lessons WHERE summary <> '' GROUP BY 1"
+    return dict(db.execute(query).fetchall())
+
+
+def add_ties(db: Database, new: Collection[tuple[str, str, int]]) -> None:
+    """Each is a note's id, a session that bears on it, and how far that session was read."""
+    insert_rows(db, "ties", [{"note": n, "session": s, "mark": mark} for n, s, mark in new])
+
+
+def ties(db: Database) -> dict[str, dict[str, int]]:
+    """For each note, the sessions that bear on it, with how far each was read."""
+    found: dict[str, dict[str, int]] = defaultdict(dict)
+    query = "SELECT note, session, max(mark) FROM ties GROUP BY ALL ORDER BY ALL"
+    for note, session, mark in db.execute(query).fetchall():
+        found[note][session] = mark
+    return dict(found)
+
+
+def wordings(db: Database, keys: Collection[str]) -> dict[str, str]:
+    query = f"SELECT key, text FROM wordings WHERE key {AMONG}"
+    return dict(db.execute(query, [listing(keys)]).fetchall())
+
+
+def add_wording(db: Database, key: str, text: str) -> None:
+    db.execute("INSERT OR REPLACE INTO wordings VALUES (?, ?)", [key, text])
+
+
+def add_refusal(db: Database, run: str, path: str, cause: str, proposal: str) -> None:
+    db.execute("INSERT INTO refusals VALUES (?, ?, ?, ?)", [run, path, cause, proposal])
+
+
+def refusals(db: Database, run: str) -> list[dict[str, str]]:
+    rows = db.execute("SELECT path, cause FROM refusals WHERE run = ?", [run]).fetchall()
+    return [{"path": path, "cause": cause} for path, cause in rows]
