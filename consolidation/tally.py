@@ -2,6 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from consolidation.store.usage import Usage
 
 Progress = Callable[[str, int, int], None]
 """Called with a label, the units done and the units in all."""
@@ -28,6 +32,8 @@ class Tally:
     problems: list[Problem] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     unfinished: bool = False
+    estimate: "Usage | None" = None
+    """What the engine would have used, in a dry run."""
     progress: Progress = no_progress
 
     def problem(self, path: object, message: str) -> None:

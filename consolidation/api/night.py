@@ -1,0 +1,94 @@
+"""Run a night on one scope."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+
+from consolidation.api import quiet
+from consolidation.api.report import Report
+from consolidation.errors import BusyError, UsageError
+from consolidation.focus import STAGES, Focus, new_run_id
+from consolidation.scope import Scope
+from consolidation.tally import Progress, Tally, no_progress
+
+if TYPE_CHECKING:
+    from consolidation.api.shift import Shift
+
+
+class Night:
+    """A night under way. Call `run_stage` for each of `stages`, then `finish`."""
+
+    def __init__(self, scope: Scope, focus: Focus, progress: Progress) -> None:
+        if unknown := set(focus.stages) - set(STAGES):
+            raise UsageError(
+                f"There is no stage {min(unknown)!r}. Choose from {', '.join(STAGES)}."
+            )
+        self.scope = scope
+        self.id = focus.run or new_run_id()
+        self._inputs = quiet.inputs(scope) if focus.ordinary else None
+        self._quiet = quiet.recall(scope, self.id, self._inputs) if self._inputs else None
+        self._shift: Shift | None = None
+        self.stages: tuple[str, ...] = ()
+        """What there is to run. Empty on a quiet night."""
+        if not self._quiet:
+            from consolidation.api import shift  # A quiet night does not pay for these imports.
+
+            self._shift = shift.Shift(scope, self.id, Tally(progress=progress), focus)
+            self.stages = focus.chosen_stages
+
+    def run_stage(self, stage: str) -> int:
+        """Run one stage, apply what the options allow, and return how many changes it has."""
+        return self._shift.run_stage(stage) if self._shift else 0
+
+    def finish(self) -> Report:
+        report = self._shift.finish() if self._shift else self._quiet
+        assert report is not None
+        if self._shift and self._inputs:
+            quiet.remember(self.scope, self._inputs, report)
+        return report
+
+    def fail(self) -> None:
+        if self._shift:
+            self._shift.fail()
+
+
+@contextmanager
+def night_lock(scope: Scope, wait: float = 0) -> Iterator[None]:
+    """Keeps out a second night. The system frees it when its holder dies."""
+    lock = FileLock(scope.make_state() / "night.lock", mode=0o600)
+    try:
+        lock.acquire(timeout=wait)
+    except Timeout:
+        raise BusyError(
+            f"A night is already running on {scope.label}. Try again when it has finished."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def begin(
+    scope: Scope, focus: Focus | None = None, progress: Progress = no_progress, wait: float = 0
+) -> Iterator[Night]:
+    """Hold the scope for one night, waiting up to `wait` seconds for another to end."""
+    if not scope.memory.exists():
+        raise UsageError(f"{scope.memory} does not exist. Check the path, or create the folder.")
+    with night_lock(scope, wait):
+        night = Night(scope, focus or Focus(), progress)
+        try:
+            yield night
+        except Exception:
+            night.fail()
+            raise
+
+
+def run(scope: Scope, focus: Focus | None = None, progress: Progress = no_progress) -> Report:
+    """Run the stages in this process."""
+    with begin(scope, focus, progress) as night:
+        for stage in night.stages:
+            night.run_stage(stage)
+        return night.finish()

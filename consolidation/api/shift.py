@@ -1,0 +1,156 @@
+"""The work of a night that is not quiet: run each stage, apply what is allowed, and report."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from consolidation.api.report import Report
+from consolidation.changes import log, proposals, writer
+from consolidation.changes.model import Change, Status
+from consolidation.engines.desk import Desk
+from consolidation.engines.offline.engine import OfflineEngine
+from consolidation.engines.protocol import Engine
+from consolidation.errors import DreamError
+from consolidation.focus import Focus
+from consolidation.scope import Scope
+from consolidation.stages import policy
+from consolidation.stages.check import check
+from consolidation.stages.ingest import ingest
+from consolidation.stages.learn import learn
+from consolidation.stages.merge import merge
+from consolidation.stages.promote.stage import promote
+from consolidation.stages.refresh import refresh
+from consolidation.stages.repair import repair
+from consolidation.stages.secrets import report_secrets
+from consolidation.stages.standing import standings
+from consolidation.stages.wiki.stage import wiki
+from consolidation.store import changes as table
+from consolidation.store import lessons, runs
+from consolidation.store.database import open_store
+from consolidation.store.usage import run_usage
+from consolidation.tally import Tally
+
+
+def _ingest(desk: Desk, engine: Engine) -> list[Change]:
+    ingest(desk.scope, desk.tally)
+    return []
+
+
+_STAGES: dict[str, Callable[[Desk, Engine], list[Change]]] = {
+    "ingest": _ingest,
+    "learn": learn,
+    "check": check,
+    "merge": merge,
+    "repair": repair,
+    "wiki": wiki,
+    "promote": promote,
+}
+_RENDERS = ("wiki", "promote")
+
+
+def _engine(desk: Desk) -> Engine:
+    if desk.scope.options.engine == "offline":
+        return OfflineEngine(desk)
+    from consolidation.engines.model.engine import ModelEngine
+
+    return ModelEngine(desk)
+
+
+class Shift:
+    def __init__(self, scope: Scope, run: str, tally: Tally, focus: Focus) -> None:
+        self.scope, self.desk = scope, Desk(scope, run, tally, focus)
+        self.engine = _engine(self.desk)
+        self.record = runs.Run(run, datetime.now(UTC), scope.options.engine)
+        self.applied: list[Change] = []
+        self.held = self.unrendered = False
+        if not focus.dry_run:
+            with open_store(scope) as db:
+                runs.save(db, self.record)
+                writer.recover(scope)
+                proposals.drop_stale(scope, self.desk.memory.claims)
+        report_secrets(self.desk)
+
+    def run_stage(self, stage: str) -> int:
+        self.desk.reload()
+        changes = _STAGES[stage](self.desk, self.engine)
+        if stage == "promote" and "wiki" in self.desk.focus.chosen_stages:
+            self.unrendered = False
+        if stage != "ingest" and not self.desk.focus.dry_run:
+            self._apply(stage, changes)
+        return len(changes)
+
+    def _apply(self, stage: str, fresh: list[Change]) -> None:
+        """Earlier proposals wait for check, which may replace them with newer evidence."""
+        options, tally = self.scope.options, self.desk.tally
+        if self.held or (options.apply == "none" and not options.policy):
+            return
+        with open_store(self.scope) as db:
+            waiting = fresh if stage in (*_RENDERS, "learn") else log.pending(db)
+        chosen = [
+            c for c in waiting if policy.allows(options, c) and c.derived == (stage in _RENDERS)
+        ]
+        notes = len(self.desk.memory.notes)
+        if options.policy and (
+            count := policy.unusual(options.policy, self.applied + chosen, notes)
+        ):
+            self.held = True
+            tally.notice(f"Held for review: this night would change {count} of {notes} notes.")
+            return
+        for done, change in enumerate(chosen):
+            tally.progress("Applying changes", done, len(chosen))
+            change = writer.apply(self.scope, change, self.desk.run)
+            if change.status is Status.APPLIED:
+                self.applied.append(change)
+                self.unrendered |= not change.derived
+            elif change.status is Status.CONFLICT:
+                tally.leave(change.edits[0].path, f"{change.id} was not applied. {change.remark}")
+
+    def finish(self) -> Report:
+        desk, tally = self.desk, self.desk.tally
+        if self.unrendered:
+            refresh(self.scope, desk.run)
+        self.engine.sum_up()
+        with open_store(self.scope) as db:
+            changes = [c for c in log.listed(db, run=desk.run) if c.status is not Status.SUPERSEDED]
+            if not desk.focus.dry_run:
+                standing = standings(db, desk.reload()).values()
+                self.record = replace(
+                    self.record,
+                    notes=len(standing),
+                    doubted=sum(bool(note.doubts) for note in standing),
+                    changes=len(changes),
+                )
+                self._close("unfinished" if tally.unfinished else "done")
+            return Report(
+                run=desk.run,
+                sessions=tally.sessions,
+                events=tally.events,
+                changes=changes,
+                pending=sum(table.counts(db, Status.PROPOSED).values()),
+                problems=tally.problems,
+                notices=tally.notices,
+                refused=lessons.refusals(db, desk.run),
+                usage=run_usage(db, desk.run),
+                estimate=tally.estimate,
+                unfinished=tally.unfinished,
+                held=self.held,
+            )
+
+    def fail(self) -> None:
+        if not self.desk.focus.dry_run:
+            with suppress(DreamError, OSError):  # The store may be the very thing that failed.
+                self._close("failed")
+
+    def _close(self, outcome: str) -> None:
+        tally = self.desk.tally
+        record = replace(
+            self.record,
+            ended=datetime.now(UTC),
+            outcome=outcome,
+            sessions=tally.sessions,
+            events=tally.events,
+            problems=len(tally.problems),
+        )
+        with open_store(self.scope) as db:
+            runs.save(db, record)

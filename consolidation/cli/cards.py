@@ -1,0 +1,85 @@
+"""How a change looks in the terminal."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from consolidation.cli.output import console, plain
+
+if TYPE_CHECKING:
+    from consolidation.changes.model import Change, Evidence
+
+_KINDS = {"retire": "red", "rewrite": "yellow", "merge": "magenta", "add": "green", "flag": "cyan"}
+_LINES = {
+    "removed": ("- ", "red"),
+    "added": ("+ ", "green"),
+    "context": ("  ", "dim"),
+    "file": ("", "bold"),
+}
+_SPEAKERS = {"user": "The user", "tool": "A tool", "assistant": "The assistant"}
+
+
+def _subject(change: "Change") -> str:
+    files = change.notes or [edit.path for edit in change.edits]
+    if change.derived and change.edits:
+        files = [change.edits[0].path]
+    more = f" and {len(files) - 2} more" if len(files) > 2 else ""
+    return ", ".join(files[:2]) + more
+
+
+def headline(change: "Change", *, status: bool = True) -> Text:
+    return Text.assemble(
+        (change.id, "bold"),
+        (f"  {change.kind:8}", _KINDS.get(change.kind, "blue")),
+        f"{change.status:11}" if status else "",
+        plain(_subject(change)),
+    )
+
+
+def print_list(changes: Iterable["Change"], *, status: bool = True) -> None:
+    """Two lines a change: what it is, and the start of why."""
+    terminal = console()
+    for change in changes:
+        reason = plain(" " * 10 + " ".join(change.reason.split()), "dim")
+        reason.truncate(max(terminal.width, 40), overflow="ellipsis")
+        terminal.print(headline(change, status=status), reason, sep="\n")
+
+
+def print_card(change: "Change") -> None:
+    """The reason, the diff with its changed words marked, and each quote."""
+    lines = [headline(change), plain(change.reason)]
+    if change.remark:
+        lines.append(plain(change.remark, "red"))
+    lines += _diff(change.diff)
+    for revision in change.revisions if not change.edits else ():
+        lines += [Text(), plain(revision.path, "bold"), plain(f"? {revision.old}", "cyan")]
+    for evidence in change.evidence:
+        quote = "\n".join(f"  > {line}" for line in evidence.quote.split("\n"))
+        lines += [Text(), plain(_credit(evidence), "dim"), plain(quote)]
+    lines += [
+        Text(),
+        Text(f"Run {change.applied_run or change.run}, engine {change.engine}", "dim"),
+    ]
+    console().print(*lines, sep="\n")
+
+
+def _credit(evidence: "Evidence") -> str:
+    speaker = _SPEAKERS.get(evidence.source, "External text")
+    return f"{speaker}, {evidence.time:%Y-%m-%d %H:%M} UTC, session {evidence.session}"
+
+
+def _diff(diff: str) -> Iterator[Text]:
+    from consolidation.changes.diff import marked_lines
+
+    previous = ""
+    for line in marked_lines(diff):
+        if line.role == "file":
+            yield Text()
+        if line.role != "hunk":
+            sign, style = _LINES[line.role]
+            parts = (plain(text, "bold reverse" if changed else "") for text, changed in line.parts)
+            yield Text.assemble(sign, *parts, style=style)
+        elif previous != "file":
+            yield Text("  ...", "dim")
+        previous = line.role

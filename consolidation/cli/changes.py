@@ -1,0 +1,208 @@
+"""`dream changes`, `show`, `apply`, `reject` and `undo`."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from consolidation.cli.app import REVIEW, Json, Memory, ScopeName, app, chosen_scope
+from consolidation.cli.cards import print_card, print_list
+from consolidation.cli.output import command_for, complain, counted, print_json, progress_bars, say
+from consolidation.errors import UsageError
+
+if TYPE_CHECKING:
+    from consolidation.api.review import Outcome
+    from consolidation.changes.model import Change
+    from consolidation.scope import Scope
+
+Ids = Annotated[list[str] | None, typer.Argument(help="Ids, or their starts.", metavar="ID...")]
+AllScopes = Annotated[bool, typer.Option("--all-scopes", help="Every scope in dream.toml.")]
+
+
+def _scopes(memory: Path | None, name: str | None, everywhere: bool) -> list["Scope"]:
+    from consolidation.config import load_config
+
+    if not everywhere:
+        return [chosen_scope(memory, name)]
+    if memory or name:
+        raise UsageError("--all-scopes cannot be combined with --memory or --scope.")
+    config = load_config()
+    if not config.scopes:
+        raise UsageError("No scope is set up. Run `dream init`, or give --memory.")
+    return [scope for scope in config.scopes if scope.state.exists()]
+
+
+def _json(scope: "Scope", changes: Iterable["Change"]) -> list[dict[str, object]]:
+    return [change.as_json() | {"scope": scope.label} for change in changes]
+
+
+@app.command(rich_help_panel=REVIEW)
+def changes(
+    memory: Memory = None,
+    scope: ScopeName = None,
+    status: Annotated[
+        Literal["proposed", "applied", "rejected", "undone", "conflict", "superseded"] | None,
+        typer.Option(help="Only these. Otherwise all, and with --patch the proposed ones."),
+    ] = None,
+    run: Annotated[str | None, typer.Option(help="Only those of this run.")] = None,
+    patch: Annotated[
+        bool, typer.Option("--patch", help="Print a patch for `git apply` in the memory folder.")
+    ] = False,
+    all_scopes: AllScopes = False,
+    as_json: Json = False,
+) -> None:
+    """List the changes, riskiest first."""
+    from consolidation.api import review
+    from consolidation.changes.model import Status
+
+    if patch and (as_json or all_scopes):
+        raise UsageError("--patch is for one scope, and cannot be combined with --json.")
+    wanted = [Status(status)] if status else [Status.PROPOSED] if patch else []
+    found = [(s, review.changes(s, wanted, run=run)) for s in _scopes(memory, scope, all_scopes)]
+    if patch:
+        return _print_patch(*found[0])
+    if as_json:
+        return print_json([item for pair in found for item in _json(*pair)])
+    shown = [(s, [c for c in listed if status or c.status != "superseded"]) for s, listed in found]
+    for chosen, listed in shown:
+        if listed and all_scopes:
+            say(chosen.label, "bold underline")
+        print_list(sorted(review.riskiest_first(listed), key=lambda c: c.status != "proposed"))
+    first = next((chosen for chosen, listed in shown if listed), None)
+    say(f"\nRead one: {command_for(first, 'show ID')}" if first else "No changes.")
+    return None
+
+
+def _print_patch(scope: "Scope", listed: list["Change"]) -> None:
+    from consolidation.api.patch import patch
+
+    text, left_out = patch(scope, listed)
+    if sys.stdout.isatty():
+        say(text.decode("utf-8", "replace"))
+    else:
+        sys.stdout.buffer.write(text)
+    for change in left_out:
+        complain(f"{change.id} is not in the patch. {change.remark}")
+
+
+@app.command(rich_help_panel=REVIEW)
+def show(
+    ids: Ids = None,
+    memory: Memory = None,
+    scope: ScopeName = None,
+    all_scopes: AllScopes = False,
+    as_json: Json = False,
+) -> None:
+    """Show changes with their reason, diff and evidence."""
+    from consolidation.api import review
+
+    owned = review.owners(_scopes(memory, scope, all_scopes), _required(ids))
+    found = [(chosen, review.find(chosen, own)) for chosen, own in owned]
+    if as_json:
+        print_json([item for pair in found for item in _json(*pair)])
+        return
+    for number, change in enumerate(change for _, listed in found for change in listed):
+        if number:
+            say()
+        print_card(change)
+
+
+@app.command(rich_help_panel=REVIEW)
+def apply(
+    ids: Ids = None,
+    everything: Annotated[bool, typer.Option("--all", help="Every pending change.")] = False,
+    memory: Memory = None,
+    scope: ScopeName = None,
+    all_scopes: AllScopes = False,
+    as_json: Json = False,
+) -> None:
+    """Write changes to the notes. To apply a flag accepts its doubt and edits nothing."""
+    from consolidation.api import review
+
+    if bool(ids) == everything:
+        raise UsageError("Give the ids of changes, or --all. `dream changes` lists them.")
+    scopes = _scopes(memory, scope, all_scopes)
+    with progress_bars() as bar:
+        if ids:
+            outcomes = [(s, review.apply(s, own, bar)) for s, own in review.owners(scopes, ids)]
+        else:
+            outcomes = [(s, review.apply_all(s, bar)) for s in scopes]
+    _conclude("applied", outcomes, as_json)
+
+
+@app.command(rich_help_panel=REVIEW)
+def reject(
+    ids: Ids = None,
+    memory: Memory = None,
+    scope: ScopeName = None,
+    all_scopes: AllScopes = False,
+    as_json: Json = False,
+) -> None:
+    """Decline changes. They come back only with evidence of a new kind."""
+    from consolidation.api import review
+
+    owned = review.owners(_scopes(memory, scope, all_scopes), _required(ids))
+    _conclude("rejected", [(s, review.reject(s, own)) for s, own in owned], as_json)
+
+
+@app.command(rich_help_panel=REVIEW)
+def undo(
+    ids: Ids = None,
+    run: Annotated[str | None, typer.Option(help="All that this run applied.")] = None,
+    memory: Memory = None,
+    scope: ScopeName = None,
+    all_scopes: AllScopes = False,
+    as_json: Json = False,
+) -> None:
+    """Take back changes, or a whole run. Other edits to the files stay."""
+    from consolidation.api import review
+
+    if bool(ids) == bool(run):
+        raise UsageError("Give the ids of changes, or --run RUN. `dream changes` lists them.")
+    scopes = _scopes(memory, scope, all_scopes)
+    with progress_bars() as bar:
+        if run:
+            outcomes = [(s, review.undo_run(s, run, bar)) for s in review.visited(scopes, run)]
+        else:
+            outcomes = [(s, review.undo(s, own)) for s, own in review.owners(scopes, ids or ())]
+    _conclude("undone", outcomes, as_json)
+
+
+def _required(ids: list[str] | None) -> list[str]:
+    if not ids:
+        raise UsageError("Give the ids of changes. `dream changes` lists them.")
+    return ids
+
+
+def _conclude(verb: str, outcomes: list[tuple["Scope", "Outcome"]], as_json: bool) -> None:
+    if as_json:
+        print_json(
+            [item for s, o in outcomes for item in _json(s, o.done + o.failed + o.refreshed)]
+        )
+    else:
+        for line in _lines(verb, outcomes):
+            say(line)
+    failed = [change for _, outcome in outcomes for change in outcome.failed]
+    for change in failed:
+        complain(f"{change.id} was not {verb}. {change.remark}")
+    raise typer.Exit(1 if failed else 0)
+
+
+def _lines(verb: str, outcomes: list[tuple["Scope", "Outcome"]]) -> Iterator[str]:
+    for scope, outcome in outcomes:
+        if not outcome.done:
+            continue
+        place = f" in {scope.label}" if len(outcomes) > 1 else ""
+        yield f"{verb.capitalize()} {counted(len(outcome.done), 'change')}{place}."
+        if outcome.refreshed:
+            yield f"Brought {counted(len(outcome.refreshed), 'generated file')} up to date."
+        if verb == "applied" and len(outcome.done) <= 5:
+            ids = " ".join(change.id for change in outcome.done)
+            yield f"To take it back: {command_for(scope, f'undo {ids}')}"
+        elif verb == "applied":
+            for run in dict.fromkeys(change.applied_run for change in reversed(outcome.done)):
+                yield f"To take the run back: {command_for(scope, f'undo --run {run}')}"
+    if not any(outcome.done or outcome.failed for _, outcome in outcomes):
+        yield "Nothing to do."

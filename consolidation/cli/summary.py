@@ -1,0 +1,85 @@
+"""What a run says when it ends."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from consolidation.cli.cards import print_list
+from consolidation.cli.output import command_for, counted, say
+
+if TYPE_CHECKING:
+    from consolidation.api.report import Report
+    from consolidation.scope import Scope
+    from consolidation.store.usage import Usage
+
+_LISTED = 10
+_PLURALS = {
+    "retire": ("retirement", ""),
+    "add": ("new note", ""),
+    "page": ("wiki page", ""),
+    "inject": ("change to the list", "changes to the list"),
+}
+
+
+def print_summary(scope: "Scope", report: "Report") -> None:
+    """Corrections come first, however many pages and repairs there are."""
+    from consolidation.api.review import riskiest_first
+
+    read = f"{counted(report.sessions, 'new session')}, {counted(report.events, 'new event')}"
+    say(f"Run {report.run}: {read}.", "bold")
+    if report.estimate:
+        say(f"Dry run, nothing was sent. It would take about {_cost(report.estimate)}.")
+    elif report.usage.calls:
+        say(f"It took {_cost(report.usage)}.")
+    changes = riskiest_first(report.changes)
+    for status, verb in (
+        ("applied", "Applied"),
+        ("proposed", "Proposed"),
+        ("conflict", "In conflict:"),
+    ):
+        kinds = Counter(str(change.kind) for change in changes if change.status == status)
+        if kinds:
+            parts = (counted(n, *_PLURALS.get(kind, (kind,))) for kind, n in kinds.items())
+            say(f"{verb} {', '.join(parts)}.")
+    if not changes and not report.estimate:
+        say("No new changes.")
+    if leading := [change for change in changes if change.kind not in ("page", "inject", "repair")]:
+        say()
+        print_list(leading[:_LISTED])
+        if len(leading) > _LISTED:
+            say(f"... and {len(leading) - _LISTED} more.")
+    _print_remarks(report)
+    _print_next(scope, report)
+
+
+def _cost(usage: "Usage") -> str:
+    tokens = counted(usage.input_tokens + usage.output_tokens, "token")
+    dollars = f"${usage.cost:.2f}" if usage.cost >= 0.01 or not usage.cost else "under $0.01"
+    return f"{counted(usage.calls, 'model call')} and {tokens} ({dollars})"
+
+
+def _print_remarks(report: "Report") -> None:
+    if report.problems or report.notices or report.refused:
+        say()
+    for problem in report.problems[:_LISTED]:
+        say(f"{problem.path}: {problem.message}", "yellow")
+    if len(report.problems) > _LISTED:
+        say(f"... and {len(report.problems) - _LISTED} more problems; --json lists them.", "yellow")
+    if report.refused:
+        say(f"{counted(len(report.refused), 'proposal')} failed the evidence checks; see --json.")
+    for notice in report.notices:
+        say(notice)
+
+
+def _print_next(scope: "Scope", report: "Report") -> None:
+    steps = []
+    if report.pending:
+        steps.append((f"Review {counted(report.pending, 'pending change')}", "review"))
+    if any(change.status == "applied" for change in report.changes):
+        steps.append(("Take this run back", f"undo --run {report.run}"))
+    say()
+    for purpose, words in steps:
+        say(f"{purpose}: {command_for(scope, words)}", "bold")
+    if report.unfinished:
+        say("Some work is left. Run the same command again to carry on.", "bold")
+    elif not steps:
+        say(f"See how the notes stand: {command_for(scope, 'status')}", "bold")

@@ -1,0 +1,56 @@
+"""What the stages and the engine of one run work with."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from consolidation.changes import proposals
+from consolidation.changes.model import Change, Draft
+from consolidation.focus import Focus
+from consolidation.memory import Memory, load_memory
+from consolidation.scope import Scope
+from consolidation.tally import Tally
+
+if TYPE_CHECKING:
+    from consolidation.search.embeddings import Embedder
+    from consolidation.search.events import EventSearch
+
+
+@dataclass
+class Desk:
+    scope: Scope
+    run: str
+    tally: Tally = field(default_factory=Tally)
+    focus: Focus = field(default_factory=Focus)
+    author: str = ""
+    """What the log names as the engine of its changes, if not the scope's engine."""
+    _memory: Memory | None = None
+
+    def propose(self, drafts: Iterable[Draft], *, replacing: str | None = None) -> list[Change]:
+        """Log drafts under this run, as `proposals.propose` does. A dry run logs nothing."""
+        if self.focus.dry_run:
+            return []
+        author = self.author or self.scope.options.engine
+        return proposals.propose(self.scope, self.run, author, drafts, replacing=replacing)
+
+    @property
+    def memory(self) -> Memory:
+        """The notes as of the last `reload`."""
+        return self._memory or self.reload()
+
+    def reload(self) -> Memory:
+        self._memory = load_memory(self.scope, self.tally, self._memory)
+        return self._memory
+
+    @cached_property
+    def events(self) -> "EventSearch":
+        from consolidation.search.events import EventSearch
+
+        return EventSearch(self.scope, self.tally)
+
+    @cached_property
+    def embedder(self) -> "Embedder":
+        from consolidation.search.embeddings import Embedder
+
+        return Embedder(self.scope, self.tally)

@@ -1,0 +1,168 @@
+"""The questions that stages put to an engine, and the answers that it may give.
+
+An answer is only a proposal: the stage checks it against the evidence (rule 1). An engine yields
+nothing for work that it could not do, and that work is asked again the next night (rule 10).
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal, Protocol
+
+from consolidation.changes.model import Verdict
+from consolidation.memory.notes import Claim, Note
+from consolidation.transcripts.events import Event, Session
+
+
+@dataclass(frozen=True)
+class Quote:
+    """Words that the engine says stand in the event with this id."""
+
+    event: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A session with events that the engine has not read."""
+
+    session: Session
+    seen: int
+    """It has read the events up to this id."""
+    summary: str
+
+
+@dataclass(frozen=True)
+class NewNote:
+    title: str
+    text: str
+    type: Literal["user", "feedback", "project", "reference"]
+    reason: str
+    quotes: tuple[Quote, ...]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What a session held, up to the event id `seen`."""
+
+    session: str
+    seen: int
+    summary: str = ""
+    bears_on: tuple[str, ...] = ()
+    """Ids of notes."""
+    notes: tuple[NewNote, ...] = ()
+
+
+@dataclass(frozen=True)
+class Dated:
+    """When a claim was made (rule 3)."""
+
+    time: datetime
+    firm: bool
+    """False if only an mtime is known. Then the latest evidence decides, whatever its time."""
+    since: datetime
+    """Earlier evidence is older than the claim: the start of the session that wrote it."""
+
+    def yields_to(self, event: Event) -> bool:
+        return not self.firm or event.time >= self.since
+
+
+@dataclass(frozen=True)
+class Due:
+    """A note with claims to judge."""
+
+    note: Note
+    claims: tuple[Claim, ...]
+    seen: int
+    """They were judged against the events up to this id. 0 if any of them is new."""
+    dates: Mapping[str, Dated]
+    """By claim key."""
+    ties: tuple[str, ...] = ()
+    """Sessions that bear on the note, by what learn read after `seen`."""
+
+
+class Ground(StrEnum):
+    """What a finding rests on. All but `EVIDENCE` and `EXPIRED` can only raise a flag."""
+
+    EVIDENCE = "evidence"
+    EXPIRED = "expired"
+    """The claim's own end date has passed."""
+    PASSING = "passing"
+    """The note only records passing state."""
+    UNATTESTED = "unattested"
+    """A rule credited to the user, which only the assistant or external text ever said."""
+    CLASH = "clash"
+    """Another note says otherwise."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: Claim
+    verdict: Verdict
+    reason: str = ""
+    """In plain words, for the person who reviews it."""
+    quotes: tuple[Quote, ...] = ()
+    replacement: str | None = None
+    """The whole claim as it should read; empty to withdraw it; None to leave it, with a flag."""
+    ground: Ground = Ground.EVIDENCE
+    related: tuple[Note, ...] = ()
+    """The other side of a clash."""
+
+
+@dataclass(frozen=True)
+class Checked:
+    """These claims were judged. One without a finding has nothing to report."""
+
+    claims: tuple[Claim, ...]
+    findings: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two notes that similarity nominated, and that no veto stopped."""
+
+    first: Note
+    second: Note
+
+
+@dataclass(frozen=True)
+class Joined:
+    """The decision on a pair. With no survivor, the two stay apart."""
+
+    pair: Pair
+    survivor: Note | None = None
+    text: str = ""
+    """The survivor's whole new body, with every detail of both."""
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A request for words that add no fact."""
+
+    kind: Literal["title", "overview", "hook"]
+    """A subject's name, a page's overview, or a shorter index line."""
+    texts: tuple[str, ...]
+    """What the words stand for."""
+    limit: int
+    """Characters."""
+
+
+class Engine(Protocol):
+    """Made for one run, from its `Desk`."""
+
+    def learn(self, sessions: Sequence[Unread]) -> Iterable[Lesson]:
+        """Read sessions, which come newest first."""
+
+    def check(self, notes: Sequence[Due]) -> Iterable[Checked]:
+        """Judge claims against the evidence."""
+
+    def merge(self, pairs: Sequence[Pair]) -> Iterable[Joined]:
+        """Decide which pairs say the same thing."""
+
+    def word(self, asked: Sequence[Wording]) -> Iterable[tuple[Wording, str]]:
+        """Find words. Stages have plain words of their own for what it leaves out."""
+
+    def sum_up(self) -> None:
+        """Add to the tally what a reader of the run's summary should know of this engine."""

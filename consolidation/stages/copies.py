@@ -1,0 +1,101 @@
+"""Find the copies of a claim, so that one correction covers them all (rule 7)."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+from consolidation.language import literals, normal, phrase_pattern, smallest_edit, terms, tokens
+from consolidation.memory import Memory
+from consolidation.memory.notes import Claim, Note, Part
+from consolidation.stages.rulings import Ruling
+
+_LEANS_ON_CONTEXT = re.compile(r"\W*(?:it|its|this|that|they|their|these|he|she|his|her)\b", re.I)
+_ENDING = ".!…。 "
+
+
+def with_copies(memory: Memory, rulings: Sequence[Ruling]) -> list[Ruling]:
+    """The rulings, and the same ruling for each other sentence that makes the same claim."""
+    alike = defaultdict(list)
+    for note in memory.notes if rulings else ():
+        for claim in note.body_claims:
+            alike[_wording(claim.text)].append(claim)
+    found = {(ruling.claim.path, ruling.claim.start): ruling for ruling in rulings}
+    for ruling in rulings:
+        note = memory.by_id[ruling.claim.note]
+        for copy in alike[_wording(ruling.claim.text)]:
+            other = memory.by_id[copy.note]
+            removes_instruction = other.instruction and not ruling.new
+            if not removes_instruction and _same_subject(ruling, note, copy, other):
+                new = followed(copy.text, ruling.claim.text, ruling.new or "", "")
+                found.setdefault((copy.path, copy.start), replace(ruling, claim=copy, new=new))
+    return list(found.values())
+
+
+def _wording(text: str) -> str:
+    return normal(text).rstrip(_ENDING)
+
+
+def _same_subject(ruling: Ruling, note: Note, copy: Claim, other: Note) -> bool:
+    """The same words under another title or heading may be about something else."""
+    if copy.key == ruling.claim.key:
+        return True
+    if other.path == note.path or _LEANS_ON_CONTEXT.match(copy.text) or len(terms(copy.text)) < 3:
+        return False
+    quoted = terms(" ".join(evidence.quote for evidence in ruling.evidence))
+    subject = terms(" ".join([note.title, *note.headings])) & quoted
+    return subject <= terms(other.searchable)
+
+
+def substitutions(old: str, new: str) -> Iterator[tuple[str, str]]:
+    """Each run of words that a rewrite replaces, with what replaces it."""
+    ours, theirs = list(tokens(old)), list(tokens(new))
+    steps = SequenceMatcher(None, [t[0] for t in ours], [t[0] for t in theirs], autojunk=False)
+    for tag, first, last, start, end in steps.get_opcodes():
+        if tag == "replace":
+            yield (
+                old[ours[first].start() : ours[last - 1].end()],
+                new[theirs[start].start() : theirs[end - 1].end()],
+            )
+
+
+def followed(summary: str, old: str, new: str, body: str) -> str:
+    """A summary once the claim `old` reads `new` in a note whose body is now `body`.
+
+    Empty if nothing true is left of it.
+    """
+    if copy := phrase_pattern(old.rstrip(_ENDING)).search(summary):
+        rest = summary[copy.end() :]
+        if not new:
+            return (summary[: copy.start()] + rest.lstrip(_ENDING)).strip()
+        return (
+            summary[: copy.start()]
+            + smallest_edit(copy[0], old.rstrip(_ENDING), new.rstrip(_ENDING))
+            + rest
+        )
+    result = summary
+    for gone, come in substitutions(old, new):
+        pattern = phrase_pattern(gone)
+        if terms(gone) and not pattern.search(body):  # If it still stands there, it is still true.
+            result = pattern.sub(come.replace("\\", "\\\\"), result)
+    lost = terms(result) & terms(old) - terms(body)
+    shortened = _wording(result) in _wording(old) and _wording(result) not in normal(body)
+    paraphrase = not new and 2 * len(lost) >= len(terms(result)) > 0
+    if shortened or (paraphrase and literals(result) <= literals(f"{old} {body}")):
+        return new
+    return result
+
+
+def summary_after(summary: Claim, rulings: Sequence[Ruling], body: str) -> str:
+    """A description, hook or title once all these rulings on its note are carried out."""
+    if own := next((ruling for ruling in rulings if ruling.claim == summary), None):
+        return own.new or ""
+    text = summary.text
+    for ruling in rulings:
+        old, new = ruling.claim.text, ruling.new or ""
+        if summary.part is not Part.TITLE:
+            text = followed(text, old, new, body)
+        elif any(literals(gone) & literals(text) for gone, _ in substitutions(old, new)):
+            text = followed(text, old, new, body) or text
+    return text

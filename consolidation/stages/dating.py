@@ -1,0 +1,147 @@
+"""Give each claim its date at first sight (rule 3)."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from functools import cache, cached_property
+from pathlib import PurePosixPath
+
+from consolidation.changes import log
+from consolidation.changes.model import Change, Kind, Status
+from consolidation.engines.protocol import Dated
+from consolidation.language import digest, normal
+from consolidation.memory import Memory
+from consolidation.memory.history import line_dates
+from consolidation.memory.notes import Claim
+from consolidation.store import claims, events
+from consolidation.store.claims import Sighting
+from consolidation.store.database import Database, transaction
+from consolidation.transcripts.events import Event
+
+WRITTEN_AFTER_SESSION = timedelta(hours=2)
+"""A note dated this soon after a session's last event is taken to come from that session."""
+
+
+def sight_claims(db: Database, memory: Memory) -> dict[str, Sighting]:
+    """Record the claims that are new, and return the sighting of every claim ever seen."""
+    known = claims.sightings(db)
+    here = memory.claims
+    new = [claim for key, claim in here.items() if key not in known]
+    with transaction(db):
+        fresh = _FirstSight(db, memory, known).record(new) if new else []
+        claims.set_present(db, [k for k, s in known.items() if s.present and k not in here], False)
+        claims.set_present(db, [k for k, s in known.items() if not s.present and k in here], True)
+    return known | {sighting.key: sighting for sighting in fresh}
+
+
+class Calendar:
+    """Turns a sighting into the time from which evidence counts against the claim."""
+
+    def __init__(self, db: Database) -> None:
+        self._sessions = sorted(events.sessions(db), key=lambda session: session.started)
+        self._starts = [session.started for session in self._sessions]
+        self._started = {session.id: session.started for session in self._sessions}
+
+    def dated(self, sighting: Sighting) -> Dated:
+        time = since = sighting.dated
+        if sighting.basis == "evidence":
+            return Dated(time, True, time + timedelta(microseconds=1))
+        if sighting.origin in self._started:
+            since = min(time, self._started[sighting.origin])
+        elif number := bisect_right(self._starts, time):
+            session = self._sessions[number - 1]
+            if time - session.ended <= WRITTEN_AFTER_SESSION:
+                since = session.started
+        return Dated(time, sighting.basis != "mtime", since)
+
+
+class _FirstSight:
+    def __init__(self, db: Database, memory: Memory, known: dict[str, Sighting]) -> None:
+        self.db, self.memory = db, memory
+        self.present: dict[str, list[Sighting]] = defaultdict(list)
+        for sighting in known.values():
+            if sighting.present:
+                self.present[sighting.path].append(sighting)
+        self.line_dates = cache(lambda path: line_dates(memory.layout.root / path))
+
+    def record(self, new: list[Claim]) -> list[Sighting]:
+        fresh, heirs, moved = [], defaultdict(list), {}
+        for claim in new:
+            path, wording = self.memory.by_id[claim.note].path, digest(normal(claim.text))
+            change = self._change_that_wrote(claim)
+            parents = self._sources_of(change) if change else []
+            twin = next((s for s in (*parents, *self.present[path]) if s.wording == wording), None)
+            if twin:
+                moved[claim.key] = twin.key
+            dated = next(self._dates(claim, change, [twin] if twin else parents, bool(twin)))
+            fresh.append(Sighting(claim.key, wording, path, *dated))
+            if parents := [twin] if twin else parents:
+                heirs[frozenset(parent.key for parent in parents)].append(claim.key)
+        claims.add_sightings(self.db, fresh)
+        claims.inherit_support(self.db, moved)
+        for parent_keys, keys in heirs.items():
+            claims.inherit_marks(self.db, keys, parent_keys)
+        return fresh
+
+    def _dates(
+        self, claim: Claim, change: Change | None, parents: list[Sighting], moved: bool
+    ) -> Iterator[tuple[datetime, str, str]]:
+        """Each date that is known, with its basis and the session of origin, best first."""
+        note = self.memory.by_id[claim.note]
+        if change and change.evidence and not moved and change.kind is not Kind.MERGE:
+            yield max(evidence.time for evidence in change.evidence), "evidence", ""
+        if parents:
+            newest = max(parents, key=lambda parent: parent.dated)
+            yield newest.dated, newest.basis, newest.origin
+        write = self._call_that_wrote(claim)
+        if note.written:
+            yield note.written, "front-matter", write.session if write else note.origin
+        if write:
+            yield write.time, "transcript", write.session
+        document = self.memory.documents[claim.path]
+        if note.dated:  # Ahead of git, since a daily file is often committed long after its day.
+            yield note.dated, "name", ""
+        if blamed := self.line_dates(claim.path):  # noqa: SIM102
+            if committed := blamed.get(document.text.count("\n", 0, claim.start)):
+                yield committed, "git", note.origin
+        yield document.modified, "mtime", note.origin
+
+    def _sources_of(self, change: Change) -> list[Sighting]:
+        if change.kind is Kind.ADD:
+            return []
+        paths = {*change.notes, *(edit.path for edit in change.edits)}
+        return [sighting for path in sorted(paths) for sighting in self.present[path]]
+
+    def _change_that_wrote(self, claim: Claim) -> Change | None:
+        said = _bare(claim.text)
+        return next((change for text, change in self._ours[claim.path] if said in text), None)
+
+    def _call_that_wrote(self, claim: Claim) -> Event | None:
+        writes = self._writes[PurePosixPath(claim.path).name]
+        return next((event for text, event in writes if _bare(claim.text) in text), None)
+
+    @cached_property
+    def _ours(self) -> dict[str, list[tuple[str, Change]]]:
+        """What our applied changes wrote to each file, newest first."""
+        written = defaultdict(list)
+        kinds = [kind for kind in Kind if kind is not Kind.PAGE]
+        for change in reversed(log.listed(self.db, [Status.APPLIED], kinds)):
+            for edit in change.edits:
+                written[edit.path].append((_bare(edit.new or ""), change))
+        return written
+
+    @cached_property
+    def _writes(self) -> dict[str, list[tuple[str, Event]]]:
+        """What the agent's calls wrote to files of each name, oldest first."""
+        written = defaultdict(list)
+        for event in events.memory_events(self.db):
+            if event.memory_use == "write":
+                name = event.memory_path.replace("\\", "/").rpartition("/")[2]
+                written[name].append((_bare(event.text), event))
+        return written
+
+
+def _bare(text: str) -> str:
+    """Without the escapes that YAML adds."""
+    return normal(text).replace("\\", "").replace("''", "'")

@@ -1,0 +1,9 @@
+"""Placeholder until the merge stage lands."""
+
+from consolidation.changes.model import Change
+from consolidation.engines.desk import Desk
+from consolidation.engines.protocol import Engine
+
+
+def merge(desk: Desk, engine: Engine) -> list[Change]:
+    return []

@@ -1,0 +1,58 @@
+"""How each note stands: its verdict, its age, and the sessions that confirm it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+
+from consolidation.changes import log
+from consolidation.changes.model import DOUBTS, Change, Kind, Status, Verdict
+from consolidation.memory import Memory
+from consolidation.stages.dating import sight_claims
+from consolidation.store import claims
+from consolidation.store.claims import Support
+from consolidation.store.database import Database
+
+
+@dataclass(frozen=True)
+class Standing:
+    verdict: Verdict
+    """The worst among its claims."""
+    dated: datetime
+    """Of its newest claim."""
+    doubts: tuple[Change, ...]
+    """Pending corrections and flags, and flags that a person accepted."""
+    support: tuple[Support, ...]
+
+    @property
+    def doubt_accepted(self) -> bool:
+        """A doubt blocks promotion, but only one that was reviewed demotes (rule 8)."""
+        return any(change.status is Status.APPLIED for change in self.doubts)
+
+    @property
+    def witnesses(self) -> set[str]:
+        """The sessions that confirm it."""
+        return {confirmation.session for confirmation in self.support}
+
+
+def standings(db: Database, memory: Memory) -> dict[str, Standing]:
+    """By note id."""
+    sightings, support = sight_claims(db, memory), claims.support(db)
+    doubts: dict[str, list[tuple[Verdict, Change]]] = defaultdict(list)
+    for change in (*log.pending(db, DOUBTS), *log.listed(db, [Status.APPLIED], [Kind.FLAG])):
+        for revision in change.revisions:
+            doubts[revision.claim].append((revision.verdict, change))
+    found = {}
+    for note in memory.notes:
+        keys = [claim.key for claim in note.claims]
+        doubted = [doubt for key in keys for doubt in doubts.get(key, ())]
+        confirmed = tuple(item for key in keys for item in support.get(key, ()))
+        best = Verdict.SUPPORTED if confirmed else Verdict.UNVERIFIED
+        found[note.id] = Standing(
+            verdict=min((v for v, _ in doubted), key=list(Verdict).index, default=best),
+            dated=max(
+                (sightings[key].dated for key in keys), default=memory.documents[note.path].modified
+            ),
+            doubts=tuple({change.id: change for _, change in doubted}.values()),
+            support=confirmed,
+        )
+    return found
