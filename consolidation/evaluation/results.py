@@ -1,10 +1,10 @@
 """What an evaluation found, scenario by scenario and in all."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from consolidation.evaluation.scoring import Figure, Mark, add_up
+from consolidation.store.usage import Usage
 from consolidation.tally import Problem
 
 
@@ -16,10 +16,8 @@ class Outcome:
     marks: tuple[Mark, ...] = ()
     unfinished: bool = False
     problems: tuple[Problem, ...] = ()
-    calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost: float = 0.0
+    notices: tuple[str, ...] = ()
+    usage: Usage = field(default_factory=Usage)
 
     @property
     def misses(self) -> list[Mark]:
@@ -35,8 +33,9 @@ class Outcome:
                 {"figure": miss.figure, "notes": list(miss.notes), "kind": miss.kind}
                 for miss in self.misses
             ],
-            "usage": _usage([self]),
+            "usage": asdict(self.usage),
             "problems": [asdict(problem) for problem in self.problems],
+            "notices": list(self.notices),
         }
 
 
@@ -58,23 +57,18 @@ class Evaluation:
         return [outcome.scenario for outcome in self.outcomes if outcome.unfinished]
 
     @property
-    def usage(self) -> dict[str, float]:
+    def usage(self) -> Usage:
         """Calls, tokens and dollars over all nights."""
-        return _usage(self.outcomes)
+        return sum((outcome.usage for outcome in self.outcomes), Usage())
 
     def as_json(self) -> dict[str, Any]:
         return {
             "engine": self.engine,
             "figures": _figures_json(self.figures),
-            "usage": self.usage,
+            "usage": asdict(self.usage),
             "unfinished": self.unfinished,
             "scenarios": [outcome.as_json() for outcome in self.outcomes],
         }
-
-
-def _usage(outcomes: Sequence[Outcome]) -> dict[str, float]:
-    keys = ("calls", "input_tokens", "output_tokens", "cost")
-    return {key: sum(getattr(outcome, key) for outcome in outcomes) for key in keys}
 
 
 def _figures_json(figures: dict[str, Figure]) -> dict[str, dict[str, int]]:

@@ -1,0 +1,66 @@
+"""Score an engine on labelled scenarios, without touching any real memory or state."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from consolidation.api import night
+from consolidation.evaluation.layout import read_memory, write_memory, write_transcripts
+from consolidation.evaluation.loading import load_scenarios
+from consolidation.evaluation.results import Evaluation, Outcome
+from consolidation.evaluation.scenario import Scenario
+from consolidation.evaluation.scoring import judge
+from consolidation.options import Options
+from consolidation.scope import Scope
+from consolidation.tally import Progress, no_progress
+
+# The other options describe the user's own scopes, and some of them name real files.
+_ENGINE_OPTIONS = {
+    "engine",
+    "model",
+    "learn_model",
+    "base_url",
+    "command",
+    "context_tokens",
+    "prices",
+    "concurrency",
+    "timeout",
+    "meaning",
+}
+
+
+def evaluate(
+    paths: Sequence[Path] = (), options: Options | None = None, progress: Progress = no_progress
+) -> Evaluation:
+    """Run a night on each scenario in these files and folders, by default the bundled cases.
+
+    `options` choose the engine. Their `max_cost` covers all the nights together.
+    """
+    options = options or Options()
+    scenarios = load_scenarios(paths)
+    engine = options.model_dump(include=_ENGINE_OPTIONS, exclude_unset=True)
+    outcomes: list[Outcome] = []
+    for scenario in scenarios:
+        progress("Scenarios", len(outcomes), len(scenarios))
+        left = max(0.0, options.max_cost - sum(outcome.usage.cost for outcome in outcomes))
+        outcomes.append(_one_night(scenario, Options(**engine, apply="all", max_cost=left)))
+    progress("Scenarios", len(outcomes), len(scenarios))
+    return Evaluation(options.engine, tuple(outcomes))
+
+
+def _one_night(scenario: Scenario, options: Options) -> Outcome:
+    with tempfile.TemporaryDirectory(prefix="dream-eval-") as scratch:
+        folder = Path(scratch).resolve()
+        memory, transcripts = folder / "memory", folder / "transcripts"
+        write_memory(scenario, memory)
+        write_transcripts(scenario, transcripts, memory)
+        report = night.run(Scope(memory, (transcripts,), options, home=folder / "home"))
+        marks = judge(scenario, report.as_json()["changes"], read_memory(memory))
+    return Outcome(
+        scenario.id,
+        marks=() if report.unfinished else tuple(marks),
+        unfinished=report.unfinished,
+        problems=tuple(report.problems),
+        notices=tuple(report.notices),
+        usage=report.usage,
+    )
