@@ -4,7 +4,7 @@ The index's lock is taken before the store's, so call nothing here with the stor
 """
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -24,7 +24,7 @@ from consolidation.search.indexes import (
 )
 from consolidation.search.terms import FIELD, TOKENIZER, spaced
 from consolidation.store import search as stored
-from consolidation.store.database import Database, open_store
+from consolidation.store.database import open_store
 from consolidation.store.events import events_by_id
 
 if TYPE_CHECKING:
@@ -34,6 +34,12 @@ NAME = "events"
 IDS_PER_READ = 20_000
 HEAP_BYTES = 128_000_000
 POSITION_BITS = 31
+
+Row = tuple[int, str, int, int, str, str]
+"""An event's id, session, position, seconds since 1970, source and text."""
+
+# Latin letters, punctuation, arrows and symbols need no other bytes in UTF-8.
+_PLAIN_BYTES = bytes([*range(0xCC), 0xE2])
 
 SCHEMA = (
     SchemaBuilder()
@@ -52,6 +58,19 @@ def session_place(session: str) -> int:
     return zlib.crc32(session.encode()) << POSITION_BITS
 
 
+def _needs_spacing(text: str) -> bool:
+    return not text.isascii() and bool(text.encode().translate(None, _PLAIN_BYTES))
+
+
+def _rows(events: "pa.Table") -> Iterator[Row]:
+    events = events.sort_by("id")
+    times = events.column("time").to_numpy(zero_copy_only=False)
+    seconds = times.astype("datetime64[s]").astype("int64").tolist()
+    columns = events.select(["id", "session", "position", "source", "text"]).to_pydict()
+    ids, sessions, positions, sources, texts = columns.values()
+    return zip(ids, sessions, positions, seconds, sources, texts, strict=True)
+
+
 def index_folder(scope: Scope) -> Path:
     return scope.cache / NAME
 
@@ -65,35 +84,19 @@ class EventWriter:
             self.highest = _newest(index.searcher())[0]
             self._writer = index.writer(HEAP_BYTES, 2)
 
-    def add(self, events: "pa.Table | pa.RecordBatch") -> None:
-        """Index rows of the `events` table, once they are committed to the store.
-
-        It reads `id`, `session`, `position`, `time`, `source`, `text` and `rewound`.
-        """
-        names = ("id", "session", "position", "source", "text", "rewound")
-        columns = [events.column(name).to_pylist() for name in names]
-        times = events.column("time").to_numpy(zero_copy_only=False)
-        seconds = times.astype("datetime64[s]").astype("int64").tolist()
-        indexed = self.highest
+    def add(self, events: Iterable[Row]) -> None:
+        """Index events that are committed to the store and not rewound."""
         with explained(self._folder):
-            for number, session, position, source, text, rewound, second in zip(
-                *columns, seconds, strict=True
-            ):
-                if rewound or number <= indexed:
-                    continue
-                document = Document()
-                document.add_text(FIELD, spaced(text))
-                document.add_text("source", source)
-                document.add_integer("id", number)
-                document.add_integer("place", session_place(session) + position)
-                document.add_integer("second", second)
-                self._writer.add_document(document)
-                self.highest = max(self.highest, number)
-
-    def add_stored(self, db: Database) -> None:
-        """Index the committed events that are newer than the index."""
-        while (events := stored.searchable_after(db, self.highest, IDS_PER_READ)).num_rows:
-            self.add(events)
+            for number, session, position, second, source, text in events:
+                if number > self.highest:
+                    document = Document()
+                    document.add_text(FIELD, spaced(text) if _needs_spacing(text) else text)
+                    document.add_text("source", source)
+                    document.add_integer("id", number)
+                    document.add_integer("place", session_place(session) + position)
+                    document.add_integer("second", second)
+                    self._writer.add_document(document)
+                    self.highest = number
 
     def close(self, *, keep: bool) -> None:
         """Commit all that was added, or none of it."""
@@ -121,7 +124,7 @@ def event_writer(scope: Scope, *, rebuild: bool = False) -> Iterator[EventWriter
                     events = stored.searchable_after(db, writer.highest, IDS_PER_READ)
                 if not events.num_rows:
                     break
-                writer.add(events)
+                writer.add(_rows(events))
             yield writer
         except BaseException:
             with suppress(UnusableIndexError, OSError):

@@ -1,6 +1,11 @@
-"""The part of ingest that runs only when a file has changed."""
+"""The part of ingest that runs only when a file has changed.
 
-from collections.abc import Sequence
+One thread reads and redacts the next batch while the caller's stores the last, and the index has
+threads of its own. No process is started, so this also runs inside a worker.
+"""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from consolidation.scope import Scope
@@ -12,27 +17,33 @@ from consolidation.store.event_writer import insert_events
 from consolidation.store.forgotten import forget_session, text_filter
 from consolidation.tally import Tally
 from consolidation.transcripts.bookmarks import Bookmark
-from consolidation.transcripts.cleaning import clean
+from consolidation.transcripts.cleaning import finish_drafts, redact_drafts
 from consolidation.transcripts.log import Batch, Draft
 from consolidation.transcripts.memory_paths import MemoryPaths
-from consolidation.transcripts.reading import Reader
+from consolidation.transcripts.reading import Delivery, Reader
+from consolidation.transcripts.values import SECOND
+
+Files = Sequence[tuple[Path, Bookmark | None]]
+_LABEL = "Reading transcripts"
 
 
-def ingest_files(scope: Scope, files: Sequence[tuple[Path, Bookmark | None]], tally: Tally) -> None:
+def ingest_files(scope: Scope, files: Files, tally: Tally) -> None:
     """Read each file from its bookmark. The store is held for one batch at a time."""
-    options = scope.options
-    memory = MemoryPaths([scope.memory, *options.instructions, *filter(None, [options.wiki])])
     sessions: set[str] = set()
     done, restored = 0, False
-    tally.progress("Reading transcripts", done, len(files))
+    tally.progress(_LABEL, done, len(files))
     with event_writer(scope) as index:
-        for delivery in Reader(memory).read(files):
-            with open_store(scope) as db:
-                with transaction(db):
-                    stored = _store(db, delivery.batch, options.redact)
-                    restored |= mark_rewound(db, delivery.batch.rewound)
-                    save_bookmarks(db, delivery.bookmarks)
-                index.add_stored(db)
+        for delivery in _read_ahead(scope, files):
+            rewound = delivery.batch.rewound
+            with open_store(scope) as db, transaction(db):
+                stored = _store(db, delivery.batch)
+                restored |= mark_rewound(db, rewound)
+                save_bookmarks(db, delivery.bookmarks)
+            index.add(
+                (d.id, d.session, d.position, d.time // SECOND, d.source, d.text)
+                for d in stored
+                if d.id and not rewound.get(d.key)
+            )
             fresh = {draft.session for draft in stored} - sessions
             sessions |= fresh
             tally.sessions += len(fresh)
@@ -40,22 +51,41 @@ def ingest_files(scope: Scope, files: Sequence[tuple[Path, Bookmark | None]], ta
             for problem in delivery.problems:
                 tally.problem(problem.path, problem.message)
             done += len(delivery.bookmarks)
-            tally.progress("Reading transcripts", done, len(files))
+            tally.progress(_LABEL, done, len(files))
     if restored:
         index_events(scope, rebuild=True)
 
 
-def _store(db: Database, batch: Batch, patterns: Sequence[str]) -> list[Draft]:
+def _read_ahead(scope: Scope, files: Files) -> Iterator[Delivery]:
+    options = scope.options
+    memory = MemoryPaths([scope.memory, *options.instructions, *filter(None, [options.wiki])])
+    deliveries = Reader(memory).read(files)
+
+    def prepare() -> Delivery | None:
+        if delivery := next(deliveries, None):
+            redact_drafts(delivery.batch.drafts, options.redact)
+        return delivery
+
+    with ThreadPoolExecutor(1, "ingest") as reader:
+        coming = reader.submit(prepare)
+        while delivery := coming.result():
+            coming = reader.submit(prepare)
+            yield delivery
+
+
+def _store(db: Database, batch: Batch) -> list[Draft]:
+    """Store the drafts that are new, and return them."""
     for session in batch.own_sessions:
         forget_session(db, session)
-    drafts = []
-    if batch.drafts:
-        sieve = Sieve(db, batch.drafts)
-        drafts = sieve.new(batch.drafts)
-        late = [draft for draft in drafts if draft.call_key and not draft.call]
-        calls = stored_calls(db, {draft.call_key for draft in late})
-        for draft in late:
-            draft.call, draft.memory_path = calls.get(draft.call_key, ("", ""))
-        clean(drafts, patterns, text_filter(db))
-        sieve.save(dict(zip(map(id, drafts), insert_events(db, drafts), strict=True)))
+    if not batch.drafts:
+        return []
+    sieve = Sieve(db, batch.drafts)
+    drafts = sieve.new(batch.drafts)
+    late = [draft for draft in drafts if draft.call_key and not draft.call]
+    calls = stored_calls(db, {draft.call_key for draft in late})
+    for draft in late:
+        draft.call, draft.memory_path = calls.get(draft.call_key, ("", ""))
+    finish_drafts(drafts, text_filter(db))
+    insert_events(db, drafts)
+    sieve.save()
     return drafts

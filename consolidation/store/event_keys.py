@@ -1,11 +1,14 @@
 """Decide which drafts are new, by the hashes of all that was read before."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 
 from consolidation.store.bulk import rows_as
 from consolidation.store.database import Database
 from consolidation.store.forgotten import forgotten_sessions
 from consolidation.transcripts.log import Draft, digest
+
+_session_digest = lru_cache(maxsize=256)(digest)
 
 
 class Sieve:
@@ -41,7 +44,7 @@ class Sieve:
             elif self._is_known(first):
                 continue
             else:
-                session = digest(first.session)
+                session = _session_digest(first.session)
             for draft in run:
                 tip = draft.thread is not None and draft is run[-1]
                 self._remember(draft.key, draft.echo, session, tip)
@@ -51,9 +54,9 @@ class Sieve:
                     passed.append(draft)
         return passed
 
-    def save(self, ids: dict[int, int]) -> None:
-        """Record the hashes, with the event ids by `id` of each stored draft."""
-        rows = [(d.key, d.echo, session, ids.get(id(d)), tip) for d, session, tip in self._rows]
+    def save(self) -> None:
+        """Record the hashes, once the drafts that passed have their ids."""
+        rows = [(d.key, d.echo, session, d.id, tip) for d, session, tip in self._rows]
         if rows:
             with rows_as(self._db, "fresh", rows):
                 self._db.execute("INSERT INTO event_keys SELECT * FROM fresh")

@@ -7,19 +7,20 @@ from consolidation.store.database import Database
 from consolidation.transcripts.log import Draft
 
 
-def insert_events(db: Database, drafts: Sequence[Draft]) -> list[int]:
-    """Append redacted drafts to their sessions, and return their ids."""
+def insert_events(db: Database, drafts: Sequence[Draft]) -> None:
+    """Append redacted drafts to their sessions, and give each its id and position."""
     if not drafts:
-        return []
-    numbers = db.execute("SELECT nextval('event_ids') FROM range(?)", [len(drafts)]).fetchall()
-    ids = sorted(number for (number,) in numbers)
+        return
+    ((first,),) = db.execute(
+        "SELECT min(nextval('event_ids')) FROM range(?)", [len(drafts)]
+    ).fetchall()
     positions = _next_positions(db, {draft.session for draft in drafts})
     rows = []
-    for number, d in zip(ids, drafts, strict=True):
-        position = positions.get(d.session, 0)
-        positions[d.session] = position + 1
+    for number, d in enumerate(drafts, first):
+        d.id, d.position = number, positions.get(d.session, 0)
+        positions[d.session] = d.position + 1
         rows.append((
-            number, d.session, position, d.time, d.source, d.kind, d.text, d.tool, d.call,
+            number, d.session, d.position, d.time, d.source, d.kind, d.text, d.tool, d.call,
             d.error, d.cwd, d.branch, d.memory_use, d.memory_path, d.format, d.path,
         ))  # fmt: skip
     with rows_as(db, "fresh", rows):
@@ -45,7 +46,6 @@ def insert_events(db: Database, drafts: Sequence[Draft]) -> list[int]:
                 next_position = excluded.next_position
             """
         )
-    return ids
 
 
 def _next_positions(db: Database, sessions: set[str]) -> dict[str, int]:

@@ -73,6 +73,8 @@ def read_observation(text: str, log: Log) -> None:
 
 def result_text(content: Any) -> str:
     """The words of a result, through the wrappers of server tools, without encoded data."""
+    if isinstance(content, str):
+        return content
     if isinstance(content, list) and any(record(item).get("type") for item in content):
         return "\n".join(filter(None, map(result_text, content)))
     block = record(content)

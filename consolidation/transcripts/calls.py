@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import orjson
@@ -11,8 +12,8 @@ from consolidation.transcripts.memory_paths import MemoryPaths
 from consolidation.transcripts.values import decoded, string
 
 _COMMAND_KEYS = ("command", "cmd", "keystrokes")
-_PATH_KEYS = ("file_path", "path", "absolute_path", "filePath", "notebook_path", "filename")
-_PATH_KEYS += ("file", "target_file", "dir_path", "directory", "old_path", "paths")
+_PATH_KEYS = {"file_path", "path", "absolute_path", "filePath", "notebook_path", "filename"}
+_PATH_KEYS |= {"file", "target_file", "dir_path", "directory", "old_path", "paths", "glob"}
 _REPLACED_KEYS = {"old_string", "old_str", "oldText", "old_text", "old_content"}
 
 _MEMORY_TOOL = re.compile(
@@ -42,7 +43,7 @@ _RUNNERS = (
     r"(?:\w+=\S*\s+|(?:sudo|time|nice|env|timeout \S+|uvx?|pipx|poetry|run|python\S* -m)\s+)*"
 )
 _OUR_COMMAND = re.compile(rf"{_STARTS}{_RUNNERS}(?:[\w.~/-]*/)?(?:dream|consolidation)\s+[a-z-]")
-_FETCHES = re.compile(r"(?<![\w.-])(?:curl|wget|lynx|w3m|xh|httpie|Invoke-WebRequest)\s([^|;\n]*)")
+_FETCHES = re.compile(r"(?:curl|wget|lynx|w3m|httpie|Invoke-WebRequest)\s([^|;\n]*)")
 _HOST = re.compile(r"://(?:[^\s/@]*@)?(\[[^\]]*\]|[^\s/:\"'?)]+)")
 _BARE_HOST = re.compile(r"""(?:^|\s)["']?((?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|ai|sh|co))\b""")
 _LOCAL = re.compile(
@@ -66,25 +67,26 @@ class Call(NamedTuple):
 
 def describe_call(tool: str, arguments: Any, cwd: str, memory: MemoryPaths) -> Call:
     """The call as readable text, with what it touches."""
-    arguments, name = decoded(arguments), tool.lower()
+    arguments, name, source = decoded(arguments), tool.lower(), _usual_source(tool)
     fields = arguments if isinstance(arguments, dict) else {}
-    paths = [path for key in _PATH_KEYS if key in fields for path in _strings(fields[key])]
-    if _MEMORY_TOOL.search(name):
-        action = _memory_use(name, fields)
-        return Call(tool, _written(arguments), Source.INJECTED, action, next(iter(paths), ""))
+    paths = [path for key in fields if key in _PATH_KEYS for path in _strings(fields[key])]
+    if source is None:
+        use = _memory_use(name, fields)
+        return Call(tool, _written(arguments), Source.INJECTED, use, next(iter(paths), ""))
     command = "" if paths and _EDITORS.search(name) else _command(arguments)
     text = command or _readable(arguments)
     cwd = string(fields.get("workdir")) or cwd
-    if patched := "*** " in text and not paths and _PATCHED.findall(text):
+    if patched := not paths and "*** " in text and _PATCHED.findall(text):
         if path := memory.first(patched, cwd):
             return Call(tool, re.sub(r"(?m)^-.*\n|^\+", "", text), Source.INJECTED, "write", path)
-        return Call(tool, text, Source.TOOL)
-    if command:
+        return Call(tool, text, source)
+    if command and source is Source.TOOL:
         return _shell_call(tool, command, cwd, memory)
-    if path := memory.first([*paths, *_strings(fields.get("glob"))], cwd):
-        action = _memory_use(name, fields)
-        return Call(tool, _written(arguments), Source.INJECTED, action, path)
-    return Call(tool, text, _result_source(name, string(fields.get("url"))))
+    if path := memory.first(paths, cwd):
+        return Call(tool, _written(arguments), Source.INJECTED, _memory_use(name, fields), path)
+    if "url" in fields and _is_remote(_HOST.findall(string(fields["url"]))):
+        source = Source.EXTERNAL
+    return Call(tool, text, source)
 
 
 def _memory_use(name: str, fields: dict[str, Any]) -> str:
@@ -92,8 +94,13 @@ def _memory_use(name: str, fields: dict[str, Any]) -> str:
     return "write" if _WRITING.search(string(fields.get("command")) or name) else "read"
 
 
-def _result_source(name: str, url: str) -> Source:
-    if _WEB_TOOL.search(name) or _is_remote(_HOST.findall(url)):
+@lru_cache(maxsize=1024)
+def _usual_source(tool: str) -> Source | None:
+    """The source of a tool's results, going by its name. None for a tool that keeps memory."""
+    name = tool.lower()
+    if _MEMORY_TOOL.search(name):
+        return None
+    if _WEB_TOOL.search(name):
         return Source.EXTERNAL
     if _AGENT_TOOL.fullmatch(name):
         return Source.ASSISTANT
@@ -131,7 +138,7 @@ def _command(arguments: Any) -> str:
     if not isinstance(arguments, dict):
         return string(arguments)
     for key in _COMMAND_KEYS:
-        if words := _strings(arguments.get(key)):
+        if key in arguments and (words := _strings(arguments[key])):
             wrapped = len(words) == 3 and words[1] in ("-c", "-lc")
             return words[-1] if len(words) == 1 or wrapped else shlex.join(words)
     return ""
@@ -142,8 +149,8 @@ def _readable(value: Any) -> str:
     if isinstance(value, str) or value is None:
         return value or ""
     if isinstance(value, dict):
-        parts = ((key, _readable(item)) for key, item in value.items())
-        return "\n".join(f"{k}:\n{v}" if "\n" in v else f"{k}: {v}" for k, v in parts)
+        parts = zip(value, map(_readable, value.values()), strict=True)
+        return "\n".join([f"{k}:\n{v}" if "\n" in v else f"{k}: {v}" for k, v in parts])
     if isinstance(value, list):
         return "\n".join(map(_readable, value))
     return orjson.dumps(value).decode()

@@ -1,7 +1,9 @@
 """Make drafts fit to store: no secrets, nothing forgotten, and a bounded length."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import chain
+from operator import attrgetter
 
 from consolidation.transcripts import limits
 from consolidation.transcripts.erasure import TextFilter
@@ -10,23 +12,34 @@ from consolidation.transcripts.log import Draft
 from consolidation.transcripts.redaction import redact_all
 
 CALL_CHARACTERS = 300
+_TEXTS = ("text", "call", "cwd", "branch", "tool", "memory_path")
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
-def clean(drafts: Sequence[Draft], patterns: Sequence[str], forget: TextFilter) -> None:
-    """Clean in place. Texts are cut last, since half a secret would not be recognised."""
-    texts = set()
-    for d in drafts:
-        if d.kind is EventKind.RESULT and "\x1b" in d.text:
-            d.text = _COLOURS.sub("", d.text)
-        texts.update((d.text, d.call, d.cwd, d.branch, d.tool, d.memory_path))
-    distinct = list(texts)
-    redacted = redact_all(distinct, patterns)
-    cleaned = dict(zip(distinct, map(forget, redacted) if forget else redacted, strict=True))
-    for d in drafts:
-        d.text, d.call = _shortened(cleaned[d.text]), cleaned[d.call][:CALL_CHARACTERS]
-        d.cwd, d.branch = cleaned[d.cwd], cleaned[d.branch]
-        d.tool, d.memory_path = cleaned[d.tool], cleaned[d.memory_path]
+def redact_drafts(drafts: Sequence[Draft], patterns: Sequence[str]) -> None:
+    for draft in drafts:
+        if draft.kind is EventKind.RESULT and "\x1b" in draft.text:
+            draft.text = _COLOURS.sub("", draft.text)
+    _rewrite(drafts, lambda texts: redact_all(texts, patterns))
+
+
+def finish_drafts(drafts: Sequence[Draft], forget: TextFilter) -> None:
+    """Texts are cut last, since half of a secret or of a forgotten text would not be found."""
+    if forget:
+        _rewrite(drafts, lambda texts: [forget(text) for text in texts])
+    for draft in drafts:
+        draft.text, draft.call = _shortened(draft.text), draft.call[:CALL_CHARACTERS]
+
+
+def _rewrite(drafts: Sequence[Draft], change: Callable[[list[str]], list[str]]) -> None:
+    """Apply a change to every text of the drafts, once for each distinct one."""
+    fields = attrgetter(*_TEXTS)
+    texts = list(set(chain.from_iterable(map(fields, drafts))))
+    changed = {old: new for old, new in zip(texts, change(texts), strict=True) if new != old}
+    for draft in drafts:
+        if not changed.keys().isdisjoint(fields(draft)):
+            for name, text in zip(_TEXTS, fields(draft), strict=True):
+                setattr(draft, name, changed.get(text, text))
 
 
 def _shortened(text: str) -> str:

@@ -20,8 +20,8 @@ _DISTINCTIVE = 40
 
 def digest(text: str) -> int:
     """A 64-bit hash."""
-    raw = hashlib.sha1(text.encode(errors="replace"), usedforsecurity=False).digest()
-    return int.from_bytes(raw[:8], signed=True)
+    raw = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(raw, signed=True)
 
 
 @dataclass(slots=True)
@@ -49,6 +49,9 @@ class Draft:
     error: bool = False
     memory_use: str = ""
     memory_path: str = ""
+    id: int | None = None
+    """Given, with the position, when it is stored."""
+    position: int = 0
 
 
 @dataclass
@@ -190,7 +193,7 @@ class Log:
         (source, text), *reminders = result_pieces(text, source or Source(usual))
         if source is Source.TOOL:
             text, recalled = self.memory.apart(text, self.at.cwd)
-            reminders.append((Source.INJECTED, recalled))
+            reminders += [(Source.INJECTED, recalled)] if recalled else []
         if text and not text.isspace():
             draft = self._add(Source.INJECTED if use else source, EventKind.RESULT, text, call_id)
             draft.tool, draft.error, draft.memory_use, draft.call_key = tool, error, use, call_key
@@ -216,7 +219,7 @@ class Log:
             for draft in self.batch.drafts
             if draft.session != at.session or draft.key not in ours
         ]
-        if at.thread is None and at.session != self.name:
+        if at.thread is None:
             self.batch.own_sessions.add(at.session)
 
     def _keys(self, content: str) -> tuple[int, int]:
@@ -234,12 +237,16 @@ class Log:
 
     def _numbered(self, key: int) -> int:
         """A key of its own for each time that the same thing is said."""
-        count = self._used[key] = self._used.get(key, 0) + 1
+        slot = digest(f"{self.owner}\0{key}") if self.owner else key
+        count = self._used[slot] = self._used.get(slot, 0) + 1
         return key if count == 1 else digest(f"{key}\0{count}")
 
     def _add(self, source: Source, kind: EventKind, text: str, call_id: str = "") -> Draft:
         at = self.at
-        key, echo = self._keys(f"{kind}\0{call_id}\0{text}")
+        # Beside a record's own id, the length and the ends of a long text are enough.
+        brief = self.unique and len(text) > 400
+        gist = f"{len(text)}{text[:200]}{text[-200:]}" if brief else text
+        key, echo = self._keys(f"{kind[0]}\0{call_id}\0{gist}")
         time = at.time or self.modified
         draft = Draft(
             key, echo, at.session, time, source, kind, text,

@@ -30,20 +30,24 @@ class MemoryPaths:
         known = {path.expanduser().absolute() for path in paths}
         known |= {path.resolve() for path in known}
         self._prefixes = tuple(f"{path.as_posix()}/" for path in known)
-        self._hints = (*_HINTS, *(path.name for path in known))
+        hints = (*_HINTS, *(path.name for path in known))
+        self._hint = re.compile("|".join(map(re.escape, hints))).search
         self._home = Path("~").expanduser().as_posix()
 
     def may_occur_in(self, command: str, cwd: str) -> bool:
         """A quick test that rules out most commands."""
-        return any(hint in command or hint in cwd for hint in self._hints)
+        return bool(self._hint(command) or self._hint(cwd))
 
     def first(self, paths: Iterable[str], cwd: str) -> str:
         """The first of the paths that is memory, as it was spelled."""
-        return next((path for path in paths if self._holds(path, cwd)), "")
+        for path in paths:
+            if self.may_occur_in(path, cwd) and self._holds(path, cwd):
+                return path
+        return ""
 
     def apart(self, output: str, cwd: str) -> tuple[str, str]:
         """A command's output without the lines of memory that grep or a diff showed, and those."""
-        if ".md" not in output:
+        if ".md" not in output or not (".md:" in output or ".md-" in output or ".md b/" in output):
             return output, ""
         recalled = []
 

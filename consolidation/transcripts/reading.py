@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import orjson
+
 from consolidation.tally import Problem
 from consolidation.transcripts import limits
 from consolidation.transcripts.bookmarks import Bookmark, printable
@@ -17,8 +19,11 @@ from consolidation.transcripts.log import Batch, Log
 from consolidation.transcripts.memory_paths import MemoryPaths
 from consolidation.transcripts.records import TOO_DEEP, Items, Lines, holds_lines
 from consolidation.transcripts.unpacking import Stream, Unpacker
+from consolidation.transcripts.values import Record
 
-BATCH_CHARACTERS = 16 * MB
+BATCH_CHARACTERS = 8 * MB
+_PATIENCE = 10_000
+"""A file is given up after this many records of no format, or bad ones in a row."""
 _SUFFIXES = {".json", ".jsonl", ".ndjson", ".gz", ".zst", ".zip", ".txt", ".log"}
 _UNKNOWN = (
     "It is in no known transcript format. Move it out of the transcripts, or convert it to the "
@@ -43,7 +48,7 @@ class Reader:
         self._memory = memory
         self._delivery = Delivery()
         self._faults: list[str] = []
-        self._fault_count = 0
+        self._fault_count = self._faults_in_a_row = 0
 
     def read(self, files: Sequence[tuple[Path, Bookmark | None]]) -> Iterator[Delivery]:
         for path, bookmark in files:
@@ -61,6 +66,9 @@ class Reader:
 
     def _fault(self, place: str, cause: str) -> None:
         self._fault_count += 1
+        self._faults_in_a_row += 1
+        if self._faults_in_a_row > _PATIENCE:
+            raise BadInputError(f"{place} and the rest were not read, after so many bad ones.")
         if self._fault_count <= limits.PROBLEMS_PER_FILE:
             self._faults.append(f"{place} was skipped: {cause}. Mend it to have it read.")
 
@@ -72,7 +80,7 @@ class Reader:
             for member, part in unpacker.parts(file):
                 name = _session_name(member or printable(path.name))
                 log = Log(bookmark.path, name, status.st_mtime_ns // 1000, self._memory)
-                self._faults, self._fault_count, failure = [], 0, ""
+                self._faults, self._fault_count, self._faults_in_a_row, failure = [], 0, 0, ""
                 try:
                     stream = unpacker.plain(part)
                     if stream is file:
@@ -90,7 +98,9 @@ class Reader:
         self._delivery.bookmarks.append(bookmark)
 
     def _split(self, stream: Stream) -> Lines | Items:
-        return (Lines if holds_lines(stream.peek(MB)) else Items)(stream, self._fault)
+        if holds_lines(stream.peek(MB)):
+            return Lines(stream, self._fault)
+        return Items(stream, self._fault, lambda value: bool(_format_of(value)))
 
     def _plain_file(
         self, file: Stream, log: Log, earlier: Bookmark | None, bookmark: Bookmark
@@ -103,8 +113,7 @@ class Reader:
         else:
             source = self._split(file)
         yield from self._records(source, log)
-        grows = log.at.format and not self._fault_count
-        if isinstance(source, Lines) and (grows or log.at.keys):
+        if isinstance(source, Lines) and log.at.format:
             bookmark.offset, bookmark.lines = source.offset, source.number
             bookmark.seal, bookmark.state = _seal(file, source.offset), log.save()
 
@@ -113,40 +122,48 @@ class Reader:
             log.batch = self._delivery.batch
             try:
                 _read_record(value, log)
-            except (RecursionError, TypeError):
+            except (RecursionError, orjson.JSONEncodeError):
                 self._fault(source.place, TOO_DEEP)
             except ValueError as error:
                 self._fault(source.place, str(error))
+            else:
+                self._faults_in_a_row = 0
             if log.batch.characters > BATCH_CHARACTERS:
                 yield self._delivery
                 self._delivery = Delivery()
-        if isinstance(source, Lines) and source.waiting and not log.at.format:
-            log.unknown += not source.waiting.startswith(b"{")
+            if not log.at.format and log.unknown > _PATIENCE:
+                return
+        waiting = isinstance(source, Lines) and source.waiting
+        if waiting and not log.at.format and ".jsonl" not in log.path.lower():
+            self._fault(source.place, "it is cut short")
 
     def _conclude(self, path: Path, member: str, log: Log, failure: str) -> None:
         """List what was wrong with one file, or one member of a zip."""
         messages = list(self._faults)
         if (more := self._fault_count - len(messages)) > 0:
             messages.append(f"{more:,} more were skipped.")
-        if failure:
-            messages.append(failure)
-        elif not log.at.format and (log.unknown or messages):
+        if not log.at.format and (log.unknown or messages):
             expected = is_host_data(PurePosixPath(member).name or path.name)
             if expected or (member and not messages):
                 return
             messages = [" ".join([_UNKNOWN, *messages[:1]])]
+        elif failure:
+            messages.append(failure)
         elif log.unknown and not log.at.keys:
             messages.append(_NO_MESSAGES.format(log.at.format))
         for message in messages:
             self._problem(path, f"{member}: {message}" if member else message)
 
 
+def _format_of(entry: Record) -> str:
+    return next((name for name, known in FORMATS.items() if known.claims(entry)), "")
+
+
 def _read_record(value: Any, log: Log) -> None:
     entry = {"messages": value} if isinstance(value, list) else value
     if not isinstance(entry, dict):
         raise ValueError("it is not a JSON object")
-    if not log.at.format:
-        log.at.format = next((name for name, known in FORMATS.items() if known.claims(entry)), "")
+    log.at.format = log.at.format or _format_of(entry)
     if log.at.format:
         FORMATS[log.at.format].read(entry, log)
     else:

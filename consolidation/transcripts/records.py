@@ -22,6 +22,7 @@ _LIST_OPENS = re.compile(r'\[|\{\s*"conversations"\s*:\s*\[')
 _GAP = re.compile(r"[\s,\ufeff]*")
 _FIRST_KEY = re.compile(r'\{\s*"\w+"\s*:')
 _PADDING = b" \t\r\n\0" + codecs.BOM_UTF8
+_RECOVERY_ATTEMPTS = 20
 TOO_DEEP = f"it is nested far deeper than {limits.NESTING} levels"
 
 
@@ -65,14 +66,13 @@ def _not_json(error: ValueError) -> str:
 
 def holds_lines(head: bytes) -> bool:
     """Whether a stream that starts so has a record on each line, and is not one document."""
-    first, *others = head.lstrip(_PADDING).split(b"\n", 50)
-    first, others = first.rstrip(), [line.rstrip() for line in others[:49] if line.strip()]
-    if not _LIST_OPENS.match(first[:80].decode("latin-1")) and (not others or first[:1] != b"{"):
+    first, *others = (line.rstrip() for line in head.lstrip(_PADDING).split(b"\n", 50)[:50])
+    whole = [line[:1] + line[-1:] in (b"{}", b"[]") for line in others if line]
+    if _LIST_OPENS.match(first[:80].decode("latin-1")):
+        return any(whole) and first[-1:] not in (b"[", b"{", b",")
+    if first[:1] != b"{" or first[-1:] == b"}" or not whole:
         return True
-    whole = [line[:1] + line[-1:] in (b"{}", b"[]") for line in others]
-    if first[-1:] in (b"[", b"{", b",") and not all(whole):
-        return False
-    return any(whole) and first != b"["
+    return 2 * sum(whole) > len(whole)
 
 
 class Lines:
@@ -81,39 +81,51 @@ class Lines:
     def __init__(self, stream: Stream, report: Report, offset: int = 0, number: int = 0) -> None:
         self._stream, self._report = stream, report
         self.offset, self.number = offset, number
-        self.waiting = b""
-        """The start of a last line that is only half written."""
+        self.waiting = False
+        """The last line is only half written."""
 
     @property
     def place(self) -> str:
         return f"Line {self.number + 1}"
 
     def __iter__(self) -> Iterator[Any]:
+        blanks = 0
         while line := self._stream.readline(limits.RECORD_BYTES + 1):
             size, ended = len(line), line.endswith(b"\n")
             if size > limits.RECORD_BYTES:
                 self._report(self.place, _too_large())
                 while not ended and (line := self._stream.readline(MB)):
                     size, ended = size + len(line), line.endswith(b"\n")
-            elif line[0] == ord("{") or line.strip(_PADDING):
+            elif line[:1] == b"{" or line.lstrip(_PADDING).startswith((b"{", b"[")):
                 try:
                     record = parse(line)
                 except BadInputError as error:
-                    if not ended and str(error).startswith("it is not"):
-                        self.waiting = line.lstrip(_PADDING)[:80]
+                    if not ended:
+                        self.waiting = True
                         return
                     self._report(self.place, str(error))
                 else:
                     yield record
+            elif line.strip(_PADDING):
+                self._report(self.place, "it is not a JSON object")
+            elif (blanks := blanks + 1) % 1000 == 0:
+                self._skip_blank_lines()
             self.offset += size
             self.number += ended
+
+    def _skip_blank_lines(self) -> None:
+        """Pass over a long run of them at once."""
+        ahead = self._stream.peek(1)
+        size = ahead.rfind(b"\n", 0, len(ahead) - len(ahead.lstrip(_PADDING))) + 1
+        self.offset += size
+        self.number += self._stream.read(size).count(b"\n")
 
 
 class Items:
     """The items of a document's outer list, or the document itself, in bounded memory."""
 
-    def __init__(self, stream: Stream, report: Report) -> None:
-        self._stream, self._report = stream, report
+    def __init__(self, stream: Stream, report: Report, is_item: Callable[[Any], bool]) -> None:
+        self._stream, self._report, self._is_item = stream, report, is_item
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._text, self._at = "", 0
         self._number = self._lines = 0
@@ -128,6 +140,7 @@ class Items:
         opening = _LIST_OPENS.match(self._text, self._at)
         if opening:
             self._at, self._in_list = opening.end(), True
+        first_key = ""
         while self._skip_gap():
             if self._in_list and self._text[self._at] == "]":
                 self._at += 1
@@ -135,13 +148,16 @@ class Items:
                     self._report("What follows the list", "it is not part of the document")
                 return
             self._number += 1
-            first_key = _FIRST_KEY.match(self._text, self._at)
+            if found := _FIRST_KEY.match(self._text, self._at):
+                first_key = found.group()
             try:
                 yield self._value()
             except BadInputError as error:
                 self._report(self.place, str(error))
-                if not (first_key and self._in_list and self._skip_to(first_key.group())):
-                    raise BadInputError("Nothing after that could be read.") from None
+                if not self._in_list or not (item := self._next_item(first_key or "{")):
+                    return
+                self._number += 1
+                yield item
         if self._in_list:
             raise BadInputError(f"It is cut short after item {self._number}. Save it again.")
 
@@ -159,15 +175,23 @@ class Items:
             if len(self._text) - self._at > 256 or not self._more():
                 return self._at < len(self._text)
 
-    def _skip_to(self, opening: str) -> bool:
-        """After a bad item, move to the next one that opens the same way."""
-        self._at += 1
-        while (found := self._text.find(opening, self._at)) < 0:
-            self._at = max(self._at, len(self._text) - len(opening))
-            if not self._more():
-                return False
-        self._at = found
-        return True
+    def _next_item(self, opening: str) -> Any:
+        """After a bad item, the next value that opens the same way and is an item itself."""
+        failures = 0
+        while failures < _RECOVERY_ATTEMPTS:
+            if (found := self._text.find(opening, self._at + 1)) < 0:
+                self._at = max(self._at, len(self._text) - len(opening) - 1)
+                if not self._more():
+                    return None
+                continue
+            self._at = found
+            try:
+                if self._is_item(value := self._value()):
+                    return value
+                self._at -= 1
+            except BadInputError:
+                failures += 1
+        raise BadInputError("The rest is too damaged to read. Save or download it again.")
 
     def _value(self) -> Any:
         while True:

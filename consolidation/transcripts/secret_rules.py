@@ -1,7 +1,7 @@
 """What secrets look like, and what only resembles them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -37,10 +37,10 @@ _VENDOR_KEYS = r"""
 """
 _VENDOR = "|".join(_VENDOR_KEYS.split())
 _PASSWORDS = "password|passwd|passphrase|pwd|pass"
-_NAMES = (
-    f"{_PASSWORDS}|secret|token|credentials?|secret_key_base"
-    "|(?:api|access|secret|private|auth|signing|encryption|master|license|account|client|app)"
-    "[_ -]?key"
+_NAMES = f"{_PASSWORDS}|secret|token|credentials?|key_base|key"
+_KIND_OF_KEY = re.compile(
+    r"(?i)(?:api|access|secret|private|auth|signing|encryption|master|license|account|client|app"
+    r"|service_role|subscription|openai|anthropic|stripe)[_ -]?\Z"
 )
 _ASSIGNS = r"""\\?["'`*\]]{0,3}[ \t]{0,40}(?:: ?(?:str|string) ?=|:=|=>|[:=])"""
 _QUOTED = (
@@ -55,7 +55,8 @@ _PLACEHOLDER = re.compile(
            | (?:[a-z]+[-_ ]){1,5}here$
            | (?:(?:my|the|a|new|old)[-_ ]?)?(?:password|passwd|pass|secret|token|(?:api.?)?key)$
            | (?:none|null|nil|true|false|undefined|str|string|bytes|int|bool|boolean|any|text|yes|no
-               |required|optional|unset|empty|hidden|unknown|missing|invalid|same|unchanged|ok)$ )""",
+               |required|optional|unset|empty|hidden|unknown|missing|invalid|same|unchanged)$
+        )""",
     re.VERBOSE,
 )
 _CODE = re.compile(
@@ -84,24 +85,41 @@ class Rule:
     hint: str
     """An RE2 pattern that every text with such a secret matches."""
     confirms: Callable[[re.Match[str], str], bool]
+    openers: tuple[str, ...] = ()
+    """Words that every match starts with, in any case. Finding them is faster than a search."""
 
     @cached_property
     def _compiled(self) -> re.Pattern[str]:
         return re.compile(self.pattern, re.ASCII)
 
     def apply(self, text: str) -> str:
-        parts, done, at = [], 0, 0
-        while match := self._compiled.search(text, at):
+        parts, done, read = [], 0, 0
+        for place in self._places(text):
+            if place < read or not (match := self._compiled.match(text, place)):
+                continue
             start, end = match.span(match.lastgroup or 0)
             if match.lastgroup == "bare":
                 end = start + len(_without_punctuation(text[start:end]))
             if self.confirms(match, text[start:end]):
                 parts += [text[done:start], masked(text[start:end])]
-                at = done = end
+                read = done = end
             else:
                 # A short value may hold the next name. A long one is read only once.
-                at = max(start, match.start() + 1, end - 200)
+                read = max(start, end - 200)
         return "".join([*parts, text[done:]]) if parts else text
+
+    def _places(self, text: str) -> list[int]:
+        """Where a match may start."""
+        if not self.openers:
+            return [match.start() for match in self._compiled.finditer(text)]
+        lower = text.encode("ascii", "replace").decode().lower()
+        return sorted(place for word in self.openers for place in _occurrences(word, lower))
+
+
+def _occurrences(word: str, text: str) -> Iterator[int]:
+    place = -1
+    while (place := text.find(word, place + 1)) >= 0:
+        yield place
 
 
 def _without_punctuation(value: str) -> str:
@@ -144,7 +162,9 @@ def _is_told(match: re.Match[str], value: str) -> bool:
 
 
 def _is_assigned(match: re.Match[str], value: str) -> bool:
-    name, sign, before = match["name"], match["sign"], _before(match, 12)
+    name, sign, before = match["name"], match["sign"], _before(match, 16)
+    if name.lower().startswith("key") and not _KIND_OF_KEY.search(before):
+        return False
     password = name.lower() in _PASSWORDS.split("|")
     if name.lower() in ("pass", "pwd") and not before.endswith(("_", ".")):
         password = name.lower() == "pwd" and not before[-1:].isalpha()
@@ -209,11 +229,13 @@ RULES = (
         r"(?P<token>[\w.~+/-]{8,}=*)",
         r"(?i)bearer |authorization\W+(?:basic|token) ",
         _is_random,
+        ("bearer ", "authorization"),
     ),
     Rule(
         rf"(?P<name>(?i:{_NAMES}))(?P<sign>{_ASSIGNS}(?![=:])\*{{0,2}}[ \t]{{0,40}}){_VALUE}",
         rf"(?i)(?:{_NAMES}){_ASSIGNS}",
         _is_assigned,
+        ("pass", "pwd", "secret", "token", "credential", "key"),
     ),
     Rule(
         r"(?i:--(?:password|token|api-key|secret)|(?:password|passphrase|api key|token)"
@@ -221,6 +243,7 @@ RULES = (
         r"(?i)--(?:password|token|api-key|secret) "
         r"|(?:password|passphrase|api key|token) (?:for|of|to|on|is|was)",
         _is_told,
+        ("--", "pass", "api key", "token"),
     ),
     Rule(rf"""{_USER_FLAG}(?P<password>[^\s"']+)""", "curl |mysql|mariadb |sshpass ", _is_given),
     Rule(rf"(?<![\w./#-])(?<!\d ){_CARD}(?![\w-]|\.\d| \d{{4}}\b)", rf"\b{_CARD}\b", _is_card),

@@ -25,7 +25,7 @@ def read_tree(parents: Mapping[str, str], leaf: str, read: Callable[[str], None]
         children[parent].append(node)
     branches = any(len(siblings) > 1 for siblings in children.values())
     roots = [node for node, parent in parents.items() if parent not in parents]
-    waiting = [*reversed(parents), *reversed(sorted(roots, key=live.__contains__))]
+    waiting = [*reversed(parents), *sorted(roots, key=live.__contains__)[::-1]]
     done, abandoned = set(), set()
     while waiting:
         if (node := waiting.pop()) in done:
@@ -37,4 +37,4 @@ def read_tree(parents: Mapping[str, str], leaf: str, read: Callable[[str], None]
         read(node)
         if branches or node in abandoned:
             log.rewind(start, rewound=node in abandoned)
-        waiting += reversed(sorted(children[node], key=live.__contains__))
+        waiting += sorted(children[node], key=live.__contains__)[::-1]

@@ -12,6 +12,7 @@ SECOND = 1_000_000
 """Times are carried as microseconds since 1970."""
 
 _LATEST = 7_258_118_400 * SECOND  # The year 2200.
+_NUMBER = re.compile(r"\d{9,}(?:\.\d*)?")
 _MEDIA = {"image", "input_image", "image_url", "input_audio", "audio", "image_asset_pointer"}
 _ZONE_HOURS = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _ZONE_HOURS |= {"CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
@@ -38,6 +39,8 @@ def word(value: Any) -> str:
 def blocks(content: Any) -> list[Record]:
     """Content as a list of blocks, whether it was a string, one block or a mixed list."""
     items = content if isinstance(content, list) else [content]
+    if len(items) == 1 and isinstance(items[0], dict):
+        return items
     return [
         item if isinstance(item, dict) else {"type": "text", "text": item}
         for item in items
@@ -82,7 +85,7 @@ def decoded(arguments: Any) -> Any:
 def moment(value: Any) -> int | None:
     """A time in any common spelling, or since 1970 in any unit. No zone means UTC."""
     try:
-        if isinstance(value, str) and not (len(value) > 8 and value.replace(".", "").isdigit()):
+        if isinstance(value, str) and not _NUMBER.fullmatch(value):
             time = _spelled(value)
             seconds = (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
         else:

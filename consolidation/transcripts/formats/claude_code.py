@@ -2,7 +2,7 @@
 
 import re
 
-from consolidation.transcripts.blocks import read_block, read_content, result_text
+from consolidation.transcripts.blocks import read_content, result_text
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.harness import result_pieces, user_pieces
 from consolidation.transcripts.log import Log, digest
@@ -76,15 +76,14 @@ def _is_typed(entry: Record) -> bool:
 
 def _user(entry: Record, log: Log) -> None:
     content = blocks(_message(entry)["content"])
-    source = Source.USER if _is_typed(entry) else Source.INJECTED
-    is_prompt = not any(block.get("type") == "tool_result" for block in content)
-    if is_prompt and source is Source.USER and not log.at.delegated:
-        _note_prompt(entry, text_of(content), log)
-    for block in content:
-        if block.get("type") == "tool_result":
-            _result(block, record(entry.get("toolUseResult")), log)
-        else:
-            read_block(block, source, log)
+    results = [block for block in content if block.get("type") == "tool_result"]
+    for block in results:
+        _result(block, record(entry.get("toolUseResult")), log)
+    if len(results) < len(content):
+        source = Source.USER if _is_typed(entry) else Source.INJECTED
+        if source is Source.USER and not results and not log.at.delegated:
+            _note_prompt(entry, text_of(content), log)
+        read_content([block for block in content if block not in results], source, log)
 
 
 def _note_prompt(entry: Record, text: str, log: Log) -> None:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from consolidation.transcripts.blocks import read_result
-from consolidation.transcripts.events import Source
+from consolidation.transcripts.events import OWN_REQUEST, Source
 from consolidation.transcripts.harness import user_pieces
 from consolidation.transcripts.log import Log, digest
 from consolidation.transcripts.values import (
@@ -146,8 +146,8 @@ def _message(role: str, content: Any, log: Log) -> None:
             continue
         if text.startswith("<environment_context>") and (found := _CWD.search(text)):
             log.at.cwd = found[1] or found[2] or log.at.cwd
-        preamble, heading, request = text.rpartition(_REQUEST)
-        if heading:
+        preamble, heading, request = text.partition(_REQUEST)
+        if heading and not text.startswith(OWN_REQUEST):
             log.say(Source.INJECTED, preamble)
             text = request.strip()
         typed = typed or any(who is Source.USER and words for who, words in user_pieces(text))

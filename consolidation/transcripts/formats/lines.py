@@ -2,7 +2,7 @@
 
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.formats.messages import ROLES, read_message, time_of
-from consolidation.transcripts.log import Log
+from consolidation.transcripts.log import Log, digest
 from consolidation.transcripts.values import Record, moment, output_of, string, text_of, word
 
 NAME = "lines"
@@ -27,10 +27,12 @@ def read(entry: Record, log: Log) -> None:
     at.cwd = string(entry.get("cwd")) or at.cwd
     at.branch = string(entry.get("branch")) or at.branch
     log.date(time_of(entry))
-    log.identity = f"{string(entry.get('id'))} {moment(time_of(entry))}"
-    log.unique = bool(string(entry.get("id")))
+    name, text = string(entry.get("id")), entry.get("text", entry.get("content"))
+    if not (stamp := moment(time_of(entry))) and not name:
+        # With no time and no id, a line is known by all that its session said before it.
+        stamp = at.state[at.session] = digest(f"{at.state.get(at.session)} {text}")
+    log.identity, log.unique = f"{name} {stamp}", bool(name)
     log.owner = session or ("" if at.time else log.name)
-    text = entry.get("text", entry.get("content"))
     if source is Source.TOOL and "tool_call_id" not in entry:
         tool = string(entry.get("tool"))
         at.calls.pop("", None)

@@ -5,7 +5,7 @@ import re
 from consolidation.transcripts.blocks import read_content, read_observation, result_text
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.log import Log
-from consolidation.transcripts.values import Record, record, records, string, text_of, word
+from consolidation.transcripts.values import Record, moment, record, records, string, text_of, word
 
 NAME = "messages"
 
@@ -46,19 +46,26 @@ def read(entry: Record, log: Log) -> None:
     if "role" in entry or word(entry.get("type")) in _ITEMS:
         if log.at.thread is None:
             log.begin("", anonymous=True)
-        read_message(entry, log)
+        _read_dated(entry, log)
         return
     body = _body(entry)
     if not (listed := _listed(body)):
         log.unknown += 1
         return
-    log.begin(string(entry.get("session_id") or entry.get("conversation_id")), anonymous=True)
+    log.owner = string(entry.get("session_id") or entry.get("conversation_id"))
+    log.begin(log.owner, anonymous=not log.owner)
+    log.identity = ""
     log.date(time_of(entry))
     log.say(Source.INJECTED, text_of(body.get("system")))
     response = record(entry.get("response"))
     replies = [record(choice.get("message")) for choice in records(response.get("choices"))]
     for message in (*listed, *(replies[:1] or [response])):
-        read_message(message, log)
+        _read_dated(message, log)
+
+
+def _read_dated(message: Record, log: Log) -> None:
+    log.identity = str(moment(time_of(message)) or "")
+    read_message(message, log)
 
 
 def time_of(entry: Record) -> object:
