@@ -42,10 +42,14 @@ def to_embed(note: Note) -> str:
     return "\n".join([*(note.headings or [note.title]), own_words(note)])
 
 
-def fill(index: Index, texts: Iterable[str]) -> Searcher:
-    """Index each text under its row number."""
+def fill(
+    index: Index, texts: Iterable[str], *, first: int = 0, withdrawn: Sequence[int] = ()
+) -> Searcher:
+    """Index the texts as the rows from `first` on, and take out the withdrawn rows."""
     with index.writer(HEAP_BYTES, 1) as writer:
-        for row, text in enumerate(texts):
+        if withdrawn:
+            writer.delete_documents_by_query(Query.term_set_query(SCHEMA, "row", withdrawn))
+        for row, text in enumerate(texts, first):
             document = Document()
             document.add_text(FIELD, spaced(encodable(text)))
             document.add_integer("row", row)
@@ -62,8 +66,8 @@ def rank_texts(
     admitted: NDArray[np.bool_] | None = None,
 ) -> Iterator[list[tuple[int, float]]]:
     """For each query, the best of the admitted rows, with scores on the scale of events'."""
-    total, filters = searcher.num_docs, []
-    if admitted is not None and not admitted.all():
+    total, filters = searcher.num_docs if admitted is None else len(admitted), []
+    if admitted is not None and np.count_nonzero(admitted) < searcher.num_docs:
         filters = [Query.term_set_query(SCHEMA, "row", np.flatnonzero(admitted).tolist())]
     lexicon = Lexicon(searcher, SCHEMA, filters)
     width = max(min(5 * limit, total), 1)

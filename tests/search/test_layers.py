@@ -8,9 +8,8 @@ import pytest
 
 from consolidation.api.ingest import ingest
 from consolidation.api.search import search
-from consolidation.memory import load_memory
+from consolidation.memory import folder, load_memory
 from consolidation.memory.layout import PAGE_MARK
-from consolidation.search import shelf
 from consolidation.search.excerpts import excerpt
 from consolidation.search.notes import NoteSearch
 from tests.support.files import assistant, snapshot, tool, user, write_note, write_session
@@ -64,14 +63,27 @@ def test_a_bullet_is_a_hit_of_its_own_and_is_found_by_its_heading(filled):
     assert [hit.text.strip() for hit in hits] == ["- Workers retry twice.", "- Jobs time out."]
 
 
-def test_an_edit_is_seen_at_once_and_an_unchanged_folder_is_not_parsed(filled, monkeypatch):
-    assert search(filled, "redis", layer="notes")
-    note = filled.memory / "cache.md"
+def test_edits_are_seen_at_once_and_other_files_are_not_parsed_again(plain, monkeypatch):
+    for number in range(40):
+        write_note(plain, f"n{number}", f"Fact {number}.")
+    note = write_note(plain, "cache", "Redis holds the sessions.", hook="Cache.")
+    index = plain.memory / "MEMORY.md"
+    assert search(plain, "redis")
+    parsed, parse = [], folder.parse
+    monkeypatch.setattr(
+        folder, "parse", lambda path, *a, **k: parsed.append(path) or parse(path, *a, **k)
+    )
+
+    def found(query):
+        return [hit.path for hit in search(plain, query)]
+
     note.write_text(note.read_text().replace("Redis", "Mongo"))
-    (filled.memory / "MEMORY.md").unlink()
-    assert search(filled, "redis", layer="notes") == []
-    monkeypatch.delattr(shelf, "load_memory")
-    assert [hit.text for hit in search(filled, "mongo")] == ["Mongo holds the sessions."]
+    assert (found("redis"), found("mongo")) == ([], ["cache.md"])
+    index.write_text(index.read_text().replace("Cache.", "Evicts hourly."))
+    assert found("evicts") == ["cache.md"]
+    note.unlink()
+    assert (found("mongo"), found("evicts"), found("fact 7")[0]) == ([], ["MEMORY.md"], "n7.md")
+    assert set(parsed) == {"MEMORY.md", "cache.md"}
 
 
 def test_a_secret_in_a_note_is_neither_shown_nor_indexed(plain):
