@@ -11,6 +11,8 @@ from consolidation.transcripts.events import Source
 PAGE_SLOT, LIST_SLOT = "page:", "list:"
 REFRESH = "refresh"
 """The `engine` of a page or list change that followed from applying or undoing another."""
+PERSON, AGENT = "person", "agent"
+"""The `engine` of an edit made on review, and of a write made by a live agent."""
 
 
 class Kind(StrEnum):

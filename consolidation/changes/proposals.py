@@ -37,7 +37,7 @@ def propose(
         for change in earlier:
             for subject in _subjects(change):
                 about[subject].append(change)
-        number = table.last_number(db)
+        number = table.last_number(db) + 1
         new: list[Change] = []
         standing: dict[str, Change] = {}
         displaced: dict[str, str] = {}
@@ -47,12 +47,12 @@ def propose(
             if same := next((rival for rival in waiting if _covers(rival, draft)), None):
                 standing[same.id] = same
             elif not any(r.status in _DECLINED and _repeats(draft, r) for r in rivals):
-                number += 1
-                if logged := _logged(scope, layout, draft, run, engine, number):
-                    new.append(logged)
-                    displaced |= {rival.id: f"Replaced by {logged.id}." for rival in waiting}
-                else:
+                try:
+                    new.append(_logged(scope, layout, draft, run, engine, number + len(new)))
+                except ConflictError:  # The agent has edited the text since the stage read it.
                     claims.reopen(db, draft.claims)
+                else:
+                    displaced |= {rival.id: f"Replaced by {new[-1].id}." for rival in waiting}
         table.insert(db, [change.model_dump(mode="json") for change in new])
         result = [*standing.values(), *new]
         covered = {key for change in result for key in change.claims}
@@ -64,6 +64,14 @@ def propose(
                     claims.reopen(db, change.claims - covered)
                     log.update(db, change, status=Status.SUPERSEDED, remark=remark)
         return result
+
+
+def record(scope: Scope, run: str, author: str, draft: Draft) -> Change:
+    """Log what a person or a live agent asks for, whatever was proposed or declined before."""
+    with open_store(scope) as db:
+        change = _logged(scope, layout_of(scope), draft, run, author, table.last_number(db) + 1)
+        table.insert(db, [change.model_dump(mode="json")])
+        return change
 
 
 def drop_stale(scope: Scope, present: Iterable[str]) -> None:
@@ -120,12 +128,8 @@ def _added_terms(draft: Draft) -> set[str]:
 
 def _logged(
     scope: Scope, layout: Layout, draft: Draft, run: str, engine: str, number: int
-) -> Change | None:
-    """None if the agent has edited the text since the stage read it."""
-    try:
-        writes = plan(layout, draft.edits)
-    except ConflictError:
-        return None
+) -> Change:
+    writes = plan(layout, draft.edits)
 
     def masked(text: str) -> str:
         return redact(readable(text), scope.options.redact)

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from consolidation.errors import UsageError
+
 if TYPE_CHECKING:
     from consolidation.scope import Scope
 
@@ -28,6 +30,7 @@ Transcripts = Annotated[
     list[Path] | None,
     typer.Option("--transcripts", help="A file or folder of transcripts. Repeats.", metavar="PATH"),
 ]
+AllScopes = Annotated[bool, typer.Option("--all-scopes", help="Every scope in dream.toml.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 
 
@@ -53,7 +56,6 @@ def chosen_scope(
 ) -> "Scope":
     """The scope that the flags, or the current directory, point to."""
     from consolidation.config import load_config
-    from consolidation.errors import UsageError
 
     scope = load_config().scope(name, memory, transcripts or ())
     if not scope.memory.exists() and not scope.state.exists():
@@ -62,3 +64,17 @@ def chosen_scope(
         if not path.expanduser().exists():
             raise UsageError(f"{path} does not exist. Check the path after --transcripts.")
     return scope
+
+
+def chosen_scopes(memory: Path | None, name: str | None, everywhere: bool) -> list["Scope"]:
+    """That scope, or every configured one that has been used."""
+    from consolidation.config import load_config
+
+    if not everywhere:
+        return [chosen_scope(memory, name)]
+    if memory or name:
+        raise UsageError("--all-scopes cannot be combined with --memory or --scope.")
+    config = load_config()
+    if not config.scopes:
+        raise UsageError("No scope is set up. Run `dream init`, or give --memory.")
+    return [scope for scope in config.scopes if scope.state.exists()]

@@ -9,6 +9,7 @@ from consolidation.cli.output import console, plain
 
 if TYPE_CHECKING:
     from consolidation.changes.model import Change, Evidence
+    from consolidation.store.claims import Support
 
 _KINDS = {"retire": "red", "rewrite": "yellow", "merge": "magenta", "add": "green", "flag": "cyan"}
 _LINES = {
@@ -55,8 +56,7 @@ def print_card(change: "Change") -> None:
     for revision in change.revisions if not change.edits else ():
         lines += [Text(), plain(revision.path, "bold"), plain(f"? {revision.old}", "cyan")]
     for evidence in change.evidence:
-        quote = "\n".join(f"  > {line}" for line in evidence.quote.split("\n"))
-        lines += [Text(), plain(_credit(evidence), "dim"), plain(quote)]
+        lines += [Text(), *quote_lines(evidence)]
     lines += [
         Text(),
         Text(f"Run {change.applied_run or change.run}, engine {change.engine}", "dim"),
@@ -64,9 +64,11 @@ def print_card(change: "Change") -> None:
     console().print(*lines, sep="\n")
 
 
-def _credit(evidence: "Evidence") -> str:
+def quote_lines(evidence: "Evidence | Support") -> list[Text]:
+    """Who said it and when, then the words."""
     speaker = _SPEAKERS.get(evidence.source, "External text")
-    return f"{speaker}, {evidence.time:%Y-%m-%d %H:%M} UTC, session {evidence.session}"
+    credit = f"{speaker}, {evidence.time:%Y-%m-%d %H:%M} UTC, session {evidence.session}"
+    return [plain(credit, "dim"), *(plain(f"  > {line}") for line in evidence.quote.split("\n"))]
 
 
 def _diff(diff: str) -> Iterator[Text]:

@@ -2,12 +2,11 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from consolidation.cli.app import REVIEW, Json, Memory, ScopeName, app, chosen_scope
+from consolidation.cli.app import REVIEW, AllScopes, Json, Memory, ScopeName, app, chosen_scopes
 from consolidation.cli.cards import print_card, print_list
 from consolidation.cli.output import command_for, complain, counted, print_json, progress_bars, say
 from consolidation.errors import UsageError
@@ -18,20 +17,6 @@ if TYPE_CHECKING:
     from consolidation.scope import Scope
 
 Ids = Annotated[list[str] | None, typer.Argument(help="Ids, or their starts.", metavar="ID...")]
-AllScopes = Annotated[bool, typer.Option("--all-scopes", help="Every scope in dream.toml.")]
-
-
-def _scopes(memory: Path | None, name: str | None, everywhere: bool) -> list["Scope"]:
-    from consolidation.config import load_config
-
-    if not everywhere:
-        return [chosen_scope(memory, name)]
-    if memory or name:
-        raise UsageError("--all-scopes cannot be combined with --memory or --scope.")
-    config = load_config()
-    if not config.scopes:
-        raise UsageError("No scope is set up. Run `dream init`, or give --memory.")
-    return [scope for scope in config.scopes if scope.state.exists()]
 
 
 def _json(scope: "Scope", changes: Iterable["Change"]) -> list[dict[str, object]]:
@@ -60,7 +45,9 @@ def changes(
     if patch and (as_json or all_scopes):
         raise UsageError("--patch is for one scope, and cannot be combined with --json.")
     wanted = [Status(status)] if status else [Status.PROPOSED] if patch else []
-    found = [(s, review.changes(s, wanted, run=run)) for s in _scopes(memory, scope, all_scopes)]
+    found = [
+        (s, review.changes(s, wanted, run=run)) for s in chosen_scopes(memory, scope, all_scopes)
+    ]
     if patch:
         return _print_patch(*found[0])
     if as_json:
@@ -98,7 +85,7 @@ def show(
     """Show changes with their reason, diff and evidence."""
     from consolidation.api import review
 
-    owned = review.owners(_scopes(memory, scope, all_scopes), _required(ids))
+    owned = review.owners(chosen_scopes(memory, scope, all_scopes), _required(ids))
     found = [(chosen, review.find(chosen, own)) for chosen, own in owned]
     if as_json:
         print_json([item for pair in found for item in _json(*pair)])
@@ -123,7 +110,7 @@ def apply(
 
     if bool(ids) == everything:
         raise UsageError("Give the ids of changes, or --all. `dream changes` lists them.")
-    scopes = _scopes(memory, scope, all_scopes)
+    scopes = chosen_scopes(memory, scope, all_scopes)
     with progress_bars() as bar:
         if ids:
             outcomes = [(s, review.apply(s, own, bar)) for s, own in review.owners(scopes, ids)]
@@ -143,7 +130,7 @@ def reject(
     """Decline changes. They come back only with evidence of a new kind."""
     from consolidation.api import review
 
-    owned = review.owners(_scopes(memory, scope, all_scopes), _required(ids))
+    owned = review.owners(chosen_scopes(memory, scope, all_scopes), _required(ids))
     _conclude("rejected", [(s, review.reject(s, own)) for s, own in owned], as_json)
 
 
@@ -161,7 +148,7 @@ def undo(
 
     if bool(ids) == bool(run):
         raise UsageError("Give the ids of changes, or --run RUN. `dream changes` lists them.")
-    scopes = _scopes(memory, scope, all_scopes)
+    scopes = chosen_scopes(memory, scope, all_scopes)
     with progress_bars() as bar:
         if run:
             outcomes = [(s, review.undo_run(s, run, bar)) for s in review.visited(scopes, run)]

@@ -6,6 +6,7 @@ import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -40,7 +41,11 @@ def complain(message: str) -> None:
 
 def print_json(value: object) -> None:
     """One JSON value on one line."""
-    print(json.dumps(value, default=str), flush=True)
+    print(json.dumps(value, default=_spelled), flush=True)
+
+
+def _spelled(value: object) -> str:
+    return value.isoformat() if isinstance(value, date) else str(value)
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

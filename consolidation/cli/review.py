@@ -1,0 +1,124 @@
+"""`dream review`: decide on one change at a time, in the terminal or in the browser."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from consolidation.cli.app import REVIEW, AllScopes, Memory, ScopeName, app, chosen_scopes
+from consolidation.cli.cards import print_card
+from consolidation.cli.output import complain, console, counted, plain, say
+from consolidation.errors import DreamError, UsageError
+
+if TYPE_CHECKING:
+    from consolidation.api.review import Outcome
+    from consolidation.changes.model import Change
+    from consolidation.scope import Scope
+
+_KEYS = "[a]ccept, [r]eject, [e]dit then accept, [s]kip, [q]uit"
+_FLAG_KEYS = "[e]dit the note, [r]eject the doubt, [a]ccept the doubt, [s]kip, [q]uit"
+_GENERATED_KEYS = "[a]ccept, accept all [g]enerated files, [r]eject, [s]kip, [q]uit"
+_DIVIDER = "#dream: "
+
+
+@app.command(rich_help_panel=REVIEW)
+def review(
+    memory: Memory = None,
+    scope: ScopeName = None,
+    all_scopes: AllScopes = False,
+    web: Annotated[bool, typer.Option("--web", help="Open the review page instead.")] = False,
+    port: Annotated[
+        int, typer.Option(help="Of the review page. The default is any free one.", min=0, max=65535)
+    ] = 0,
+) -> None:
+    """Go through the pending changes, riskiest first. Edits use $EDITOR."""
+    if web:
+        from consolidation.cli.web import serve_review_page
+
+        return serve_review_page(memory, scope, port)
+    decided: Counter[str] = Counter()
+    for chosen in chosen_scopes(memory, scope, all_scopes):
+        if not _go_through(chosen, decided):
+            break
+    done = ", ".join(f"{count} {status}" for status, count in decided.items())
+    return say(
+        f"\nReviewed {counted(decided.total(), 'change')}: {done}."
+        if done
+        else "Nothing was decided."
+    )
+
+
+def _go_through(scope: "Scope", decided: Counter[str]) -> bool:
+    """False if the person quits. The inbox is read anew each time, as a decision can alter it."""
+    from consolidation.api import review as api
+
+    passed: set[str] = set()
+    while waiting := [change for change in api.inbox(scope) if change.slot not in passed]:
+        change = waiting[0]
+        console().rule(plain(f"{len(waiting)} left in {scope.label}"), style="dim")
+        print_card(change)
+        key = _ask(change)
+        if key == "q":
+            return False
+        try:
+            outcome = _carry_out(scope, key, waiting)
+        except DreamError as error:
+            complain(str(error))
+            continue
+        for failed in outcome.failed:
+            complain(f"{failed.id} was not applied. {failed.remark}")
+        decided.update(str(done.status) for done in outcome.done)
+        if not outcome.done:
+            passed.add(change.slot)
+    return True
+
+
+def _ask(change: "Change") -> str:
+    choices = _GENERATED_KEYS if change.derived else _KEYS if change.edits else _FLAG_KEYS
+    while True:
+        console().print(plain(f"\n{choices}: ", "bold"), end="")
+        line = sys.stdin.readline()
+        key = line.strip().lower()[:1] if line else "q"
+        if key in re.findall(r"\[(\w)\]", choices):
+            return key
+
+
+def _carry_out(scope: "Scope", key: str, waiting: list["Change"]) -> "Outcome":
+    from consolidation.api import curate
+    from consolidation.api import review as api
+
+    change = waiting[0]
+    if key == "e":
+        return curate.amend(scope, change.id, _edited(scope, change))
+    if key == "g":
+        return api.apply(scope, [other.id for other in waiting if other.derived])
+    decide = {"a": api.apply, "r": api.reject}.get(key)
+    return decide(scope, [change.id]) if decide else api.Outcome()
+
+
+def _edited(scope: "Scope", change: "Change") -> list[str]:
+    from consolidation.api import curate
+
+    passages = curate.passages(scope, change)
+    if not passages:
+        raise UsageError(f"{change.id} writes no text to edit. Accept or reject it.")
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    hint = "Edit the text below, and keep this line."
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, f"{change.id}.md")
+        file.write_text(
+            "".join(f"{_DIVIDER}{p.path}. {hint}\n{p.text}\n" for p in passages), "utf-8"
+        )
+        try:
+            subprocess.run([*shlex.split(editor), str(file)], check=True)
+            text = file.read_text("utf-8-sig")
+        except (OSError, ValueError, subprocess.CalledProcessError):
+            raise UsageError(f"{editor} failed, so nothing changed. Check $EDITOR.") from None
+    return re.split(rf"^{_DIVIDER}.*\n?", text, flags=re.MULTILINE)[1:]
