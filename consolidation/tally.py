@@ -32,6 +32,8 @@ class Tally:
     problems: list[Problem] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     unfinished: bool = False
+    causes: set[str] = field(default_factory=set)
+    """Why a model left requests unanswered, as values of `Reason`."""
     estimate: "Usage | None" = None
     """What the engine would have used, in a dry run."""
     progress: Progress = no_progress

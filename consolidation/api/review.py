@@ -77,7 +77,7 @@ def visited(scopes: Sequence[Scope], run: str) -> list[Scope]:
     found = []
     for scope in scopes:
         with open_store(scope) as db:
-            if log.listed(db, run=run, limit=1) or run in {known.id for known in runs.latest(db)}:
+            if log.listed(db, run=run, limit=1) or runs.find(db, run):
                 found.append(scope)
     if not found and not any(quiet.was_quiet(scope, run) for scope in scopes):
         raise UsageError(f"There is no run {run!r}. `dream show ID` names the run of a change.")

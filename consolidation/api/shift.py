@@ -66,8 +66,12 @@ class Shift:
         self.held = self.unrendered = False
         if not focus.dry_run:
             with open_store(scope) as db:
-                runs.save(db, self.record)
                 writer.recover(scope)
+                if earlier := runs.find(db, run):  # A flow comes back for a batch, or to retry.
+                    self.record = earlier
+                    tally.sessions, tally.events = earlier.sessions, earlier.events
+                    self.applied = log.listed(db, [Status.APPLIED], run=run)
+                runs.save(db, self.record)
                 proposals.drop_stale(scope, self.desk.memory.claims)
         report_secrets(self.desk)
 

@@ -1,6 +1,7 @@
 """Write to the terminal. Users' text is never markup or a control sequence."""
 
 import json
+import os
 import re
 import shlex
 import sys
@@ -55,7 +56,8 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 def command_for(scope: "Scope", words: str) -> str:
     """A command to type next, with the flag that names this scope."""
     flag = ["--scope", scope.name] if scope.name else ["--memory", str(scope.memory)]
-    return f"dream {words} {shlex.join(flag)}"
+    program = os.environ.get("DREAM_PROGRAM", "dream")  # The demo's launcher sets it.
+    return f"{program} {words} {shlex.join(flag)}"
 
 
 @contextmanager

@@ -32,7 +32,15 @@ def save(db: Database, run: Run) -> None:
 
 def latest(db: Database, limit: int | None = None) -> list[Run]:
     """Newest first."""
-    rows = select_rows(db, "SELECT * FROM runs ORDER BY started DESC LIMIT ?", [limit])
+    return _select(db, "ORDER BY started DESC LIMIT ?", limit)
+
+
+def find(db: Database, run: str) -> Run | None:
+    return next(iter(_select(db, "WHERE id = ?", run)), None)
+
+
+def _select(db: Database, clauses: str, value: object) -> list[Run]:
+    rows = select_rows(db, f"SELECT * FROM runs {clauses}", [value])
     for row in rows:
         row.update({name: from_stored(row[name]) for name in ("started", "ended") if row[name]})
     return [Run(**row) for row in rows]
