@@ -1,0 +1,1 @@
+"""Run nights on many scopes under Prefect. The flows are lists of these steps."""
