@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from datetime import date
 
 from consolidation.store.database import Database
 from consolidation.store.rows import AMONG, insert_rows, listing
@@ -61,3 +62,24 @@ def add_refusal(db: Database, run: str, path: str, cause: str, proposal: str) ->
 def refusals(db: Database, run: str) -> list[dict[str, str]]:
     rows = db.execute("SELECT path, cause FROM refusals WHERE run = ?", [run]).fetchall()
     return [{"path": path, "cause": cause} for path, cause in rows]
+
+
+def backlog(db: Database, engine: str, since: date | None, longest: int) -> tuple[int, int]:
+    """The sessions that the engine has yet to read, and about how many characters they hold.
+
+    Only the newest events are measured, so the cost does not grow with the history. An event
+    that is not the user's counts for at most `longest` characters.
+    """
+    ((count, characters),) = db.execute(
+        """
+        SELECT count(*), coalesce(sum(events) * (
+            SELECT avg(CASE source WHEN 'user' THEN length(text) WHEN 'injected' THEN 0
+                       ELSE least(length(text), ?) END)
+            FROM events WHERE id > (SELECT max(last_event) - 2000 FROM sessions)
+        ), 0)
+        FROM sessions ANTI JOIN lessons ON session = id AND engine = ? AND mark >= last_event
+        WHERE ended >= ?
+        """,
+        [longest, engine, since or date.min],
+    ).fetchall()
+    return int(count), int(characters)
