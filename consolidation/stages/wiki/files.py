@@ -1,0 +1,61 @@
+"""The files of the wiki: their names, and the seal that tells whether someone edited one."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from itertools import count
+
+from consolidation.language import digest
+from consolidation.memory import Memory
+from consolidation.memory.layout import PAGE_MARK
+
+_SEAL = re.compile(rf"^{PAGE_MARK} (\w+)\b.*\n?", re.MULTILINE)
+_DEVICES = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")
+_LONGEST_NAME = 48
+
+
+def index_path(memory: Memory) -> str | None:
+    """`wiki/index.md`, unless a file of the user's has that name. None where there is no wiki."""
+    if memory.layout.wiki is None:
+        return None
+    theirs = {path.casefold() for path in memory.versions if path not in memory.pages}
+    return _unused(memory, "index", theirs)
+
+
+def free_path(memory: Memory, title: str, taken: Collection[str]) -> str:
+    """A file for a new subject. `taken` is in lower case, as some file systems ignore case."""
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", title).lower().replace("'", ""))
+    name = "-".join(words)[:_LONGEST_NAME].rstrip("-") or "notes"
+    special = name in ("index", "memory", "readme") or _DEVICES.fullmatch(name)
+    if special or memory.layout.is_instructions(f"{name}.md"):
+        name += "-notes"
+    return _unused(memory, name, taken)
+
+
+def _unused(memory: Memory, name: str, taken: Collection[str]) -> str:
+    layout = memory.layout
+    paths = (f"{layout.wiki}/{name}{f'-{n}' if n > 1 else ''}.md" for n in count(1))
+    return next(
+        path
+        for path in paths
+        if path.casefold() not in taken
+        and not ((layout.root / path).is_symlink() or (layout.root / path).is_dir())
+    )
+
+
+def sealed(body: str) -> str:
+    """The page as it is written. Its last line keeps it from being read as a note."""
+    advice = "Written by dream from the notes that it links to. Edit those, not this page."
+    return f"{body.rstrip()}\n\n{PAGE_MARK} {digest(body.strip())[:12]} {advice} -->\n"
+
+
+def was_edited(page: str) -> bool:
+    """Whether the text differs from what its seal was made for."""
+    seal = _SEAL.search(page)
+    return not seal or sealed(page[: seal.start()]).rstrip() != page.rstrip()
+
+
+def title_of(page: str) -> str:
+    """The first heading, as plain text."""
+    heading = re.search(r"^# +(.*\S)", page, re.MULTILINE)
+    return re.sub(r"\\(\W|_)", r"\1", heading[1]) if heading else ""
