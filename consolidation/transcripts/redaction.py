@@ -5,6 +5,7 @@ Redaction keeps the number of lines, and redacting twice changes nothing more.
 
 import re
 from collections.abc import Sequence
+from typing import cast
 
 from consolidation.transcripts.secret_rules import MASK, RULES, masked
 
@@ -26,7 +27,8 @@ def redact_all(texts: Sequence[str], patterns: Sequence[str] = ()) -> list[str]:
     done = list(texts)
     column = pa.array(done, pa.large_string())
     for rule in RULES:
-        for place in pc.indices_nonzero(pc.match_substring_regex(column, rule.hint)).to_pylist():
+        hinted = pc.indices_nonzero(pc.match_substring_regex(column, rule.hint))
+        for place in cast(list[int], hinted.to_pylist()):
             done[place] = rule.apply(done[place])
     return [_redact_configured(text, patterns) for text in done] if patterns else done
 

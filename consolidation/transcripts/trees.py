@@ -25,7 +25,7 @@ def read_tree(parents: Mapping[str, str], leaf: str, read: Callable[[str], None]
         children[parent].append(node)
     branches = any(len(siblings) > 1 for siblings in children.values())
     roots = [node for node, parent in parents.items() if parent not in parents]
-    waiting = [*reversed(parents), *sorted(roots, key=live.__contains__)[::-1]]
+    waiting = [*reversed(list(parents)), *sorted(roots, key=live.__contains__)[::-1]]
     done, abandoned = set(), set()
     while waiting:
         if (node := waiting.pop()) in done:
