@@ -76,6 +76,10 @@ class Scope:
         """Where our own recorder saves transcripts. Every ingest reads it."""
         return self.state / "recorded"
 
+    def recording(self, session: str) -> Path:
+        """The file of one recorded session, whatever characters its id has."""
+        return self.recordings / f"{hashlib.sha256(session.encode()).hexdigest()[:20]}.jsonl"
+
     def make_state(self) -> Path:
         """Create the state folder, private to the user, and return it."""
         for folder in (self.home, self.state.parent, self.state):

@@ -38,6 +38,11 @@ class Night:
             self._shift = shift.Shift(scope, self.id, Tally(progress=progress), focus)
             self.stages = focus.chosen_stages
 
+    @property
+    def causes(self) -> frozenset[str]:
+        """Why a model has left work so far, as values of `Reason`."""
+        return frozenset(self._shift.desk.tally.causes if self._shift else ())
+
     def run_stage(self, stage: str) -> int:
         """Run one stage, apply what the options allow, and return how many changes it has."""
         return self._shift.run_stage(stage) if self._shift else 0

@@ -1,8 +1,10 @@
 """Tell from file statuses alone that a night has nothing to do (rule 10)."""
 
 import json
+import time
 from dataclasses import asdict
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version as installed
 from pathlib import Path
 
@@ -16,7 +18,7 @@ from consolidation.transcripts.discovery import transcript_files
 
 def inputs(scope: Scope) -> str:
     """A hash of everything outside the store that a night depends on."""
-    settings = (installed("agent-dreaming"), scope.options.model_dump_json(), scope.projects)
+    settings = (_release(), scope.options.model_dump_json(), scope.projects)
     return digest(*settings, fingerprint(scope), _statuses(transcript_files(scope)))
 
 
@@ -37,6 +39,7 @@ def remember(scope: Scope, seen: str, report: Report) -> None:
     """`seen` is from the night's start, so whatever was written meanwhile wakes the next one."""
     stamp = {
         "state": "" if report.unfinished else digest(seen, _store(scope)),
+        "since": waiting_since(scope) or time.time(),
         "pending": report.pending,
         "held": report.held,
         "problems": [asdict(problem) for problem in report.problems],
@@ -60,6 +63,20 @@ def last_night(scope: Scope) -> datetime | None:
         return datetime.fromtimestamp(_stamp(scope).stat().st_mtime, UTC)
     except OSError:
         return None
+
+
+def waiting_since(scope: Scope) -> float:
+    """When a night last left the scope with no work, or else first visited it. 0 if none has."""
+    try:
+        stamp = json.loads(_stamp(scope).read_bytes())
+        return _stamp(scope).stat().st_mtime if stamp["state"] else float(stamp["since"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return 0.0
+
+
+@cache
+def _release() -> str:
+    return installed("agent-dreaming")
 
 
 def _stamp(scope: Scope) -> Path:

@@ -22,6 +22,7 @@ from consolidation.stages.merge import merge
 from consolidation.stages.promote.stage import promote
 from consolidation.stages.refresh import refresh
 from consolidation.stages.repair import repair
+from consolidation.stages.retention import age_out
 from consolidation.stages.secrets import report_secrets
 from consolidation.stages.standing import standings
 from consolidation.stages.wiki.stage import wiki
@@ -115,6 +116,8 @@ class Shift:
         if self.unrendered:
             refresh(self.scope, desk.run)
         self.engine.sum_up()
+        if desk.focus.ordinary and not tally.unfinished:  # No event goes before it was read.
+            age_out(self.scope, tally)
         with open_store(self.scope) as db:
             changes = [c for c in log.listed(db, run=desk.run) if c.status is not Status.SUPERSEDED]
             if not desk.focus.dry_run:

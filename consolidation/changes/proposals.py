@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import filterfalse
 
 from consolidation.changes import log
 from consolidation.changes.diff import shown_diff
@@ -17,6 +18,7 @@ from consolidation.scope import Scope
 from consolidation.store import changes as table
 from consolidation.store import claims
 from consolidation.store.database import open_store, transaction
+from consolidation.transcripts.erasure import FORGOTTEN
 from consolidation.transcripts.redaction import redact
 
 _DECLINED = (Status.REJECTED, Status.UNDONE)
@@ -41,7 +43,7 @@ def propose(
         new: list[Change] = []
         standing: dict[str, Change] = {}
         displaced: dict[str, str] = {}
-        for draft in drafts:
+        for draft in filterfalse(_writes_forgotten, drafts):
             rivals = {c.id: c for subject in _subjects(draft) for c in about[subject]}.values()
             waiting = [rival for rival in rivals if rival.status is Status.PROPOSED]
             if same := next((rival for rival in waiting if _covers(rival, draft)), None):
@@ -87,6 +89,12 @@ def drop_stale(scope: Scope, present: Iterable[str]) -> None:
                     raise ConflictError("The note has changed since.")
             except ConflictError as conflict:
                 log.withdraw(db, change, Status.SUPERSEDED, str(conflict))
+
+
+def _writes_forgotten(draft: Draft) -> bool:
+    """What is left of an erased statement must not become a note."""
+    marked = (FORGOTTEN in (e.new or "") and FORGOTTEN not in (e.old or "") for e in draft.edits)
+    return bool(draft.evidence) and any(marked)
 
 
 def _subjects(draft: Draft) -> Iterator[str]:

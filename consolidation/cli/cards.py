@@ -52,7 +52,7 @@ def print_card(change: "Change") -> None:
     lines = [headline(change), plain(change.reason)]
     if change.remark:
         lines.append(plain(change.remark, "red"))
-    lines += _diff(change.diff)
+    lines += diff_lines(change.diff)
     for revision in change.revisions if not change.edits else ():
         lines += [Text(), plain(revision.path, "bold"), plain(f"? {revision.old}", "cyan")]
     for evidence in change.evidence:
@@ -71,7 +71,7 @@ def quote_lines(evidence: "Evidence | Support") -> list[Text]:
     return [plain(credit, "dim"), *(plain(f"  > {line}") for line in evidence.quote.split("\n"))]
 
 
-def _diff(diff: str) -> Iterator[Text]:
+def diff_lines(diff: str) -> Iterator[Text]:
     from consolidation.changes.diff import marked_lines
 
     previous = ""

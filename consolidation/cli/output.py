@@ -40,6 +40,14 @@ def complain(message: str) -> None:
     console(stderr=True).print(plain(message, "red"))
 
 
+def confirmed(question: str) -> bool:
+    """Whether the answer is yes. With no input to read, it is no."""
+    try:
+        return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
+    except (EOFError, OSError):
+        return False
+
+
 def print_json(value: object) -> None:
     """One JSON value on one line."""
     print(json.dumps(value, default=_spelled), flush=True)

@@ -1,5 +1,6 @@
 """Open a scope's database: under its lock, migrated, and for as short a time as possible."""
 
+import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ from consolidation.scope import Scope
 Database = duckdb.DuckDBPyConnection
 
 FILE_NAME = "dream.duckdb"
+BACKUP = "backup-"
+"""How the name of each copy of the store starts."""
 SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "memory_limit": "768MB",
@@ -116,10 +119,7 @@ def _explained(path: Path) -> Iterator[None]:
 
 
 def _create(path: Path) -> None:
-    """Build a new store aside, so that a file of the real name is always a whole one."""
-    draft = path.with_suffix(".new")
-    for leftover in path.parent.glob(f"{draft.name}*"):
-        leftover.unlink()
+    draft = _fresh_draft(path)
     with duckdb.connect(draft, config=SETTINGS) as db:
         db.execute("CREATE TABLE migrations (version INTEGER PRIMARY KEY)")
         _run(db, migrations())
@@ -138,7 +138,7 @@ def _migrate(db: Database, path: Path) -> None:
             f"{max(migrations())}). Nothing was changed. Upgrade agent-dreaming to open it."
         )
     if due := {version: sql for version, sql in migrations().items() if version not in done}:
-        backup = path.with_name(f"backup-{max(done):03}.duckdb")
+        backup = path.with_name(f"{BACKUP}{max(done):03}.duckdb")
         backup.unlink(missing_ok=True)
         copy_store(db, backup)
         _run(db, due)
@@ -162,3 +162,23 @@ def copy_store(db: Database, target: Path) -> None:
     db.execute(f'COPY FROM DATABASE "{name}" TO target_store')
     db.execute("DETACH target_store")
     target.chmod(0o600)
+
+
+def purge_store(scope: Scope) -> None:
+    """Replace the database by a copy that has no deleted bytes, and delete its backups."""
+    path = database_path(scope)
+    with store_lock(scope), _explained(path):
+        draft = _fresh_draft(path)
+        with duckdb.connect(path, config=SETTINGS) as db:
+            copy_store(db, draft)
+        draft.replace(path)
+        for backup in scope.state.glob(f"{BACKUP}*"):
+            backup.unlink()
+
+
+def _fresh_draft(path: Path) -> Path:
+    """Where the next file is built, so that a file of the real name is always a whole one."""
+    draft = path.with_suffix(".new")
+    for leftover in path.parent.glob(f"{draft.name}*"):
+        shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+    return draft

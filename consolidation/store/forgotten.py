@@ -26,6 +26,10 @@ def forgotten_sessions(db: Database) -> set[int]:
     return {int(hashed) for (hashed,) in rows}
 
 
+def is_forgotten(db: Database, session_id: str) -> bool:
+    return digest(session_id) in forgotten_sessions(db)
+
+
 def text_filter(db: Database) -> TextFilter:
     """A function that replaces each forgotten text. It is false if there is none."""
     rows = db.execute("SELECT digest, length FROM forgotten WHERE kind = 'text'").fetchall()

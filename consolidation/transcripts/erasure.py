@@ -1,4 +1,7 @@
-"""Find forgotten texts from their hashes, whatever their case and spacing.
+"""Find forgotten texts from their hashes, whatever their case, spacing and Markdown emphasis.
+
+Hyphens and underscores count as spaces, so a name is also found in a file's name. A text is never
+found inside a longer word or number.
 
 A short rolling hash picks candidates among all windows of a text, and SHA-256 confirms them.
 """
@@ -6,18 +9,22 @@ A short rolling hash picks candidates among all windows of a text, and SHA-256 c
 import hashlib
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, Self
+
+from consolidation.language import words
 
 FORGOTTEN = "[forgotten]"
 
 _BASE = 0x9E3779B1
 _MODULUS = 1 << 32
+_LEVELLED = str.maketrans("-_–—‘’“”", "    ''\"\"", "\\*`")
+_WORD = re.compile(r"[^\s_–—-]+")
 
 
 def _fold(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFD", text.casefold()).split())
+    return " ".join(unicodedata.normalize("NFD", text.casefold().translate(_LEVELLED)).split())
 
 
 def _confirmation(folded: str) -> str:
@@ -51,25 +58,36 @@ class TextFilter:
         self._wanted = {(length, int(hashed[:8], 16)) for hashed, length in fingerprints}
         self._confirmations = {hashed[8:] for hashed, _ in fingerprints}
 
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> Self:
+        return cls([mark for mark in map(fingerprint, texts) if mark[1]])
+
     def __bool__(self) -> bool:
         return bool(self._wanted)
 
-    def __call__(self, text: str) -> str:
-        if not self._wanted or not (spans := sorted(self._spans(_fold(text)))):
-            return text
-        origins = list(_origins(text))
-        kept = [match.span() for match in re.finditer(re.escape(FORGOTTEN), text)]
-        parts, done = [], 0
-        for first, last in spans:
-            start, end = origins[first], origins[last - 1] + 1
-            if any(opens <= start and end <= closes for opens, closes in kept):
-                continue
-            if start >= done:
-                parts += [text[done:start], FORGOTTEN]
-            done = max(done, end)
-        return "".join([*parts, text[done:]])
+    def __call__(self, text: str, mark: str = FORGOTTEN) -> str:
+        for start, end in reversed(self.spans(text)):
+            text = text[:start] + mark + text[end:]
+        return text
 
-    def _spans(self, folded: str) -> Iterator[tuple[int, int]]:
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Where the forgotten parts are, in order. Parts that overlap are joined."""
+        if not self._wanted or not (windows := sorted(self._windows(_fold(text)))):
+            return []
+        origins = list(_origins(text))
+        marks = [match.span() for match in re.finditer(re.escape(FORGOTTEN), text)]
+        found: list[tuple[int, int]] = []
+        for first, last in windows:
+            start, end = origins[first], origins[last - 1] + 1
+            in_mark = any(opens <= start and end <= closes for opens, closes in marks)
+            if in_mark or _mid_word(text, start) or _mid_word(text, end):
+                continue
+            if found and start < found[-1][1]:
+                start, end = found[-1][0], max(end, found.pop()[1])
+            found.append((start, end))
+        return found
+
+    def _windows(self, folded: str) -> Iterator[tuple[int, int]]:
         import numpy as np
 
         size = len(folded)
@@ -85,10 +103,20 @@ class TextFilter:
                         yield start, start + length
 
 
+def _mid_word(text: str, place: int) -> bool:
+    """Whether one word runs through the place. An escape such as `\\n` or a capital ends one."""
+    pair = text[max(place - 1, 0) : place + 1]
+    if len(pair) < 2 or not pair.isalnum() or text[max(place - 2, 0) : place - 1] == "\\":
+        return False
+    return len(words(pair)) == 1 and not (pair[0].islower() and pair[1].isupper())
+
+
 def _origins(text: str) -> Iterator[int]:
     """For each character of the folded text, the place in `text` that it came from."""
-    for number, found in enumerate(re.finditer(r"\S+", text)):
+    for number, found in enumerate(word for word in _WORD.finditer(text) if _fold(word[0])):
         if number:
             yield found.start() - 1
-        for place, letter in enumerate(found.group(), found.start()):
-            yield from [place] * (1 if letter.isascii() else len(_fold(letter)))
+        for place, letter in enumerate(found[0], found.start()):
+            yield from [place] * (
+                1 if letter.isascii() and letter.isalnum() else len(_fold(letter))
+            )

@@ -1,0 +1,137 @@
+"""The edits that take forgotten claims, and no others, out of a memory folder."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+from consolidation.changes import edits
+from consolidation.changes.model import Edit
+from consolidation.language import first_sentence, literals, normal, sentences
+from consolidation.memory import Memory
+from consolidation.memory.compose import index_line
+from consolidation.memory.front_matter import scalar
+from consolidation.memory.notes import Claim, Note, Part
+from consolidation.memory.parsing import marked_block
+from consolidation.stages.corrections import cuts
+from consolidation.transcripts.erasure import TextFilter
+
+_MARK = "forgotten"
+"""What stands for the text in a heading or a name, where brackets would be markup."""
+
+
+def matching_claims(memory: Memory, texts: TextFilter) -> set[Claim]:
+    """The claims and summaries that hold any part of one of the texts."""
+    spans = {path: texts.spans(document.text) for path, document in memory.documents.items()}
+    return {
+        claim
+        for note in memory.notes
+        for claim in (*note.claims, *note.summaries)
+        if any(start < claim.end and claim.start < end for start, end in spans[claim.path])
+    }
+
+
+def note_edits(memory: Memory, claims: Collection[Claim], texts: TextFilter) -> list[Edit]:
+    """Remove the claims, then the texts from headings, comments and the names of files."""
+    folder = _Folder(memory, texts)
+    for note in memory.notes:
+        if note.is_file:
+            folder.topic(note, claims)
+        else:
+            folder.cut(note, claims)
+    return list(folder.edits())
+
+
+def page_edits(memory: Memory, texts: TextFilter) -> list[Edit]:
+    """Cut the lines that hold the texts from pages that rendering them again did not reach."""
+    found = []
+    for path in memory.pages:
+        page = memory.documents[path]
+        if texts.spans(path):
+            found.append(edits.delete(page))
+        elif texts.spans(page.text):
+            lines = edits.lines_of(texts(page.text, "\0"))
+            found += edits.rewrite(page, "".join(line for line in lines if "\0" not in line))
+    return found
+
+
+def all_edits(memory: Memory) -> Iterator[Edit]:
+    """Delete every note and page. An instruction file is the user's, and loses only our block."""
+    for path, document in memory.documents.items():
+        if not memory.layout.is_instructions(path):
+            yield edits.delete(document)
+        elif block := marked_block(document.text):
+            yield edits.replace_span(document, *cuts(document.text, [block])[0], "")
+
+
+class _Folder:
+    """The note files, as they will be."""
+
+    def __init__(self, memory: Memory, texts: TextFilter) -> None:
+        self._memory, self._texts = memory, texts
+        self._cut: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        self._replaced: dict[str, list[tuple[int, int, str]]] = defaultdict(list)
+        self._deleted: set[str] = set()
+        self._names: dict[str, str] = {}
+        for path in filter(texts.spans, memory.documents.keys() - memory.pages.keys()):
+            if path not in memory.layout.named:
+                self._names[path] = self._free_name(path)
+
+    def cut(self, note: Note, claims: Collection[Claim]) -> None:
+        self._cut[note.path] += [(c.start, c.end) for c in note.body_claims if c in claims]
+
+    def topic(self, note: Note, claims: Collection[Claim]) -> None:
+        left = [claim for claim in note.claims if claim not in claims]
+        if len(left) == len(note.claims) and not any(s in claims for s in note.summaries):
+            return
+        if body := " ".join(claim.text for claim in left if claim.part is Part.BODY):
+            self.cut(note, claims)
+        elif own := [claim.text for claim in left if literals(claim.text) - literals(note.text)]:
+            body = " ".join(dict.fromkeys(own))  # A summary's own detail is not the text to forget.
+            self._replaced[note.path].append((note.start, note.end, body))
+        else:
+            self._deleted.add(note.path)
+            return
+        for summary in (summary for summary in note.summaries if summary.part is not Part.TITLE):
+            repeats = normal(summary.text).rstrip(".… ") in normal(body)
+            if summary not in left and (summary in claims or not repeats):
+                self._summarise(summary, body, said=summary in note.claims)
+
+    def edits(self) -> Iterator[Edit]:
+        for path, document in self._memory.documents.items():
+            if path in self._deleted or path in self._names:
+                yield edits.delete(document)
+            if path in self._names and path not in self._deleted:
+                yield edits.create(self._names[path], self._text(path))
+            elif path not in self._deleted and not document.is_page:
+                yield from edits.rewrite(document, self._text(path))
+
+    def _summarise(self, summary: Claim, body: str, *, said: bool) -> None:
+        """A summary that `said` something of its own keeps its other sentences."""
+        parts = (summary.text[slice(*span)] for span in sentences(summary.text) if said)
+        text = " ".join(p for p in parts if not self._texts.spans(p)) or first_sentence(body)
+        if summary.part is Part.DESCRIPTION:
+            text = scalar(text)
+        self._replaced[summary.path].append((summary.start, summary.end, text))
+
+    def _text(self, path: str) -> str:
+        document = self._memory.documents[path]
+        text, changes = document.text, self._replaced[path]
+        for entry in document.entries:
+            if entry.target in self._deleted or entry.target in self._names:
+                hook = next((new for at, _, new in changes if at == entry.hook_start), entry.hook)
+                changes = [c for c in changes if not entry.start <= c[0] < entry.end]
+                line = ""
+                if entry.target not in self._deleted:
+                    line = index_line(path, entry.title, self._names[entry.target], hook)
+                changes.append((entry.start, entry.end, line))
+        changes += [(start, end, "") for start, end in cuts(text, self._cut[path])]
+        for start, end, new in sorted(changes, reverse=True):
+            text = text[:start] + new + text[end:]
+        return self._texts(text, _MARK)
+
+    def _free_name(self, path: str) -> str:
+        stem, suffix = posixpath.splitext(path)
+        taken = {name.lower() for name in (*self._memory.versions, *self._names.values())}
+        stem = self._texts(stem, _MARK)
+        names = (f"{stem}{f'-{n}' if n > 1 else ''}{suffix}" for n in range(1, len(taken) + 2))
+        return next(name for name in names if name.lower() not in taken)

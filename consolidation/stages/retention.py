@@ -1,0 +1,28 @@
+"""Age out old events, and remove the bytes of whatever was deleted."""
+
+import shutil
+from datetime import timedelta
+
+from consolidation.scope import Scope
+from consolidation.store import erasing, events
+from consolidation.store.database import open_store, purge_store, transaction
+from consolidation.tally import Tally
+
+
+def age_out(scope: Scope, tally: Tally) -> None:
+    """Changes and confirmations hold their own quotes, so those stay."""
+    if not (days := scope.options.retention_days):
+        return
+    with open_store(scope) as db, transaction(db):
+        now = events.clock(db)
+        count = erasing.drop_events_before(db, now - timedelta(days=days)) if now else 0
+    if count:
+        purge(scope)
+        tally.notice(f"Events older than {days} days were dropped: {count:,}. Cited quotes stay.")
+
+
+def purge(scope: Scope) -> None:
+    """Deleted text lives on in the database file, its backups, the search index and vectors."""
+    if scope.cache.exists():
+        shutil.rmtree(scope.cache)
+    purge_store(scope)
