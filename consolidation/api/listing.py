@@ -1,0 +1,139 @@
+"""The injected list: what a session loads, why, and a person's say in it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from consolidation.changes.model import PERSON, Change
+from consolidation.engines.desk import Desk
+from consolidation.engines.offline.engine import OfflineEngine
+from consolidation.errors import UsageError
+from consolidation.focus import new_run_id
+from consolidation.language import estimate_tokens
+from consolidation.memory import load_memory
+from consolidation.memory.encoding import readable
+from consolidation.scope import Scope
+from consolidation.stages.promote import pins, usage
+from consolidation.stages.promote.budget import Budget
+from consolidation.stages.promote.prune import PRUNE_SLOT, retirements
+from consolidation.stages.promote.ranking import Ranking
+from consolidation.stages.promote.stage import promote
+from consolidation.store.database import open_store
+from consolidation.transcripts.redaction import redact
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A line or a passage of the list, with its secrets masked."""
+
+    note: str
+    """The id of the note that it stands for."""
+    path: str
+    title: str
+    text: str
+    score: float
+    reason: str
+    pinned: bool
+
+
+@dataclass(frozen=True)
+class Injected:
+    """The list as it is on disk."""
+
+    path: str | None
+    """None if the host has no list. The file may not exist yet."""
+    text: str
+    """What a session loads, with its secrets masked."""
+    tokens: int
+    """Of the whole list, loaded or not."""
+    budget: int
+    overflow: str
+    """The end of the list that lies past the host's limit, which no session sees."""
+    entries: tuple[Listed, ...] = ()
+    """Highest rank first."""
+
+
+@dataclass(frozen=True)
+class Pinning:
+    notes: tuple[str, ...]
+    """The ids of the notes that were meant."""
+    changes: tuple[Change, ...]
+    """The change to the list that now waits for review, if one is needed."""
+
+
+def pin(scope: Scope, note: str) -> Pinning:
+    """Rank the note with this id, path or name above all others."""
+    return _set_pinned(scope, note, True)
+
+
+def unpin(scope: Scope, note: str) -> Pinning:
+    """Rank it like any other, even if its front matter says `pinned`."""
+    return _set_pinned(scope, note, False)
+
+
+def _set_pinned(scope: Scope, name: str, wanted: bool) -> Pinning:
+    desk = Desk(scope, new_run_id(), author=PERSON)
+    notes = desk.memory.named(name)
+    with open_store(scope) as db:
+        pins.set_pinned(db, desk.memory, notes, wanted)
+    return Pinning(tuple(note.id for note in notes), tuple(promote(desk, OfflineEngine(desk))))
+
+
+def pinned(scope: Scope) -> set[str]:
+    """The ids of the pinned notes."""
+    memory = load_memory(scope)
+    with open_store(scope) as db:
+        return pins.pinned(db, memory)
+
+
+def record_use(scope: Scope, note_ids: Iterable[str], session: str) -> None:
+    """Count a live session's read of notes, given by id or by file. It takes no lock."""
+    usage.record(scope, note_ids, session)
+
+
+def injected(scope: Scope, *, ranked: bool = True) -> Injected:
+    """Without `ranked` there are no entries, and the store is not opened."""
+    memory = load_memory(scope)
+    budget = Budget(memory, scope.options.budget)
+
+    def shown(text: str) -> str:
+        return redact(readable(text), scope.options.redact)
+
+    entries = []
+    if ranked:
+        with open_store(scope) as db:
+            ranking = Ranking(scope, db, memory)
+        for entry in memory.entries:
+            if entry.path == memory.layout.index and (note := memory.by_id.get(entry.target)):
+                rank = ranking.as_read(note)
+                entries.append(
+                    Listed(
+                        note.id,
+                        note.path,
+                        shown(entry.title),
+                        shown(entry.hook),
+                        rank.score,
+                        rank.reason,
+                        rank.pinned,
+                    )
+                )
+    loaded, overflow = budget.cut_by_host()
+    return Injected(
+        path=memory.layout.index,
+        text=shown(loaded),
+        tokens=estimate_tokens(readable(budget.text)),
+        budget=scope.options.budget,
+        overflow=shown(overflow),
+        entries=tuple(sorted(entries, key=lambda entry: -entry.score)),
+    )
+
+
+def prune(scope: Scope, unused_days: int) -> list[Change]:
+    """Propose to retire each note unused for so many days before the newest session."""
+    if unused_days < 1:
+        raise UsageError("--unused-days must be at least 1.")
+    desk = Desk(scope, new_run_id(), author=PERSON)
+    if not desk.memory.layout.writable:
+        raise UsageError(f"{scope.memory} is Codex's generated store, which is never edited.")
+    with open_store(scope) as db:
+        ranking = Ranking(scope, db, desk.memory)
+    return desk.propose(retirements(ranking, unused_days), replacing=PRUNE_SLOT)

@@ -1,0 +1,73 @@
+"""`dream pin`, `dream unpin` and `dream prune`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from consolidation.cli.app import CURATE, Json, Memory, ScopeName, app, chosen_scope
+from consolidation.cli.cards import print_list
+from consolidation.cli.output import command_for, counted, print_json, say
+
+if TYPE_CHECKING:
+    from consolidation.api.listing import Pinning
+    from consolidation.scope import Scope
+
+NoteName = Annotated[str, typer.Argument(help="A note's path, id or name.")]
+
+
+@app.command(rich_help_panel=CURATE)
+def pin(
+    note: NoteName, memory: Memory = None, scope: ScopeName = None, as_json: Json = False
+) -> None:
+    """Keep a note in the injected list, ahead of all others."""
+    from consolidation.api import listing
+
+    chosen = chosen_scope(memory, scope)
+    _report(chosen, "Pinned", listing.pin(chosen, note), as_json)
+
+
+@app.command(rich_help_panel=CURATE)
+def unpin(
+    note: NoteName, memory: Memory = None, scope: ScopeName = None, as_json: Json = False
+) -> None:
+    """Let a pinned note be ranked like any other."""
+    from consolidation.api import listing
+
+    chosen = chosen_scope(memory, scope)
+    _report(chosen, "Unpinned", listing.unpin(chosen, note), as_json)
+
+
+def _report(scope: "Scope", verb: str, done: "Pinning", as_json: bool) -> None:
+    if as_json:
+        print_json({"notes": done.notes, "changes": [c.as_json() for c in done.changes]})
+        return
+    say(f"{verb} {done.notes[0] if len(done.notes) == 1 else counted(len(done.notes), 'note')}.")
+    for change in done.changes:
+        say(f"Bring the list up to date: {command_for(scope, f'apply {change.id}')}", "bold")
+
+
+@app.command(rich_help_panel=CURATE)
+def prune(
+    unused_days: Annotated[
+        int, typer.Option(help="Days without use, counted back from the newest session.", min=1)
+    ],
+    memory: Memory = None,
+    scope: ScopeName = None,
+    as_json: Json = False,
+) -> None:
+    """Propose to retire notes that no session has read or confirmed for long."""
+    from consolidation.api import listing
+
+    chosen = chosen_scope(memory, scope)
+    proposed = listing.prune(chosen, unused_days)
+    if as_json:
+        print_json([change.as_json() for change in proposed])
+    elif proposed:
+        print_list(proposed)
+        say(f"\nProposed {counted(len(proposed), 'retirement')}. No file has changed.")
+        say(f"Review them: {command_for(chosen, 'review')}", "bold")
+    else:
+        say(
+            f"Nothing to retire: the sessions read so far show no note unused for "
+            f"{counted(unused_days, 'day')}. Pinned notes and the user's rules always stay."
+        )
