@@ -1,0 +1,128 @@
+"""Quotes in the conversations that they were taken from."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from consolidation.changes import log
+from consolidation.changes.model import Evidence
+from consolidation.scope import Scope
+from consolidation.store import inbox as stored
+from consolidation.store.database import Database, open_store
+from consolidation.store.search import around, scattered_events
+from consolidation.transcripts.events import Event, EventKind, Source
+
+STRETCH = 20
+"""Events on each side of the one that a conversation is opened at."""
+
+_NEAR = 3
+_MARGIN, _GLIMPSE, _WHOLE = 160, 160, 20_000
+"""Characters shown on each side of a quote, of a neighbouring turn, and of a turn in a stretch."""
+
+Parts = tuple[tuple[str, bool], ...]
+
+
+@dataclass(frozen=True)
+class Turn:
+    event: Event
+    parts: Parts
+    """Its text, shortened, in pieces, each with whether it is quoted."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What a change quotes of one event."""
+
+    quotes: tuple[Evidence, ...]
+    turns: tuple[Turn, ...]
+    """The event between its neighbours. Empty if it is no longer stored."""
+
+
+@dataclass(frozen=True)
+class Stretch:
+    turns: list[Turn]
+    earlier: int | None
+    later: int | None
+    """The positions at which to open the stretches before and after, if there are any."""
+
+
+def scenes(db: Database, evidence: Sequence[Sequence[Evidence]]) -> list[list[Scene]]:
+    """The scenes of each of several changes, from one query."""
+    cited = {item.event for items in evidence for item in items}
+    events = scattered_events(db, {n + step for n in cited for step in range(-_NEAR, _NEAR + 1)})
+    return [[_scene(quotes, events) for quotes in _by_event(own).values()] for own in evidence]
+
+
+def stretch(scope: Scope, session: str, position: int, change: str | None = None) -> Stretch:
+    """A part of a session, with the quotes of a change marked."""
+    with open_store(scope) as db:
+        events = around(db, session, position, STRETCH)
+        last = stored.last_position(db, session)
+        quoted = _by_event(log.get(db, change).evidence if change else ())
+    turns = [Turn(e, _marked(e.text, quoted.get(e.id, ()), _WHOLE)) for e in events]
+    earlier = max(position - 2 * STRETCH, 0) if position > STRETCH else None
+    return Stretch(turns, earlier, position + 2 * STRETCH if position + STRETCH < last else None)
+
+
+def _by_event(evidence: Iterable[Evidence]) -> dict[int, list[Evidence]]:
+    grouped = defaultdict(list)
+    for item in evidence:
+        grouped[item.event].append(item)
+    return grouped
+
+
+def _scene(quotes: Sequence[Evidence], events: Mapping[int, Event]) -> Scene:
+    event = events.get(quotes[0].event)
+    if event is None or not all(item.quote in event.text for item in quotes):
+        return Scene(tuple(quotes), ())
+
+    def neighbour(direction: int) -> list[Turn]:
+        """The nearest thing that somebody said. A result shows its own command."""
+        nearby = (events.get(event.id + direction * step) for step in range(1, _NEAR + 1))
+        return [
+            Turn(other, _marked(other.text, (), _GLIMPSE))
+            for other in nearby
+            if other and other.session == event.session and _is_speech(other)
+        ][:1]
+
+    quoted = Turn(event, _marked(event.text, quotes, _MARGIN))
+    return Scene(tuple(quotes), (*neighbour(-1), quoted, *neighbour(1)))
+
+
+def _is_speech(event: Event) -> bool:
+    return (
+        event.kind is EventKind.MESSAGE
+        and event.source is not Source.INJECTED
+        and not event.rewound
+    )
+
+
+def _marked(text: str, quotes: Iterable[Evidence], margin: int) -> Parts:
+    """The text with `margin` characters kept around each quote, or at its start if it has none."""
+    text = text.strip()
+    inside: set[int] = set()
+    for item in quotes:
+        if (start := text.find(item.quote)) >= 0:
+            inside.update(range(start, start + len(item.quote)))
+    if not inside:
+        return ((_head(text, margin), False),)
+    parts, done = [], 0
+    for _, run in groupby(enumerate(sorted(inside)), lambda pair: pair[1] - pair[0]):
+        start, *rest = (index for _, index in run)
+        gap = text[done:start]
+        if not done:
+            gap = _tail(gap, margin)
+        elif len(gap) > 2 * margin:
+            gap = f"{_head(gap, margin)} {_tail(gap, margin)}"
+        done = start + len(rest) + 1
+        parts += [(gap, False), (text[start:done], True)]
+    return (*parts, (_head(text[done:], margin), False))
+
+
+def _head(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length].rsplit(' ', 1)[0]} …"
+
+
+def _tail(text: str, length: int) -> str:
+    return text if len(text) <= length else f"… {text[-length:].split(' ', 1)[-1]}"

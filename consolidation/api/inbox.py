@@ -1,0 +1,105 @@
+"""The change log a page at a time, with what a person needs in order to decide."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from consolidation.api import curate, review
+from consolidation.api.conversation import Scene, scenes
+from consolidation.api.paging import Paged, paged
+from consolidation.changes import log
+from consolidation.changes.model import Change, Kind, Status
+from consolidation.scope import Scope
+from consolidation.store import inbox as stored
+from consolidation.store import runs
+from consolidation.store.database import Database, open_store
+
+PAGE_SIZE = 20
+_DECIDED = (Status.APPLIED, Status.REJECTED, Status.UNDONE, Status.CONFLICT)
+
+
+@dataclass(frozen=True)
+class Card:
+    change: Change
+    passages: list[curate.Passage]
+    """What a person may reword."""
+    scenes: list[Scene]
+    """Its quotes, each in its conversation."""
+
+
+@dataclass(frozen=True)
+class Inbox:
+    cards: Paged[Card]
+    through: int
+    """The number of the newest change. Give it to `accept`."""
+    last_run: runs.Run | None
+
+
+@dataclass(frozen=True)
+class History:
+    cards: Paged[Card]
+    statuses: dict[Status, int]
+
+
+def pending(scope: Scope, kind: Kind | None = None, page: int = 1) -> Inbox:
+    """What waits for review, riskiest first."""
+    kinds = [kind] if kind else list(Kind)
+    with open_store(scope) as db:
+        total, through = stored.pending_extent(db, kinds)
+        cards = paged(
+            total,
+            page,
+            PAGE_SIZE,
+            lambda offset: _cards(
+                scope, db, _changes(stored.pending(db, kinds, offset, PAGE_SIZE))
+            ),
+        )
+        return Inbox(cards, through, next(iter(runs.latest(db, 1)), None))
+
+
+def accept(scope: Scope, kind: Kind | None, through: int) -> review.Outcome:
+    """Apply a whole inbox, but nothing that was proposed after the person looked at it."""
+    with open_store(scope) as db:
+        waiting = log.pending(db, [kind] if kind else [])
+    return review.apply(scope, [change.id for change in waiting if change.number <= through])
+
+
+def history(
+    scope: Scope, status: Status | None = None, run: str | None = None, page: int = 1
+) -> History:
+    """What was decided, the latest decision first. A run's history has its pending changes too."""
+    usual = (*_DECIDED, Status.PROPOSED) if run else _DECIDED
+    wanted = [status] if status else usual
+    with open_store(scope) as db:
+        counts = stored.status_counts(db, run)
+        cards = paged(
+            sum(counts.get(one, 0) for one in wanted),
+            page,
+            PAGE_SIZE,
+            lambda offset: _cards(
+                scope, db, _changes(stored.decided(db, wanted, run, offset, PAGE_SIZE))
+            ),
+        )
+    offered = (*usual, Status.SUPERSEDED)
+    return History(cards, {one: counts[one] for one in offered if one in counts})
+
+
+def card(scope: Scope, change_id: str) -> Card:
+    with open_store(scope) as db:
+        return _cards(scope, db, [log.get(db, change_id)])[0]
+
+
+def cards(scope: Scope, changes: Sequence[Change]) -> list[Card]:
+    with open_store(scope) as db:
+        return _cards(scope, db, changes)
+
+
+def _changes(rows: Sequence[stored.Row]) -> list[Change]:
+    return [Change.model_validate(row) for row in rows]
+
+
+def _cards(scope: Scope, db: Database, changes: Sequence[Change]) -> list[Card]:
+    staged = scenes(db, [change.evidence for change in changes])
+    return [
+        Card(change, curate.passages(scope, change), own)
+        for change, own in zip(changes, staged, strict=True)
+    ]

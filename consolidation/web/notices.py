@@ -1,0 +1,43 @@
+"""What the page says after a decision."""
+
+from dataclasses import dataclass
+
+from consolidation.api.review import Outcome
+from consolidation.changes.model import Change, Kind, Status
+from consolidation.web.wording import counted, subject
+
+_DONE = {Status.APPLIED: "Accepted", Status.REJECTED: "Rejected", Status.UNDONE: "Undid"}
+_FLAG_DONE = {Status.APPLIED: "Kept", Status.REJECTED: "Dismissed", Status.UNDONE: "Withdrew"}
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    refused: bool = False
+    """The request was turned down as a whole, and `text` says why."""
+    failed: tuple[Change, ...] = ()
+    undoable: tuple[str, ...] = ()
+    """The ids of what has just been applied."""
+
+
+def notice_of(outcome: Outcome, text: str = "") -> Notice:
+    """`text` stands in for the usual words, if anything was done."""
+    sentences = [text or _done(outcome.done)] if outcome.done else []
+    if outcome.refreshed:
+        sentences.append(f"Brought {counted(len(outcome.refreshed), 'generated file')} up to date.")
+    if outcome.failed:
+        sentences.append(f"{counted(len(outcome.failed), 'change')} could not be carried out.")
+    return Notice(
+        " ".join(sentences) or "There was nothing to change.",
+        failed=tuple(outcome.failed),
+        undoable=tuple(change.id for change in outcome.done if change.status is Status.APPLIED),
+    )
+
+
+def _done(changes: list[Change]) -> str:
+    first = changes[0]
+    if len(changes) > 1:
+        return f"{_DONE[first.status]} {counted(len(changes), 'change')}."
+    if first.kind is Kind.FLAG:
+        return f"{_FLAG_DONE[first.status]} the doubt about {subject(first)}."
+    return f"{_DONE[first.status]} the change to {subject(first)}."
