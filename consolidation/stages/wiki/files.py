@@ -2,16 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import count
 
 from consolidation.language import digest
 from consolidation.memory import Memory
 from consolidation.memory.layout import PAGE_MARK
 
-_SEAL = re.compile(rf"^{PAGE_MARK} (\w+)\b.*\n?", re.MULTILINE)
+_SEAL = re.compile(rf"^{PAGE_MARK} (\w+)\b.*?(?:-->|$)", re.MULTILINE)
 _DEVICES = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")
 _LONGEST_NAME = 48
+_BY_HAND = "## Written by hand"
 
 
 def index_path(memory: Memory) -> str | None:
@@ -53,6 +54,24 @@ def was_edited(page: str) -> bool:
     """Whether the text differs from what its seal was made for."""
     seal = _SEAL.search(page)
     return not seal or sealed(page[: seal.start()]).rstrip() != page.rstrip()
+
+
+def seal_of(page: str) -> str:
+    seal = _SEAL.search(page)
+    return seal[1] if seal else ""
+
+
+def handwritten(page: str, written: str) -> list[str]:
+    """The lines of the page that were not in it as we wrote it."""
+    ours = {line.strip() for line in written.partition(f"\n{PAGE_MARK}")[0].split("\n")}
+    ours.add(_BY_HAND)
+    lines = _SEAL.sub("", page).split("\n")
+    own = "\n".join(line for line in lines if not line.strip() or line.strip() not in ours)
+    return re.sub(r"\n\s*\n", "\n\n", own).strip("\n").splitlines()
+
+
+def with_handwritten(page: str, lines: Sequence[str]) -> str:
+    return "\n".join([page, _BY_HAND, "", *lines, ""]) if lines else page
 
 
 def title_of(page: str) -> str:

@@ -1,0 +1,116 @@
+"""The notes as the wiki sees them: masked, and in passages that stay together on a page."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import PurePosixPath
+
+from consolidation.language import digest, literals, normal, terms
+from consolidation.memory import Memory
+from consolidation.memory.encoding import readable
+from consolidation.memory.links import links
+from consolidation.memory.notes import Note, Part
+from consolidation.stages.wiki.vocabulary import names_something
+from consolidation.transcripts.redaction import redact
+
+LONGEST_SECTION = 30
+"""Notes. A longer section is a heap, and its notes are placed one by one."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A topic file, a section of a longer file, or one note under no telling heading."""
+
+    key: str
+    """Stays the same when a topic file or a section is edited."""
+    notes: tuple[Note, ...]
+
+    @property
+    def path(self) -> str:
+        return self.notes[0].path
+
+
+def key_of(name: str) -> str:
+    """The key of the passage that is the note with this id, alone."""
+    return digest(name)[:12]
+
+
+class Library:
+    """Reads only each note's own file, so that a change to the list changes no page."""
+
+    def __init__(self, memory: Memory, secrets: Sequence[str]) -> None:
+        self.memory, self.secrets = memory, secrets
+        self.mask = cache(lambda text: redact(readable(text), secrets))
+        self._lines = cache(lambda path: self.mask(memory.documents[path].text).split("\n"))
+
+    @cached_property
+    def passages(self) -> dict[str, Passage]:
+        """By key, in order of file and place."""
+        sections = defaultdict(list)
+        for note in self.memory.notes:
+            sections[note.path, note.headings].append(note)
+        found = []
+        for (path, headings), notes in sections.items():
+            first = notes[0]
+            if not first.is_file and len(notes) <= LONGEST_SECTION and names_something(first.title):
+                found.append(Passage(key_of(f"{path}#{normal(repr(headings))}"), tuple(notes)))
+            else:
+                found += [Passage(key_of(note.id), (note,)) for note in notes]
+        merged: dict[str, Passage] = {}
+        for passage in found:  # Headings that differ only in case share a key.
+            earlier = merged[passage.key].notes if passage.key in merged else ()
+            merged[passage.key] = Passage(passage.key, earlier + passage.notes)
+        return merged
+
+    def body(self, note: Note) -> str:
+        """Masked within its file, since a secret may be known only by the lines around it."""
+        text = self.memory.documents[note.path].text
+        if self.mask(text) == text:
+            return note.text
+        first = text.count("\n", 0, note.start)
+        return "\n".join(self._lines(note.path)[first : first + note.text.count("\n") + 1])
+
+    def description(self, note: Note) -> str:
+        """The description, if it says something that the body does not."""
+        if all(claim.part is not Part.DESCRIPTION for claim in note.claims):
+            return ""
+        summary = note.description
+        new = terms(summary) - terms(note.text)
+        own = len(new) > 2 or not note.text or literals(summary) - literals(note.text)
+        return self.mask(summary) if own else ""
+
+    def said(self, note: Note) -> str:
+        return f"{self.description(note)}\n{self.body(note)}".strip()
+
+    def label(self, note: Note) -> str:
+        """Its name or heading, without the type that hosts put ahead of a name."""
+        title = self.mask(note.title)
+        return title.removeprefix(f"{note.type} ") if note.type and note.is_file else title
+
+    def table_head(self, note: Note) -> str:
+        """For a note that is a table's row, the table's first two lines."""
+        if note.is_file or "|" not in note.text or "\n" in note.text:
+            return ""
+        lines = self._lines(note.path)
+        row = self.memory.documents[note.path].text.count("\n", 0, note.start)
+        while row > 1 and "|" in lines[row := row - 1]:
+            if re.fullmatch(r"[\s|:-]+", lines[row]):
+                return f"{lines[row - 1]}\n{lines[row]}\n"
+        return ""
+
+    def linked(self, note: Note) -> Iterator[str]:
+        """The other note files that it links to."""
+        for link in links(note.text, note.path) if "[" in note.text else ():
+            path = self._named.get(link.target.casefold()) if link.by_name else link.target
+            if path and path != note.path and path in self.memory.documents:
+                yield path
+
+    @cached_property
+    def _named(self) -> dict[str, str]:
+        return {
+            name.casefold(): note.path
+            for note in self.memory.notes
+            for name in (PurePosixPath(note.path).stem, note.path.removesuffix(".md"), note.name)
+        }
