@@ -16,6 +16,14 @@ class UsageError(DreamError):
 class StoreError(DreamError):
     """A scope's database cannot be used."""
 
+    def __init__(self, fault: str, remedy: str = "") -> None:
+        super().__init__(f"{fault} {remedy}".rstrip())
+        self.fault = fault
+
+
+class NewerStoreError(StoreError):
+    """A later release wrote it."""
+
 
 class BusyError(DreamError):
     """Another night is running on the scope."""

@@ -76,6 +76,8 @@ class Options(Table):
     """A `customer` establishes their own details and preferences, but never policy."""
     redact: tuple[str, ...] = ()
     """Regular expressions for further secrets."""
+    own_sessions_only: bool = False
+    """Of Codex's sessions, which it files by date, read only those that began in `projects`."""
     instructions: tuple[Path, ...] = ()
     """`CLAUDE.md` or `AGENTS.md` files to read beside the memory folder."""
     block: bool = False

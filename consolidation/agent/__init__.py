@@ -1,1 +1,1 @@
-"""Live access for a running agent."""
+"""Live access for agents: the MCP server, the memory tool's backend and the recorder."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from consolidation.api.forget_plan import Forgetting, plan_forgetting
 from consolidation.api.night import night_lock
+from consolidation.api.recording import recording_lock
 from consolidation.changes import proposals, writer
 from consolidation.changes.model import PERSON, Draft, Edit, Kind, Status
 from consolidation.errors import ConflictError
@@ -14,6 +15,7 @@ from consolidation.memory import load_memory
 from consolidation.scope import Scope
 from consolidation.stages import forgetting
 from consolidation.stages.ingest import ingest
+from consolidation.stages.promote import usage
 from consolidation.stages.refresh import refresh
 from consolidation.stages.retention import purge
 from consolidation.store import erasing, events, forgotten
@@ -28,9 +30,11 @@ __all__ = ["Forgetting", "forget", "plan_forgetting"]
 
 def forget(scope: Scope, found: Forgetting, progress: Progress = no_progress) -> None:
     """Carry out a plan. It cannot be undone. If it is interrupted, plan and run it again."""
-    with night_lock(scope):
+    with night_lock(scope), recording_lock(scope):
         # What is on disk but unread is stored first, so that it is known by its hashes later.
         ingest(scope if found.everything else replace(scope, transcripts=()), Tally())
+        with open_store(scope) as db:
+            usage.collect(scope, db)
         run = new_run_id()
         _write(scope, run, found.edits)
         if found.everything:

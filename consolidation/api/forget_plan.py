@@ -15,6 +15,8 @@ from consolidation.changes.scrubbing import Scrub
 from consolidation.errors import UsageError
 from consolidation.language import normal, words
 from consolidation.memory import Memory, load_memory
+from consolidation.memory.files import all_files
+from consolidation.memory.layout import Host
 from consolidation.memory.notes import Claim, Note
 from consolidation.memory.parsing import parse
 from consolidation.scope import Scope
@@ -196,12 +198,16 @@ def _unshared(memory: Memory, texts: set[str], own: set[str]) -> tuple[str, ...]
 
 
 def _left_alone(memory: Memory, found: Forgetting) -> list[Path]:
-    """The memory folder's files that no edit reaches."""
+    """The memory folder's files that no edit reaches: those that are not read as notes."""
     layout = memory.layout
     if not layout.writable:
         return [layout.root / path for path in memory.versions]
     kept = filter(layout.is_instructions, memory.documents) if found.everything else ()
-    return [layout.root / path for path in (*memory.unread, *kept)]
+    others = () if layout.host in (Host.FILE, Host.OPENCLAW) else all_files(layout.root)
+    unread = {
+        file for file in others if file.relative_to(layout.root).as_posix() not in memory.documents
+    }
+    return sorted(unread.union(layout.root / path for path in (*memory.unread, *kept)))
 
 
 def _holding(found: Forgetting, files: list[Path], progress: Progress) -> Iterator[Path]:

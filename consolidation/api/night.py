@@ -52,6 +52,10 @@ class Night:
         assert report is not None
         if self._shift and self._inputs:
             quiet.remember(self.scope, self._inputs, report)
+        if self._shift:
+            from consolidation.api import overview
+
+            overview.waiting(self.scope)  # Counted now, so that a view of many scopes opens none.
         return report
 
     def fail(self) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from consolidation.changes.diff import unified
 from consolidation.changes.model import Change
-from consolidation.changes.plan import Write, plan, read
+from consolidation.changes.plan import Write, plan, read, rehomed
 from consolidation.errors import ConflictError
 from consolidation.memory.layout import layout_of
 from consolidation.scope import Scope
@@ -17,9 +17,14 @@ def patch(scope: Scope, changes: Iterable[Change]) -> tuple[bytes, list[Change]]
     layout = layout_of(scope)
     files: dict[Path, Write] = {}
     left_out = []
+
+    def patched(file: Path) -> bytes | None:
+        return files[file].after if file in files else read(file)
+
     for change in changes:
         try:
-            writes = plan(layout, change.edits, lambda f: files[f].after if f in files else read(f))
+            edits = change.edits if change.derived else rehomed(layout, change.edits, patched)
+            writes = plan(layout, edits, patched)
             if any(b"\0" in (w.after or w.before or b"") or w.path[:3] == "../" for w in writes):
                 raise ConflictError("A patch cannot hold a UTF-16 file, or one outside the folder.")
         except ConflictError as conflict:

@@ -142,7 +142,9 @@ def undo(scope: Scope, ids: Iterable[str]) -> Outcome:
                 writer.undo(scope, follower)
             written.append(change := writer.undo(scope, change))
         outcome.add(change, Status.UNDONE)
-    outcome.refreshed = _refresh(scope, [c for c in written if not c.derived], Status.UNDONE)
+    causes = [change for change in written if not change.slot.startswith(LIST_SLOT)]
+    pages = any(not change.derived for change in causes)
+    outcome.refreshed = _refresh(scope, causes, Status.UNDONE, pages=pages)
     return outcome
 
 
@@ -175,10 +177,15 @@ def _later_refreshes(scope: Scope, change: Change) -> list[Change]:
     return [c for c in later if c.slot == change.slot and c.engine == REFRESH]
 
 
-def _refresh(scope: Scope, written: Sequence[Change], goal: Status) -> list[Change]:
+def _refresh(
+    scope: Scope, written: Sequence[Change], goal: Status, *, pages: bool = True
+) -> list[Change]:
     causes = [change for change in written if change.status is goal]
     if not causes:
         return []
     from consolidation.stages.refresh import refresh
 
-    return refresh(scope, causes[-1].applied_run or causes[-1].run)
+    return refresh(scope, causes[-1].applied_run or causes[-1].run, pages=pages)
+
+
+list_changes = changes

@@ -157,3 +157,6 @@ def _surrounded(db: Database, hit: Hit, reach: int) -> Hit:
     before = tuple(_event_hit(event) for event in events if event.position < hit.position)
     after = tuple(_event_hit(event) for event in events if event.position > hit.position)
     return replace(hit, before=before, after=after)
+
+
+search_memory = search

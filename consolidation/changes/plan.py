@@ -2,6 +2,7 @@
 
 import stat
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -45,6 +46,27 @@ def plan(layout: Layout, edits: Sequence[Edit], reader: Reader = read) -> list[W
         for path in paths_of(edits)
     ]
     return sorted(writes, key=lambda write: (write.after is None, write.before is not None))
+
+
+def rehomed(layout: Layout, edits: Sequence[Edit], reader: Reader = read) -> tuple[Edit, ...]:
+    """Lines move between the index and its overflow byte for byte, and edits follow them."""
+    if not layout.index or not layout.overflow:
+        return tuple(edits)
+    twins = {layout.index: layout.overflow, layout.overflow: layout.index}
+
+    def fits(edit: Edit) -> bool:
+        with suppress(ConflictError):
+            if (data := reader(layout.target(edit.path))) is not None:
+                return bool(locate(decode(data).text, edit))
+        return False
+
+    def followed(edit: Edit) -> Edit:
+        if edit.path not in twins or edit.old is None or edit.new is None or fits(edit):
+            return edit
+        moved = edit.model_copy(update={"path": twins[edit.path]})
+        return moved if fits(moved) else edit
+
+    return tuple(map(followed, edits))
 
 
 def _plan_file(path: str, file: Path, edits: list[Edit], reader: Reader) -> Write:

@@ -9,7 +9,7 @@ from consolidation.changes import log
 from consolidation.changes.diff import shown_diff
 from consolidation.changes.edits import paths_of
 from consolidation.changes.model import Change, Draft, Hold, Kind, Status
-from consolidation.changes.plan import plan
+from consolidation.changes.plan import plan, rehomed
 from consolidation.errors import ConflictError
 from consolidation.language import digest, terms
 from consolidation.memory.encoding import readable
@@ -84,7 +84,7 @@ def drop_stale(scope: Scope, present: Iterable[str]) -> None:
             if change.derived:
                 continue
             try:
-                plan(layout, change.edits)
+                plan(layout, rehomed(layout, change.edits))
                 if not change.claims <= keys:
                     raise ConflictError("The note has changed since.")
             except ConflictError as conflict:

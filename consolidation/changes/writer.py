@@ -14,7 +14,7 @@ from consolidation.changes.anchors import locate
 from consolidation.changes.diff import shown_diff
 from consolidation.changes.edits import paths_of
 from consolidation.changes.model import Change, Edit, Record, Status
-from consolidation.changes.plan import plan, read
+from consolidation.changes.plan import plan, read, rehomed
 from consolidation.errors import ConflictError, DreamError
 from consolidation.memory.encoding import decode
 from consolidation.memory.layout import Layout, layout_of
@@ -71,6 +71,8 @@ def _begin(scope: Scope, entry: Entry, expected: Status) -> Change:
         if entry.goal is Status.UNDONE and (later := _in_the_way(layout_of(scope), db, change)):
             remark = f"Change {later.id} edited the same place afterwards. Undo that one first."
             return log.update(db, change, remark=remark)
+        if not change.derived:
+            entry = entry.model_copy(update={"todo": rehomed(layout_of(scope), entry.todo)})
         return _carry_out(scope, db, entry)
 
 

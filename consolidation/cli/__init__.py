@@ -1,5 +1,7 @@
 """The `dream` command. Each module here adds its own verbs, and imports heavy code lazily."""
 
+import atexit
+import gc
 import importlib
 import os
 import pkgutil
@@ -8,6 +10,8 @@ import sys
 from consolidation.cli.app import app
 from consolidation.cli.output import complain
 from consolidation.errors import DreamError
+
+atexit.register(gc.freeze)  # Collecting every module at exit costs a command 0.2 s.
 
 for _module in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_module.name}")

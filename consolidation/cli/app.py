@@ -18,6 +18,7 @@ SET_UP = "Set up"
 NIGHT = "Run a night"
 REVIEW = "Review changes"
 READ = "Read memory"
+LIVE = "Connect an agent"
 CURATE = "Curate and erase"
 
 Memory = Annotated[

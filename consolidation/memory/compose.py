@@ -11,7 +11,9 @@ from consolidation.memory.layout import Host, Layout
 from consolidation.memory.links import link_to
 
 _LONGEST_NAME = 60
-_RESERVED = re.compile(r"memory|index|claude|agents|gemini|soul|con|prn|aux|nul|com\d|lpt\d")
+_RESERVED = re.compile(
+    r"memory(?:-more)?|index|claude|agents|gemini|soul|con|prn|aux|nul|com\d|lpt\d"
+)
 
 
 def slug(title: str) -> str:

@@ -27,6 +27,13 @@ def note_files(layout: Layout, tally: Tally) -> dict[str, os.stat_result]:
     return dict(sorted(found.items()))
 
 
+def all_files(folder: Path) -> Iterator[Path]:
+    """The files under a folder, notes or not, without hidden ones and links."""
+    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
+        if not path.name.startswith(".") and path.name not in _NOT_NOTES and not path.is_symlink():
+            yield from all_files(path) if path.is_dir() else filter(Path.is_file, [path])
+
+
 def fingerprint(scope: Scope) -> str:
     """A hash that changes when any note file or page does."""
     found = note_files(layout_of(scope), Tally())

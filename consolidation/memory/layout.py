@@ -1,6 +1,7 @@
 """Which host keeps a memory folder, where its parts are, and what we may write there."""
 
 import os
+import posixpath
 import re
 from dataclasses import dataclass
 from enum import StrEnum
@@ -10,6 +11,8 @@ from consolidation.errors import ConflictError
 from consolidation.scope import Scope
 
 INDEX = "MEMORY.md"
+OVERFLOW = "MEMORY-more.md"
+"""A second index beside the first, for the lines that do not fit its budget."""
 NOTE_SUFFIXES = (".md", ".markdown", ".txt")
 PAGE_MARK = "<!-- dream:page"
 """Every wiki page holds this. A file that does is never read as a note."""
@@ -52,6 +55,12 @@ class Layout:
     def writable(self) -> bool:
         """Codex regenerates its store, so an edit there would be lost or fought over."""
         return self.host is not Host.CODEX
+
+    @property
+    def overflow(self) -> str | None:
+        if self.block or not self.index:
+            return None
+        return posixpath.join(posixpath.dirname(self.index), OVERFLOW)
 
     @property
     def max_lines(self) -> int | None:

@@ -12,7 +12,7 @@ from consolidation.memory.blocks import Block, blocks
 from consolidation.memory.dates import dates_in, parse_time
 from consolidation.memory.encoding import decode
 from consolidation.memory.front_matter import Field, read_front_matter
-from consolidation.memory.layout import BLOCK_END, BLOCK_START, INDEX, PAGE_MARK
+from consolidation.memory.layout import BLOCK_END, BLOCK_START, INDEX, OVERFLOW, PAGE_MARK
 from consolidation.memory.links import links
 from consolidation.memory.notes import Claim, Document, Entry, Note, Part
 
@@ -44,7 +44,7 @@ def parse(path: str, data: bytes, modified: datetime, *, instructions: bool = Fa
         return replace(document, is_page=True)
     fields, body = read_front_matter(text)
     found = blocks(text, body)
-    is_index = PurePosixPath(path).name.lower() == INDEX.lower()
+    is_index = PurePosixPath(path).name.lower() in (INDEX.lower(), OVERFLOW.lower())
     listed = marked_block(text)
     if listed:
         found = [block for block in found if not listed[0] <= block.start < listed[1]]

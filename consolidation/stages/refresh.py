@@ -11,17 +11,20 @@ from consolidation.store import changes as table
 from consolidation.store.database import open_store
 
 
-def refresh(scope: Scope, run: str) -> list[Change]:
+def refresh(scope: Scope, run: str, *, pages: bool = True) -> list[Change]:
     """Apply anew what was applied before, propose the rest anew, and return what was applied.
 
     No model is asked. The changes count towards `run`, so that undoing it takes them back too.
     """
     desk = Desk(scope, run, author=REFRESH)
     applied = []
+    with open_store(scope) as db:
+        logged = {prefix: table.slots(db, prefix) for prefix in (PAGE_SLOT, LIST_SLOT)}
+    if not any(logged.values()):  # No night has rendered anything.
+        return []
     for prefix, stage in ((PAGE_SLOT, wiki), (LIST_SLOT, promote)):
-        with open_store(scope) as db:
-            slots = table.slots(db, prefix)
-        if not slots:
+        slots = logged[prefix]
+        if prefix == PAGE_SLOT and not (pages and slots):
             continue
         desk.reload()
         for change in stage(desk, OfflineEngine(desk)):

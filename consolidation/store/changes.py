@@ -12,7 +12,8 @@ _JSON = ("notes", "evidence", "revisions", "edits", "inverse")
 _TIMES = ("proposed_at", "decided_at")
 
 
-def _select(db: Database, clauses: str, values: Sequence[object]) -> list[Row]:
+def select_changes(db: Database, clauses: str, values: Sequence[object]) -> list[Row]:
+    """The changes that `clauses` (WHERE, ORDER BY, LIMIT) pick, for other modules of the store."""
     rows = select_rows(db, f"SELECT * FROM changes {clauses}", values)
     for row in rows:
         row.update({name: json.loads(row[name]) for name in _JSON})
@@ -37,16 +38,16 @@ def select(
         tests.append("? IN (run, applied_run)")
         values.append(run)
     clauses = f"WHERE {' AND '.join(tests)} ORDER BY number DESC LIMIT ?"
-    return _select(db, clauses, [*values, limit])[::-1]
+    return select_changes(db, clauses, [*values, limit])[::-1]
 
 
 def with_prefix(db: Database, prefix: str) -> list[Row]:
-    return _select(db, "WHERE starts_with(id, ?) LIMIT 2", [prefix])
+    return select_changes(db, "WHERE starts_with(id, ?) LIMIT 2", [prefix])
 
 
 def applied_after(db: Database, order: int) -> list[Row]:
     clauses = "WHERE status = 'applied' AND applied_order > ? ORDER BY applied_order DESC"
-    return _select(db, clauses, [order])
+    return select_changes(db, clauses, [order])
 
 
 def counts(db: Database, status: str) -> dict[str, int]:

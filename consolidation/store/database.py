@@ -12,7 +12,7 @@ from pathlib import Path
 import duckdb
 from filelock import FileLock
 
-from consolidation.errors import StoreError
+from consolidation.errors import NewerStoreError, StoreError
 from consolidation.scope import Scope
 
 Database = duckdb.DuckDBPyConnection
@@ -113,8 +113,8 @@ def _explained(path: Path) -> Iterator[None]:
     ) as error:
         cause = str(error).partition("\n")[0].rstrip(".")
         raise StoreError(
-            f"{path} cannot be used: {cause}. The file is kept as it is. "
-            "Run `dream doctor` to see how to mend it."
+            f"{path} cannot be used: {cause}. The file is kept as it is.",
+            "Run `dream doctor` to see how to mend it.",
         ) from None
 
 
@@ -133,7 +133,7 @@ def _migrate(db: Database, path: Path) -> None:
     except duckdb.CatalogException:
         raise duckdb.IOException("it is not a store that dream wrote") from None
     if done - migrations().keys():
-        raise StoreError(
+        raise NewerStoreError(
             f"{path} was written by a newer version of dream (schema {max(done)}; this one knows "
             f"{max(migrations())}). Nothing was changed. Upgrade agent-dreaming to open it."
         )
@@ -149,6 +149,12 @@ def _run(db: Database, scripts: dict[int, str]) -> None:
         for version, sql in scripts.items():
             db.execute(sql)
             db.execute("INSERT INTO migrations VALUES (?)", [version])
+
+
+def read_every_block(db: Database) -> None:
+    """DuckDB verifies a block only when it reads it, so damage can hide from ordinary queries."""
+    for (table,) in db.execute("SELECT table_name FROM duckdb_tables()").fetchall():
+        db.execute(f"SELECT bit_xor(hash(COLUMNS(*))) FROM {table}").fetchall()
 
 
 def copy_store(db: Database, target: Path) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from consolidation.store.changes import Row as Row
-from consolidation.store.changes import _select
+from consolidation.store.changes import select_changes
 from consolidation.store.database import Database
 
 _PENDING = "WHERE status = 'proposed' AND list_contains($1, kind)"
@@ -20,7 +20,7 @@ def pending_extent(db: Database, kinds: Collection[str]) -> tuple[int, int]:
 def pending(db: Database, kinds: Sequence[str], offset: int, limit: int) -> list[Row]:
     """In the order of `kinds`, then of proposal."""
     order = f"ORDER BY list_position($1, kind), number LIMIT {limit:d} OFFSET {offset:d}"
-    return _select(db, f"{_PENDING} {order}", [list(map(str, kinds))])
+    return select_changes(db, f"{_PENDING} {order}", [list(map(str, kinds))])
 
 
 def status_counts(db: Database, run: str | None) -> dict[str, int]:
@@ -37,7 +37,7 @@ def decided(
         "ORDER BY coalesce(decided_at, proposed_at) DESC, number DESC "
         f"LIMIT {limit:d} OFFSET {offset:d}"
     )
-    return _select(db, clauses, [run, list(map(str, statuses))])
+    return select_changes(db, clauses, [run, list(map(str, statuses))])
 
 
 def last_position(db: Database, session: str) -> int:

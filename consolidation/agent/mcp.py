@@ -1,0 +1,91 @@
+"""A scope's memory as a Model Context Protocol server."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from typing import Annotated, Literal
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field
+
+from consolidation.api.context import context
+from consolidation.api.live import LiveMemory
+from consolidation.api.search import Hit, Layer, search
+from consolidation.errors import DreamError
+from consolidation.scope import Scope
+
+PURPOSE = (
+    "Memory that lasts from one session to the next: notes on the user's preferences, decisions "
+    "and tested rules, a wiki that groups them by subject, and the transcripts of past sessions. "
+    "A nightly job checks the notes against those transcripts."
+)
+_EXCERPT = 1200
+_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+
+
+def mcp_server(scope: Scope) -> MCPServer[None]:
+    """One server is one session, for counting which notes are used."""
+    server: MCPServer[None] = MCPServer(
+        "dream", instructions=PURPOSE, version=version("agent-dreaming"), log_level="WARNING"
+    )
+    live = LiveMemory(scope)
+
+    @server.tool(annotations=_READS, structured_output=False)
+    def search_memory(
+        query: Annotated[str, Field(description="Words, a question, a path or an error message.")],
+        layer: Annotated[Layer | None, Field(description="One layer. Otherwise all.")] = None,
+        limit: Annotated[int, Field(ge=1, le=50, description="The most results.")] = 8,
+    ) -> str:
+        """Find notes, wiki pages and turns of past sessions, by keywords and by meaning."""
+        with _explained():
+            hits = search(scope, query, layer=layer, limit=limit)
+        return "\n\n".join(map(_shown, hits)) or "Nothing was found."
+
+    @server.tool(annotations=_READS, structured_output=False)
+    def read_memory(
+        path: Annotated[str, Field(description="Relative to the memory folder, or a note's id.")],
+    ) -> str:
+        """The whole text of a note or a wiki page."""
+        with _explained():
+            return live.read(path)
+
+    @server.tool(annotations=_READS, structured_output=False)
+    def get_memory_context(
+        task: Annotated[str, Field(description="What the work is about.")] = "",
+        budget: Annotated[int | None, Field(ge=1, description="The most tokens.")] = None,
+    ) -> str:
+        """The short list of what matters most, then the notes and pages that bear on a task."""
+        with _explained():
+            return context(scope, task, budget).text or "Memory holds nothing for this yet."
+
+    @server.tool(annotations=_ADDS, structured_output=False)
+    def save_memory_note(
+        text: Annotated[str, Field(description="The note, in Markdown. Secrets are refused.")],
+        title: Annotated[str, Field(description="A few words, which name its file.")] = "",
+        type: Annotated[
+            Literal["user", "feedback", "project", "reference"],
+            Field(description="About the user, their guidance, the work, or where things are."),
+        ] = "project",
+    ) -> str:
+        """Keep something for later sessions as a new note. The user can see it and undo it."""
+        with _explained():
+            return f"Saved as {live.save_note(title, text, type)}."
+
+    return server
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (DreamError, OSError) as error:
+        raise ToolError(str(error)) from None
+
+
+def _shown(hit: Hit) -> str:
+    place = hit.note or hit.path or f"{hit.source} in session {hit.session}"
+    text = hit.text if len(hit.text) <= _EXCERPT else f"{hit.text[:_EXCERPT]} [...]"
+    return f"[{hit.layer}] {place}, {hit.time:%Y-%m-%d}\n{text}"

@@ -1,0 +1,41 @@
+"""Write a scope's notes, evidence and changes as Parquet or JSON."""
+
+from pathlib import Path
+
+from consolidation.api.notes import notes
+from consolidation.errors import UsageError
+from consolidation.memory import load_memory
+from consolidation.scope import Scope
+from consolidation.store import export as tables
+from consolidation.store.database import open_store, to_stored
+from consolidation.store.export import Format
+
+
+def export(
+    scope: Scope, folder: Path | str, format: Format = "parquet", *, events: bool = False
+) -> dict[Path, int]:
+    """Write a file for each table, with secrets masked, and return each file's number of rows.
+
+    `events` adds the stored transcripts. An earlier export in the folder is replaced.
+    """
+    folder = Path(folder).expanduser().resolve()
+    if format not in ("parquet", "json"):
+        raise UsageError(f"{format!r} is no format. Choose parquet or json.")
+    if scope.memory.is_dir() and folder.is_relative_to(scope.memory):
+        raise UsageError(f"{folder} is inside the memory folder. Export to another place.")
+    held = load_memory(scope).by_id
+    rows = [
+        {name: getattr(note, name) for name in ("id", "path", "title", "type", "text", "verdict")}
+        | {"dated": to_stored(note.dated), "claims": [c.key for c in held[note.id].claims]}
+        for note in notes(scope)
+        if note.id in held
+    ]
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    written = {}
+    with open_store(scope) as db:
+        tables.stage_notes(db, rows)
+        for name, query in (tables.TABLES | (tables.TRANSCRIPT_TABLES if events else {})).items():
+            file = folder / f"{name}.{format}"
+            file.touch(0o600)
+            written[file] = tables.write_table(db, query, file, format)
+    return written
