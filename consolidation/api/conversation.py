@@ -9,6 +9,7 @@ from consolidation.changes import log
 from consolidation.changes.model import Evidence
 from consolidation.scope import Scope
 from consolidation.store import inbox as stored
+from consolidation.store.claims import Support
 from consolidation.store.database import Database, open_store
 from consolidation.store.search import around, scattered_events
 from consolidation.transcripts.events import Event, EventKind, Source
@@ -20,6 +21,7 @@ _NEAR = 3
 _MARGIN, _GLIMPSE, _WHOLE = 160, 160, 20_000
 """Characters shown on each side of a quote, of a neighbouring turn, and of a turn in a stretch."""
 
+Quote = Evidence | Support
 Parts = tuple[tuple[str, bool], ...]
 
 
@@ -32,9 +34,9 @@ class Turn:
 
 @dataclass(frozen=True)
 class Scene:
-    """What a change quotes of one event."""
+    """What is quoted of one event."""
 
-    quotes: tuple[Evidence, ...]
+    quotes: tuple[Quote, ...]
     turns: tuple[Turn, ...]
     """The event between its neighbours. Empty if it is no longer stored."""
 
@@ -47,11 +49,16 @@ class Stretch:
     """The positions at which to open the stretches before and after, if there are any."""
 
 
-def scenes(db: Database, evidence: Sequence[Sequence[Evidence]]) -> list[list[Scene]]:
-    """The scenes of each of several changes, from one query."""
+def scenes(db: Database, evidence: Sequence[Sequence[Quote]]) -> list[list[Scene]]:
+    """The scenes of each of several changes or notes, from one query."""
     cited = {item.event for items in evidence for item in items}
     events = scattered_events(db, {n + step for n in cited for step in range(-_NEAR, _NEAR + 1)})
     return [[_scene(quotes, events) for quotes in _by_event(own).values()] for own in evidence]
+
+
+def in_context(scope: Scope, evidence: Sequence[Sequence[Quote]]) -> list[list[Scene]]:
+    with open_store(scope) as db:
+        return scenes(db, evidence)
 
 
 def stretch(scope: Scope, session: str, position: int, change: str | None = None) -> Stretch:
@@ -65,14 +72,14 @@ def stretch(scope: Scope, session: str, position: int, change: str | None = None
     return Stretch(turns, earlier, position + 2 * STRETCH if position + STRETCH < last else None)
 
 
-def _by_event(evidence: Iterable[Evidence]) -> dict[int, list[Evidence]]:
+def _by_event(evidence: Iterable[Quote]) -> dict[int, list[Quote]]:
     grouped = defaultdict(list)
     for item in evidence:
         grouped[item.event].append(item)
     return grouped
 
 
-def _scene(quotes: Sequence[Evidence], events: Mapping[int, Event]) -> Scene:
+def _scene(quotes: Sequence[Quote], events: Mapping[int, Event]) -> Scene:
     event = events.get(quotes[0].event)
     if event is None or not all(item.quote in event.text for item in quotes):
         return Scene(tuple(quotes), ())
@@ -98,7 +105,7 @@ def _is_speech(event: Event) -> bool:
     )
 
 
-def _marked(text: str, quotes: Iterable[Evidence], margin: int) -> Parts:
+def _marked(text: str, quotes: Iterable[Quote], margin: int) -> Parts:
     """The text with `margin` characters kept around each quote, or at its start if it has none."""
     text = text.strip()
     inside: set[int] = set()

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 
 from consolidation.errors import DreamError, UsageError
 from consolidation.scope import Scope
-from consolidation.web import change_pages, decisions
+from consolidation.web import change_pages, decisions, memory_pages
 from consolidation.web.guard import Guard
 from consolidation.web.rendering import message_page
 from consolidation.web.visits import Site
@@ -20,7 +20,7 @@ def create_app(scopes: Callable[[], Sequence[Scope]], token: str) -> FastAPI:
     app.state.site = Site(scopes)
     app.middleware("http")(Guard(token))
     app.mount("/static", StaticFiles(packages=[("consolidation.web", "static")]))
-    for module in (change_pages, decisions):
+    for module in (change_pages, memory_pages, decisions):
         app.include_router(module.router)
     for failure in (DreamError, OSError, HTTPException, RequestValidationError):
         app.add_exception_handler(failure, _explain)

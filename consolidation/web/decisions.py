@@ -1,12 +1,13 @@
 """The forms: everything on the page that writes. Each leads back to a page, with a notice."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
 from pydantic import BaseModel
 
-from consolidation.api import curate, inbox, review
+from consolidation.api import curate, inbox, listing, review
 from consolidation.api.review import Outcome
 from consolidation.changes.model import Kind
 from consolidation.errors import DreamError
@@ -44,29 +45,67 @@ class WholeRun(Sent):
     run: str
 
 
-def _carry_out(visit: Visit, back: str, decide: Callable[[], Outcome], text: str = "") -> Response:
+class NoteEdit(Sent):
+    note: str
+    was: str = ""
+    """The text as it was shown, so that a newer edit by the agent is not overwritten."""
+    text: str = ""
+
+
+class Pin(Sent):
+    note: str
+    pinned: bool
+
+
+def _answer(visit: Visit, form: Sent, act: Callable[[], Notice]) -> Response:
     try:
-        return visit.go_back(back, notice_of(decide(), text))
+        return visit.go_back(form.back, act())
     except DreamError as error:
-        return visit.go_back(back, Notice(str(error), refused=True))
+        return visit.go_back(form.back, Notice(str(error), refused=True))
+
+
+def _carry_out(visit: Visit, form: Sent, act: Callable[[], Outcome], text: str = "") -> Response:
+    return _answer(visit, form, lambda: notice_of(act(), text))
 
 
 @router.post("/decide")
 def decide(visit: InScope, form: Annotated[Decision, Form()]) -> Response:
     ids = [*form.ids.split(), *form.ticked]
-    return _carry_out(visit, form.back, lambda: _DECISIONS[form.verb](visit.scope, ids))
+    return _carry_out(visit, form, lambda: _DECISIONS[form.verb](visit.scope, ids))
 
 
 @router.post("/accept-all")
 def accept_all(visit: InScope, form: Annotated[Everything, Form()]) -> Response:
-    return _carry_out(visit, form.back, lambda: inbox.accept(visit.scope, form.kind, form.through))
+    return _carry_out(visit, form, lambda: inbox.accept(visit.scope, form.kind, form.through))
 
 
 @router.post("/amend")
 def amend(visit: InScope, form: Annotated[Amendment, Form()]) -> Response:
-    return _carry_out(visit, form.back, lambda: curate.amend(visit.scope, form.change, form.text))
+    return _carry_out(visit, form, lambda: curate.amend(visit.scope, form.change, form.text))
 
 
 @router.post("/undo-run")
 def undo_run(visit: InScope, form: Annotated[WholeRun, Form()]) -> Response:
-    return _carry_out(visit, form.back, lambda: review.undo_run(visit.scope, form.run))
+    return _carry_out(visit, form, lambda: review.undo_run(visit.scope, form.run))
+
+
+@router.post("/edit-note")
+def edit_note(visit: InScope, form: Annotated[NoteEdit, Form()]) -> Response:
+    edit = partial(curate.edit_note, visit.scope, form.note, form.text, form.was)
+    return _carry_out(visit, form, edit, "Saved the note.")
+
+
+@router.post("/delete-note")
+def delete_note(visit: InScope, form: Annotated[NoteEdit, Form()]) -> Response:
+    delete = partial(curate.delete_note, visit.scope, form.note, form.was)
+    return _carry_out(visit, form, delete, "Deleted the note.")
+
+
+@router.post("/pin")
+def pin(visit: InScope, form: Annotated[Pin, Form()]) -> Response:
+    def act() -> Notice:
+        pinning = (listing.pin if form.pinned else listing.unpin)(visit.scope, form.note)
+        follows = " The change to the list waits in the inbox." if pinning.changes else ""
+        return Notice(f"{'Pinned' if form.pinned else 'Unpinned'} the note.{follows}")
+
+    return _answer(visit, form, act)

@@ -7,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from consolidation.changes.diff import marked_lines
+from consolidation.language import digest
 from consolidation.web import wording
 
 _MISLEADING = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -33,6 +34,7 @@ _templates = Environment(
 _templates.filters.update(
     counted=wording.counted,
     day=wording.day,
+    digest=digest,
     dollars=wording.dollars,
     marked_lines=marked_lines,
     moment=wording.moment,

@@ -1,0 +1,76 @@
+"""The geometry of the picture of the wiki: pages on a ring, and their links across it.
+
+On a ring with even rows, no label can cover another, however the pages are linked.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from consolidation.api.wiki import PageView
+
+MOST_PAGES = 60
+_WIDTH, _RADIUS, _ROW, _LEAST_HEIGHT = 760, 170, 22, 280
+
+
+@dataclass(frozen=True)
+class Node:
+    page: PageView
+    x: float
+    y: float
+    size: float
+    side: int
+    """-1 on the left of the ring, 1 on the right."""
+
+
+@dataclass(frozen=True)
+class Graph:
+    nodes: list[Node]
+    links: dict[str, list[Node]]
+    """By path, the pages that each links to or is linked from."""
+    left_out: int
+    height: int
+    width: int = _WIDTH
+
+    def curve(self, one: Node, other: Node) -> str:
+        """An SVG path that bends towards the middle, and is the same from either end."""
+        x = (one.x + other.x + self.width) / 4
+        y = (one.y + other.y + self.height) / 4
+        return f"M{one.x} {one.y}Q{x:.1f} {y:.1f} {other.x} {other.y}"
+
+
+def graph(pages: Sequence[PageView]) -> Graph:
+    """Of a large wiki, the pages with the most links."""
+    near: dict[str, set[str]] = {page.path: set() for page in pages}
+    for page in pages:
+        for target in near.keys() & page.pages:
+            near[page.path].add(target)
+            near[target].add(page.path)
+    ranked = sorted(pages, key=lambda page: (-len(near[page.path]), -len(page.notes), page.path))
+    ring = _neighbours_together({page.path: page for page in ranked[:MOST_PAGES]}, near)
+    right = -(-len(ring) // 2)
+    height = max((right + 1) * _ROW, _LEAST_HEIGHT if len(ring) > 2 else 3 * _ROW)
+    nodes = {
+        page.path: _node(page, side, (row + 0.5) / len(column), height)
+        for side, column in ((1, ring[:right]), (-1, ring[right:][::-1]))
+        for row, page in enumerate(column)
+    }
+    links = {path: [nodes[p] for p in sorted(near[path] & nodes.keys())] for path in nodes}
+    return Graph(list(nodes.values()), links, len(pages) - len(nodes), height)
+
+
+def _neighbours_together(pages: dict[str, PageView], near: dict[str, set[str]]) -> list[PageView]:
+    """Depth first, so that linked pages stand side by side and few links cross."""
+    ring: dict[str, PageView] = {}
+    stack = list(pages)[::-1]
+    while stack:
+        if (path := stack.pop()) not in ring:
+            ring[path] = pages[path]
+            stack += sorted(near[path] & pages.keys())
+    return list(ring.values())
+
+
+def _node(page: PageView, side: int, down: float, height: int) -> Node:
+    x = _WIDTH / 2 + side * _RADIUS * math.sqrt(1 - (2 * down - 1) ** 2)
+    size = min(3 + 1.4 * math.sqrt(len(page.notes)), 10)
+    return Node(page, round(x, 1), round(down * height, 1), round(size, 1), side)

@@ -1,0 +1,122 @@
+"""The pages about what memory holds: notes, the wiki, the injected list, nights and search."""
+
+import re
+from collections import Counter
+from pathlib import PurePosixPath
+
+from fastapi import APIRouter, Response
+
+from consolidation.api import conversation, inbox, listing, nights, notes, quiet, search, wiki
+from consolidation.api.paging import page_of
+from consolidation.changes.model import Verdict
+from consolidation.errors import UsageError
+from consolidation.search.excerpts import excerpt
+from consolidation.tally import Tally
+from consolidation.web.chart import charts
+from consolidation.web.graph import graph
+from consolidation.web.markdown import page_html
+from consolidation.web.visits import InScope, PageNumber
+
+ROWS = 30
+
+router = APIRouter(prefix="/s/{key}")
+
+
+@router.get("/notes")
+def notes_page(visit: InScope, verdict: str = "", q: str = "", page: PageNumber = 1) -> Response:
+    """The worst verdict first. `verdict` may also be `pinned`."""
+    pinned = listing.pinned(visit.scope)
+    found = [
+        note
+        for note in notes.notes(visit.scope)
+        if q.casefold() in f"{note.path}\n{note.title}\n{note.text}".casefold()
+    ]
+    found.sort(key=lambda note: list(Verdict).index(note.verdict))
+    counts = Counter[str](note.verdict for note in found)
+    counts.update("pinned" for note in found if note.id in pinned)
+    chosen = [
+        note
+        for note in found
+        if verdict in ("", note.verdict) or (verdict == "pinned" and note.id in pinned)
+    ]
+    return visit.show(
+        "notes",
+        notes=page_of(chosen, page, ROWS),
+        counts=counts,
+        pinned=pinned,
+        verdict=verdict,
+        q=q,
+    )
+
+
+@router.get("/note")
+def note_page(visit: InScope, id: str, page: PageNumber = 1) -> Response:
+    """One note, or all those of a file, with the evidence and the changes to that file."""
+    story = notes.why(visit.scope, id)
+    shown = page_of(story.notes, page, ROWS)
+    return visit.show(
+        "note",
+        name=id.partition("#")[0],
+        notes=shown,
+        support=conversation.in_context(visit.scope, [note.support[-3:] for note in shown.items]),
+        history=inbox.cards(visit.scope, story.history[::-1][:ROWS]),
+        older=max(len(story.history) - ROWS, 0),
+        pinned=listing.pinned(visit.scope),
+    )
+
+
+@router.get("/wiki")
+def wiki_page(visit: InScope, path: str = "") -> Response:
+    """Without a path, the index under a picture of the other pages."""
+    pages = wiki.pages(visit.scope)
+    page = next((page for page in pages if path in ("", page.path)), None)
+    if page is None and path:
+        raise UsageError(f"The wiki has no page {path!r}. It may have been renamed or undone.")
+    if page is None:
+        return visit.show("wiki", page=None)
+    index = pages[0] if PurePosixPath(pages[0].path).stem.startswith("index") else None
+    subjects = [other for other in pages if other is not index]
+    addresses = {file: visit.url("note", id=file) for file in page.notes}
+    addresses |= {file: visit.url("wiki", path=file) for file in page.pages}
+    around = [o for o in subjects if o is page or o.path in page.pages or page.path in o.pages]
+    return visit.show(
+        "wiki",
+        page=page,
+        is_index=page is index,
+        html=page_html(page.text, page.path, addresses),
+        graph=graph(subjects if page is index or not path else around),
+    )
+
+
+@router.get("/list")
+def list_page(visit: InScope, page: PageNumber = 1) -> Response:
+    injected = listing.injected(visit.scope)
+    return visit.show("list", injected=injected, entries=page_of(injected.entries, page, ROWS))
+
+
+@router.get("/nights")
+def nights_page(visit: InScope, page: PageNumber = 1) -> Response:
+    past = nights.nights(visit.scope)
+    return visit.show(
+        "nights",
+        nights=page_of(past, page, ROWS),
+        charts=charts(past),
+        spent=sum(night.usage.cost for night in past),
+        last=quiet.last_night(visit.scope),
+    )
+
+
+@router.get("/search")
+def search_page(visit: InScope, q: str = "", layer: str = "") -> Response:
+    tally, q = Tally(), q.strip()
+    hits = search.search(visit.scope, q, layer=layer or None, limit=ROWS, tally=tally) if q else []
+    results = [(hit, _matches_marked(*excerpt(hit.text, q))) for hit in hits]
+    return visit.show("search", results=results, q=q, layer=layer, warnings=tally.notices)
+
+
+def _matches_marked(text: str, matching: set[str]) -> list[tuple[str, bool]]:
+    if not matching:
+        return [(text, False)]
+    words = "|".join(map(re.escape, sorted(matching, key=len, reverse=True)))
+    pieces = re.split(rf"(?<![A-Za-z0-9])({words})(?![A-Za-z0-9])", text)
+    return [(piece, index % 2 == 1) for index, piece in enumerate(pieces)]
