@@ -1,1 +1,1 @@
-"""Prefect flows."""
+"""The Prefect flows. Each is a short list of steps from `consolidation.orchestration`."""

@@ -1,0 +1,45 @@
+"""After a sleep, every missed night is due at once. Only the newest of them runs."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from functools import wraps
+from typing import Any
+
+from prefect import get_client
+from prefect.client.schemas.filters import (
+    FlowRunFilter,
+    FlowRunFilterDeploymentId,
+    FlowRunFilterExpectedStartTime,
+)
+from prefect.context import FlowRunContext
+from prefect.states import Completed, State
+
+
+def unless_overtaken(body: Callable[[], State[Any]]) -> Callable[[], State[Any]]:
+    """Skip a scheduled run when a later one is due as well. A run started by hand always runs."""
+
+    @wraps(body)
+    def guarded() -> State[Any]:
+        if _overtaken():
+            return Completed(name="Skipped", message="A later night is due, and catches up.")
+        return body()
+
+    return guarded
+
+
+def _overtaken() -> bool:
+    context = FlowRunContext.get()
+    run = context.flow_run if context else None
+    if not (run and run.auto_scheduled and run.deployment_id and run.expected_start_time):
+        return False
+    if run.run_count > 1:  # Someone pressed Retry.
+        return False
+    later = FlowRunFilter(
+        deployment_id=FlowRunFilterDeploymentId(any_=[run.deployment_id]),
+        expected_start_time=FlowRunFilterExpectedStartTime(
+            after_=run.expected_start_time + timedelta(milliseconds=1), before_=datetime.now(UTC)
+        ),
+    )
+    with get_client(sync_client=True) as client:
+        rivals = client.read_flow_runs(flow_run_filter=later)
+    return any(r.auto_scheduled and r.state and not r.state.is_cancelled() for r in rivals)

@@ -1,0 +1,81 @@
+"""Child processes that end, with all that they started, however their parent ends."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+GRACE_SECONDS = 20
+
+
+@contextmanager
+def child(
+    module: str,
+    arguments: Sequence[object],
+    environment: dict[str, str],
+    log: Path,
+    *,
+    descriptors: Sequence[int] = (),
+    grace: float = GRACE_SECONDS,
+) -> Iterator[subprocess.Popen[str]]:
+    """Run a module of this package beside `log`, where Prefect finds no `.env` of the user's.
+
+    Standard output is a pipe. The child has its own session, so Ctrl-C reaches only us, and we
+    stop the children in order.
+    """
+    command = [sys.executable, "-P", "-m", f"{__package__}.{module}", *map(str, arguments)]
+    log.touch(mode=0o600)
+    with (
+        log.open("wb") as errors,
+        subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            cwd=log.parent,
+            env=environment | {"PYTHONIOENCODING": "utf-8:replace"},
+            pass_fds=descriptors,
+            start_new_session=True,
+            encoding="utf-8",
+        ) as process,
+    ):
+        try:
+            yield process
+        finally:
+            try:
+                process.terminate()
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(grace)
+            finally:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGKILL)
+
+
+def end_with_parent() -> None:
+    """Call this in a child. Its standard input closes when the parent dies, even by SIGKILL."""
+    lifeline = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
+    def watch() -> None:
+        os.read(lifeline, 1)
+        os.killpg(0, signal.SIGKILL)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def interrupted_by_signals() -> Iterator[None]:
+    """Treat SIGTERM and a closed terminal as Ctrl-C. Under `nohup`, a hang-up stays ignored."""
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        numbers.append(signal.SIGHUP)
+    before = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,92 @@
+"""Set the demo up in a scratch folder, and run the nightly flow on it with a private server."""
+
+import json
+import os
+import secrets
+import shlex
+import shutil
+import sys
+import tempfile
+from dataclasses import dataclass, replace
+from importlib.resources import as_file, files
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from consolidation.config import FILE_NAME, load_config
+from consolidation.errors import DreamError, UsageError
+from consolidation.scope import Scope
+from consolidation.serving.children import child
+from consolidation.serving.local import local_server
+
+SCOPES: dict[str, dict[str, int]] = {"coding": {"budget": 600}, "game": {}}
+
+
+@dataclass(frozen=True)
+class Demo:
+    """It has its own settings, state and Prefect server, so nothing of the user's is touched."""
+
+    folder: Path
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return {
+            "DREAM_CONFIG": str(self.folder / FILE_NAME),
+            "DREAM_HOME": str(self.folder / "state"),
+            "DREAM_PROGRAM": self.program,
+        }
+
+    @property
+    def program(self) -> str:
+        """The command that is `dream` for this demo, from any directory."""
+        launcher = self.folder / "dream"
+        return shlex.join(
+            [str(launcher)] if os.access(launcher, os.X_OK) else ["sh", str(launcher)]
+        )
+
+    @property
+    def scopes(self) -> list[Scope]:
+        scopes = load_config(self.folder / FILE_NAME).scopes
+        return [replace(scope, home=self.folder / "state") for scope in scopes]
+
+    def run_flow(self) -> dict[str, Any]:
+        """The flow's `Summary`, as JSON data."""
+        home, password = self.folder / "state" / "temporary-prefect", secrets.token_urlsafe()
+        home.parent.mkdir(mode=0o700, exist_ok=True)
+        with local_server(home, 0, password, lasting=False) as server:
+            settings = server.environment | self.variables
+            with child("once", [Path.cwd()], settings, home / "flow.log", grace=0) as flow:
+                assert flow.stdout
+                line = flow.stdout.readline()
+        if not line:
+            raise DreamError(f"The Prefect flow did not finish. The logs in {home} say why.")
+        summary: dict[str, Any] = json.loads(line)
+        return summary
+
+
+def set_up(folder: Path | None, options: dict[str, object]) -> Demo:
+    """Copy the data, and write its `dream.toml` with these options and its launcher."""
+    given = {key: value for key, value in options.items() if value is not None}
+    Scope(Path()).with_options(**given)
+    if folder and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(f"{folder} is not an empty folder. Name a new one, or leave --folder out.")
+    demo = Demo((folder or Path(tempfile.mkdtemp(prefix="dream-demo-"))).resolve())
+    with as_file(files("consolidation.data")) as data:
+        for source in (data / "demo").rglob("*"):
+            if source.is_file():  # Contents only: an installed package may be read-only.
+                target = demo.folder / source.relative_to(data / "demo")
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, target)
+    scopes = {
+        name: {"memory": f"{name}/memory", "transcripts": [f"{name}/transcripts"], **own}
+        for name, own in SCOPES.items()
+    }
+    settings = given | {"schedule": {"workers": 1}, "scopes": scopes}
+    (demo.folder / FILE_NAME).write_text(tomlkit.dumps(settings), encoding="utf-8")
+    launcher = demo.folder / "dream"
+    launcher.touch(mode=0o700)
+    exports = "".join(f"export {k}={shlex.quote(value)}\n" for k, value in demo.variables.items())
+    start = f'exec {shlex.quote(sys.executable)} -P -m consolidation "$@"\n'
+    launcher.write_bytes(os.fsencode(f"#!/bin/sh\n{exports}{start}"))
+    return demo

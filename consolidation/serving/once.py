@@ -1,0 +1,29 @@
+"""The child process that runs the nightly flow once, and prints how each scope ended as JSON."""
+
+import json
+import os
+import sys
+from contextlib import redirect_stdout
+from dataclasses import asdict
+
+from consolidation.serving.children import end_with_parent
+from consolidation.serving.local import await_server
+
+
+def main(folder: str) -> None:
+    end_with_parent()
+    from consolidation.flows.nightly import nightly
+    from consolidation.orchestration.conclusion import NightFailed
+
+    await_server()
+    os.chdir(folder)  # Only now: Prefect has read its settings, and `--command` may be relative.
+    with redirect_stdout(sys.stderr):
+        try:
+            summary = nightly()
+        except NightFailed as failed:
+            summary = failed.summary
+    print(json.dumps(asdict(summary)), flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

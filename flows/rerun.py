@@ -1,0 +1,26 @@
+"""The `rerun` flow."""
+
+from prefect import flow
+from prefect.states import State
+
+from consolidation.flows.night import night
+from consolidation.orchestration import parameters as form
+from consolidation.orchestration.conclusion import announce_crash, conclude
+from consolidation.orchestration.plans import plan_rerun
+from consolidation.orchestration.rounds import visit_all
+from consolidation.orchestration.summary import Summary
+
+
+@flow(persist_result=False, on_crashed=[announce_crash])
+def rerun(
+    scope: form.OneScope = "",
+    stages: form.Stages = (),
+    since: form.Since = None,
+    note: form.Note = "",
+    engine: form.Engine = form.CONFIGURED,
+    model: form.Model = "",
+    again: form.Again = False,
+) -> State[Summary]:
+    """Run a night, or part of one, on one scope now."""
+    plan = plan_rerun(scope, stages, since, note, engine, model, again)
+    return conclude(plan, visit_all(plan, night))

@@ -1,0 +1,17 @@
+"""The `review` flow."""
+
+from prefect import flow
+from prefect.states import State
+
+from consolidation.orchestration import parameters as form
+from consolidation.orchestration.reviewing import ask, carry_out, pending, sweep_forms
+
+
+@flow(persist_result=False)
+def review(
+    scope: form.AnyScope = "", limit: form.Limit = 20, wait_minutes: form.Wait = 60
+) -> State[None]:
+    """Show the pending diffs, wait for your choice, and apply it. Press Resume to see them."""
+    sweep_forms()
+    inbox = pending(scope, limit)
+    return carry_out(inbox, ask(inbox, wait_minutes))
