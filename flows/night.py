@@ -3,7 +3,8 @@
 from prefect import task
 
 from consolidation.orchestration.tasks import PRIVATE, stage_task
-from consolidation.orchestration.visits import Result, Visit, staying
+from consolidation.orchestration.summary import Result
+from consolidation.orchestration.visits import Visit, staying
 
 
 @task(task_run_name="night: {visit.scope.label}", **PRIVATE)

@@ -1,7 +1,7 @@
 """The `nightly` flow."""
 
 from prefect import flow
-from prefect.states import State
+from prefect import State
 
 from consolidation.flows.night import night
 from consolidation.orchestration.conclusion import announce_crash, conclude

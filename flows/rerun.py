@@ -1,7 +1,7 @@
 """The `rerun` flow."""
 
 from prefect import flow
-from prefect.states import State
+from prefect import State
 
 from consolidation.flows.night import night
 from consolidation.orchestration import parameters as form

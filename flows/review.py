@@ -1,7 +1,7 @@
 """The `review` flow."""
 
 from prefect import flow
-from prefect.states import State
+from prefect import State
 
 from consolidation.orchestration import parameters as form
 from consolidation.orchestration.reviewing import ask, carry_out, pending, sweep_forms

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from prefect import task
 from prefect.artifacts import create_markdown_artifact
+from prefect.blocks.abstract import NotificationBlock
 from prefect.blocks.core import Block
 from prefect.runtime import flow_run
-from prefect.states import Completed, Failed, State
+from prefect.states import Completed, Failed
+from prefect import State
 
 from consolidation.config import load_config
 from consolidation.orchestration.faults import Failure, shielded
@@ -60,7 +62,7 @@ def announce(block: str, subject: str, body: str) -> None:
             channel = Block.load(block)
         except ValueError:
             channel = None
-        if not hasattr(channel, "notify"):
+        if not isinstance(channel, NotificationBlock):
             raise Failure(f"Prefect has no notification block {block}. Correct `notify`.")
         with channel.raise_on_failure():
             channel.notify(body, subject)

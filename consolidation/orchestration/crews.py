@@ -9,7 +9,7 @@ from typing import Any
 
 from prefect import Task
 from prefect.futures import PrefectFuture
-from prefect.states import State
+from prefect import State
 from prefect.task_runners import ProcessPoolTaskRunner, TaskRunner
 
 from consolidation.config import Schedule
@@ -86,7 +86,7 @@ def _end_with_parent() -> None:
 
 def _dask_runner(address: str, workers: int) -> Runner:
     try:
-        from prefect_dask import DaskTaskRunner
+        from prefect_dask.task_runners import DaskTaskRunner
     except ImportError:
         raise UsageError(
             "`dask` is set in dream.toml, but the extra is missing. Install agent-dreaming[dask]."

@@ -12,7 +12,8 @@ from prefect.client.schemas.filters import (
     FlowRunFilterExpectedStartTime,
 )
 from prefect.context import FlowRunContext
-from prefect.states import Completed, State
+from prefect.states import Completed
+from prefect import State
 
 
 def unless_overtaken(body: Callable[[], State[Any]]) -> Callable[[], State[Any]]:

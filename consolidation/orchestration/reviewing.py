@@ -14,7 +14,8 @@ from prefect.client.schemas.sorting import FlowRunSort
 from prefect.exceptions import FlowPauseTimeout, ObjectNotFound
 from prefect.input import RunInput
 from prefect.runtime import flow_run
-from prefect.states import Completed, Failed, State
+from prefect.states import Completed, Failed
+from prefect import State
 from pydantic import Field, create_model
 
 from consolidation.api import review

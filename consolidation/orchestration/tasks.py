@@ -5,7 +5,7 @@ from typing import Any
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
-from prefect.states import State
+from prefect import State
 
 from consolidation.orchestration.faults import PassingFailure, shielded
 from consolidation.orchestration.visits import Stay

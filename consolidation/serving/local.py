@@ -1,8 +1,10 @@
 """Start a Prefect server of our own, on loopback and behind a password."""
 
+import os
 import socket
 import subprocess
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,7 +21,13 @@ class LocalServer:
     process: subprocess.Popen[str]
     environment: dict[str, str] = field(repr=False)
     """What a process needs to use this server."""
-    log: Path
+
+    def on_exit(self, callback: Callable[[], None]) -> None:
+        def watch() -> None:
+            self.process.wait()
+            callback()
+
+        threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
@@ -33,7 +41,7 @@ def local_server(home: Path, port: int, password: str, *, lasting: bool) -> Iter
         listener = socket.create_server(("127.0.0.1", port), backlog=512)
     except OSError as error:
         raise DreamError(
-            f"Prefect cannot listen on port {port}: {error.strerror.partition(' (')[0]}. Choose "
+            f"Prefect cannot listen on port {port}: {os.strerror(error.errno or 0)}. Choose "
             "another with --prefect-port, or set PREFECT_API_URL to use a server that is running."
         ) from None
     settings = environment.private(home, listener.getsockname()[1], password)
@@ -46,7 +54,7 @@ def local_server(home: Path, port: int, password: str, *, lasting: bool) -> Iter
         ) as process,
     ):
         listener.close()
-        yield LocalServer(process, settings, log)
+        yield LocalServer(process, settings)
 
 
 def await_server() -> None:

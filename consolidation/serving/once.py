@@ -5,6 +5,7 @@ import os
 import sys
 from contextlib import redirect_stdout
 from dataclasses import asdict
+from typing import cast
 
 from consolidation.serving.children import end_with_parent
 from consolidation.serving.local import await_server
@@ -14,12 +15,13 @@ def main(folder: str) -> None:
     end_with_parent()
     from consolidation.flows.nightly import nightly
     from consolidation.orchestration.conclusion import NightFailed
+    from consolidation.orchestration.summary import Summary
 
     await_server()
     os.chdir(folder)  # Only now: Prefect has read its settings, and `--command` may be relative.
     with redirect_stdout(sys.stderr):
         try:
-            summary = nightly()
+            summary = cast(Summary, nightly())  # Prefect returns the final state's data.
         except NightFailed as failed:
             summary = failed.summary
     print(json.dumps(asdict(summary)), flush=True)

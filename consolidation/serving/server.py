@@ -11,9 +11,10 @@ def main(descriptor: str, kind: str) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
 
+    from consolidation.serving.erasure import erasing
     from consolidation.serving.guard import guarded
 
-    app = guarded(create_app(ephemeral=kind == "temporary", final=True))
+    app = guarded(erasing(create_app(ephemeral=kind == "temporary", final=True)))
     config = uvicorn.Config(app, log_level="warning", lifespan="on", timeout_graceful_shutdown=2)
     uvicorn.Server(config).run([socket.socket(fileno=int(descriptor))])
 
