@@ -2,8 +2,8 @@
 
 from prefect import task
 
-from consolidation.orchestration.tasks import PRIVATE, stage_task
 from consolidation.orchestration.summary import Result
+from consolidation.orchestration.tasks import PRIVATE, stage_task
 from consolidation.orchestration.visits import Visit, staying
 
 

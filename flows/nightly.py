@@ -1,7 +1,6 @@
 """The `nightly` flow."""
 
-from prefect import flow
-from prefect import State
+from prefect import State, flow
 
 from consolidation.flows.night import night
 from consolidation.orchestration.conclusion import announce_crash, conclude

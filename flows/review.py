@@ -1,7 +1,6 @@
 """The `review` flow."""
 
-from prefect import flow
-from prefect import State
+from prefect import State, flow
 
 from consolidation.orchestration import parameters as form
 from consolidation.orchestration.reviewing import ask, carry_out, pending, sweep_forms

@@ -11,7 +11,6 @@ from consolidation.cli.output import console, counted, say
 from consolidation.errors import UsageError
 
 
-
 @app.command(rich_help_panel=NIGHT)
 def serve(
     prefect_port: Annotated[

@@ -1,14 +1,16 @@
 """End a run: its artifact, its announcement and its final state."""
 
+import inspect
 from collections.abc import Iterator
+from typing import Any
 
-from prefect import task
+from prefect import State, task
 from prefect.artifacts import create_markdown_artifact
 from prefect.blocks.abstract import NotificationBlock
 from prefect.blocks.core import Block
 from prefect.runtime import flow_run
 from prefect.states import Completed, Failed
-from prefect import State
+from prefect.utilities.asyncutils import run_coro_as_sync
 
 from consolidation.config import load_config
 from consolidation.orchestration.faults import Failure, shielded
@@ -65,7 +67,9 @@ def announce(block: str, subject: str, body: str) -> None:
         if not isinstance(channel, NotificationBlock):
             raise Failure(f"Prefect has no notification block {block}. Correct `notify`.")
         with channel.raise_on_failure():
-            channel.notify(body, subject)
+            sending: Any = channel.notify(body, subject)
+            if inspect.iscoroutine(sending):  # Some blocks can only be called that way.
+                run_coro_as_sync(sending)
 
 
 def announce_crash(flow: object, run: object, state: State[object]) -> None:

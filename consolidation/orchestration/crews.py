@@ -7,9 +7,8 @@ from contextlib import ExitStack
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from prefect import Task
+from prefect import State, Task
 from prefect.futures import PrefectFuture
-from prefect import State
 from prefect.task_runners import ProcessPoolTaskRunner, TaskRunner
 
 from consolidation.config import Schedule

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from functools import wraps
 from typing import Any
 
-from prefect import get_client
+from prefect import State, get_client
 from prefect.client.schemas.filters import (
     FlowRunFilter,
     FlowRunFilterDeploymentId,
@@ -13,7 +13,6 @@ from prefect.client.schemas.filters import (
 )
 from prefect.context import FlowRunContext
 from prefect.states import Completed
-from prefect import State
 
 
 def unless_overtaken(body: Callable[[], State[Any]]) -> Callable[[], State[Any]]:

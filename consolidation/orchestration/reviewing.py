@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 from uuid import UUID
 
-from prefect import get_client, pause_flow_run, task
+from prefect import State, get_client, pause_flow_run, task
 from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas import filters
 from prefect.client.schemas.objects import StateType
@@ -15,7 +15,6 @@ from prefect.exceptions import FlowPauseTimeout, ObjectNotFound
 from prefect.input import RunInput
 from prefect.runtime import flow_run
 from prefect.states import Completed, Failed
-from prefect import State
 from pydantic import Field, create_model
 
 from consolidation.api import review

@@ -3,9 +3,8 @@
 from functools import cache
 from typing import Any
 
-from prefect import Task, task
+from prefect import State, Task, task
 from prefect.cache_policies import NO_CACHE
-from prefect import State
 
 from consolidation.orchestration.faults import PassingFailure, shielded
 from consolidation.orchestration.visits import Stay

@@ -23,7 +23,8 @@ MOST_RUNS = 16
 
 
 async def register(runner: "Runner", config: Config) -> None:
-    from prefect.deployments.runner import EntrypointType, RunnerDeployment
+    from prefect.deployments.runner import RunnerDeployment
+    from prefect.types.entrypoint import EntrypointType
 
     from consolidation.flows.nightly import nightly
     from consolidation.flows.rerun import rerun

@@ -24,7 +24,9 @@ def _variables(config: Path) -> dict[str, str]:
 
 def systemd_unit(config: Path, flags: Sequence[str]) -> str:
     start = " ".join(_quoted(word).replace("$", "$$") for word in _command(flags))
-    variables = (f"Environment={_quoted(f'{k}={value}')}" for k, value in _variables(config).items())
+    variables = (
+        f"Environment={_quoted(f'{k}={value}')}" for k, value in _variables(config).items()
+    )
     lines = [
         "# Save this as ~/.config/systemd/user/dream.service, then run:",
         "#   systemctl --user enable --now dream",
