@@ -12,6 +12,12 @@ def file_stamps(db: Database) -> dict[str, tuple[int, int]]:
     return {path: (size, modified) for path, size, modified in rows}
 
 
+def left_unread(db: Database) -> dict[str, list[str]]:
+    """The files that were another project's, by the directory in which they began."""
+    query = "SELECT elsewhere, list(path) FROM transcript_files WHERE elsewhere NOTNULL GROUP BY 1"
+    return dict(db.execute(query).fetchall())
+
+
 def bookmarks(db: Database, paths: Collection[str]) -> dict[str, Bookmark]:
     if not paths:
         return {}

@@ -32,6 +32,12 @@ def newest_event_id(db: Database) -> int:
     return int(newest)
 
 
+def totals(db: Database) -> tuple[int, int]:
+    """How many sessions and events are stored."""
+    ((held, events),) = db.execute("SELECT count(*), sum(events) FROM sessions").fetchall()
+    return held, events or 0
+
+
 def clock(db: Database) -> datetime | None:
     """The end of the newest session. It stands in for now, so an idle project does not decay."""
     ((ended,),) = db.execute("SELECT max(ended) FROM sessions").fetchall()

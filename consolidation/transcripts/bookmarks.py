@@ -15,6 +15,8 @@ class Bookmark:
     lines: int = 0
     seal: str = ""
     state: bytes = b""
+    elsewhere: str | None = None
+    """The working directory of a session that was left unread as another project's."""
 
 
 def printable(path: object) -> str:

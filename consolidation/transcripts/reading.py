@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 import orjson
 
@@ -13,13 +12,12 @@ from consolidation.tally import Problem
 from consolidation.transcripts import limits
 from consolidation.transcripts.bookmarks import Bookmark, printable
 from consolidation.transcripts.discovery import is_host_data
-from consolidation.transcripts.formats import FORMATS
+from consolidation.transcripts.formats import format_of, read_record
 from consolidation.transcripts.limits import MB, BadInputError
 from consolidation.transcripts.log import Batch, Log
 from consolidation.transcripts.memory_paths import MemoryPaths
 from consolidation.transcripts.records import TOO_DEEP, Items, Lines, holds_lines
 from consolidation.transcripts.unpacking import Stream, Unpacker
-from consolidation.transcripts.values import Record
 
 BATCH_CHARACTERS = 8 * MB
 _PATIENCE = 10_000
@@ -100,13 +98,14 @@ class Reader:
     def _split(self, stream: Stream) -> Lines | Items:
         if holds_lines(stream.peek(MB)):
             return Lines(stream, self._fault)
-        return Items(stream, self._fault, lambda value: bool(_format_of(value)))
+        return Items(stream, self._fault, lambda value: bool(format_of(value)))
 
     def _plain_file(
         self, file: Stream, log: Log, earlier: Bookmark | None, bookmark: Bookmark
     ) -> Iterator[Delivery]:
         source: Lines | Items
-        if earlier and earlier.offset and earlier.seal == _seal(file, earlier.offset):
+        grown = earlier and earlier.offset and earlier.size < bookmark.size
+        if earlier and grown and earlier.seal == _seal(file, earlier.offset):
             file.seek(earlier.offset)
             log.restore(earlier.state)
             source = Lines(file, self._fault, earlier.offset, earlier.lines)
@@ -121,7 +120,7 @@ class Reader:
         for value in source:
             log.batch = self._delivery.batch
             try:
-                _read_record(value, log)
+                read_record(value, log)
             except (RecursionError, orjson.JSONEncodeError):
                 self._fault(source.place, TOO_DEEP)
             except ValueError as error:
@@ -153,21 +152,6 @@ class Reader:
             messages.append(_NO_MESSAGES.format(log.at.format))
         for message in messages:
             self._problem(path, f"{member}: {message}" if member else message)
-
-
-def _format_of(entry: Record) -> str:
-    return next((name for name, known in FORMATS.items() if known.claims(entry)), "")
-
-
-def _read_record(value: Any, log: Log) -> None:
-    entry = {"messages": value} if isinstance(value, list) else value
-    if not isinstance(entry, dict):
-        raise ValueError("it is not a JSON object")
-    log.at.format = log.at.format or _format_of(entry)
-    if log.at.format:
-        FORMATS[log.at.format].read(entry, log)
-    else:
-        log.unknown += 1
 
 
 def _session_name(file_name: str) -> str:

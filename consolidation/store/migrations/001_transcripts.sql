@@ -42,7 +42,8 @@ CREATE TABLE transcript_files (
     "offset" BIGINT NOT NULL,  -- The byte at which to go on. 0 if the file is read whole each time.
     lines BIGINT NOT NULL,     -- The lines before that byte.
     seal VARCHAR NOT NULL,     -- A hash that shows whether the part before it was rewritten.
-    state BLOB NOT NULL        -- The reader's ids and hashes at that byte. No text of any event.
+    state BLOB NOT NULL,       -- The reader's ids and hashes at that byte. No text of any event.
+    elsewhere VARCHAR          -- Where it began, if it was left unread as another project's.
 );
 
 -- Hashes of every event ever read. They outlive the events, so what is deleted does not come back.

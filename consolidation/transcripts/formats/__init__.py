@@ -1,6 +1,6 @@
 """One module a format. Each has a `NAME`, `claims(record)` and `read(record, log)`."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 from consolidation.transcripts.formats import (
     atif,
@@ -40,3 +40,20 @@ _IN_ORDER: tuple[Format, ...] = (
 )
 FORMATS = {module.NAME: module for module in _IN_ORDER}
 """The first that claims a record reads the file, so the loosest signatures come last."""
+
+
+def format_of(entry: Record) -> str:
+    """The name of the format that claims the record, or ""."""
+    return next((name for name, known in FORMATS.items() if known.claims(entry)), "")
+
+
+def read_record(value: Any, log: Log) -> None:
+    """Add one record's events. Raises ValueError with the cause, if it is malformed."""
+    entry = {"messages": value} if isinstance(value, list) else value
+    if not isinstance(entry, dict):
+        raise ValueError("it is not a JSON object")
+    log.at.format = log.at.format or format_of(entry)
+    if log.at.format:
+        FORMATS[log.at.format].read(entry, log)
+    else:
+        log.unknown += 1

@@ -1,0 +1,93 @@
+"""How each scope stands."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from typing import Any
+
+from consolidation.api.listing import injected
+from consolidation.api.quiet import last_night
+from consolidation.changes.model import Kind, Status, Verdict
+from consolidation.errors import DreamError
+from consolidation.memory import load_memory
+from consolidation.scope import Scope
+from consolidation.stages.standing import standings
+from consolidation.store import changes, events, runs
+from consolidation.store.database import database_path, open_store
+from consolidation.store.runs import Run
+from consolidation.tally import Problem, Tally
+
+
+@dataclass(frozen=True)
+class BudgetUse:
+    path: str
+    tokens: int
+    limit: int
+    cut_by_host: bool
+    """The end of the list lies past what the host loads."""
+
+
+@dataclass
+class ScopeStatus:
+    """With an `error`, it holds what could be told before that."""
+
+    scope: Scope
+    sessions: int = 0
+    events: int = 0
+    newest_session: datetime | None = None
+    notes: dict[str, int] = field(default_factory=dict)
+    """By verdict, worst first."""
+    pending: dict[str, int] = field(default_factory=dict)
+    """By kind, riskiest first."""
+    budget: BudgetUse | None = None
+    """None if the host has no injected list."""
+    last_run: Run | None = None
+    last_night: datetime | None = None
+    """Quiet nights count here, although they leave no run."""
+    problems: list[Problem] = field(default_factory=list)
+    error: str | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        fields = {name: value for name, value in vars(self).items() if name != "scope"}
+        return {"scope": self.scope.label, "memory": str(self.scope.memory)} | fields | {
+            "budget": self.budget and asdict(self.budget),
+            "last_run": self.last_run and asdict(self.last_run),
+            "problems": [asdict(problem) for problem in self.problems],
+        }  # fmt: skip
+
+
+def statuses(scopes: Iterable[Scope]) -> list[ScopeStatus]:
+    return [status(scope) for scope in scopes]
+
+
+def status(scope: Scope) -> ScopeStatus:
+    """A damaged scope gives a status with an error. One that was never used gets no store."""
+    found = ScopeStatus(scope)
+    try:
+        _fill(found)
+    except DreamError as error:
+        found.error = str(error)
+    except OSError as error:
+        found.error = f"{error.filename or scope.memory}: {error.strerror}. Mend that."
+    return found
+
+
+def _fill(found: ScopeStatus) -> None:
+    scope, tally = found.scope, Tally()
+    if not scope.memory.exists():
+        raise DreamError(f"{scope.memory} does not exist. Restore it, or correct `memory`.")
+    memory = load_memory(scope, tally)
+    found.problems, found.last_night = tally.problems, last_night(scope)
+    if (listed := injected(scope, ranked=False)).path:
+        found.budget = BudgetUse(listed.path, listed.tokens, listed.budget, bool(listed.overflow))
+    verdicts, pending = Counter({Verdict.UNVERIFIED: len(memory.notes)}), {}
+    if database_path(scope).exists():
+        with open_store(scope) as db:
+            verdicts = Counter(standing.verdict for standing in standings(db, memory).values())
+            pending = changes.counts(db, Status.PROPOSED)
+            found.sessions, found.events = events.totals(db)
+            found.newest_session = events.clock(db)
+            found.last_run = next(iter(runs.latest(db, 1)), None)
+    found.notes = {str(verdict): verdicts[verdict] for verdict in Verdict}
+    found.pending = {str(kind): pending[kind] for kind in Kind if kind in pending}

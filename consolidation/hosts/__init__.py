@@ -1,0 +1,1 @@
+"""Find the agents on this machine, and pair their transcripts with their memory."""

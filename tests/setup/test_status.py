@@ -1,0 +1,61 @@
+"""`dream status` tells how each scope stands."""
+
+from consolidation.config import default_path, load_config
+from consolidation.store.database import database_path
+from tests.support.files import user, write_note, write_session
+from tests.support.transcripts import save
+
+
+def configure(scope):
+    table = f'memory = "{scope.memory}"\ntranscripts = ["{scope.transcripts[0]}"]\n'
+    save(default_path(), f"meaning = false\n[scopes.shop]\n{table}".encode())
+
+
+def test_status_counts_sessions_verdicts_pending_changes_budget_and_the_run(scope, dream):
+    configure(scope)
+    write_note(scope, "port", "Staging listens on port 8081.")
+    write_note(scope, "tea", "The user drinks green tea.")
+    write_session(scope, "s1", user("Staging now listens on port 9000, not 8081."))
+    run = dream("run", "--json").json
+    (found,) = dream("status", "--json").json
+    verdicts = [note["verdict"] for note in dream("notes", "--json").json]
+    assert (found["scope"], found["sessions"], found["events"]) == ("shop", 1, 1)
+    assert found["notes"] == {verdict: verdicts.count(verdict) for verdict in found["notes"]}
+    assert sum(found["notes"].values()) == len(verdicts) >= 2
+    pending = dream("changes", "--status", "proposed", "--json").json
+    assert sum(found["pending"].values()) == len(pending) > 0
+    assert 0 < found["budget"]["tokens"] < found["budget"]["limit"] == 2000
+    assert (found["last_run"]["id"], found["last_run"]["outcome"]) == (run["run"], "done")
+    out = dream("status").out
+    assert "of 2,000 tokens" in out
+    assert "dream review --scope shop" in out
+
+
+def test_a_scope_that_never_ran_is_shown_and_gets_no_store(scope, dream):
+    write_note(scope, "port", "Staging listens on port 8081.")
+    out = dream("status", "--memory", scope.memory).out
+    assert "1 (1 unverified)" in out
+    assert "never" in out
+    assert not scope.state.exists()
+
+
+def test_one_damaged_scope_does_not_hide_the_others(machine, dream):
+    for name in ("a", "b", "c"):
+        machine.claude(machine.repository(name), notes=True)
+    dream("init")
+    damaged, missing, _ = load_config().scopes
+    save(database_path(damaged), b"not a database" * 1000)
+    missing.memory.rename(machine.home / "away")
+    done = dream("status", "--json")
+    first, second, third = done.json
+    assert done.status == 1
+    assert "dream.duckdb cannot be used" in first["error"]
+    assert "does not exist" in second["error"]
+    assert (third["error"], third["notes"]["unverified"]) == (None, 1)
+    assert "1 (1 unverified)" in dream("status").out
+
+
+def test_with_no_scope_status_says_how_to_get_one(dream):
+    done = dream("status")
+    assert done.status == 2
+    assert "dream init" in done.err
