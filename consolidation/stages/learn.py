@@ -6,11 +6,11 @@ from consolidation.changes import edits, log
 from consolidation.changes.edits import paths_of
 from consolidation.changes.model import Change, Draft, Kind
 from consolidation.engines.desk import Desk
-from consolidation.engines.protocol import Engine, NewNote, Unread
+from consolidation.engines.protocol import Engine, Lesson, NewNote, Unread
 from consolidation.language import digest, first_sentence, terms
 from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
 from consolidation.stages.evidence import Refused, invented, record_refusal, verified
-from consolidation.store import events, lessons
+from consolidation.store import claims, events, lessons
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.transcripts.events import Source
 
@@ -27,6 +27,7 @@ def learn(desk: Desk, engine: Engine) -> list[Change]:
             db, options.engine, {x.session: (x.seen, x.summary) for x in learned}
         )
         lessons.add_ties(db, {(note, x.session, x.seen) for x in learned for note in x.bears_on})
+        claims.lower_marks(db, options.engine, _tied_claims(desk, learned))
         drafts = list(_drafts(desk, db, [note for lesson in learned for note in lesson.notes]))
         return desk.propose(drafts)
 
@@ -40,6 +41,16 @@ def _unread(desk: Desk, db: Database) -> Iterator[Unread]:
             options.since and session.ended.date() < options.since
         ):
             yield Unread(session, seen, summary)
+
+
+def _tied_claims(desk: Desk, learned: Sequence[Lesson]) -> dict[str, int]:
+    """A session that is read late, after a fault, reopens what was judged without its ties."""
+    return {
+        claim.key: lesson.seen - 1
+        for lesson in sorted(learned, key=lambda lesson: -lesson.seen)
+        for note in filter(None, map(desk.memory.by_id.get, lesson.bears_on))
+        for claim in note.claims
+    }
 
 
 def _drafts(desk: Desk, db: Database, notes: Sequence[NewNote]) -> Iterator[Draft]:

@@ -63,6 +63,17 @@ def set_marks(db: Database, engine: str, keys: Collection[str], mark: int) -> No
         )
 
 
+def lower_marks(db: Database, engine: str, ceilings: Mapping[str, int]) -> None:
+    """Have the engine judge each of these claims again, against the events above its ceiling."""
+    known = marks(db, engine) if ceilings else {}
+    lowered = defaultdict(list)
+    for key, ceiling in ceilings.items():
+        if known.get(key, 0) > ceiling:
+            lowered[ceiling].append(key)
+    for ceiling, keys in lowered.items():
+        set_marks(db, engine, keys, ceiling)
+
+
 def inherit_marks(db: Database, heirs: Collection[str], parents: Collection[str]) -> None:
     """Claims that our own change wrote are as far along as the slowest one that they came from."""
     slowest = db.execute(

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from datetime import date
+from datetime import date, datetime
 
-from consolidation.store.database import Database
+from consolidation.store.database import Database, to_stored
 from consolidation.store.rows import AMONG, insert_rows, listing
 
 
@@ -44,6 +44,26 @@ def ties(db: Database) -> dict[str, dict[str, int]]:
     for note, session, mark in db.execute(query).fetchall():
         found[note][session] = mark
     return dict(found)
+
+
+def add_leads(db: Database, new: Collection[tuple[str, int]]) -> None:
+    """Each is a note's id, and an event that learn found to bear on it."""
+    insert_rows(db, "model_leads", [{"note": note, "event": event} for note, event in new])
+
+
+def leads(db: Database) -> dict[str, list[int]]:
+    query = "SELECT note, list(DISTINCT event ORDER BY event) FROM model_leads GROUP BY note"
+    return dict(db.execute(query).fetchall())
+
+
+def turns_before(db: Database, session: str, time: datetime, limit: int) -> list[int]:
+    """The ids of the last things that the user said in a session by this time."""
+    rows = db.execute(
+        "SELECT id FROM events WHERE session = ? AND source = 'user' AND time <= ? "
+        "ORDER BY position DESC LIMIT ?",
+        [session, to_stored(time), limit],
+    )
+    return [number for (number,) in rows.fetchall()]
 
 
 def wordings(db: Database, keys: Collection[str]) -> dict[str, str]:

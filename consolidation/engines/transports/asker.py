@@ -65,7 +65,7 @@ class Asker:
         owner = f"{scope.key}/{run}"
         self._purse = Purse(scope.home, purse or owner, owner)
         self._flights = Flights(scope, run, self._purse)
-        self._reasons: dict[Request[Any], Reason] = {}
+        self._faults: dict[Request[Any], Fault] = {}
         self._reported: set[str] = set()
         self._users = 0
         self._patience = self._options.batch_wait if self._options.batch else 0.0
@@ -76,7 +76,11 @@ class Asker:
 
     def reason(self, request: Request[Any]) -> Reason | None:
         """Why the request was last given no answer. `None` if it was answered."""
-        return self._reasons.get(request)
+        return fault.reason if (fault := self._faults.get(request)) else None
+
+    def give_up(self, request: Request[Any]) -> None:
+        """Report an unanswered request's fault, since its parts will not be asked instead."""
+        self._report(request.label, self._faults[request])
 
     def ask(self, requests: Iterable[Request[A]]) -> Iterator[tuple[Request[A], A | None]]:
         """Start the requests in order, and yield each as it ends. `None` means not answered.
@@ -95,11 +99,12 @@ class Asker:
         for key, result in self._rehearse(calls, labels) if self._dry_run else self._answer(calls):
             for request in askers[key]:
                 if isinstance(result, Fault):
-                    self._reasons[request] = result.reason
-                    self._report(request.label, result)
+                    self._faults[request] = result
+                    if not (request.divisible and result.reason.splittable):
+                        self.give_up(request)
                     yield request, None
                 else:
-                    self._reasons.pop(request, None)
+                    self._faults.pop(request, None)
                     yield request, cast(A, result)
 
     @cached_property
@@ -110,6 +115,7 @@ class Asker:
         if fault is DRY_RUN or fault.message in self._reported:
             return
         self._reported.add(fault.message)
+        self._tally.causes.add(fault.reason.value)
         if fault is WAITING:
             self._tally.notice(fault.message)
         where = label if fault.reason.splittable else f"{self._options.engine} engine"

@@ -25,6 +25,8 @@ class Request(Generic[A]):
     tier: Tier = "judge"
     max_output: int = 4000
     """Tokens that the answer may take. Room for a Claude model's thinking is added to it."""
+    divisible: bool = False
+    """Its parts can be asked instead, so a fault of its content waits for `Asker.give_up`."""
 
 
 class Reason(StrEnum):

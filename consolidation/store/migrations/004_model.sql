@@ -29,3 +29,6 @@ CREATE TABLE model_batches (
     models VARCHAR NOT NULL,    -- a JSON object: the model for each request's key
     wanted BOOLEAN NOT NULL     -- false after a forget: its answers are then thrown away
 );
+
+-- Reading a session, the model found that this event bears on this note.
+CREATE TABLE model_leads (note VARCHAR NOT NULL, event BIGINT NOT NULL);

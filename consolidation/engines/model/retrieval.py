@@ -1,0 +1,215 @@
+"""Find the events that a claim should be judged by: learn's leads and search, with neighbours."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+from functools import cached_property
+
+from consolidation.engines.desk import Desk
+from consolidation.engines.model.cases import Case
+from consolidation.engines.model.exhibit import HEADING, weight
+from consolidation.engines.model.shrinking import Line, allowance, fitted, is_shown, shrunk
+from consolidation.language import literals, terms
+from consolidation.search.events import Match
+from consolidation.store import events, lessons
+from consolidation.store.database import open_store
+from consolidation.store.search import scattered_events
+from consolidation.transcripts.events import WITNESSES, Event, Source
+
+STRONG, WEAK = 0.45, 0.2
+"""The score at which a match reopens a note, and at which it is worth showing."""
+HITS = 6
+"""Matches that are taken for each claim from each search."""
+REACHES = (1, 3, 8)
+"""Evidence is widened by these many events on each side, in turn, for as long as it fits."""
+BASE, EACH_CLAIM, EACH_LEAD = 1800, 900, 300
+"""Bytes of evidence for a note."""
+FEW_EVENTS, SMALL_HISTORY = 2000, 20_000
+PERIODS = 6
+"""Notes are searched for in this many groups by age, since a search has one starting time."""
+
+
+class Retrieval:
+    def __init__(self, desk: Desk) -> None:
+        self.desk, since = desk, desk.scope.options.since
+        with open_store(desk.scope) as db:
+            self.newest, self.clock = events.newest_event_id(db), events.clock(db)
+            self.leads = lessons.leads(db)
+            everything = events.sessions(db)
+        self.sessions = {s.id: s for s in everything if not since or s.ended.date() >= since}
+        self._recent: dict[int, list[Event] | None] = {}
+
+    def touched(self, cases: Sequence[Case]) -> list[Case]:
+        """Those that are new, or that learn or search ties to evidence which they have not met."""
+        sure = {case for case in cases if case.due.ties or (case.is_new and not case.is_ours)}
+        by_mark = defaultdict(list)
+        for case in cases:
+            if case not in sure and self._shares_words(case):
+                by_mark[case.due.seen].append(case)
+        for seen, group in by_mark.items():
+            for case, matches in self._search(group, WITNESSES, after=seen).items():
+                if any(m.score >= STRONG and self._is_news(case, m.event) for m in matches):
+                    sure.add(case)
+        return [case for case in cases if case in sure]
+
+    def background(self, cases: Sequence[Case], room: int) -> list[Line]:
+        """The whole history if it is small, or else all that is new to these cases if that is."""
+        for after in dict.fromkeys((0, min(case.due.seen for case in cases))):
+            shown = self._events_after(after) or []
+            lines = [_line(e, before, set(), room) for before, e in _with_previous(shown)]
+            if lines and weight(lines) <= min(room, SMALL_HISTORY):
+                return lines
+        return []
+
+    def evidence(self, cases: Sequence[Case], room: int) -> dict[Case, list[Line]]:
+        """For each case, at most `room` bytes, the most telling first."""
+        anchors = self._anchors(cases)
+        widest = max(REACHES)
+        ids = {
+            number
+            for found in anchors.values()
+            for anchor in found
+            for number in range(anchor - widest, anchor + widest + 1)
+        }
+        with open_store(self.desk.scope) as db:
+            near = {n: e for n, e in scattered_events(db, ids).items() if self._may_show(e)}
+        return {case: self._widened(case, anchors[case], near, room) for case in cases}
+
+    def _widened(
+        self, case: Case, anchors: list[int], near: dict[int, Event], room: int
+    ) -> list[Line]:
+        leads = len(self.leads.get(case.due.note.id, ()))
+        left = room = min(room, BASE + EACH_CLAIM * len(case.claims) + EACH_LEAD * leads)
+        lines: dict[int, Line] = {}
+        sessions: set[str] = set()
+        for reach in REACHES:
+            for anchor in filter(None, map(near.get, anchors)):
+                for number in sorted(range(-reach, reach + 1), key=abs):
+                    event = near.get(anchor.id + number)
+                    if not event or event.id in lines or event.session != anchor.session:
+                        continue
+                    line = _line(event, near.get(event.id - 1), case.terms, room // 3)
+                    cost = line.size + HEADING * (event.session not in sessions)
+                    if cost > left:
+                        break
+                    lines[event.id], left = line, left - cost
+                    sessions.add(event.session)
+        return list(lines.values())
+
+    def _anchors(self, cases: Sequence[Case]) -> dict[Case, list[int]]:
+        """Event ids. The latest lead and the latest good match come first, as they decide."""
+        found: dict[Case, list[Match]] = defaultdict(list)
+        for group, since, after in self._windows(cases):
+            for case, matches in self._search(group, WITNESSES, since, after).items():
+                found[case] += matches
+        # What the agent did or said is no evidence, but leads to some, or shows a rule's origin.
+        hearsay = self._search(cases, (Source.ASSISTANT, Source.EXTERNAL))
+        led = {case: self.leads.get(case.due.note.id, []) for case in cases}
+        with open_store(self.desk.scope) as db:
+            known = scattered_events(db, {number for ids in led.values() for number in ids})
+        anchors = {}
+        for case in cases:
+            leads = sorted(filter(None, map(known.get, led[case])), key=_order, reverse=True)
+            ranked = sorted(found[case], key=lambda m: (not case.yields_to(m.event), -m.score))
+            bar = min(ranked[0].score, 1) * 0.6 if ranked else 0
+            good = [match.event for match in ranked if match.score >= bar]
+            first = [*leads[:3], *good[:1], *sorted(good, key=_order, reverse=True)[:2], *leads[3:]]
+            rest = [m.event for m in (*ranked[:3], *hearsay[case][:2], *ranked[3:])]
+            ids = [*(e.id for e in first), *self._origin(case), *(e.id for e in rest)]
+            anchors[case] = list(dict.fromkeys(ids))
+        return anchors
+
+    def _windows(self, cases: Sequence[Case]) -> Iterator[tuple[list[Case], datetime | None, int]]:
+        """Searches of all history, of what followed a note, of the latest sessions and of what is
+        new. Many old mentions would otherwise crowd out the one that changed things."""
+        yield list(cases), None, 0
+        starts = sorted(session.started for session in self.sessions.values())
+        if len(starts) <= HITS:
+            return
+        yield list(cases), starts[-len(starts) // 5], 0
+        dated = sorted((case for case in cases if case.since), key=lambda c: c.since or starts[0])
+        step = -(-len(dated) // PERIODS) or 1
+        for start in range(0, len(dated), step):
+            yield dated[start : start + step], dated[start].since, 0
+        if met := [case for case in cases if case.due.seen]:
+            yield met, None, min(case.due.seen for case in met)
+
+    def _search(
+        self,
+        cases: Sequence[Case],
+        sources: Collection[Source],
+        since: datetime | None = None,
+        after: int = 0,
+    ) -> dict[Case, list[Match]]:
+        """The best matches first."""
+        asked = [(case, query) for case in cases for query in case.queries]
+        answers = self.desk.events.find_many(
+            [query for _, query in asked], limit=HITS, sources=sources, since=since, after=after
+        )
+        found: dict[Case, list[Match]] = {case: [] for case in cases}
+        for (case, _), matches in zip(asked, answers, strict=True):
+            found[case] += (m for m in matches if m.score >= WEAK and self._may_show(m.event))
+        return {case: sorted(matches, key=lambda m: -m.score) for case, matches in found.items()}
+
+    def _origin(self, case: Case) -> list[int]:
+        """Where a new note was written, which it may have got wrong."""
+        session = self._by_start.get(case.since) if case.is_new else None
+        if not session:
+            return []
+        with open_store(self.desk.scope) as db:
+            return lessons.turns_before(db, session, case.dated.time, 2)
+
+    @cached_property
+    def _by_start(self) -> dict[datetime | None, str]:
+        return {session.started: name for name, session in self.sessions.items()}
+
+    def _may_show(self, event: Event) -> bool:
+        return is_shown(event) and event.session in self.sessions
+
+    def _is_news(self, case: Case, event: Event) -> bool:
+        """Learn has read the rest of the session that it took one of our notes from."""
+        own = case.is_ours and case.is_new
+        started = self.sessions[event.session].started
+        return case.yields_to(event) and not (own and started <= case.dated.time)
+
+    def _events_after(self, after: int) -> list[Event] | None:
+        """None if there are many."""
+        if after not in self._recent:
+            self._recent[after] = None
+            if self.newest - after <= FEW_EVENTS:
+                with open_store(self.desk.scope) as db:
+                    found = events.events_after(db, after, FEW_EVENTS)
+                self._recent[after] = list(filter(self._may_show, found))
+        return self._recent[after]
+
+    def _shares_words(self, case: Case) -> bool:
+        """A quick test that spares most notes a search on a night with little news."""
+        seen = case.due.seen
+        if (recent := self._events_after(seen)) is None:
+            return True
+        if seen not in self._vocabulary:
+            said = " ".join(f"{e.call} {e.text}" for e in recent if e.is_evidence)
+            self._vocabulary[seen] = terms(said), literals(said)
+        stems, values = self._vocabulary[seen]
+        return any(
+            3 * len((own := terms(claim.text)) & stems) >= len(own) or literals(claim.text) & values
+            for claim in case.claims
+        )
+
+    @cached_property
+    def _vocabulary(self) -> dict[int, tuple[set[str], set[str]]]:
+        return {}
+
+
+def _order(event: Event) -> tuple[datetime, int]:
+    return event.time, event.id
+
+
+def _with_previous(shown: Sequence[Event]) -> Iterator[tuple[Event | None, Event]]:
+    return zip([None, *shown], shown, strict=False)
+
+
+def _line(event: Event, previous: Event | None, wanted: set[str], room: int) -> Line:
+    """A judge reads twice as much of an event as learn does."""
+    text = shrunk(event.text, 2 * allowance(event, previous), wanted)
+    return Line(event, fitted(text, room, wanted))
