@@ -1,9 +1,200 @@
-"""Placeholder until the merge stage lands."""
+"""Merge: join notes that say the same thing. Similarity nominates, and never decides (rule 5)."""
 
-from consolidation.changes.model import Change
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+from consolidation.changes import log
+from consolidation.changes.edits import paths_of
+from consolidation.changes.model import DOUBTS, Change, Draft, Evidence, Kind, Status
 from consolidation.engines.desk import Desk
 from consolidation.engines.protocol import Engine
+from consolidation.engines.statements import likeness, senses
+from consolidation.language import digest
+from consolidation.memory import Memory
+from consolidation.memory.notes import Note
+from consolidation.memory.parsing import parse
+from consolidation.stages.evidence import Refused, record_refusal
+from consolidation.stages.merge_candidates import circles, is_whole, nominate
+from consolidation.stages.merge_edits import Links, merge_edits, with_summaries
+from consolidation.stages.merge_groups import Group, Grouping, content_key
+from consolidation.store import claims, events, merges
+from consolidation.store.database import Database, open_store, transaction
+from consolidation.transcripts.redaction import redact
+
+SLOT = "merge:"
+"""A merge's slot goes on with a tag for each of its notes."""
 
 
 def merge(desk: Desk, engine: Engine) -> list[Change]:
-    return []
+    memory, options = desk.memory, desk.scope.options
+    if not memory.layout.writable:
+        return []
+    judge = f"{options.engine} {'meaning' if desk.embedder.available else 'words'}"
+    with open_store(desk.scope) as db:
+        busy = _busy(desk, db)
+        declined = log.listed(db, [Status.REJECTED, Status.UNDONE], [Kind.MERGE])
+        compared = set() if desk.focus.again else merges.compared(db, judge)
+        apart = set() if desk.focus.again else merges.kept_apart(db, judge)
+    free = [[note for note in circle if note.id not in busy] for circle in circles(memory)]
+    keys = {note.id: content_key(note) for circle in free for note in circle}
+    fresh = {note for note, key in keys.items() if key not in compared}
+    inbound = Links(memory)
+    grouping = Grouping(engine, apart, _Bars(desk, inbound, declined).between)
+    groups = grouping.group([pair for circle in free for pair in nominate(desk, circle, fresh)])
+    if desk.focus.dry_run:
+        return []
+    with open_store(desk.scope) as db, transaction(db):
+        for answer, refusal in grouping.refusals:
+            record_refusal(desk, db, answer.pair.first.path, refusal, answer.text)
+        changes, open_notes = _propose(desk, db, inbound, groups)
+        open_notes |= grouping.unanswered
+        merges.keep_apart(db, judge, grouping.parted)
+        merges.set_compared(db, judge, {key for n, key in keys.items() if n not in open_notes})
+    return changes
+
+
+def _tag(note: Note) -> str:
+    return digest(note.id)[:10]
+
+
+def _tags(change: Change) -> set[str]:
+    return set(change.slot.removeprefix(SLOT).split("+"))
+
+
+def _busy(desk: Desk, db: Database) -> set[str]:
+    """The notes that are in doubt or in a pending merge. A new doubt withdraws such a merge."""
+    memory = desk.memory
+    waiting = log.pending(db, DOUBTS)
+    doubts = [*waiting, *log.listed(db, [Status.APPLIED], [Kind.FLAG])]
+    keys = {key for change in doubts for key in change.claims}
+    busy = {memory.claims[key].note for key in keys if key in memory.claims}
+    paths = {path for change in waiting for path in change.notes}
+    busy |= {note.id for note in memory.notes if note.path in paths and is_whole(memory, note)}
+    if pending := log.pending(db, [Kind.MERGE]):
+        tagged = {_tag(note): note.id for note in memory.notes}
+        for change in pending:
+            members = {tagged[tag] for tag in _tags(change) if tag in tagged}
+            if not members & busy:
+                busy |= members
+            elif not desk.focus.dry_run:
+                log.withdraw(db, change, Status.SUPERSEDED, "One of its notes is now in doubt.")
+    return busy
+
+
+class _Bars:
+    """What keeps two notes apart whatever they say."""
+
+    def __init__(self, desk: Desk, inbound: Links, declined: Sequence[Change]) -> None:
+        self.secrets, self.inbound = desk.scope.options.redact, inbound
+        self.declined: dict[str, set[str]] = defaultdict(set)
+        for change in declined:
+            for tag in _tags(change):
+                self.declined[tag].add(change.id)
+
+    def between(self, one: Note, other: Note) -> bool:
+        """A person said no (rule 9), the writer knew of both, or a secret would be copied."""
+        return (
+            bool(self.declined[_tag(one)] & self.declined[_tag(other)])
+            or self.inbound.between(one, other)
+            or any(redact(n.searchable, self.secrets) != n.searchable for n in (one, other))
+        )
+
+
+def _propose(
+    desk: Desk, db: Database, inbound: Links, groups: Sequence[Group]
+) -> tuple[list[Change], set[str]]:
+    """The changes, and the notes whose merge is not settled until a person decides."""
+    if not groups:
+        return [], set()
+    memory, support = desk.memory, claims.support(db)
+    touched = {path for c in log.pending(db, (*DOUBTS, Kind.MERGE)) for path in paths_of(c.edits)}
+    drafts, heirs, unsettled = [], {}, set()
+    for group in groups:
+        try:
+            draft, survivor = _draft(inbound, group, _evidence(db, group, support))
+        except Refused as refusal:
+            record_refusal(desk, db, group.merged.path, refusal, group.merged.text)
+            continue
+        unsettled |= {note.id for note in group.members}
+        # Two changes to one topic file could not be applied in any order, so the second waits.
+        if not any(_is_topic(memory, path) for path in touched.intersection(paths_of(draft.edits))):
+            touched.update(paths_of(draft.edits))
+            drafts.append(draft)
+            heirs[draft.slot] = dict(_heirs(memory, group, survivor, draft.edits[0].new or ""))
+    changes = desk.propose(drafts)
+    merges.add_heirs(db, [(c.id, *pair) for c in changes for pair in heirs[c.slot].items()])
+    return changes, unsettled
+
+
+def _is_topic(memory: Memory, path: str) -> bool:
+    notes = memory.documents[path].notes
+    return bool(notes) and is_whole(memory, notes[0])
+
+
+def _draft(inbound: Links, group: Group, evidence: tuple[Evidence, ...]) -> tuple[Draft, Note]:
+    memory = inbound.memory
+
+    def standing(note: Note) -> tuple[bool, ...]:
+        is_rule = note.type in ("user", "feedback")
+        return inbound.from_instructions(note), note.pinned, is_rule, note.id == group.merged.id
+
+    survivor, *gone = sorted(group.members, key=standing, reverse=True)
+    text = with_summaries(memory, survivor, gone, group.merged.text)
+    draft = Draft(
+        kind=Kind.MERGE,
+        slot=SLOT + "+".join(sorted(map(_tag, group.members))),
+        reason=_reason(group, survivor, gone),
+        notes=tuple(dict.fromkeys(note.path for note in (survivor, *gone))),
+        edits=tuple(merge_edits(inbound, survivor, gone, text)),
+        evidence=evidence,
+    )
+    return draft, survivor
+
+
+def _reason(group: Group, survivor: Note, gone: Sequence[Note]) -> str:
+    if survivor.path == gone[0].path:
+        outcome = f"{len(group.members)} items of {survivor.path} become one."
+    else:
+        outcome = f"{survivor.path} takes the place of {', '.join(note.path for note in gone)}."
+    several = f"{len(group.members)} notes say the same thing."
+    return f"{group.reason if len(gone) == 1 and group.reason else several} {outcome}"
+
+
+def _evidence(
+    db: Database, group: Group, support: dict[str, list[claims.Support]]
+) -> tuple[Evidence, ...]:
+    """One quote from each session that confirms any of the notes."""
+    keys = [claim.key for note in group.members for claim in note.claims]
+    quoted: Collection[claims.Support] = {
+        item.session: item for key in keys for item in support.get(key, ())
+    }.values()
+    stored = events.events_by_id(db, [item.event for item in quoted])
+    return tuple(
+        Evidence(
+            session=item.session,
+            source=item.source,
+            quote=item.quote,
+            time=item.time,
+            event=item.event,
+            position=stored[item.event].position,
+        )
+        for item in sorted(quoted, key=lambda item: item.time)
+        if item.event in stored
+    )
+
+
+def _heirs(memory: Memory, group: Group, survivor: Note, text: str) -> Iterator[tuple[str, str]]:
+    """Each claim that the merge takes away, with the survivor's claim that is most like it."""
+    document = memory.documents[survivor.path]
+    edited = document.text[: survivor.start] + text + document.text[survivor.end :]
+    notes = parse(survivor.path, edited.encode("utf-8", "surrogateescape"), document.modified).notes
+    left = {
+        claim.key: senses(claim.text)
+        for note in notes
+        for claim in note.body_claims
+        if survivor.start <= claim.start < survivor.start + len(text)
+    }
+    for claim in (claim for note in group.members for claim in note.claims):
+        if left and claim.key not in left:
+            said = senses(claim.text)
+            yield claim.key, max(left, key=lambda key: likeness(left[key], said))

@@ -1,0 +1,89 @@
+"""Rule 5's vetoes: what shows that two alike texts do not say the same thing."""
+
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from consolidation.engines.statements import Reading, Statement, likeness, read, senses
+from consolidation.engines.vocabulary import OPPOSITES, sense
+
+SAME_FRAME = 0.6
+"""The share of words in the same order at which two sentences are one with parts exchanged."""
+
+Step = tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]
+"""Words of one sentence, what the other has in their place, and the words that follow."""
+
+
+def difference(one: str, other: str) -> str | None:
+    """`value`, `subject` or `negation`, if the texts differ in that. None proves nothing."""
+    first, second = read(one), read(other)
+    for ours, theirs in ((first, second), (second, first)):
+        for statement in ours.statements:
+            twin = theirs.counterpart(statement)
+            if twin and _other_value(statement, twin, ours, theirs):
+                return "value"
+            if twin and (_exchanged(statement, twin, ours, theirs) or _reversed(statement, twin)):
+                return "subject"
+        if denies(ours, theirs, 0.75):
+            return "negation"
+    return None
+
+
+def denies(ours: Reading, theirs: Reading, alike: float) -> bool:
+    """Whether a clause is negative on one side only, among clauses at least this alike."""
+    others = theirs.clauses
+    for clause in ours.clauses:
+        scores = [likeness(clause.terms, other.terms) for other in others]
+        best = max(scores, default=0)
+        closest = (other for other, score in zip(others, scores, strict=True) if score == best)
+        if best >= alike and all(other.negative != clause.negative for other in closest):
+            return True
+    return False
+
+
+def steps(one: Statement, other: Statement) -> Iterator[Step]:
+    """Where two sentences with the same frame differ. Nothing if their frames differ."""
+    ours, theirs = ([sense(word) or word for word in each.words] for each in (one, other))
+    matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
+    shared = sum(block.size for block in matcher.get_matching_blocks())
+    if shared >= SAME_FRAME * min(len(ours), len(theirs)):
+        for tag, first, last, start, end in matcher.get_opcodes():
+            if tag != "equal":
+                yield one.words[first:last], other.words[start:end], one.words[last:]
+
+
+def _other_value(one: Statement, other: Statement, ours: Reading, theirs: Reading) -> bool:
+    """Sentences on one matter, each with a value of the same kind that the other note lacks."""
+    own, rival = theirs.lacks(one.values), ours.lacks(other.values)
+    if not {value.kind for value in own} & {value.kind for value in rival}:
+        return False
+    valued = senses(" ".join(value.text for value in own | rival))
+    rest, others = one.terms - valued, other.terms - valued
+    return 2 * len(rest & others) >= min(len(rest), len(others))
+
+
+def _exchanged(one: Statement, other: Statement, ours: Reading, theirs: Reading) -> bool:
+    """The same sentence with another word in one place: blue for green, before for after."""
+    for gone, come, _ in steps(one, other):
+        lost, gained = senses(" ".join(gone)), senses(" ".join(come))
+        if lost - theirs.terms and gained - ours.terms and max(len(lost), len(gained)) <= 3:
+            return True
+        if len(gone) == len(come) == 1 and any(
+            (gone[0] in left and come[0] in right) for left, right in OPPOSITES
+        ):
+            return True
+    return False
+
+
+def _reversed(one: Statement, other: Statement) -> bool:
+    """The same words with two of them in each other's place: A before B, and B before A."""
+    ours, theirs = ([term for word in each.words if (term := sense(word))] for each in (one, other))
+    if ours == theirs or sorted(ours) != sorted(theirs):
+        return False
+    frames = [[word for word in each.words if not sense(word)] for each in (one, other)]
+    moved = {word for word, twin in zip(one.words, other.words, strict=False) if word != twin}
+    listed = len(moved) == 2 and any(
+        {one.words[n - 1], one.words[n + 1]} == moved
+        for n, word in enumerate(one.words[1:-1], 1)
+        if word in ("and", "or")
+    )
+    return frames[0] == frames[1] and bool(frames[0]) and not listed

@@ -1,0 +1,158 @@
+"""Read a note's sentences for what they state: their terms, values and negations."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from consolidation.engines.vocabulary import NEGATORS, NUMBER_WORDS, WEEKDAYS, sense
+from consolidation.language import is_literal, normal, tokens, words
+from consolidation.memory.blocks import blocks
+
+_CODE = re.compile(r"`[^`\n]+`")
+_CONTRAST = r"rather than|instead of|as opposed to|in place of"
+_CLAUSE_BREAK = re.compile(
+    rf"[,;:](?=\s)|[()]|\s[-–—]+\s|\s(?=(?:but|so|because|since|except|unless|until|without"
+    rf"|{_CONTRAST}|and (?:never|not|no|do not|don['’]t))\s)",
+    re.IGNORECASE,
+)
+_TURNED_DOWN = re.compile(rf"\s*(?:{_CONTRAST}|except|over)\b", re.IGNORECASE)
+_PREFERRED_OVER = re.compile(r"(\b(?:prefer|favou?r|choose|use)\w*\s[^,;]{1,80})\s(?=over\s)", re.I)
+_PRECONDITION = re.compile(r"\s*(?:until|unless|without)\b", re.IGNORECASE)
+_QUANTITY = re.compile(r"(\d[\d,]*(?:\.\d+)?)(k?)(?:-?[a-z]+)*")
+_TICK = re.compile(r"\[([ xX])\]\s")
+_SIGNED = re.compile(r"[$€£¥](?=\d)|(?<=\d)%|[<>]=?(?= ?\d)|(?<![\w-])-(?=\d)|(?<=\w)(?:\+\+|#)")
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    """A detail that no other wording can stand for."""
+
+    kind: str
+    """`number`, `day`, `literal`, `name` or `sign`."""
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    terms: frozenset[str]
+    negative: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """A sentence, a list item or a line of code."""
+
+    text: str
+    words: tuple[str, ...]
+    terms: frozenset[str]
+    values: frozenset[Value]
+    clauses: tuple[Clause, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """All that a text states."""
+
+    statements: tuple[Statement, ...]
+    terms: frozenset[str]
+    values: frozenset[Value]
+
+    @property
+    def clauses(self) -> list[Clause]:
+        return [clause for statement in self.statements for clause in statement.clauses]
+
+    def lacks(self, values: Iterable[Value]) -> set[Value]:
+        """A name may have lost its capital, or gained one at the start of a sentence."""
+        held = {value.text for value in self.values}
+        return {
+            value
+            for value in values
+            if value.text not in held
+            and not (value.kind == "name" and senses(value.text) <= self.terms)
+        }
+
+    def counterpart(self, statement: Statement) -> Statement | None:
+        """The statement here that is most like another text's, if any shares a term with it."""
+        alike = [own for own in self.statements if own.terms & statement.terms]
+        return max(
+            alike,
+            key=lambda own: (likeness(own.terms, statement.terms), own.words == statement.words),
+            default=None,
+        )
+
+
+def likeness(one: frozenset[str], other: frozenset[str]) -> float:
+    return len(one & other) / (len(one | other) or 1)
+
+
+def senses(text: str) -> frozenset[str]:
+    """The terms of a text: its words without filler and negation, and synonyms made one."""
+    return frozenset(filter(None, map(sense, words(re.sub(r"(?<=\d),(?=\d{3})", "", text)))))
+
+
+@lru_cache(maxsize=20_000)
+def read(text: str) -> Reading:
+    found = tuple(statement(text[a:b]) for block in blocks(text) for a, b in block.claims)
+    return Reading(
+        found,
+        frozenset(term for each in found for term in each.terms),
+        frozenset(value for each in found for value in each.values),
+    )
+
+
+def statement(text: str) -> Statement:
+    spoken = tuple(words(text))
+    return Statement(text, spoken, senses(text), frozenset(_values(text)), tuple(_clauses(text)))
+
+
+def code_spans(text: str) -> set[str]:
+    return {normal(code.strip("`")) for code in _CODE.findall(text)}
+
+
+def _values(text: str) -> Iterator[Value]:
+    code = [span.span() for span in _CODE.finditer(text)]
+    for token in tokens(text):
+        plain = token[0].casefold()
+        if quantity := _QUANTITY.fullmatch(plain):
+            digits = quantity[1].replace(",", "")
+            yield Value("number", f"{digits}000" if plain == f"{digits}k" else digits)
+        elif (number := plain.partition("-")[0]) in NUMBER_WORDS:
+            yield Value("number", NUMBER_WORDS[number])
+        elif plain.removesuffix("s") in WEEKDAYS:
+            yield Value("day", plain.removesuffix("s"))
+        elif is_literal(token[0]):
+            yield Value("number" if plain[0].isdigit() else "literal", plain.rstrip("/"))
+        elif any(start < token.start() < end for start, end in code):
+            yield Value("name", plain)
+        elif token[0][0].isupper() and senses(plain) and not _opens(text, token):
+            yield Value("name", plain)
+    yield from (Value("sign", sign) for sign in _SIGNED.findall(text))
+    if tick := _TICK.match(text):
+        yield Value("sign", tick[0].lower())
+
+
+def _opens(text: str, token: re.Match[str]) -> bool:
+    """Whether a word has its capital only because it comes first."""
+    ahead = text[max(token.start() - 12, 0) : token.start()].rstrip(" *_\"'“‘([")
+    return not token[0][1:2].isupper() and (not ahead or ahead[-1] in ":.—–-]|")
+
+
+def _clauses(text: str) -> Iterator[Clause]:
+    """`Never X until Y` asks for Y, and forbids X no more than `Y before X` does."""
+    masked = _CODE.sub(lambda code: "_" * len(code[0]), text)
+    masked = _PREFERRED_OVER.sub(r"\1(", masked)
+    edges = [0, *(edge for cut in _CLAUSE_BREAK.finditer(masked) for edge in cut.span()), len(text)]
+    found: list[Clause] = []
+    pending = False
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        prose = masked[start:end]
+        negators = sum(word in NEGATORS for word in words(re.sub(r"\bno-\w", "", prose)))
+        negative = pending or bool(negators) or bool(_TURNED_DOWN.match(prose))
+        if found and found[-1].negative and _PRECONDITION.match(prose):
+            found[-1], negative = Clause(found[-1].terms, False), False
+        terms = senses(text[start:end])
+        pending = negative and not terms and text[end : end + 1] == ":"
+        if terms:
+            found.append(Clause(terms, negative))
+    return iter(found)

@@ -1,0 +1,114 @@
+"""Which notes may be merged at all, and which of them are alike enough to ask about."""
+
+import posixpath
+import re
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from consolidation.engines.desk import Desk
+from consolidation.engines.statements import senses
+from consolidation.memory import Memory
+from consolidation.memory.layout import INDEX
+from consolidation.memory.notes import Document, Note
+from consolidation.search.texts import to_embed
+from consolidation.search.vectors import Vectors
+from consolidation.transcripts.redaction import redact
+
+NEIGHBOURS = 4
+ALIKE_IN_WORDS = 0.2
+"""The cosine of two notes' terms, rare ones counting most, that nominates without the model."""
+ALIKE = 0.6
+"""That cosine plus the cosine of their meanings."""
+MOST_CLAIMS = 200
+"""A longer note is a document, and comparing two costs the product of their lengths."""
+
+_BUCKETS = 2048
+_ROWS_PER_PRODUCT = 500
+_NO_STATEMENT = re.compile(r"\s*(?:\d+[.)]\s|[|><]|```|~~~)| {4}|\t")
+_BULLET = re.compile(r"\s*[-*+]\s")
+
+
+def is_whole(memory: Memory, note: Note) -> bool:
+    """Whether the note is all that its file holds, but for front matter or one heading."""
+    document = memory.documents[note.path]
+    if note.is_file or len(document.notes) > 1:
+        return note.is_file
+    rest = document.text[: note.start] + document.text[note.end :]
+    is_index = posixpath.basename(note.path).lower() == INDEX.lower()
+    return not is_index and bool(re.fullmatch(r"\s*(?:#+ .*)?\s*", rest))
+
+
+def circles(memory: Memory) -> list[list[Note]]:
+    """Notes that share their context: the topic files of a folder, or the items of one list.
+
+    Under another heading or lead-in the same words are about something else, and on another day
+    they are another event.
+    """
+    found: dict[object, list[Note]] = defaultdict(list)
+    lists: dict[str, dict[str, int]] = {}
+    for note in memory.notes:
+        if note.instruction or note.dated or not 0 < len(note.body_claims) <= MOST_CLAIMS:
+            continue
+        if is_whole(memory, note):
+            found[posixpath.dirname(note.path)].append(note)
+            continue
+        if note.path not in lists:
+            lists[note.path] = dict(_lists(memory.documents[note.path]))
+        if note.id in lists[note.path]:
+            found[note.path, lists[note.path][note.id]].append(note)
+    return list(found.values())
+
+
+def _lists(document: Document) -> Iterator[tuple[str, int]]:
+    """Each bullet or paragraph that stands by itself, with the number of its unbroken run."""
+    entries = {entry.start for entry in document.entries}
+    run, end, was_bullet = 0, 0, False
+    for note in document.notes:
+        bullet = bool(_BULLET.match(note.text))
+        if note.start in entries:
+            end = note.end
+        elif not _NO_STATEMENT.match(note.text) and (bullet or note.text.endswith((".", "。"))):
+            run += bool(document.text[end : note.start].strip()) or bullet != was_bullet
+            end, was_bullet = note.end, bullet
+            yield note.id, run
+
+
+def nominate(desk: Desk, notes: Sequence[Note], fresh: Collection[str]) -> list[tuple[Note, Note]]:
+    """Each fresh note with its nearest few, the most alike first."""
+    rows = np.array([row for row, note in enumerate(notes) if note.id in fresh])
+    if len(notes) < 2 or not len(rows):
+        return []
+    secrets = desk.scope.options.redact
+    spelled = _term_vectors(notes)
+    meant = desk.embedder.embed([redact(to_embed(note), secrets) for note in notes])
+    count = min(NEIGHBOURS, len(notes) - 1)
+    found: dict[tuple[int, int], float] = {}
+    for start in range(0, len(rows), _ROWS_PER_PRODUCT):
+        batch = rows[start : start + _ROWS_PER_PRODUCT]
+        scores = spelled[batch] @ spelled.T
+        if meant is not None:
+            scores += meant[batch] @ meant.T
+        scores[np.arange(len(batch)), batch] = -1
+        nearest = np.argpartition(-scores, count - 1, axis=1)[:, :count]
+        best = np.take_along_axis(scores, nearest, axis=1)
+        for row, rank in np.argwhere(best >= (ALIKE_IN_WORDS if meant is None else ALIKE)):
+            one, other = sorted((int(batch[row]), int(nearest[row, rank])))
+            found[one, other] = round(float(best[row, rank]), 4)
+    return [(notes[a], notes[b]) for a, b in sorted(found, key=lambda pair: (-found[pair], pair))]
+
+
+def _term_vectors(notes: Sequence[Note]) -> Vectors:
+    """A unit row of hashed terms for each note. Signs make collisions cancel out."""
+    held = [senses(note.text) for note in notes]
+    counts = Counter(term for terms in held for term in terms)
+    cells = [(row, zlib.crc32(t.encode()), counts[t]) for row, ts in enumerate(held) for t in ts]
+    vectors = np.zeros((len(notes), _BUCKETS), np.float32)
+    if cells:
+        rows, hashes, spread = np.array(cells, np.int64).T
+        weights = np.log(1 + max(len(notes), 20) / spread) * (1 - 2 * (hashes >> 31))
+        np.add.at(vectors, (rows, hashes % _BUCKETS), weights)
+    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    return vectors

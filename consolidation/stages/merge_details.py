@@ -1,0 +1,76 @@
+"""Rule 1 for a merge: the survivor keeps every detail of both notes, and adds none."""
+
+import re
+
+from consolidation.engines.differences import denies
+from consolidation.engines.protocol import Pair
+from consolidation.engines.statements import Clause, Reading, code_spans, read, senses
+from consolidation.language import normal, words
+from consolidation.memory.links import links
+from consolidation.memory.notes import Note
+from consolidation.stages.evidence import Refused, invented
+
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_HEADING = re.compile(r"^#+ +(.+)", re.MULTILINE)
+_EXCEPTIONS = frozenset({"except", "unless"})
+
+
+def check_details(pair: Pair, text: str) -> None:
+    """Raise `Refused` unless `text` can stand for both notes."""
+    notes = (pair.first, pair.second)
+    merged = read(text)
+    if not merged.statements:
+        raise Refused("the merged note is empty")
+    for note, other in (notes, notes[::-1]):
+        if merged.lacks(read(note.text).values) or _marks(note.text, note) - _marks(text, note):
+            raise Refused("the merged note loses a name, value or link")
+        if any(code not in normal(text) for code in code_spans(note.text)):
+            raise Refused("the merged note loses or changes a command")
+        if _loses_words(note, other, text):
+            raise Refused("the merged note leaves out something that a note says")
+    both = read(f"{pair.first.text}\n\n{pair.second.text}")
+    if denies(merged, both, 0.5) or denies(both, merged, 0.75) or _drops_negation(pair, merged):
+        raise Refused("the merged note turns a statement round")
+    sources = [note.searchable for note in notes]
+    known = senses("\n".join(sources))
+    new = merged.terms - known
+    if invented(_without_openers(text), sources) or len(new) > 1 + len(merged.terms) // 8:
+        raise Refused("the merged note has something that neither note says")
+    if any(len(clause.terms & new) > len(clause.terms) / 2 for clause in merged.clauses):
+        raise Refused("the merged note has something that neither note says")
+
+
+def _marks(text: str, note: Note) -> set[str]:
+    """What counts although it is no statement: links and comments."""
+    return {link.target for link in links(text, note.path)} | set(_COMMENT.findall(text))
+
+
+def _loses_words(note: Note, other: Note, text: str) -> bool:
+    """A clause may go only if the other note words it otherwise, and that wording stays."""
+    ours, theirs, kept = read(note.text), read(other.text), senses(text)
+    if (ours.terms & theirs.terms) - kept or senses(" ".join(_HEADING.findall(note.text))) - kept:
+        return True
+    if _EXCEPTIONS.intersection(words(note.text)) and not {*_EXCEPTIONS, "only", "until"} & {
+        *words(text)
+    }:
+        return True
+    rewordings = [c for c in theirs.clauses if c.terms - ours.terms and _is_kept(c, kept)]
+    return any(
+        not _is_kept(clause, kept) and not any(clause.terms & c.terms for c in rewordings)
+        for clause in ours.clauses
+    )
+
+
+def _is_kept(clause: Clause, kept: frozenset[str]) -> bool:
+    return len(clause.terms - kept) <= len(clause.terms) // 3
+
+
+def _drops_negation(pair: Pair, merged: Reading) -> bool:
+    forbid = all(any(c.negative for c in read(n.text).clauses) for n in (pair.first, pair.second))
+    return forbid and not any(clause.negative for clause in merged.clauses)
+
+
+def _without_openers(text: str) -> str:
+    """A new word that opens a sentence is no name. The count of new terms still covers it."""
+    said = (statement.text for statement in read(text).statements)
+    return "\n".join(re.sub(r"^[A-Z][a-z]+\b", lambda word: word[0].lower(), s) for s in said)

@@ -1,0 +1,112 @@
+"""Put pairs to the engine, and grow the pairs that it joins into groups."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+
+from consolidation.engines.differences import difference
+from consolidation.engines.protocol import Engine, Joined, Pair
+from consolidation.language import digest
+from consolidation.memory.notes import Note
+from consolidation.search.texts import own_words
+from consolidation.stages.evidence import Refused
+from consolidation.stages.merge_details import check_details
+
+
+def content_key(note: Note) -> str:
+    return digest(note.id, note.title, note.description, note.text)
+
+
+def pair_key(pair: Pair) -> str:
+    return digest(*sorted(map(content_key, (pair.first, pair.second))))
+
+
+@dataclass(frozen=True)
+class Group:
+    """Notes that say the same thing."""
+
+    members: tuple[Note, ...]
+    merged: Note
+    """The member that the engine would keep, with the text that stands for all."""
+    reason: str = ""
+
+
+@dataclass
+class Grouping:
+    """An engine words two notes at a time, so a group grows over rounds and is checked in each."""
+
+    engine: Engine
+    apart: set[str]
+    """The keys of pairs that were decided before."""
+    barred: Callable[[Note, Note], bool]
+    parted: set[str] = field(default_factory=set)
+    """The keys of pairs that were decided tonight."""
+    unanswered: set[str] = field(default_factory=set)
+    """Ids of notes."""
+    refusals: list[tuple[Joined, Refused]] = field(default_factory=list)
+    _groups: dict[str, Group] = field(default_factory=dict)
+
+    def group(self, nominated: Sequence[tuple[Note, Note]]) -> list[Group]:
+        self._groups = {note.id: Group((note,), note) for pair in nominated for note in pair}
+        ties = [(first.id, second.id) for first, second in nominated]
+        while pairs := self._pairs(ties):
+            agreed = self._ask(pairs)
+            joined: set[str] = set()
+            for answer in agreed:
+                ids = {answer.pair.first.id, answer.pair.second.id}
+                if not ids & joined:
+                    self._join(answer)
+                    joined |= ids
+            ties = [(answer.pair.first.id, answer.pair.second.id) for answer in agreed] + [
+                tie for tie in ties if any(self._groups[end].merged.id in joined for end in tie)
+            ]
+        groups = {group.merged.id: group for group in self._groups.values()}
+        return [group for group in groups.values() if len(group.members) > 1]
+
+    def _pairs(self, ties: Sequence[tuple[str, str]]) -> list[Pair]:
+        """The open questions. A veto between any two members keeps their groups apart."""
+        pairs, seen = [], set()
+        for tie in ties:
+            one, other = (self._groups[end] for end in tie)
+            pair = Pair(one.merged, other.merged)
+            if one is other or (key := pair_key(pair)) in seen:
+                continue
+            seen.add(key)
+            if key not in self.apart and key not in self.parted and not self._vetoed(one, other):
+                pairs.append(pair)
+        return pairs
+
+    def _vetoed(self, one: Group, other: Group) -> bool:
+        return any(
+            difference(own_words(ours), own_words(theirs)) or self.barred(ours, theirs)
+            for ours, theirs in product(one.members, other.members)
+        )
+
+    def _ask(self, pairs: Sequence[Pair]) -> list[Joined]:
+        answers = {pair_key(answer.pair): answer for answer in self.engine.merge(pairs)}
+        agreed = []
+        for pair in pairs:
+            answer = answers.get(pair_key(pair))
+            if answer is None:
+                for note in (pair.first, pair.second):
+                    self.unanswered |= {member.id for member in self._groups[note.id].members}
+            elif answer.survivor and self._holds(answer := replace(answer, pair=pair)):
+                agreed.append(answer)
+            else:
+                self.parted.add(pair_key(pair))
+        return agreed
+
+    def _holds(self, answer: Joined) -> bool:
+        try:
+            check_details(answer.pair, answer.text)
+        except Refused as refusal:
+            self.refusals.append((answer, refusal))
+            return False
+        return True
+
+    def _join(self, answer: Joined) -> None:
+        first, second = answer.pair.first, answer.pair.second
+        members = self._groups[first.id].members + self._groups[second.id].members
+        chosen = second if answer.survivor and answer.survivor.id == second.id else first
+        group = Group(members, replace(chosen, text=answer.text.strip("\n")), answer.reason)
+        self._groups |= {member.id: group for member in members}
