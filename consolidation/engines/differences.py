@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from consolidation.engines.statements import Reading, Statement, likeness, read, senses
-from consolidation.engines.vocabulary import OPPOSITES, sense
+from consolidation.engines.vocabulary import OPPOSITES_IN_PLACE, sense
 
 SAME_FRAME = 0.6
 """The share of words in the same order at which two sentences are one with parts exchanged."""
+SAME_CLAUSE = 0.75
 
 Step = tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]
 """Words of one sentence, what the other has in their place, and the words that follow."""
@@ -23,19 +24,33 @@ def difference(one: str, other: str) -> str | None:
                 return "value"
             if twin and (_exchanged(statement, twin, ours, theirs) or _reversed(statement, twin)):
                 return "subject"
-        if denies(ours, theirs, 0.75):
+        if _denies(ours, theirs):
             return "negation"
     return None
 
 
-def denies(ours: Reading, theirs: Reading, alike: float) -> bool:
-    """Whether a clause is negative on one side only, among clauses at least this alike."""
+def may_deny(one: Reading, other: Reading) -> bool:
+    """Whether one text is against something that the other names and is not against.
+
+    This is too eager for a veto: `never edit it` and `editing it broke the build` agree.
+    """
+    for ours, theirs in ((one, other), (other, one)):
+        against = {term for clause in theirs.clauses if clause.negative for term in clause.terms}
+        for clause in ours.clauses:
+            named = 2 * len(clause.terms & theirs.terms) >= len(clause.terms)
+            if clause.negative and named and not clause.terms & against:
+                return True
+    return _denies(one, other) or _denies(other, one)
+
+
+def _denies(ours: Reading, theirs: Reading) -> bool:
+    """Whether the same clause is negative on one side only."""
     others = theirs.clauses
     for clause in ours.clauses:
         scores = [likeness(clause.terms, other.terms) for other in others]
         best = max(scores, default=0)
         closest = (other for other, score in zip(others, scores, strict=True) if score == best)
-        if best >= alike and all(other.negative != clause.negative for other in closest):
+        if best >= SAME_CLAUSE and all(other.negative != clause.negative for other in closest):
             return True
     return False
 
@@ -44,8 +59,9 @@ def steps(one: Statement, other: Statement) -> Iterator[Step]:
     """Where two sentences with the same frame differ. Nothing if their frames differ."""
     ours, theirs = ([sense(word) or word for word in each.words] for each in (one, other))
     matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
-    shared = sum(block.size for block in matcher.get_matching_blocks())
-    if shared >= SAME_FRAME * min(len(ours), len(theirs)):
+    *matches, _ = matcher.get_matching_blocks()
+    reach = max((max(match.a, match.b) + match.size for match in matches), default=0)
+    if sum(match.size for match in matches) >= SAME_FRAME * max(reach, min(len(ours), len(theirs))):
         for tag, first, last, start, end in matcher.get_opcodes():
             if tag != "equal":
                 yield one.words[first:last], other.words[start:end], one.words[last:]
@@ -54,11 +70,16 @@ def steps(one: Statement, other: Statement) -> Iterator[Step]:
 def _other_value(one: Statement, other: Statement, ours: Reading, theirs: Reading) -> bool:
     """Sentences on one matter, each with a value of the same kind that the other note lacks."""
     own, rival = theirs.lacks(one.values), ours.lacks(other.values)
-    if not {value.kind for value in own} & {value.kind for value in rival}:
+    if one.words == other.words:
+        return any(value.kind not in ("name", "code") for value in own | rival)
+    kinds = {value.kind for value in own} & {value.kind for value in rival}
+    if not kinds:
         return False
     valued = senses(" ".join(value.text for value in own | rival))
     rest, others = one.terms - valued, other.terms - valued
-    return 2 * len(rest & others) >= min(len(rest), len(others))
+    # A name is often a further detail, as a second number for the same thing is not.
+    measure = max if kinds <= {"name", "code"} else min
+    return 2 * len(rest & others) >= measure(len(rest), len(others))
 
 
 def _exchanged(one: Statement, other: Statement, ours: Reading, theirs: Reading) -> bool:
@@ -68,7 +89,7 @@ def _exchanged(one: Statement, other: Statement, ours: Reading, theirs: Reading)
         if lost - theirs.terms and gained - ours.terms and max(len(lost), len(gained)) <= 3:
             return True
         if len(gone) == len(come) == 1 and any(
-            (gone[0] in left and come[0] in right) for left, right in OPPOSITES
+            (gone[0] in left and come[0] in right) for left, right in OPPOSITES_IN_PLACE
         ):
             return True
     return False
@@ -86,4 +107,4 @@ def _reversed(one: Statement, other: Statement) -> bool:
         for n, word in enumerate(one.words[1:-1], 1)
         if word in ("and", "or")
     )
-    return frames[0] == frames[1] and bool(frames[0]) and not listed
+    return frames[0] == frames[1] and not listed

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from consolidation.engines.vocabulary import NEGATORS, NUMBER_WORDS, WEEKDAYS, sense
-from consolidation.language import is_literal, normal, tokens, words
+from consolidation.engines.vocabulary import KIND_OF, NEGATORS, NUMBER_WORDS, sense
+from consolidation.language import is_literal, tokens, words
 from consolidation.memory.blocks import blocks
 
 _CODE = re.compile(r"`[^`\n]+`")
@@ -20,6 +20,8 @@ _TURNED_DOWN = re.compile(rf"\s*(?:{_CONTRAST}|except|over)\b", re.IGNORECASE)
 _PREFERRED_OVER = re.compile(r"(\b(?:prefer|favou?r|choose|use)\w*\s[^,;]{1,80})\s(?=over\s)", re.I)
 _PRECONDITION = re.compile(r"\s*(?:until|unless|without)\b", re.IGNORECASE)
 _QUANTITY = re.compile(r"(\d[\d,]*(?:\.\d+)?)(k?)(?:-?[a-z]+)*")
+_WORD_KINDS = {"name", "code", *KIND_OF.values()}
+_HALF_DAY = re.compile(r"(?<=\d) ?([ap])\.?m\b", re.IGNORECASE)
 _TICK = re.compile(r"\[([ xX])\]\s")
 _SIGNED = re.compile(r"[$€£¥](?=\d)|(?<=\d)%|[<>]=?(?= ?\d)|(?<![\w-])-(?=\d)|(?<=\w)(?:\+\+|#)")
 
@@ -29,7 +31,7 @@ class Value:
     """A detail that no other wording can stand for."""
 
     kind: str
-    """`number`, `day`, `literal`, `name` or `sign`."""
+    """`number`, `literal`, `code`, `name`, `sign`, or a kind of word such as `day`."""
     text: str
 
 
@@ -69,7 +71,7 @@ class Reading:
             value
             for value in values
             if value.text not in held
-            and not (value.kind == "name" and senses(value.text) <= self.terms)
+            and not (value.kind in _WORD_KINDS and frozenset() < senses(value.text) <= self.terms)
         }
 
     def counterpart(self, statement: Statement) -> Statement | None:
@@ -106,30 +108,41 @@ def statement(text: str) -> Statement:
     return Statement(text, spoken, senses(text), frozenset(_values(text)), tuple(_clauses(text)))
 
 
-def code_spans(text: str) -> set[str]:
-    return {normal(code.strip("`")) for code in _CODE.findall(text)}
+def keeps_code(source: str, text: str) -> bool:
+    """Whether everything in the source's backticks stands in the text, letter for letter."""
+    flat = " ".join(text.split())
+    return all(" ".join(code.strip("`").split()) in flat for code in _CODE.findall(source))
 
 
 def _values(text: str) -> Iterator[Value]:
     code = [span.span() for span in _CODE.finditer(text)]
     for token in tokens(text):
-        plain = token[0].casefold()
-        if quantity := _QUANTITY.fullmatch(plain):
-            digits = quantity[1].replace(",", "")
-            yield Value("number", f"{digits}000" if plain == f"{digits}k" else digits)
-        elif (number := plain.partition("-")[0]) in NUMBER_WORDS:
-            yield Value("number", NUMBER_WORDS[number])
-        elif plain.removesuffix("s") in WEEKDAYS:
-            yield Value("day", plain.removesuffix("s"))
-        elif is_literal(token[0]):
-            yield Value("number" if plain[0].isdigit() else "literal", plain.rstrip("/"))
-        elif any(start < token.start() < end for start, end in code):
-            yield Value("name", plain)
-        elif token[0][0].isupper() and senses(plain) and not _opens(text, token):
-            yield Value("name", plain)
+        if value := _value(text, token, any(start < token.start() < end for start, end in code)):
+            yield value
     yield from (Value("sign", sign) for sign in _SIGNED.findall(text))
+    yield from (Value("sign", f"{half.lower()}m") for half in _HALF_DAY.findall(text))
     if tick := _TICK.match(text):
         yield Value("sign", tick[0].lower())
+
+
+def _value(text: str, token: re.Match[str], in_code: bool) -> Value | None:
+    written, plain = token[0], token[0].casefold()
+    if quantity := _QUANTITY.fullmatch(plain):
+        digits = quantity[1].replace(",", "")
+        return Value("number", f"{digits}000" if plain == f"{digits}k" else digits)
+    if (number := plain.partition("-")[0]) in NUMBER_WORDS:
+        return Value("number", NUMBER_WORDS[number])
+    if kind := KIND_OF.get(plain) or KIND_OF.get(plain.removesuffix("s")):
+        return Value(kind, plain)
+    if is_literal(written):
+        kind = "number" if plain[0].isdigit() else "literal"
+        return Value(kind, written if plain[0] == "-" else plain.rstrip("/"))
+    if in_code:
+        return Value("code", plain)
+    telling = senses(plain) or (len(plain) == 1 and written != "I")
+    if written[0].isupper() and telling and not _opens(text, token):
+        return Value("name", plain)
+    return None
 
 
 def _opens(text: str, token: re.Match[str]) -> bool:

@@ -15,7 +15,17 @@ NUMBER_WORDS = {
     )
     if number != 1  # "One" is more often a pronoun.
 } | {"fifteen": "15", "twenty": "20", "thirty": "30", "sixty": "60", "ninety": "90"}
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_KINDS = {
+    "day": "monday tuesday wednesday thursday friday saturday sunday",
+    "month": "january february march april june july august september october november december",
+    "period": "hourly daily weekly fortnightly monthly quarterly yearly",
+    "colour": "red orange yellow green blue purple pink brown black white grey teal",
+    "environment": "production prod staging sandbox",
+    "platform": "linux macos ios android",
+    "direction": "north south east west",
+}
+KIND_OF = {word: kind for kind, members in _KINDS.items() for word in members.split()}
+"""Words that are values: one of a kind rules out the others."""
 
 _FILLER = """always every everything anything something anyone must shall ought need needs want
     wants wanted like likes prefer prefers preferred preference favour favor rather instead use
@@ -37,14 +47,21 @@ _SYNONYMS = """edit modify change alter amend touch; delete remove erase; add cr
     colour color; favourite favorite; customer client; error failure; phone telephone;
     photo picture; allergy allergic; before prior ahead; write written; deploy deployment"""
 
-OPPOSITES = [
-    tuple(frozenset(side.split()) for side in pair.split("/"))
-    for pair in """before prior ahead / after; on / off; up / down; above over / below under;
-    more most / less least fewer; in inside / out outside; from / to; with / without;
-    all every always / some sometimes usually often rarely; must / may can might;
-    is are / was were; and / or; first / last; he his / she her; my our / your their""".split(";")
-]
-"""Small words that turn a statement round when one takes the place of the other."""
+
+def _sides(pairs: str) -> list[tuple[frozenset[str], ...]]:
+    return [tuple(frozenset(side.split()) for side in pair.split("/")) for pair in pairs.split(";")]
+
+
+OPPOSITES = _sides(
+    """before prior ahead / after; on / off; up / down; above over / below under; first / last;
+    more most / less least fewer; all every always must / some sometimes usually often rarely may"""
+)
+"""Small words that turn a statement round, wherever in it they stand."""
+OPPOSITES_IN_PLACE = OPPOSITES + _sides(
+    """in inside / out outside; from / to; with / without; must / can might; is are / was were;
+    and / or; he his / she her; my our / your their"""
+)
+"""Those, and words that do so only when one takes the very place of the other."""
 
 _STANDS_FOR = {
     stem(word): stem(group.split()[0]) for group in _SYNONYMS.split(";") for word in group.split()

@@ -2,10 +2,10 @@
 
 import re
 
-from consolidation.engines.differences import denies
+from consolidation.engines.differences import difference, may_deny
 from consolidation.engines.protocol import Pair
-from consolidation.engines.statements import Clause, Reading, code_spans, read, senses
-from consolidation.language import normal, words
+from consolidation.engines.statements import Clause, keeps_code, read, senses
+from consolidation.language import words
 from consolidation.memory.links import links
 from consolidation.memory.notes import Note
 from consolidation.stages.evidence import Refused, invented
@@ -24,12 +24,11 @@ def check_details(pair: Pair, text: str) -> None:
     for note, other in (notes, notes[::-1]):
         if merged.lacks(read(note.text).values) or _marks(note.text, note) - _marks(text, note):
             raise Refused("the merged note loses a name, value or link")
-        if any(code not in normal(text) for code in code_spans(note.text)):
+        if not keeps_code(note.text, text):
             raise Refused("the merged note loses or changes a command")
         if _loses_words(note, other, text):
             raise Refused("the merged note leaves out something that a note says")
-    both = read(f"{pair.first.text}\n\n{pair.second.text}")
-    if denies(merged, both, 0.5) or denies(both, merged, 0.75) or _drops_negation(pair, merged):
+    if _turns_round(pair, text):
         raise Refused("the merged note turns a statement round")
     sources = [note.searchable for note in notes]
     known = senses("\n".join(sources))
@@ -65,9 +64,12 @@ def _is_kept(clause: Clause, kept: frozenset[str]) -> bool:
     return len(clause.terms - kept) <= len(clause.terms) // 3
 
 
-def _drops_negation(pair: Pair, merged: Reading) -> bool:
-    forbid = all(any(c.negative for c in read(n.text).clauses) for n in (pair.first, pair.second))
-    return forbid and not any(clause.negative for clause in merged.clauses)
+def _turns_round(pair: Pair, text: str) -> bool:
+    """The text may take either note's way of forbidding something, but not drop or add one."""
+    notes = (pair.first.text, pair.second.text)
+    both = "\n\n".join(notes)
+    denied = all(may_deny(read(text), read(source)) for source in (both, *notes))
+    return denied or difference(text, both) is not None
 
 
 def _without_openers(text: str) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import combinations
 
 from consolidation.engines.desk import Desk
-from consolidation.engines.differences import denies, difference
+from consolidation.engines.differences import difference, may_deny
 from consolidation.engines.offline.orders import Order, is_sensitive, orders, own_sentences
 from consolidation.engines.protocol import Lesson, NewNote, Quote, Unread
 from consolidation.engines.statements import read, senses, statement
@@ -113,7 +113,9 @@ def _rules(desk: Desk, given: Sequence[Order]) -> Iterator[list[Order]]:
         if (order.rule, order.standing) not in done:
             done.add((order.rule, order.standing))
             alike = {o for key in _keys(order) for o in by_key[key][-wishes.NEWEST :]} | {order}
-            group = _since_last_change(order, sorted(alike, key=lambda o: (*_when(o.event), o.said)))
+            group = _since_last_change(
+                order, sorted(alike, key=lambda o: (*_when(o.event), o.said))
+            )
             if order in group and (
                 order.standing or len({each.event.session for each in group}) >= REPEATED
             ):
@@ -126,7 +128,7 @@ def _since_last_change(order: Order, alike: Sequence[Order]) -> list[Order]:
     for other in alike:
         small, large = sorted((order.terms, other.terms), key=len)
         differs = difference(order.rule, other.rule)
-        if denies(read(order.rule), read(other.rule), 0.5) and len(small & large) > len(large) / 2:
+        if may_deny(read(order.rule), read(other.rule)) and len(small & large) > len(large) / 2:
             group = []
         elif not differs and (small <= large or len(small & large) >= 3):
             group.append(other)

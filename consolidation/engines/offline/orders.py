@@ -17,7 +17,9 @@ LONGEST_ORDER = 40
 def _any(choices: str) -> str:
     """A pattern for one of these phrases. A space may be a comma too, and `'` may be left out."""
     phrases = (" ".join(phrase.split()) for phrase in choices.split("|"))
-    return "(?:" + "|".join(p.replace(" ", r",?\s+").replace("'", "['’]?") for p in phrases) + r")\b"
+    return (
+        "(?:" + "|".join(p.replace(" ", r",?\s+").replace("'", "['’]?") for p in phrases) + r")\b"
+    )
 
 
 def _pattern(source: str) -> re.Pattern[str]:
@@ -37,9 +39,10 @@ _LEAD = _pattern(
     r"^(?:[\s,:;.!*>—–-]+|"
     + _any(
         """ok|okay|and|also|oh|so|but|btw|by the way|please|pls|plz|just|hey|thanks|thank you|great
-        |good|yes|yeah|no(?=,)|nope|again|one more thing|actually|important|reminder|fyi|make sure to
-        |make sure you|be sure to|I want you to|I'd like you to|I need you to|you should|you must
-        |you need to|I told you to|I told you|I said|as I said|like I said|as always|as usual"""
+        |good|yes|yeah|no(?=,)|nope|again|one more thing|actually|important|reminder|fyi
+        |make sure to|make sure you|be sure to|I want you to|I'd like you to|I need you to
+        |you should|you must|you need to|I told you to|I told you|I said
+        |as I said|like I said|as always|as usual"""
     )
     + ")+"
 )
@@ -101,7 +104,7 @@ _QUOTED = re.compile(r"```.*?(?:```|\Z)|<(\w[\w-]*)[^>]*>.*?</\1>|\"[^\"]{30,}\"
 _NOT_TYPED = re.compile(r"^(?:\s*[>#|$]|\s*//|\s{4}|\t|[+@]|(?:From|Subject|To):).*", re.M)
 _DOCUMENT = re.compile(r"^(?:#+ \w|Subject:|Dear \w|diff --git)", re.M)
 _SENSITIVE = _pattern(
-    r"\[(?:redacted|forgotten)|\d{3}[ -]\d{2,4}[ -]\d{4}|\d{9}|\b(?:password|passcode|pin|token|key)"
+    r"\[(?:redacted|forgotten)|\d{3}[ -]\d{2,4}[ -]\d{4}|\d{9}|\b(?:password|passcode|pin|token)"
     r" (?:is|[\w-]*\d)|\bmy (?:[\w'’]+ )?(?:salary|debts?|divorce|religion|therap\w+|medicat\w+"
     r"|diagnos\w+|illness|disease|condition|visa|bank|passport|ssn|social security|home address)"
     r"|\b(?:diagnosed|pregnan\w+|cancer|diabet\w+|hiv|depress\w+|anxiety|bipolar|adhd|autis\w+"
