@@ -140,5 +140,7 @@ def _other_time(one: Statement, other: Statement) -> bool:
         word.endswith("ed")
         and ahead not in ("is", "are", "be")
         and (stem(word) in present or (word, following) == ("used", "to"))
-        for ahead, word, following in zip(one.words, one.words[1:], [*one.words[2:], ""], strict=False)
+        for ahead, word, following in zip(
+            one.words, one.words[1:], [*one.words[2:], ""], strict=False
+        )
     )
