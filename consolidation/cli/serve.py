@@ -62,6 +62,7 @@ def serve(
             say(f"Password:    {service.password}")
         say(f"Serving {counted(len(config.scopes), 'scope')} from {config.path}.")
         say(f"The night starts at {schedule.cron!r} ({zone}). Ctrl-C stops everything.")
-        for line in service.news():
-            say(line)
-    say("Stopped.")
+        with suppress(KeyboardInterrupt):
+            for line in service.news():
+                say(line)
+        say("Stopping. A night under way carries on in the next run.")

@@ -28,7 +28,7 @@ def conclude(plan: Plan, summary: Summary) -> State[Summary]:
     create_markdown_artifact(
         "\n\n".join(_artifact(plan, summary)),
         key=f"dream-{flow_run.flow_name}",
-        description="Counts and cost",
+        description=summary.sentence,
     )
     failed = summary.ended(Ending.FAILED)
     message = " ".join([summary.sentence, *(f"{r.scope}: {r.cause}" for r in failed[:MOST_NAMED])])

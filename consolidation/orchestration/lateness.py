@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import wraps
-from typing import Any
+from typing import Any, ParamSpec
 
 from prefect import State, get_client
 from prefect.client.schemas.filters import (
@@ -14,15 +14,17 @@ from prefect.client.schemas.filters import (
 from prefect.context import FlowRunContext
 from prefect.states import Completed
 
+P = ParamSpec("P")
 
-def unless_overtaken(body: Callable[[], State[Any]]) -> Callable[[], State[Any]]:
+
+def unless_overtaken(body: Callable[P, State[Any]]) -> Callable[P, State[Any]]:
     """Skip a scheduled run when a later one is due as well. A run started by hand always runs."""
 
     @wraps(body)
-    def guarded() -> State[Any]:
+    def guarded(*args: P.args, **kwargs: P.kwargs) -> State[Any]:
         if _overtaken():
             return Completed(name="Skipped", message="A later night is due, and catches up.")
-        return body()
+        return body(*args, **kwargs)
 
     return guarded
 

@@ -1,4 +1,4 @@
-"""The flows' parameters, with the titles and help that Prefect's forms show."""
+"""The flows' parameters, with the help that Prefect's forms show."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -11,45 +11,37 @@ from consolidation.options import EngineName
 CONFIGURED: Final = "as configured"
 
 StageName = Literal["ingest", "learn", "check", "merge", "repair", "wiki", "promote"]
-EngineChoice = Literal["as configured", EngineName]
 
-OneScope = Annotated[
-    str,
-    Field(title="Scope", description="Its name in dream.toml. Not needed if there is only one."),
+Only = Annotated[
+    str, Field(description="Visit only the scopes whose names fit, such as `customer/a*`.")
 ]
+MaxCost = Annotated[
+    float | None,
+    Field(description="Dollars that this night may spend, instead of the limit in dream.toml."),
+]
+OneScope = Annotated[str, Field(description="The scope to run, by its name in dream.toml.")]
 AnyScope = Annotated[
-    str, Field(title="Scope", description="Its name in dream.toml. Leave it empty for every scope.")
+    str, Field(description="A scope's name in dream.toml. Leave it empty for every scope.")
 ]
 Stages = Annotated[
-    Sequence[StageName],
-    Field(title="Stages", description="Run only these. Leave it empty for a whole night."),
+    Sequence[StageName], Field(description="Run only these. Leave it empty for a whole night.")
 ]
-Since = Annotated[
-    date | None, Field(title="Since", description="Skip sessions that ended before this day.")
+Since = Annotated[date | None, Field(description="Skip sessions that ended before this day.")]
+Note = Annotated[str, Field(description="Check only this note, as a path in the memory folder.")]
+Engine = Annotated[
+    Literal["as configured", EngineName], Field(description="Who judges in this run.")
 ]
-Note = Annotated[
-    str,
-    Field(title="One note", description="Check only this file, as a path in the memory folder."),
-]
-Engine = Annotated[EngineChoice, Field(title="Engine", description="Who judges in this run.")]
-Model = Annotated[
-    str, Field(title="Model", description="The model that judges, if not the configured one.")
-]
+Model = Annotated[str, Field(description="The model that judges, if not the configured one.")]
 Again = Annotated[
-    bool,
-    Field(
-        title="Check again although nothing changed",
-        description="Earlier verdicts and kept answers are ignored, so a model is paid again.",
-    ),
+    bool, Field(description="Check again although nothing changed. A model is paid again.")
 ]
 Limit = Annotated[
-    int, Field(title="Changes to show", description="The riskiest come first.", ge=1, le=100)
+    int, Field(description="How many changes to show. The riskiest come first.", ge=1, le=100)
 ]
 Wait = Annotated[
     int,
     Field(
-        title="Minutes to wait",
-        description="With no answer by then, the run fails and every change stays pending.",
+        description="With no answer in this time, the run fails and every change stays pending.",
         ge=1,
         le=24 * 60,
     ),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
+from fnmatch import fnmatchcase
 
 from prefect import task
 
@@ -15,7 +16,7 @@ from consolidation.orchestration.faults import shielded
 from consolidation.orchestration.parameters import CONFIGURED
 from consolidation.orchestration.summary import Ending, Result
 from consolidation.orchestration.tasks import PRIVATE
-from consolidation.orchestration.visits import HELD
+from consolidation.orchestration.visits import HELD, impatient
 from consolidation.scope import Scope
 
 
@@ -41,14 +42,19 @@ def configured() -> Config:
 
 
 @task(name="plan", task_run_name="plan", **PRIVATE)
-def plan_nightly() -> Plan:
+def plan_nightly(only: str, max_cost: float | None) -> Plan:
     """A quiet scope is settled here, from file statuses: it gets no task and no worker."""
     with shielded("Planning"):
         config, run = configured(), new_run_id()
         if not config.scopes:
             raise UsageError(f"No folder fits the patterns in {config.path}. Check their paths.")
+        scopes = [scope for scope in config.scopes if fnmatchcase(scope.name, only.strip() or "*")]
+        if not scopes:
+            raise UsageError(f"No scope in {config.path} fits {only!r}. `dream status` lists them.")
+        if max_cost is not None:
+            scopes = [scope.with_options(max_cost=max_cost) for scope in scopes]
         plan = Plan(run, config.settings.schedule, Focus(run=run), [])
-        for scope in sorted(config.scopes, key=quiet.waiting_since):
+        for scope in sorted(scopes, key=quiet.waiting_since):
             if result := _if_quiet(scope, run):
                 plan.quiet.append(result)
             else:
@@ -58,7 +64,7 @@ def plan_nightly() -> Plan:
 
 def _if_quiet(scope: Scope, run: str) -> Result | None:
     with suppress(Exception):  # The scope's own task meets the fault again, and reports it.
-        if report := quiet.recall(scope, run, quiet.inputs(scope)):
+        if report := quiet.recall(scope, run, quiet.inputs(impatient(scope))):
             if report.held:
                 return Result.of(scope.label, report, Ending.HELD, HELD)
             return Result.of(scope.label, report, Ending.QUIET)

@@ -1,35 +1,24 @@
-"""Review through a Prefect input form: the one place where Prefect is shown a note's text."""
+"""The steps of the `review` flow."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal
 from uuid import UUID
 
-from prefect import State, get_client, pause_flow_run, task
+from prefect import State, get_run_logger, pause_flow_run, task
 from prefect.artifacts import create_markdown_artifact
-from prefect.client.schemas import filters
-from prefect.client.schemas.objects import StateType
-from prefect.client.schemas.sorting import FlowRunSort
-from prefect.exceptions import FlowPauseTimeout, ObjectNotFound
-from prefect.input import RunInput
+from prefect.exceptions import FlowPauseTimeout
 from prefect.runtime import flow_run
 from prefect.states import Completed, Failed
-from pydantic import Field, create_model
 
 from consolidation.api import review
 from consolidation.changes.model import Change, Kind
 from consolidation.config import Schedule
 from consolidation.orchestration.faults import Failure, shielded
-from consolidation.orchestration.markdown import escaped, fenced, review_link, table
+from consolidation.orchestration.markdown import review_link, table
 from consolidation.orchestration.plans import configured
+from consolidation.orchestration.review_form import Choice, choices_in, form_for, remove_forms
 from consolidation.orchestration.tasks import PRIVATE
 from consolidation.scope import Scope
-
-Choice = Literal["leave", "apply", "reject"]
-MOST_LINES = 80
-SWEPT_RUNS = 20
-_SPEAKERS = {"user": "The user", "tool": "A tool", "assistant": "The assistant"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,71 +51,16 @@ def ask(inbox: Inbox, minutes: int) -> list[Choice] | None:
     """Pause for a choice on each change. `None` if no answer came. No store is held meanwhile."""
     if not inbox.shown:
         return []
+    count = f"Showing {len(inbox.shown)} of {len(inbox.shown) + inbox.more:,} pending changes."
+    preface = f"{count} {review_link(inbox.schedule)} to edit one, or to see its conversation."
+    get_run_logger().info("To see the diffs, choose Resume in this run's menu.")
     try:
         with shielded("The form"), suppress(FlowPauseTimeout):
-            answer = pause_flow_run(_form(inbox), timeout=minutes * 60, poll_interval=1)
-            own = [getattr(answer, _field(n)) for n in range(1, len(inbox.shown) + 1)]
-            return [getattr(answer, "all") if mine == "as above" else mine for mine in own]  # noqa: B009
+            form = form_for(inbox.shown, preface)
+            return choices_in(pause_flow_run(form, timeout=minutes * 60, poll_interval=1))
         return None
     finally:
-        _remove_forms(UUID(flow_run.id))
-
-
-def _field(number: int) -> str:
-    return f"change_{number}"
-
-
-def _form(inbox: Inbox) -> type[RunInput]:
-    """Only the description quotes anything."""
-    about = "For each change that has no choice of its own below."
-    fields: dict[str, Any] = {
-        "all": (Choice, Field("leave", title="All changes shown", description=about))
-    }
-    for number, (_, change) in enumerate(inbox.shown, 1):
-        title = f"{number}. {change.kind} {change.id}"
-        fields[_field(number)] = (Literal["as above", Choice], Field("as above", title=title))
-    for position, (_, field) in enumerate(fields.values()):
-        field.json_schema_extra = {"position": position}
-    form = create_model("Decision", __base__=RunInput, **fields)
-    return form.with_initial_data(description="\n\n".join(_description(inbox)))
-
-
-def _description(inbox: Inbox) -> Iterator[str]:
-    for number, (scope, change) in enumerate(inbox.shown, 1):
-        yield f"### {number}. {change.kind} {change.id} in {escaped(scope.label)}"
-        yield escaped(change.reason)
-        lines = change.diff.splitlines() or [f"? {revision.old}" for revision in change.revisions]
-        if len(lines) > MOST_LINES:
-            lines[MOST_LINES:] = [f"... `dream show {change.id}` has the rest."]
-        yield fenced("\n".join(lines), "diff")
-        for evidence in change.evidence:
-            yield f"{_SPEAKERS.get(evidence.source, 'External text')}, {evidence.time:%Y-%m-%d}:"
-            yield f"> {escaped(evidence.quote)}"
-    if inbox.more:
-        yield f"{inbox.more:,} more wait. {review_link(inbox.schedule)}"
-
-
-def _remove_forms(run: UUID) -> None:
-    with get_client(sync_client=True) as client:
-        for stored in client.filter_flow_run_input(run, "paused-", 200, set()):
-            with suppress(ObjectNotFound):
-                client.delete_flow_run_input(run, stored.key)
-
-
-def sweep_forms() -> None:
-    """Remove the forms of reviews that were killed before they could do so themselves."""
-    over = [StateType.FAILED, StateType.CRASHED, StateType.CANCELLED]
-    with get_client(sync_client=True) as client:
-        runs = client.read_flow_runs(
-            flow_filter=filters.FlowFilter(name=filters.FlowFilterName(any_=["review"])),
-            flow_run_filter=filters.FlowRunFilter(
-                state=filters.FlowRunFilterState(type=filters.FlowRunFilterStateType(any_=over))
-            ),
-            sort=FlowRunSort.START_TIME_DESC,
-            limit=SWEPT_RUNS,
-        )
-    for run in runs:
-        _remove_forms(run.id)
+        remove_forms(UUID(flow_run.id))
 
 
 def carry_out(inbox: Inbox, choices: list[Choice] | None) -> State[None]:

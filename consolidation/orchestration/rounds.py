@@ -11,7 +11,7 @@ from consolidation.orchestration.crews import Crew, NightTask
 from consolidation.orchestration.faults import BusyFailure, Failure, shielded
 from consolidation.orchestration.plans import Plan
 from consolidation.orchestration.summary import Delay, Ending, Result, Summary
-from consolidation.orchestration.visits import Shortfall, Visit
+from consolidation.orchestration.visits import Shortfall, Visit, impatient
 from consolidation.scope import Scope
 from consolidation.store.database import database_path, open_store
 from consolidation.store.usage import run_usage
@@ -33,54 +33,80 @@ class _Turn:
     def visit(self, plan: Plan) -> Visit:
         self.began = self.began or time.monotonic()
         # With `again`, a second visit would ignore the first one's answers, so it waits in place.
-        if self.scope.options.engine != "claude" or plan.focus.again:
+        if plan.focus.again:
             return Visit(self.scope, plan.focus)
-        returning = self._patience(Delay.BATCH) > 0
-        return Visit(self.scope.with_options(batch_wait=0), plan.focus, returning)
+        returning = self.patience(Delay.BATCH) > 0
+        return Visit(impatient(self.scope), plan.focus, returning)
 
     def postpone(self, visit: Visit, delay: Delay) -> bool:
         """Set the time of the next visit. False if the scope has had its chances."""
         earlier = self.delays[delay]
         self.delays[delay] += 1
-        if delay is Delay.FAULT:
-            if earlier >= len(FAULT_PAUSES):
-                return False
+        # The last visit for a batch comes when time is up, and runs the remaining stages.
+        patient = {Delay.BATCH: visit.returning, Delay.BUSY: self.patience(Delay.BUSY) > 0}
+        if delay is Delay.FAULT and earlier < len(FAULT_PAUSES):
             pause = FAULT_PAUSES[earlier]
-        elif visit.returning if delay is Delay.BATCH else self._patience(delay) > 0:
-            pause = min(2.0 ** min(earlier, 16), LONGEST_PAUSE, self._patience(delay))
+        elif patient.get(delay):
+            pause = min(2.0 ** min(earlier, 16), LONGEST_PAUSE, self.patience(delay))
         else:
             return False
         self.due = time.monotonic() + pause
         return True
 
-    def _patience(self, delay: Delay) -> float:
+    def patience(self, delay: Delay) -> float:
         options = self.scope.options
         seconds = BUSY_SECONDS if delay is Delay.BUSY else options.batch_wait * options.batch
         return self.began + seconds - time.monotonic()
 
 
-def visit_all(plan: Plan, night: NightTask) -> Summary:
-    """Scopes start in the plan's order, and no scope's failure stops another."""
-    waiting = [_Turn(0.0, place, scope) for place, scope in enumerate(plan.due)]
-    started: dict[str, _Turn] = {}
-    results = list(plan.quiet)
-    with shielded("Starting the scopes"), Crew(plan.schedule, len(waiting), night) as crew:
+class _Rounds:
+    def __init__(self, plan: Plan, crew: Crew) -> None:
+        self.plan, self.crew = plan, crew
+        self.turns = {s.label: _Turn(0.0, place, s) for place, s in enumerate(plan.due)}
+        self.results: dict[str, Result] = {}
+
+    def run(self) -> None:
+        """A batch reserves its worst cost, so its end can free money for scopes that had none."""
+        turns = list(self.turns.values())
+        while turns:
+            batched = self._round(turns)
+            turns = [
+                turn
+                for name, turn in self.turns.items()
+                if batched
+                and self.results[name].delay is Delay.MONEY
+                and turn.patience(Delay.BATCH) > 0
+            ]
+
+    def _round(self, waiting: list[_Turn]) -> bool:
+        """Visit until no scope is worth waiting for. True if any waited for a batch."""
+        crew, batched = self.crew, False
+        for turn in waiting:
+            turn.due = 0.0
         while waiting or crew.busy:
             pause = waiting[0].due - time.monotonic() if waiting and crew.busy < crew.size else None
             if pause is not None and pause <= 0:
                 turn = heapq.heappop(waiting)
-                started[turn.scope.label] = turn
                 with suppress(OSError):  # The visit reports it.
                     turn.scope.make_state()
-                crew.start(turn.visit(plan))
+                crew.start(turn.visit(self.plan))
             elif ended := crew.collect(pause):
                 visit, outcome = ended
-                turn, result = started.pop(visit.scope.label), _result(visit, outcome)
+                turn = self.turns[visit.scope.label]
+                result = self.results[visit.scope.label] = _result(visit, outcome)
+                batched |= result.delay is Delay.BATCH
                 if result.delay and turn.postpone(visit, result.delay):
                     heapq.heappush(waiting, turn)
-                else:
-                    results.append(_with_cost(result, visit.scope, plan.run))
-    return Summary(plan.run, tuple(results))
+        return batched
+
+
+def visit_all(plan: Plan, night: NightTask) -> Summary:
+    """Scopes start in the plan's order, and no scope's failure stops another."""
+    with shielded("Starting the scopes"), Crew(plan.schedule, len(plan.due), night) as crew:
+        rounds = _Rounds(plan, crew)
+        rounds.run()
+    results = (_with_cost(rounds.results[scope.label], scope, plan.run) for scope in plan.due)
+    return Summary(plan.run, (*results, *plan.quiet))
 
 
 def _result(visit: Visit, outcome: object) -> Result:

@@ -26,6 +26,7 @@ class Delay(StrEnum):
     BATCH = "batch"
     BUSY = "busy"
     FAULT = "fault"
+    MONEY = "money"
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,11 @@ class Visit:
     """The flow will come back for a batch, so the stages after it can wait."""
 
 
+def impatient(scope: Scope) -> Scope:
+    """The flow waits for batches, so that no worker does."""
+    return scope.with_options(batch_wait=0) if scope.options.batch else scope
+
+
 class Shortfall(Failure):
     """The stages ran, but the model could not be reached."""
 
@@ -68,9 +73,12 @@ class Stay:
             return Result.of(name, report, Ending.UNFINISHED, cause, Delay.BATCH)
         if report.held:
             return Result.of(name, report, Ending.HELD, HELD)
+        if Reason.LIMIT in causes:
+            cause = "The cost limit was reached. The next run carries on."
+            return Result.of(name, report, Ending.UNFINISHED, cause, Delay.MONEY)
         if report.unfinished:
-            limit = "The cost limit was reached. " if Reason.LIMIT in causes else ""
-            return Result.of(name, report, Ending.UNFINISHED, f"{limit}The next run carries on.")
+            cause = "Some work is left for the next run. `dream run` lists it."
+            return Result.of(name, report, Ending.UNFINISHED, cause)
         return Result.of(name, report, Ending.DONE)
 
 

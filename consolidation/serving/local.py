@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import httpx
+
 from consolidation.errors import DreamError
 from consolidation.serving import environment
 from consolidation.serving.children import child
@@ -59,7 +61,6 @@ def local_server(home: Path, port: int, password: str, *, lasting: bool) -> Iter
 
 def await_server() -> None:
     """In a client: wait until the server answers. Connections queue while it starts."""
-    import httpx
     from prefect import get_client
     from prefect.settings import get_current_settings
 

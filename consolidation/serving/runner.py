@@ -9,7 +9,9 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
-from consolidation.config import Config
+import httpx
+
+from consolidation.config import PLACEHOLDER, Config
 from consolidation.errors import DreamError
 from consolidation.serving.children import end_with_parent
 from consolidation.serving.local import await_server
@@ -39,24 +41,42 @@ async def register(runner: "Runner", config: Config) -> None:
             tags=["dream"],
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
+        schema = deployment._parameter_openapi_schema  # Prefect has no public way to it.
+        if "scope" in schema.properties and (names := _choices(config)):
+            schema.properties["scope"]["enum"] = names
+            del schema.properties["scope"]["default"]
+            if flow is rerun and len(names) > 1:
+                schema.required.append("scope")
         await runner.aadd_deployment(deployment)
 
 
+def _choices(config: Config) -> list[str]:
+    """The form offers a list of the scopes, unless a pattern can add one at any moment."""
+    tables = config.settings.scopes
+    return [] if any(PLACEHOLDER in str(t.memory) for t in tables.values()) else list(tables)
+
+
 async def follow_settings(runner: "Runner", served: Config) -> None:
-    """Runs read `dream.toml` themselves. Only a new schedule must be told to the server."""
+    """Runs read `dream.toml` themselves. The server needs only its schedule and its scopes."""
     from consolidation.orchestration.plans import configured
+
+    def told(config: Config) -> tuple[object, ...]:
+        return config.settings.schedule.cron, config.settings.schedule.timezone, _choices(config)
 
     complaint = ""
     while True:
         await asyncio.sleep(POLL_SECONDS)
         try:
-            if (config := configured()).settings.schedule != served.settings.schedule:
-                await register(runner, served := config)
-                print(f"The schedule is now {config.settings.schedule.cron!r}.", flush=True)
+            if told(config := configured()) != told(served):
+                await register(runner, config)
+                served, cron = config, config.settings.schedule.cron
+                print(f"Read {config.path} again. The night starts at {cron!r}.", flush=True)
             complaint = ""
         except DreamError as error:
             if complaint != (complaint := str(error)):
                 print(f"{complaint} The schedule stays as it was.", flush=True)
+        except httpx.HTTPError:
+            continue  # The server may be back on the next round.
 
 
 async def serve(config: Config) -> None:
@@ -76,7 +96,7 @@ def main(folder: str) -> None:
     end_with_parent()
     from consolidation.orchestration.deployments import nightly_schedule
     from consolidation.orchestration.plans import configured
-    from consolidation.orchestration.reviewing import sweep_forms
+    from consolidation.orchestration.review_form import sweep_forms
 
     try:
         nightly_schedule(config := configured())
