@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from consolidation.api.notes import why as why
     from consolidation.api.review import apply as apply
     from consolidation.api.review import apply_all as apply_all
-    from consolidation.api.review import list_changes as list_changes
     from consolidation.api.review import inbox as inbox
+    from consolidation.api.review import list_changes as list_changes
     from consolidation.api.review import reject as reject
     from consolidation.api.review import undo as undo
     from consolidation.api.review import undo_run as undo_run

@@ -72,7 +72,9 @@ def test_projects_with_one_name_get_a_scope_each(machine, found):
     assert list(found()) == ["shop", "b-shop"]
 
 
-def test_commands_need_no_flags_inside_a_project_or_its_worktree(machine, found, dream, monkeypatch):
+def test_commands_need_no_flags_inside_a_project_or_its_worktree(
+    machine, found, dream, monkeypatch
+):
     shop, blog = machine.repository("shop"), machine.repository("blog")
     tree = machine.worktree(shop, "fix")
     for place, session in ((shop, "s1"), (tree, "s2"), (blog, "s3")):

@@ -108,7 +108,9 @@ def item(role, words):
 
 def pi(*messages, session="p1", cwd="/work/shop"):
     """A message may be a pair of its parent's id and itself. The ids are e0, e1 and so on."""
-    entries = [{"type": "session", "version": 3, "id": session, "timestamp": START, "cwd": str(cwd)}]
+    entries = [
+        {"type": "session", "version": 3, "id": session, "timestamp": START, "cwd": str(cwd)}
+    ]
     for n, message in enumerate(messages):
         parent, message = message if isinstance(message, tuple) else (f"e{n - 1}", message)
         entry = {"type": "message", "id": f"e{n}", "parentId": parent if n else None}
@@ -152,47 +154,103 @@ def samples():
     result = {"type": "tool_result", "tool_use_id": "t1", "content": SEEN}
     items = [
         item("user", ASKED),
-        ("response_item", {"type": "function_call", "name": "shell", "call_id": "c", "arguments": arguments}),
+        (
+            "response_item",
+            {"type": "function_call", "name": "shell", "call_id": "c", "arguments": arguments},
+        ),
         ("response_item", {"type": "function_call_output", "call_id": "c", "output": SEEN}),
         item("assistant", TOLD),
     ]
     answered = [{"functionResponse": {"response": {"output": SEEN}}}]
     chat = [
         {"id": "m1", "timestamp": at(1), "type": "user", "content": [{"text": ASKED}]},
-        {"id": "m2", "type": "gemini", "content": "", "toolCalls": [{"id": "t", "name": "run_shell_command", "args": command, "result": answered}]},
+        {
+            "id": "m2",
+            "type": "gemini",
+            "content": "",
+            "toolCalls": [
+                {"id": "t", "name": "run_shell_command", "args": command, "result": answered}
+            ],
+        },
         {"id": "m3", "timestamp": at(3), "type": "gemini", "content": TOLD},
     ]
     return {
-        "claude-code.jsonl": claude(turn("user", ASKED), *use("Bash", command, SEEN), turn("assistant", [text(TOLD)])),
+        "claude-code.jsonl": claude(
+            turn("user", ASKED), *use("Bash", command, SEEN), turn("assistant", [text(TOLD)])
+        ),
         "codex.jsonl": codex(*items),
-        "codex-legacy.jsonl": [{"id": "old", "timestamp": START, "instructions": None}, {"record_type": "state"}, *(payload for _, payload in items)],
+        "codex-legacy.jsonl": [
+            {"id": "old", "timestamp": START, "instructions": None},
+            {"record_type": "state"},
+            *(payload for _, payload in items),
+        ],
         "gemini.jsonl": gemini(*chat),
         "gemini-old.json": gemini(sessionId="g0", messages=chat, startTime=at(-60))[0],
         "pi.jsonl": pi(
             said("user", ASKED),
-            {"role": "assistant", "content": [{"type": "toolCall", "id": "t", "name": "bash", "arguments": command}]},
+            {
+                "role": "assistant",
+                "content": [{"type": "toolCall", "id": "t", "name": "bash", "arguments": command}],
+            },
             said("toolResult", SEEN, toolCallId="t", toolName="bash"),
             said("assistant", TOLD),
         ),
-        "anthropic.json": [{"role": "user", "content": ASKED}, {"role": "assistant", "content": [call]}, {"role": "user", "content": [result]}, said("assistant", TOLD)],
-        "openai.json": {"messages": [
+        "anthropic.json": [
             {"role": "user", "content": ASKED},
-            {"role": "assistant", "content": None, "tool_calls": [{"id": "c", "function": {"name": "sh", "arguments": arguments}}]},
-            {"role": "tool", "tool_call_id": "c", "content": SEEN},
-            {"role": "assistant", "content": TOLD},
-        ]},
-        "chatgpt.json": [chatgpt(
-            ("user", ASKED),
-            ("assistant", {"content_type": "code", "text": "cat port"}, {"recipient": "python"}),
-            ("tool", {"content_type": "execution_output", "text": SEEN}, {"author": {"role": "tool", "name": "python"}}),
-            ("assistant", TOLD),
-        )],
-        "claude-ai.json": [claude_ai({"sender": "human", "text": ASKED}, {"sender": "assistant", "text": "", "content": [call, result, text(TOLD)]})],
-        "atif.json": {"schema_version": "ATIF-v1.7", "session_id": "h1", "steps": [
-            {"source": "user", "message": ASKED},
-            {"source": "agent", "message": "", "tool_calls": [{"tool_call_id": "t", "function_name": "bash", "arguments": command}], "observation": {"results": [{"content": SEEN}]}},
-            {"source": "agent", "message": TOLD},
-        ]},
+            {"role": "assistant", "content": [call]},
+            {"role": "user", "content": [result]},
+            said("assistant", TOLD),
+        ],
+        "openai.json": {
+            "messages": [
+                {"role": "user", "content": ASKED},
+                {
+                    "role": "assistant",
+                    "content": None,
+                    "tool_calls": [{"id": "c", "function": {"name": "sh", "arguments": arguments}}],
+                },
+                {"role": "tool", "tool_call_id": "c", "content": SEEN},
+                {"role": "assistant", "content": TOLD},
+            ]
+        },
+        "chatgpt.json": [
+            chatgpt(
+                ("user", ASKED),
+                (
+                    "assistant",
+                    {"content_type": "code", "text": "cat port"},
+                    {"recipient": "python"},
+                ),
+                (
+                    "tool",
+                    {"content_type": "execution_output", "text": SEEN},
+                    {"author": {"role": "tool", "name": "python"}},
+                ),
+                ("assistant", TOLD),
+            )
+        ],
+        "claude-ai.json": [
+            claude_ai(
+                {"sender": "human", "text": ASKED},
+                {"sender": "assistant", "text": "", "content": [call, result, text(TOLD)]},
+            )
+        ],
+        "atif.json": {
+            "schema_version": "ATIF-v1.7",
+            "session_id": "h1",
+            "steps": [
+                {"source": "user", "message": ASKED},
+                {
+                    "source": "agent",
+                    "message": "",
+                    "tool_calls": [
+                        {"tool_call_id": "t", "function_name": "bash", "arguments": command}
+                    ],
+                    "observation": {"results": [{"content": SEEN}]},
+                },
+                {"source": "agent", "message": TOLD},
+            ],
+        },
         "lines.jsonl": [
             {"session": "l1", "time": START, "role": "user", "text": ASKED},
             {"session": "l1", "role": "tool", "tool": "shell", "input": "cat port", "text": SEEN},

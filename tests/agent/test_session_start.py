@@ -1,0 +1,64 @@
+"""What a session is given as it starts: its context, and the hook's word."""
+
+import io
+import json
+import sys
+
+from consolidation.language import estimate_tokens
+from tests.support.files import write_note
+from tests.support.project import configure
+
+
+def test_context_is_the_list_then_the_best_notes_within_the_budget(project, dream, home):
+    configure(project, home)
+    listed = (project.memory / "MEMORY.md").read_text()
+    text = dream("context", "connect to staging", "--budget", 130).out
+    assert text.startswith(listed)
+    assert "ro_user" in text
+    assert estimate_tokens(text) <= 130
+    assert dream("context").out == listed
+
+
+def test_a_list_that_would_not_fit_leaves_room_for_the_task(project, dream, home):
+    configure(project, home)
+    for number in range(30):
+        write_note(project, f"filler-{number}", f"Shelf {number} holds the spare cables.")
+    found = dream("context", "connect to staging", "--budget", 150, "--json").json
+    assert found["paths"] == ["staging.md"]
+    assert estimate_tokens(found["text"]) <= 150
+
+
+def test_context_says_when_a_note_is_in_doubt(project, dream, home):
+    configure(project, home)
+    dream("run")
+    assert "doubt" in dream("context", "staging postgres").out
+    assert "doubt" not in dream("context", "approvals").out
+
+
+def test_the_hook_speaks_only_when_corrections_wait(project, dream, home, monkeypatch, tmp_path):
+    def hook():
+        monkeypatch.setattr(sys, "stdin", io.StringIO(json.dumps({"cwd": str(home)})))
+        with monkeypatch.context() as elsewhere:
+            elsewhere.chdir(tmp_path)
+            return dream("hook")
+
+    configure(project, home)
+    assert hook().out == ""
+    dream("run")
+    said = hook().json
+    assert "2 corrections are pending" in said["systemMessage"]
+    assert "dream review --scope shop" in said["systemMessage"]
+    assert "staging.md" in said["hookSpecificOutput"]["additionalContext"]
+    dream("apply", "--all")
+    assert hook().out == ""
+
+
+def test_the_hook_says_when_nights_fail(project, dream, home):
+    configure(project, home, engine="'command'", command="'no-such-program'")
+    assert [dream("run").status for _ in range(2)] == [1, 1]
+    assert "The last 2 nights failed" in dream("hook").json["systemMessage"]
+
+
+def test_the_hook_never_fails_a_session(dream):
+    done = dream("hook")
+    assert (done.status, done.out) == (0, "")

@@ -1,0 +1,187 @@
+"""The life of a change, from the command line."""
+
+import io
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.files import snapshot, tool, user, write_session
+from tests.support.project import MOVED, configure
+
+
+@pytest.fixture
+def proposed(project, dream, home):
+    """After a first night, the id of the change to each note."""
+    configure(project, home)
+    changes = dream("run", "--json").json["changes"]
+    return {c["notes"][0]: c["id"] for c in changes if c["kind"] == "rewrite"}
+
+
+def status(dream, change_id):
+    return dream("show", change_id, "--json").json[0]["status"]
+
+
+def test_help_imports_no_heavy_library():
+    code = (
+        "import sys\nfrom consolidation.cli import main\n"
+        "try:\n    main(['--help'])\nfinally:\n    print(*sys.modules, file=sys.stderr)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert "undo" in done.stdout
+    heavy = {"prefect", "anthropic", "duckdb", "fastembed", "onnxruntime", "mcp", "numpy"}
+    assert not heavy & set(done.stderr.split())
+
+
+def test_review_mode_changes_no_file_until_approval(project, dream, home):
+    """https://github.com/openclaw/openclaw/issues/76916"""
+    configure(project, home)
+    before = snapshot(project.memory)
+    done = dream("run")
+    assert "2 rewrites" in done.out
+    assert "dream review --scope shop" in done.out
+    assert snapshot(project.memory) == before
+
+
+def test_the_json_has_the_documented_keys(project, dream, home):
+    configure(project, home)
+    report = dream("run", "--json").json
+    assert report.keys() >= {"run", "sessions", "events", "model_calls", "changes", "problems"}
+    assert (report["sessions"], report["events"], report["model_calls"]) == (2, 2, 0)
+    (change,) = [
+        c for c in dream("changes", "--json").json if c["notes"] == ["fees.md"] and c["evidence"]
+    ]
+    assert change.keys() >= {"id", "kind", "status", "reason", "diff"}
+    assert change["evidence"][0].items() >= {"session": "monday", "source": "user"}.items()
+    assert change["evidence"][0]["quote"] in MOVED
+
+
+def test_show_gives_the_diff_and_who_said_what_when(proposed, dream):
+    shown = dream("show", proposed["fees.md"][:4]).out
+    assert "+ Late fees are computed in `src/payments/fees.py`. They round down." in shown
+    assert "The user, 2026-03-10 09:00 UTC, session monday" in shown
+
+
+def test_one_correction_covers_every_copy_and_undo_restores_every_byte(project, proposed, dream):
+    before = snapshot(project.memory)
+    assert dream("apply", proposed["fees.md"]).status == 0
+    moved = {path: data.replace(b"src/billing/", b"src/payments/") for path, data in before.items()}
+    assert snapshot(project.memory) == moved
+    assert dream("undo", proposed["fees.md"]).status == 0
+    assert snapshot(project.memory) == before
+
+
+def test_undoing_a_run_takes_back_what_was_applied_from_it(project, dream, home):
+    configure(project, home)
+    before = snapshot(project.memory)
+    run = dream("run", "--json").json["run"]
+    assert dream("apply", "--all").status == 0
+    assert "6543" in (project.memory / "wiki" / "index.md").read_text()
+    assert dream("run", "--json").json["changes"] == []
+    assert dream("undo", "--run", run).status == 0
+    assert snapshot(project.memory) == before
+
+
+def test_applied_pages_follow_an_apply_and_an_undo(project, dream, home):
+    configure(project, home)
+    changes = dream("run", "--apply", "safe", "--json").json["changes"]
+    (change,) = [c["id"] for c in changes if c["kind"] == "rewrite" and "staging.md" in c["notes"]]
+    page = project.memory / "wiki" / "index.md"
+    assert "6543" not in page.read_text()
+    dream("apply", change)
+    assert "6543" in page.read_text()
+    dream("undo", change)
+    assert "6543" not in page.read_text()
+
+
+def test_an_edit_made_before_apply_is_kept_and_the_conflict_reported(project, proposed, dream):
+    """https://github.com/anthropics/claude-code/issues/58736"""
+    note, index = project.memory / "staging.md", project.memory / "MEMORY.md"
+    note.write_text(note.read_text().replace("5432", "7000"))
+    index.write_text(index.read_text() + "- [new](new.md) — from another session\n")
+    edited = snapshot(project.memory)
+    done = dream("apply", proposed["staging.md"])
+    assert (done.status, status(dream, proposed["staging.md"])) == (1, "conflict")
+    assert "staging.md has changed" in done.err
+    assert snapshot(project.memory) == edited
+    assert dream("apply", proposed["fees.md"]).status == 0
+    assert "from another session" in index.read_text()
+
+
+@pytest.mark.parametrize("verbs", [["reject"], ["apply", "undo"]])
+def test_a_refusal_is_remembered_until_evidence_of_a_new_kind(project, proposed, dream, verbs):
+    def pending():
+        dream("run")
+        waiting = dream("changes", "--status", "proposed", "--json").json
+        return [c for c in waiting if c["evidence"] and "fees.md" in c["notes"]]
+
+    for verb in verbs:
+        dream(verb, proposed["fees.md"])
+    write_session(project, "again", user(MOVED), start="2026-03-12T09:00:00Z")
+    assert pending() == []
+    seen = tool("git status", "renamed:    src/billing/fees.py -> src/payments/fees.py")
+    write_session(project, "seen", seen, start="2026-03-13T09:00:00Z")
+    assert len(pending()) == 1
+
+
+def test_git_applies_the_patch(project, proposed, dream):
+    patch = dream("changes", "--patch").out
+    subprocess.run(["git", "apply"], input=patch, text=True, cwd=project.memory, check=True)
+    assert "port 6543" in (project.memory / "staging.md").read_text()
+    assert "src/payments/fees.py" in (project.memory / "MEMORY.md").read_text()
+
+
+def test_the_terminal_review_rejects_and_edits(project, proposed, dream, monkeypatch):
+    edit = "import sys, pathlib; f = pathlib.Path(sys.argv[1]); "
+    edit += "f.write_text(f.read_text().replace('6543', '6544'))"
+    monkeypatch.delenv("VISUAL", raising=False)
+    monkeypatch.setenv("EDITOR", shlex.join([sys.executable, "-c", edit]))
+    listed = [c["id"] for c in dream("changes", "--json").json if c["kind"] == "rewrite"]
+    keys = {proposed["fees.md"]: "r\n", proposed["staging.md"]: "e\n"}
+    monkeypatch.setattr(sys, "stdin", io.StringIO("what?\n" + "".join(map(keys.get, listed))))
+    assert "Reviewed 2 changes" in dream("review").out
+    assert status(dream, proposed["fees.md"]) == "rejected"
+    for file in ("staging.md", "MEMORY.md"):
+        assert "port 6544" in (project.memory / file).read_text()
+        assert "5432" not in (project.memory / file).read_text()
+
+
+def test_why_and_as_of_keep_the_old_value_as_history(proposed, dream):
+    def held(day):
+        return " ".join(fact["text"] for fact in dream("notes", "--as-of", day, "--json").json)
+
+    assert dream("why", "staging", "--json").json["notes"][0]["verdict"] == "outdated"
+    dream("apply", proposed["staging.md"])
+    assert "- Staging Postgres listens on port 5432." in dream("why", "staging").out
+    assert ("5432" in held("2026-03-05"), "6543" in held("2026-03-05")) == (True, False)
+    assert ("5432" in held("2026-03-12"), "6543" in held("2026-03-12")) == (False, True)
+    assert held("2026-01-01") == ""
+
+
+def test_a_note_is_never_markup_or_a_control_sequence(scope, dream):
+    (scope.memory / "a.md").write_text("[red]Plain[/red] \x1b]0;title\x07 :smile:\n")
+    shown = dream("why", "a.md", "--memory", scope.memory).out
+    assert "[red]Plain[/red]" in shown
+    assert ":smile:" in shown
+    assert "\x1b" not in shown
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "show ffff",
+        "apply",
+        "undo --run never",
+        "why nothing",
+        "run --budget 1",
+        "run --transcripts missing",
+        "changes --scope other",
+        "changes --memory missing",
+    ],
+)
+def test_a_wrong_call_exits_with_2_and_says_why(scope, dream, home, words):
+    configure(scope, home)
+    done = dream(*words.split())
+    assert (done.status, done.out) == (2, "")
+    assert done.err.strip()
