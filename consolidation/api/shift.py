@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from consolidation.api.report import Report
 from consolidation.changes import log, proposals, writer
-from consolidation.changes.model import Change, Status
+from consolidation.changes.model import Change, Kind, Status
 from consolidation.engines.desk import Desk
 from consolidation.engines.offline.engine import OfflineEngine
 from consolidation.engines.protocol import Engine
@@ -92,6 +92,8 @@ class Shift:
             return
         with open_store(self.scope) as db:
             waiting = fresh if stage in (*_RENDERS, "learn") else log.pending(db)
+        if stage == "check":  # The merge stage first withdraws a merge of a corrected note.
+            waiting = [change for change in waiting if change.kind is not Kind.MERGE]
         chosen = [
             c for c in waiting if policy.allows(options, c) and c.derived == (stage in _RENDERS)
         ]

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from consolidation.store import merges
 from consolidation.store.database import Database, from_stored, to_stored
 from consolidation.store.rows import AMONG, insert_rows, listing
 from consolidation.transcripts.events import Source
@@ -103,6 +104,10 @@ def support(db: Database) -> dict[str, list[Support]]:
     query = "SELECT claim, session, source, time, event, quote FROM support ORDER BY time, event"
     for claim, session, source, time, *rest in db.execute(query).fetchall():
         found[claim].append(Support(claim, session, Source(source), from_stored(time), *rest))
+    for parent, heir in merges.heirs(db):  # A merge hands them on, for as long as it is applied.
+        if parent in found:
+            both = {(s.session, s.source): s for s in (*found[parent], *found[heir])}
+            found[heir] = sorted(both.values(), key=lambda s: (s.time, s.event))
     return dict(found)
 
 
