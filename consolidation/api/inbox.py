@@ -9,6 +9,7 @@ from consolidation.api.paging import Paged, paged
 from consolidation.changes import log
 from consolidation.changes.model import Change, Kind, Status
 from consolidation.scope import Scope
+from consolidation.store import changes as table
 from consolidation.store import inbox as stored
 from consolidation.store import runs
 from consolidation.store.database import Database, open_store
@@ -44,16 +45,16 @@ def pending(scope: Scope, kind: Kind | None = None, page: int = 1) -> Inbox:
     """What waits for review, riskiest first."""
     kinds = [kind] if kind else list(Kind)
     with open_store(scope) as db:
-        total, through = stored.pending_extent(db, kinds)
+        counts = table.counts(db, Status.PROPOSED)
         cards = paged(
-            total,
+            sum(counts.get(one, 0) for one in kinds),
             page,
             PAGE_SIZE,
             lambda offset: _cards(
                 scope, db, _changes(stored.pending(db, kinds, offset, PAGE_SIZE))
             ),
         )
-        return Inbox(cards, through, next(iter(runs.latest(db, 1)), None))
+        return Inbox(cards, table.last_number(db), next(iter(runs.latest(db, 1)), None))
 
 
 def accept(scope: Scope, kind: Kind | None, through: int) -> review.Outcome:
@@ -93,7 +94,7 @@ def cards(scope: Scope, changes: Sequence[Change]) -> list[Card]:
         return _cards(scope, db, changes)
 
 
-def _changes(rows: Sequence[stored.Row]) -> list[Change]:
+def _changes(rows: Sequence[table.Row]) -> list[Change]:
     return [Change.model_validate(row) for row in rows]
 
 

@@ -2,25 +2,19 @@
 
 from collections.abc import Collection, Sequence
 
-from consolidation.store.changes import Row as Row
-from consolidation.store.changes import select_changes
+from consolidation.store.changes import Row, select_changes
 from consolidation.store.database import Database
 
-_PENDING = "WHERE status = 'proposed' AND list_contains($1, kind)"
 _OF_RUN = "($1::VARCHAR IS NULL OR $1 IN (run, applied_run))"
-
-
-def pending_extent(db: Database, kinds: Collection[str]) -> tuple[int, int]:
-    """How many changes of these kinds are pending, and the number of the newest."""
-    query = f"SELECT count(*), coalesce(max(number), 0) FROM changes {_PENDING}"
-    ((count, newest),) = db.execute(query, [list(map(str, kinds))]).fetchall()
-    return count, newest
 
 
 def pending(db: Database, kinds: Sequence[str], offset: int, limit: int) -> list[Row]:
     """In the order of `kinds`, then of proposal."""
-    order = f"ORDER BY list_position($1, kind), number LIMIT {limit:d} OFFSET {offset:d}"
-    return select_changes(db, f"{_PENDING} {order}", [list(map(str, kinds))])
+    clauses = (
+        "WHERE status = 'proposed' AND list_contains($1, kind) "
+        f"ORDER BY list_position($1, kind), number LIMIT {limit:d} OFFSET {offset:d}"
+    )
+    return select_changes(db, clauses, [list(map(str, kinds))])
 
 
 def status_counts(db: Database, run: str | None) -> dict[str, int]:

@@ -7,6 +7,7 @@ import pytest
 
 from consolidation.errors import DreamError
 from consolidation.web.server import ReviewServer
+from tests.support.files import snapshot
 
 
 def test_the_token_link_lets_a_browser_in_and_leaves_the_address_bar(scope):
@@ -34,3 +35,43 @@ def test_a_taken_port_is_named(scope):
         ReviewServer(lambda: [scope], first.port),
     ):
         pass
+
+
+def test_without_the_token_nothing_is_shown_or_done(client, scope, pending):
+    before = snapshot(scope.memory)
+    client.cookies.clear()
+    for answer in (
+        client.get("inbox"),
+        client.get("inbox", params={"token": "güess"}),
+        client.post("decide", data={"verb": "accept", "ids": pending.port.id}),
+    ):
+        assert answer.status_code == 401
+        assert "dream review --web" in answer.text
+        assert "5433" not in answer.text
+    assert snapshot(scope.memory) == before
+
+
+def test_another_host_name_or_origin_is_refused_even_with_the_cookie(client, scope, pending):
+    before, form = snapshot(scope.memory), {"verb": "accept", "ids": pending.port.id}
+    for host in ("notes.example", "127.0.0.1.notes.example", "localhost:1@notes.example"):
+        headers = {"Host": host, "Origin": f"http://{host}"}
+        assert client.get("inbox", headers=headers).status_code == 403
+    for origin in ("https://notes.example", "http://127.0.0.1:1", "null"):
+        assert client.post("decide", data=form, headers={"Origin": origin}).status_code == 403
+    del client.headers["Origin"]
+    assert client.post("decide", data=form).status_code == 403
+    assert client.get("decide", params=form).status_code == 405
+    assert snapshot(scope.memory) == before
+
+
+def test_pages_load_nothing_from_elsewhere_and_are_not_framed_or_stored(client):
+    headers = client.get("inbox").headers
+    assert "default-src 'none'; script-src 'self';" in headers["content-security-policy"]
+    assert "frame-ancestors 'none'" in headers["content-security-policy"]
+    assert headers["cache-control"] == "no-store"
+
+
+def test_a_form_leads_back_only_to_our_own_pages(client, scope):
+    form = {"verb": "reject", "back": "//notes.example/"}
+    answer = client.post("decide", data=form, follow_redirects=False)
+    assert answer.headers["location"].startswith(f"/s/{scope.key}/inbox?")

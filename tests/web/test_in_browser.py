@@ -1,0 +1,192 @@
+"""Review in headless Chromium, with the files checked afterwards."""
+
+import pytest
+from playwright.sync_api import expect
+
+from consolidation.api import listing, night, review
+from consolidation.changes.model import Status
+from consolidation.focus import Focus
+from consolidation.stages.ingest import ingest
+from consolidation.tally import Tally
+from tests.support.browser import chromium, in_browser, new_page
+from tests.support.files import snapshot, user, write_note, write_session
+from tests.support.proposed import correct
+
+pytestmark = in_browser
+expect.set_options(timeout=30_000)
+
+TABS = ("inbox", "history", "notes", "wiki", "list", "nights", "search?q=staging")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def page(browser, pending, server):
+    """The inbox. No test may raise a script error, break the page's policy or leave loopback."""
+    faults = []
+    with new_page(browser) as opened:
+        opened.on("pageerror", lambda error: faults.append(error))
+        opened.on("console", lambda said: "Security Policy" in said.text and faults.append(said))
+        opened.goto(server.url)
+        yield opened
+    assert faults + opened.blocked == []
+
+
+def card(page, change):
+    return page.locator(f"#change-{change.id}")
+
+
+def settle(page):
+    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+
+
+def click(page, within, name):
+    within.get_by_role("button", name=name).click()
+    settle(page)
+
+
+def keys(page, *pressed):
+    for key in pressed:
+        page.keyboard.press(key)
+
+
+def text(scope, name):
+    return (scope.memory / f"{name}.md").read_text("utf-8")
+
+
+def status(scope, change):
+    return review.find(scope, [change.id])[0].status
+
+
+def test_accept_edit_reject_and_undo_reach_the_files(page, scope, pending):
+    before = snapshot(scope.memory)
+    expect(page.locator(".card h2")).to_have_text(["fax.md", "port.md", "day.md", "owner.md"])
+    port = card(page, pending.port)
+    expect(port.locator("del mark").first).to_have_text("5433")
+    expect(port.locator("ins mark").first).to_have_text("6543")
+    expect(port.locator(".scene mark")).to_have_text("staging moved to port 6543")
+    expect(port.locator(".scene")).to_contain_text("I will connect to staging on 5433.")
+
+    click(page, card(page, pending.fax), "Reject")
+    assert status(scope, pending.fax) is Status.REJECTED
+    assert snapshot(scope.memory) == before
+
+    click(page, port, "Accept")
+    assert "port 6543. It is rebuilt weekly." in text(scope, "port")
+    assert "5433" not in text(scope, "port") + text(scope, "MEMORY")
+
+    day = card(page, pending.day)
+    day.get_by_text("Edit").click()
+    day.get_by_role("textbox").fill("Deploys happen on Thursdays after lunch.")
+    click(page, day, "Save and accept")
+    assert text(scope, "day").endswith("\nDeploys happen on Thursdays after lunch.\n")
+    expect(page.locator("#tabs .count")).to_have_text("1")
+
+    click(page, page.get_by_role("status"), "Undo")
+    page.get_by_role("link", name="History").click()
+    click(page, card(page, pending.port), "Undo")
+    expect(card(page, pending.port)).to_contain_text("undone")
+    assert snapshot(scope.memory) == before
+
+
+def test_the_keyboard_alone_clears_the_inbox_without_waiting(page, scope, pending):
+    keys(page, "r", "a", "a", "e", "Control+a")
+    page.keyboard.type("The billing service belongs to the data team.")
+    keys(page, "Control+Enter")
+    expect(page.get_by_role("heading", name="Nothing to review")).to_be_visible()
+    assert "by fax" in text(scope, "fax")
+    assert "6543" in text(scope, "port")
+    assert "Thursdays" in text(scope, "day")
+    assert text(scope, "owner").endswith("\nThe billing service belongs to the data team.\n")
+    keys(page, "u")
+    expect(page.get_by_role("status")).to_contain_text("Undid")
+    assert "data team" not in text(scope, "owner")
+    keys(page, "2")
+    expect(page.locator("h1")).to_have_text("History")
+
+
+def test_many_are_accepted_at_once_and_a_flag_is_dismissed_in_place(page, scope, pending):
+    keys(page, "j", "x", "j", "x", "A")
+    settle(page)
+    expect(page.locator(".card h2")).to_have_text(["fax.md", "owner.md"])
+    assert "6543" in text(scope, "port")
+    assert "Thursdays" in text(scope, "day")
+    click(page, card(page, pending.owner), "Dismiss")
+    assert status(scope, pending.owner) is Status.REJECTED
+    page.once("dialog", lambda question: question.accept())
+    click(page, page, "Accept all 1")
+    assert not (scope.memory / "fax.md").exists()
+
+
+def test_a_conflict_is_explained_and_the_other_writers_text_stays(page, scope, pending):
+    theirs = text(scope, "port").replace("5433", "7000")
+    (scope.memory / "port.md").write_text(theirs, "utf-8")
+    click(page, card(page, pending.port), "Accept")
+    click(page, card(page, pending.day), "Accept")
+    expect(page.get_by_role("status")).to_contain_text("Nothing of that was written")
+    page.get_by_role("link", name="See the conflicts").click()
+    expect(card(page, pending.port)).to_contain_text("the other writer's text stays")
+    assert text(scope, "port") == theirs
+
+
+def test_a_note_is_edited_pinned_and_deleted_and_a_refused_edit_is_kept(page, scope):
+    page.get_by_role("link", name="Notes").click()
+    note = page.locator(".note", has_text="day.md")
+    note.get_by_text("Edit").click()
+    note.get_by_role("textbox").fill("Deploys happen daily.")
+    click(page, note, "Save")
+    assert text(scope, "day").endswith("\nDeploys happen daily.\n")
+    click(page, note, "Pin")
+    assert listing.pinned(scope) == {"day.md"}
+    click(page, note, "Delete")
+    assert not (scope.memory / "day.md").exists()
+    assert "day.md" not in text(scope, "MEMORY")
+
+    note = page.locator(".note", has_text="fax.md")
+    note.get_by_text("Edit").click()
+    note.get_by_role("textbox").fill("Invoices are sent by post.")
+    theirs = text(scope, "fax").replace("by fax", "by e-mail")
+    (scope.memory / "fax.md").write_text(theirs, "utf-8")
+    click(page, note, "Save")
+    expect(page.get_by_role("status")).to_contain_text("changed or gone since it was shown")
+    expect(note.get_by_role("textbox")).to_have_value("Invoices are sent by post.")
+    assert text(scope, "fax") == theirs
+
+
+def test_text_is_never_markup_and_every_page_fits_a_phone(page, scope):
+    markup = (
+        '</textarea><b class="smuggled">bold</b><script>document.title = "ran"</script> '
+        "![chart](/static/smuggled.png) [go](javascript:void(0)) " + "wide" * 40
+    )
+    write_note(scope, 'a"<b class=smuggled>', f"Staging shows {markup} in 2 places.")
+    write_session(scope, "markup", user(f"Staging shows {markup} in 3 places."))
+    ingest(scope, Tally())
+    night.run(scope.with_options(apply="safe"), Focus(stages=("wiki",)))
+    correct(scope, "2 places", "3 places", markup, reason=markup)
+    page.set_viewport_size({"width": 360, "height": 700})
+    base = page.url.removesuffix("inbox")
+    pages = [f"wiki?path=wiki/{file.name}" for file in (scope.memory / "wiki").iterdir()]
+    shown_in = []
+    for view in (*TABS, "session?id=markup", *pages):
+        assert page.goto(base + view).ok
+        assert page.locator(".smuggled, main script, [src*=smuggled], [href^=java]").count() == 0
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, view
+        if "<script>" in page.locator("main").inner_text():
+            shown_in.append(view.partition("?")[0])
+    assert {"inbox", "notes", "wiki", "search", "session"} <= set(shown_in)
+
+
+def test_the_page_follows_the_systems_theme_until_one_is_chosen(page):
+    def background():
+        return page.evaluate("getComputedStyle(document.body).backgroundColor")
+
+    light = background()
+    page.emulate_media(color_scheme="dark")
+    assert background() != light
+    page.get_by_role("button", name="Theme").click()
+    page.reload()
+    assert background() == light

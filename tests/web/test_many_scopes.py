@@ -1,0 +1,80 @@
+"""The overview of many scopes, and `dream review --web`."""
+
+import re
+import signal
+import subprocess
+import sys
+
+import httpx
+
+from consolidation.api import overview, review
+from consolidation.changes import edits, proposals
+from consolidation.changes.model import Draft, Kind
+from consolidation.scope import Scope
+from consolidation.store.database import database_path
+
+
+def scope_with(folder, *kinds):
+    folder.mkdir(parents=True)
+    scope = Scope(folder, name=folder.name)
+    for number, kind in enumerate(kinds):
+        created = (edits.create(f"{number}.md", "A fact.\n"),)
+        draft = Draft(kind=kind, slot=str(number), reason=f"For {folder.name}.", edits=created)
+        proposals.propose(scope, "night-1", "offline", [draft])
+    return scope
+
+
+def totals(scopes):
+    return [
+        (r.scope.name, r.total if r.kinds is not None else None) for r in overview.survey(scopes)
+    ]
+
+
+def test_scopes_are_counted_a_few_at_a_time_and_again_only_after_a_write(tmp_path, monkeypatch):
+    idle = scope_with(tmp_path / "idle")
+    calm = scope_with(tmp_path / "calm", Kind.ADD, Kind.ADD)
+    risky = scope_with(tmp_path / "risky", Kind.RETIRE)
+    scopes = [idle, calm, risky]
+    monkeypatch.setattr(overview, "MOST_OPENED", 1)
+    assert totals(scopes) == [("calm", 2), ("risky", None), ("idle", 0)]
+    assert totals(scopes) == [("risky", 1), ("calm", 2), ("idle", 0)]
+    monkeypatch.setattr(overview, "MOST_OPENED", 0)
+    assert totals(scopes) == [("risky", 1), ("calm", 2), ("idle", 0)]
+    review.reject(risky, [change.id for change in review.inbox(risky)])
+    assert overview.waiting(risky).total == 0
+    assert not idle.state.exists()
+
+
+def test_a_broken_store_comes_first_and_hides_no_other_scope(tmp_path):
+    sound, broken = scope_with(tmp_path / "sound", Kind.ADD), scope_with(tmp_path / "broken")
+    broken.make_state()
+    database_path(broken).write_text("not a database" * 1000)
+    first, second = overview.survey([sound, broken])
+    assert "cannot be used" in first.problem
+    assert second.total == 1
+
+
+def test_review_web_serves_every_configured_scope_until_ctrl_c(home):
+    scope_with(home / "all" / "acme", Kind.ADD)
+    scope_with(home / "all" / "zenith", Kind.RETIRE)
+    (home / "dream.toml").write_text('[scopes.customers]\nmemory = "all/{name}"\n')
+    command = [sys.executable, "-m", "consolidation", "review", "--web"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            url = process.stdout.readline().split()[-1]
+            with httpx.Client(follow_redirects=True, trust_env=False, timeout=60) as client:
+                listed = client.get(url).text
+                one = client.get(f"{url}&scope=customers/acme").text
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
+    assert re.findall(r">customers/(\w+)<", listed) == ["zenith", "acme"]
+    assert "For acme." in one
+    assert "zenith" not in one
+
+
+def test_review_web_without_any_scope_says_what_to_do(dream):
+    done = dream("review", "--web")
+    assert done.status == 2
+    assert "dream init" in done.err

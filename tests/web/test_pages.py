@@ -1,0 +1,129 @@
+"""What each page shows, and what the forms do without a script."""
+
+import re
+from datetime import UTC, datetime
+
+import pytest
+
+from consolidation.api import inbox, review
+from consolidation.changes import edits, proposals
+from consolidation.changes.model import Draft, Kind, Status
+from consolidation.store import runs
+from consolidation.store.database import database_path, open_store
+from consolidation.store.usage import Usage, add_usage
+from tests.support.files import snapshot, write_note
+
+
+def propose_notes(scope, numbers, kind=Kind.ADD):
+    drafts = [
+        Draft(kind=kind, slot=f"s{n}", reason="New.", edits=(edits.create(f"{n}.md", "A fact.\n"),))
+        for n in numbers
+    ]
+    return proposals.propose(scope, "night-1", "offline", drafts)
+
+
+def shown(page):
+    return re.findall(r'id="change-(\w+)"', page.text)
+
+
+def test_every_empty_page_says_what_will_fill_it(client):
+    for view in ("inbox", "history", "notes", "wiki", "list", "nights", "search", "session?id=x"):
+        page = client.get(view)
+        assert page.status_code == 200
+        assert 'class="empty"' in page.text, view
+
+
+def test_the_inbox_comes_in_pages_with_the_riskiest_first(client, scope):
+    added = propose_notes(scope, range(30))
+    (merge,) = propose_notes(scope, [30], Kind.MERGE)
+    first, second = client.get("inbox"), client.get("inbox?page=2")
+    assert len(shown(first)) == inbox.PAGE_SIZE
+    assert shown(first) + shown(second) == [change.id for change in (merge, *added)]
+    assert shown(client.get("inbox?page=99")) == shown(second)
+    assert shown(client.get("inbox?kind=merge")) == [merge.id]
+
+
+def test_accept_all_leaves_what_arrived_after_the_page_was_shown(client, scope):
+    propose_notes(scope, range(2))
+    (through,) = re.findall(r'name="through" value="(\d+)"', client.get("inbox").text)
+    (late,) = propose_notes(scope, [2])
+    assert shown(client.post("accept-all", data={"through": through})) == [late.id]
+    assert sorted(snapshot(scope.memory)) == ["0.md", "1.md"]
+    client.post("undo-run", data={"run": "night-1"})
+    assert snapshot(scope.memory) == {}
+
+
+def test_a_change_decided_elsewhere_is_not_decided_again(client, scope, pending):
+    review.apply(scope, [pending.port.id])
+    page = client.post("decide", data={"verb": "reject", "ids": pending.port.id})
+    assert "It is applied. Undo it instead." in page.text
+    assert review.find(scope, [pending.port.id])[0].status is Status.APPLIED
+
+
+def test_emptying_a_doubted_claim_withdraws_it(client, scope, pending):
+    client.post("amend", data={"change": pending.owner.id, "text": ""})
+    assert not (scope.memory / "owner.md").exists()
+
+
+def test_a_quote_outlives_its_conversation(client, scope, pending):
+    address = f"session?id=talk&at=1&change={pending.port.id}"
+    assert "Careful, <mark>staging moved to port 6543</mark>, so" in client.get(address).text
+    with open_store(scope) as db:
+        db.execute("DELETE FROM events")
+    page = client.get("change", params={"id": pending.port.id}).text
+    assert "<mark>staging moved to port 6543</mark>" in page
+    assert "no longer stored" in page
+
+
+def test_notes_are_filtered_by_verdict_and_lead_to_their_evidence(client, pending):
+    disputed = client.get("notes?verdict=disputed").text
+    assert "owner.md" in disputed
+    assert "port.md" not in disputed
+    assert "<mark>Billing may have a new owner.</mark>" in client.get("note?id=owner.md").text
+
+
+def test_a_secret_in_a_note_is_masked_and_survives_an_edit(client, scope):
+    secret = "ghp_" + "a1B2c3D4e5F6" * 3
+    file = write_note(scope, "deploy", f"The token is {secret} for now.")
+    for view in ("notes", "note?id=deploy.md", "list", "search?q=token"):
+        assert secret not in client.get(view).text
+    (was,) = re.findall(r'name="was" value="([^"]+)"', client.get("notes").text)[:1]
+    form = {"note": "deploy.md", "was": was, "text": was.replace("for now", "until May")}
+    client.post("edit-note", data=form)
+    assert file.read_text().endswith(f"The token is {secret} until May.\n")
+
+
+def test_the_list_is_shown_against_its_budget(client, scope):
+    for number in range(80):
+        write_note(scope, f"note-{number}", f"Fact {number} takes {'many words ' * 8}to say.")
+    assert re.search(r"of 2,000 tokens\s.*over the budget", client.get("list").text)
+
+
+def test_the_chart_has_each_nights_changes_stale_notes_and_cost(client, scope):
+    with open_store(scope) as db:
+        for day, changes in ((1, 3), (2, 6)):
+            started = datetime(2026, 3, day, 12, tzinfo=UTC)
+            runs.save(db, runs.Run(f"r{day}", started, "claude", changes=changes, doubted=day))
+        add_usage(db, "r2", "some-model", Usage(calls=1, cost=0.25))
+    bars = re.findall(r'height="([\d.]+)" rx.*?: (.*?)</title>', client.get("nights").text)
+    assert [value for _, value in bars] == ["3", "6", "1", "2", "$0.00", "$0.25"]
+    assert float(bars[1][0]) == 2 * float(bars[0][0])
+
+
+def test_search_marks_the_words_and_leads_to_the_conversation(client, pending):
+    page = client.get("search", params={"q": "6543", "layer": "transcripts"}).text
+    assert "<mark>6543</mark>" in page
+    assert "session?id=talk&amp;at=1#at" in page
+
+
+@pytest.mark.parametrize("broken", [False, True])
+def test_a_bad_address_or_store_gets_a_message(client, scope, broken):
+    views = ["change?id=nope", "note?id=../x", "wiki?path=x", "inbox?page=x", "../other/inbox"]
+    if broken:
+        scope.make_state()
+        database_path(scope).write_text("not a database" * 1000)
+        views = ["inbox"]
+    for view in views:
+        page = client.get(view)
+        assert page.status_code in ((503,) if broken else (400, 404)), view
+        assert ("dream doctor" if broken else "Go to the inbox") in page.text
