@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from pathlib import PurePosixPath
 
 from consolidation.changes import log
-from consolidation.changes.model import Change, Kind, Status
+from consolidation.changes.model import AGENT, PERSON, Change, Kind, Status
 from consolidation.engines.protocol import Dated
 from consolidation.language import digest, normal
 from consolidation.memory import Memory
@@ -89,6 +89,8 @@ class _FirstSight:
     ) -> Iterator[tuple[datetime, str, str]]:
         """Each date that is known, with its basis and the session of origin, best first."""
         note = self.memory.by_id[claim.note]
+        if change and change.engine == PERSON and change.decided_at and not moved:
+            yield change.decided_at, "evidence", ""
         if change and change.evidence and not moved and change.kind is not Kind.MERGE:
             yield max(evidence.time for evidence in change.evidence), "evidence", ""
         if parents:
@@ -123,11 +125,11 @@ class _FirstSight:
 
     @cached_property
     def _ours(self) -> dict[str, list[tuple[str, Change]]]:
-        """What our applied changes wrote to each file, newest first."""
+        """What our applied changes wrote to each file, newest first. A live agent's are its own."""
         written = defaultdict(list)
         kinds = [kind for kind in Kind if kind is not Kind.PAGE]
         for change in reversed(log.listed(self.db, [Status.APPLIED], kinds)):
-            for edit in change.edits:
+            for edit in change.edits if change.engine != AGENT else ():
                 written[edit.path].append((_bare(edit.new or ""), change))
         return written
 

@@ -1,22 +1,31 @@
-"""Placeholder until the offline engine lands."""
+"""The offline engine's answers to each question, and its account of its own limits."""
 
 from collections.abc import Iterable, Sequence
 
 from consolidation.engines.desk import Desk
+from consolidation.engines.model.forecast import rough_cost
+from consolidation.engines.offline.checking.check import check
 from consolidation.engines.offline.learning import learn
 from consolidation.engines.offline.merging import merge
 from consolidation.engines.protocol import Checked, Due, Joined, Lesson, Pair, Unread, Wording
+
+LIMITS = (
+    "The offline engine sees only changes that a transcript states outright, in English and in "
+    "words close to the note's. It misses those that take inference, so other notes may be stale."
+)
 
 
 class OfflineEngine:
     def __init__(self, desk: Desk) -> None:
         self.desk = desk
+        self._has_checked = False
 
     def learn(self, sessions: Sequence[Unread]) -> Iterable[Lesson]:
         return learn(self.desk, sessions)
 
     def check(self, notes: Sequence[Due]) -> Iterable[Checked]:
-        return ()
+        self._has_checked = True
+        return check(self.desk, notes)
 
     def merge(self, pairs: Sequence[Pair]) -> Iterable[Joined]:
         return merge(self.desk, pairs)
@@ -25,4 +34,11 @@ class OfflineEngine:
         return ()
 
     def sum_up(self) -> None:
-        pass
+        if not self._has_checked:
+            return
+        self.desk.tally.notice(LIMITS)
+        if cost := rough_cost(self.desk):
+            price = "less than a cent" if cost < 0.01 else f"about ${cost:.2f}"
+            self.desk.tally.notice(
+                f"`--engine claude` reads for meaning, and would cost {price} here."
+            )

@@ -1,0 +1,153 @@
+"""How closely a statement bears on a claim, and whether it is about something else after all."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+from consolidation.engines.offline.checking import cues
+from consolidation.engines.offline.checking.beliefs import Belief, Topics, is_source
+from consolidation.engines.offline.checking.passages import Passage, Statement
+from consolidation.engines.offline.checking.stems import LIGHT, STOP, absent, all_stems, stems
+from consolidation.engines.offline.checking.values import Kind
+
+NOTES_PER_PASSAGE = 6
+SAME_TURN, CONTEXT = 0.7, 0.5
+"""What a shared word counts for, if it is not in the statement itself."""
+REST_OF_NOTE = 0.6
+"""And if it is not in the claim itself."""
+
+_ALTERNATIVES = [[stems(same) for same in group.split("|")] for group in cues.ALTERNATIVES]
+
+
+@dataclass(frozen=True)
+class Link:
+    belief: Belief
+    statement: Statement
+    passage: Passage
+    topics: Topics
+    shared: dict[str, float]
+    """What each word that the passage shares with the note counts for."""
+    lead: float = 1.0
+    """Its strength over that of the closest other note. Below 1, that note fits better."""
+    is_closest: bool = True
+    """No other claim of the note fits better."""
+
+    @cached_property
+    def strength(self) -> float:
+        """About the number of telling words that the two share."""
+        return self.strength_without(frozenset())
+
+    def strength_without(self, some: frozenset[str]) -> float:
+        own = self.belief.stems
+        return math.fsum(
+            worth * (1 if stem in own else REST_OF_NOTE)
+            for stem, worth in self.shared.items()
+            if stem not in some
+        )
+
+    @property
+    def is_source(self) -> bool:
+        """Whether the claim may have been written from this very passage."""
+        return bool(self.belief.dated and is_source(self.belief.dated, self.passage.event))
+
+    @property
+    def follows_failure(self) -> bool:
+        passage = self.passage
+        return any(
+            event.error for event in passage.session[max(passage.index - 2, 0) : passage.index]
+        )
+
+    @property
+    def heard(self) -> frozenset[str]:
+        return self.passage.stems | self.passage.context
+
+    def is_about_another(self) -> bool:
+        """Whether the statement names a sibling of the claim's subject, and not that subject."""
+        return self._other_alternative() or self._other_code() or self._other_modifier()
+
+    def _other_alternative(self) -> bool:
+        ours = self.belief.stems | self.belief.topic.title
+        said = self.statement.stems
+        for group in _ALTERNATIVES:
+            theirs = [same for same in group if same & said]
+            theirs = theirs or [same for same in group if same & self.passage.stems]
+            named = any(same & ours for same in group) or group is _ALTERNATIVES[-1]
+            if named and theirs and not any(same & self.belief.topic.stems for same in theirs):
+                return True
+        return False
+
+    def _other_code(self) -> bool:
+        """Another ticket, order or account than the note's own."""
+        ours = [
+            v for v in self.belief.topic.values if v.kind is Kind.CODE and v.unit.endswith("-9")
+        ]
+        said = f"{self.passage.event.call}\n{self.passage.text}".casefold()
+        return not any(value.key in said for value in ours) and any(
+            value.key.partition("-")[0] + "-" in said for value in ours if value not in self._own
+        )
+
+    @property
+    def _own(self) -> list[object]:
+        """The code that is the claim's only value is what it says, not what it is about."""
+        return [*self.belief.values] if len(self.belief.values) == 1 else []
+
+    def _other_modifier(self) -> bool:
+        """ "Staff tokens" are not "patient tokens"."""
+        topic = self.belief.topic
+        valued = {s for v in (*self.belief.values, *self.statement.values) for s in stems(v.text)}
+        named = {s for v in self.belief.values if v.kind is Kind.NAME for s in stems(v.text)}
+        ours = {head: word for word, head in _pairs(self.belief.text) if word not in valued - named}
+        return any(
+            head in ours and absent({word}, topic.stems) and absent({ours[head]}, self.heard)
+            for word, head in _pairs(self.statement.text)
+            if ours.get(head) in topic.title
+        )
+
+
+def _pairs(text: str) -> Iterator[tuple[str, str]]:
+    for word, head in pairwise(stem for stem in all_stems(text) if stem != "s"):
+        if not any(stem in STOP or stem in LIGHT or stem[0].isdigit() for stem in (word, head)):
+            yield word, head
+
+
+def links(passage: Passage, topics: Topics) -> Iterator[Link]:
+    """Each statement of the passage, with each claim that it may bear on."""
+    around = passage.context if passage.by_user else frozenset()
+    near = topics.near(passage.stems, around, NOTES_PER_PASSAGE) if passage.text else []
+    if not any(topic.due for topic in near):
+        return
+    shared = {topic: topic.stems & (passage.stems | passage.context) for topic in near}
+    for statement in passage.statements:
+        points = {
+            topic: {
+                stem: topics.weight(stem) * _nearness(stem, statement, passage) for stem in some
+            }
+            for topic, some in shared.items()
+        }
+        totals = {topic: sum(sorted(each.values())) for topic, each in points.items()}
+        for topic in near:
+            if not topic.due or not (passage.by_user or statement.stems & topic.stems):
+                continue
+            rival = max((total for other, total in totals.items() if other is not topic), default=0)
+            found = [
+                Link(
+                    belief,
+                    statement,
+                    passage,
+                    topics,
+                    points[topic],
+                    totals[topic] / max(rival, 0.1),
+                )
+                for belief in topic.beliefs
+                if belief.stems and (belief.stems & shared[topic] or topic.title & shared[topic])
+            ]
+            closest = max(found, key=lambda link: link.strength, default=None)
+            for link in found:
+                if link.belief.dated:
+                    yield link if link is closest else replace(link, is_closest=False)
+
+
+def _nearness(stem: str, statement: Statement, passage: Passage) -> float:
+    return 1 if stem in statement.stems else SAME_TURN if stem in passage.stems else CONTEXT

@@ -1,0 +1,200 @@
+"""Cut a session into passages: a few statements by the user or a tool, with what surrounds them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from consolidation.engines.offline.checking import cues
+from consolidation.engines.offline.checking.stems import stems
+from consolidation.engines.offline.checking.values import Value, values
+from consolidation.engines.protocol import Quote
+from consolidation.language import sentences
+from consolidation.transcripts.events import Event, EventKind, Source
+
+STATEMENTS = 6
+"""A long turn is read this many sentences at a time."""
+LONGEST_TURN = 8000
+LONGEST_OUTPUT = 1200
+"""A longer output is a listing or a file. It is searched for moves and diffs, but not read."""
+LONGEST_STATEMENT = 400
+CONTEXT = 400
+MAIN_BRANCHES = ("", "HEAD", "main", "master", "trunk", "develop", "dev", "default")
+
+_PASTED = re.compile(r"```.*?(?:```|\Z)|^[ \t]*>.*?$", re.DOTALL | re.MULTILINE)
+_REQUEST = re.compile(
+    r"(?:[,;]|\s[-–—]+|—)\s*(?:so |and )?(?=(?:can|could|would|will|do) (?:you|u)\b)|;\s",
+    re.IGNORECASE,
+)
+_REASON = re.compile(r"(?<=\w)\W+(?:so|because|cause|since|in case|otherwise|which)\s.*", re.I)
+_REVERTING = re.compile(r"\bgit (?:revert|restore|reset --hard|stash$|checkout (?:-- |\.))")
+_BRANCH = re.compile(r"Switched to (?:a new )?branch '(\S+)'|On branch (\S+)|\[(\S+) [0-9a-f]{7}")
+
+
+@dataclass
+class Statement:
+    """A sentence of the user's, or a line of a tool's output."""
+
+    event: Event
+    source_text: str
+
+    @cached_property
+    def text(self) -> str:
+        return " ".join(self.source_text.replace("’", "'").split())
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        return stems(self.text)
+
+    @cached_property
+    def values(self) -> list[Value]:
+        return values(self.text)
+
+    @cached_property
+    def asserts(self) -> bool:
+        """Whether it says how things are, which a question or a supposition does not."""
+        return not cues.QUESTION.search(self.text) and not cues.SUPPOSING.search(
+            _REASON.sub("", self.text)
+        )
+
+    @property
+    def quote(self) -> Quote:
+        return Quote(self.event.id, self.source_text)
+
+    def clause(self, position: int) -> tuple[int, int]:
+        return clause_at(self.text, position)
+
+
+@dataclass
+class Passage:
+    session: Sequence[Event] = field(repr=False)
+    index: int
+    text: str
+    branch: str
+    spans: Sequence[tuple[int, int]] = ()
+    """Where a user's sentences stand in `text`."""
+
+    @property
+    def event(self) -> Event:
+        return self.session[self.index]
+
+    @property
+    def by_user(self) -> bool:
+        return self.event.source is Source.USER
+
+    @property
+    def on_side_branch(self) -> bool:
+        return not self.by_user and self.branch not in MAIN_BRANCHES
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        if self.by_user:
+            pieces = [p for start, end in self.spans for p in _REQUEST.split(self.text[start:end])]
+        else:
+            lines = self.text.splitlines()
+            pieces = [line[start:end] for line in lines for start, end in sentences(line)]
+        return [
+            Statement(self.event, piece.strip())
+            for piece in pieces
+            if 0 < len(piece.strip()) <= LONGEST_STATEMENT
+        ]
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        """With those of the call that a tool answers."""
+        return stems(f"{self.event.call[:CONTEXT]}\n{self.text}")
+
+    @cached_property
+    def before(self) -> str:
+        """What the user replies to, or what the user had asked of the tool."""
+        earlier = self.session[max(self.index - (3 if self.by_user else 6), 0) : self.index]
+        if self.by_user:
+            turns = [number for number, e in enumerate(earlier) if e.source is Source.USER]
+            return _joined(earlier[max(turns, default=-1) + 1 :])
+        return _joined([event for event in earlier if event.source is Source.USER][-1:])
+
+    @cached_property
+    def after(self) -> str:
+        """What the agent did about the user's words."""
+        later = self.session[self.index + 1 : self.index + 3] if self.by_user else ()
+        turns = [number for number, event in enumerate(later) if event.source is Source.USER]
+        return _joined(later[: min(turns, default=len(later))])
+
+    @cached_property
+    def context(self) -> frozenset[str]:
+        return stems(f"{self.before}\n{self.after}")
+
+    def is_passing(self, statement: Statement) -> bool:
+        """Whether the words hold for one occasion only, or were said as an idle thought."""
+        turn = self.text if self.by_user else f"{statement.text}\n{self.before}"
+        if cues.MUSING.search(turn):
+            return True
+        return bool(cues.ONE_OFF.search(turn)) and not cues.LASTING.search(statement.text)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether it is short enough to be the speaker's own words, and not a pasted document."""
+        return len(self.event.text) <= LONGEST_OUTPUT
+
+    @cached_property
+    def is_trial(self) -> bool:
+        """Whether the user had asked for this tool's work only for the moment."""
+        return bool(cues.ONE_OFF.search(self.before) or cues.SUPPOSING.search(self.before))
+
+    @cached_property
+    def undoing(self) -> tuple[Quote, ...]:
+        """The words with which the user or a command takes something back, if any do."""
+        if self.by_user:
+            return tuple(s.quote for s in self.statements if cues.GOING_BACK.search(s.text))[:1]
+        return self.outcome() if _REVERTING.search(self.event.call) else ()
+
+    @cached_property
+    def call(self) -> Event | None:
+        """The call that a tool answers."""
+        earlier = reversed(self.session[max(self.index - 20, 0) : self.index])
+        calls = (event for event in earlier if event.kind is EventKind.CALL)
+        return next((call for call in calls if call.text.startswith(self.event.call)), None)
+
+    def outcome(self) -> tuple[Quote, ...]:
+        return self.first_line(self.event)
+
+    @staticmethod
+    def first_line(event: Event) -> tuple[Quote, ...]:
+        lines = (line.strip() for line in event.text[:2000].splitlines())
+        return tuple(Quote(event.id, line) for line in lines if re.search(r"[a-z]+ \w", line))[:1]
+
+    def following(self, count: int) -> Sequence[Event]:
+        return self.session[self.index + 1 : self.index + 1 + count]
+
+
+def passages(session: Sequence[Event]) -> Iterator[Passage]:
+    session = [event for event in session if not event.rewound]
+    seen_on = ""
+    for index, event in enumerate(session):
+        if event.source is Source.USER:
+            text = _PASTED.sub("\n", event.text[:LONGEST_TURN])
+            lines = re.finditer(r"(?:.|\n(?![\n\W\d]))+", text)
+            spans = [(m.start() + a, m.start() + b) for m in lines for a, b in sentences(m[0])]
+            for first in range(0, len(spans), STATEMENTS):
+                some = spans[first : first + STATEMENTS]
+                low, high = some[0][0], some[-1][1]
+                inside = [(start - low, end - low) for start, end in some]
+                yield Passage(session, index, text[low:high], event.branch or seen_on, inside)
+        elif event.source is Source.TOOL and event.kind is EventKind.RESULT:
+            if "git" in event.call and (named := _BRANCH.match(event.text)):
+                seen_on = named[named.lastindex or 0]
+            text = event.text if len(event.text) <= LONGEST_OUTPUT else ""
+            branch = seen_on if event.branch in MAIN_BRANCHES else event.branch
+            yield Passage(session, index, text, branch)
+
+
+def clause_at(text: str, position: int) -> tuple[int, int]:
+    """The span of the clause that holds a position."""
+    breaks = list(cues.CLAUSE_BREAK.finditer(text))
+    start = max((found.end() for found in breaks if found.end() <= position), default=0)
+    return start, min((f.start() for f in breaks if f.start() > position), default=len(text))
+
+
+def _joined(events: Sequence[Event]) -> str:
+    spoken = (e for e in events if e.source not in (Source.INJECTED, Source.EXTERNAL))
+    return "\n".join(event.text[:CONTEXT] for event in spoken)

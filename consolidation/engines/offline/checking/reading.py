@@ -1,0 +1,94 @@
+"""Put every passage of a session before the signals."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from consolidation.engines.offline.checking import cues
+from consolidation.engines.offline.checking.beliefs import Belief, Topics
+from consolidation.engines.offline.checking.links import Link, links
+from consolidation.engines.offline.checking.passages import Passage, passages
+from consolidation.engines.offline.checking.scoring import Trail
+from consolidation.engines.offline.checking.signals import (
+    edits,
+    failures,
+    moves,
+    returns,
+    rivals,
+    tasks,
+    tastes,
+    withdrawals,
+)
+from consolidation.engines.offline.checking.signs import Says, Sign
+from consolidation.scope import Scope
+from consolidation.transcripts.events import Event
+
+
+@dataclass
+class Reader:
+    scope: Scope
+    topics: Topics
+    trails: dict[Belief, Trail] = field(default_factory=dict)
+
+    def trail(self, belief: Belief) -> Trail:
+        return self.trails.setdefault(belief, Trail(belief))
+
+    def read(self, session: Sequence[Event], after: int) -> None:
+        """Events up to the id `after` are only context."""
+        doubted: dict[Belief, int] = {}
+        for passage in passages(session):
+            if passage.event.id <= after:
+                continue
+            for sign in (*self._signs(passage), *_unspecified_undoing(passage, doubted)):
+                if not self._may_speak(sign, passage):
+                    continue
+                self.trail(sign.belief).add(sign)
+                if sign.says >= Says.SUGGESTS:
+                    doubted[sign.belief] = passage.index
+                    if sign.old and sign.old in self.trail(sign.belief).doubts:
+                        self.topics.follow(sign.belief, sign.old, sign.new)
+
+    def _signs(self, passage: Passage) -> Iterator[Sign]:
+        structural = [
+            *moves.read(passage, self.topics, self.scope.projects),
+            *failures.read(passage, self.topics, self.scope.projects),
+            *edits.read(passage, self.topics),
+        ]
+        yield from structural
+        explained = {sign.belief.topic for sign in structural if sign.says >= Says.SUGGESTS}
+        for link in links(passage, self.topics):
+            if link.belief.topic not in explained and link.statement.asserts:
+                yield from _worded(link)
+
+    def _may_speak(self, sign: Sign, passage: Passage) -> bool:
+        """A customer establishes their own details and preferences, but never policy."""
+        if self.scope.options.user == "owner" or not passage.by_user:
+            return True
+        belief = sign.belief
+        personal = belief.topic.note.type == "user" or cues.PERSONAL.search(belief.text)
+        return bool(personal) and not cues.POLICY.search(belief.text)
+
+
+def _worded(link: Link) -> list[Sign]:
+    """The signals that read sentences. The first one with something to say has the word."""
+    if link.is_about_another():
+        return []
+    if tasks.is_task(link.belief) and (signs := list(tasks.read(link))):
+        return signs
+    swaps = list(rivals.read_word_swaps(link))
+    if tastes.is_taste(link.belief) and (signs := swaps or list(tastes.read(link))):
+        return signs
+    if link.belief.is_personal:
+        return []
+    signs = swaps or list(rivals.read(link))
+    if any(sign.says >= Says.SUGGESTS for sign in signs):
+        return signs
+    return signs + (
+        [*returns.read_undoing(link)] or [*returns.read_support(link)] or [*withdrawals.read(link)]
+    )
+
+
+def _unspecified_undoing(passage: Passage, doubted: dict[Belief, int]) -> Iterator[Sign]:
+    """ "Undo that" names no subject, and may mean any change that the session has made."""
+    for belief, index in doubted.items():
+        if index < passage.index and (quotes := passage.undoing):
+            yield Sign(belief, Says.WAVERS, passage.event, quotes)

@@ -1,0 +1,49 @@
+"""A change is undone, or the claim is said or seen again."""
+
+from collections.abc import Iterator
+
+from consolidation.engines.offline.checking import cues
+from consolidation.engines.offline.checking.links import Link
+from consolidation.engines.offline.checking.signals.roles import Role, role
+from consolidation.engines.offline.checking.signs import Says, Sign
+from consolidation.engines.offline.checking.stems import stems, topical
+from consolidation.engines.offline.checking.values import Kind, fit
+
+CONFIRMING = 0.6
+"""The share of a claim's words that a statement must have to confirm it."""
+
+
+def read_undoing(link: Link) -> Iterator[Sign]:
+    belief, said = link.belief, link.statement
+    if not cues.GOING_BACK.search(said.text) or cues.NEGATION.search(said.text[:12]):
+        return
+    others = [value for value in said.values if role(said, value) is Role.NEW]
+    if any(fit(old, new) == 2 and not old.equals(new) for old in belief.current for new in others):
+        return
+    if link.strength >= 0.5:
+        sure = link.lead >= 0.8 and link.strength >= 1
+        yield Sign(belief, Says.HOLDS if sure else Says.WAVERS, said.event, (said.quote,))
+
+
+def read_support(link: Link) -> Iterator[Sign]:
+    belief, said = link.belief, link.statement
+    own = topical(belief.text)
+    shared = link.topics.total(own & said.stems)
+    if shared < max(1, CONFIRMING * link.topics.total(own)) or said.event.error:
+        return
+    if bool(cues.NEGATION.search(belief.text)) != bool(cues.NEGATION.search(said.text)):
+        return
+    ended = (cues.CEASED, cues.ABOLISHED, cues.FORMERLY, cues.DISLIKING, cues.DONE, cues.INSTEAD)
+    if any(cue.search(said.text) and not cue.search(belief.text) for cue in ended):
+        return
+    if link.passage.is_passing(said) or (
+        cues.RULE.search(belief.text) and not link.passage.by_user
+    ):
+        return
+    in_use = [value for value in said.values if role(said, value) is not Role.OLD]
+    for value in belief.current:
+        is_word = value.kind in (Kind.NAME, Kind.CODE) and stems(value.text) <= link.passage.stems
+        if not is_word and not any(map(value.equals, in_use)):
+            return
+    if not cues.CHANGE.search(said.text) or own <= said.stems:
+        yield Sign(belief, Says.CONFIRMS, said.event, (said.quote,))

@@ -1,0 +1,291 @@
+"""Another value: the claim's subject and attribute, with a different value of the same type."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from consolidation.engines.offline.checking import cues
+from consolidation.engines.offline.checking.links import Link
+from consolidation.engines.offline.checking.passages import Statement, clause_at
+from consolidation.engines.offline.checking.signals.roles import Role, role
+from consolidation.engines.offline.checking.signs import Says, Sign, level
+from consolidation.engines.offline.checking.stems import absent, stems, topical
+from consolidation.engines.offline.checking.values import Kind, Value, fit, values
+
+RESTATED = 0.6
+"""The share of a claim's other words that makes a statement the same sentence over again."""
+_MANY_VALUED = (Kind.NAME, Kind.CODE, Kind.PATH, Kind.ADDRESS, Kind.CHOICE)
+"""A subject can have several of these at once, so a second one proves little by itself."""
+
+
+def read(link: Link) -> Iterator[Sign]:
+    if link.belief.is_history and not link.is_source:
+        return
+    for old in link.belief.current:
+        if sign := _Slot(link, old).sign():
+            yield sign
+
+
+@dataclass
+class _Slot:
+    """One value of a claim, held against one statement."""
+
+    link: Link
+    old: Value
+
+    def sign(self) -> Sign | None:
+        link, said = self.link, self.link.statement
+        mentions = [value for value in said.values if value.equals(self.old)]
+        in_use = [value for value in mentions if role(said, value) is not Role.OLD]
+        if in_use and not self._is_displaced(in_use[0]):
+            return self._holds(in_use[0])
+        if not self.rivals or link.passage.is_passing(said) or not self._is_suggested():
+            return None
+        new = self.rivals[0]
+        who = "The user gave" if link.passage.by_user else "A tool showed"
+        reason = f"Another value: {who} {new.text} where the note has {self.old.text}."
+        quotes = (*(s.quote for s in self.named_in if s is not said), said.quote)
+        says = level(self._is_spelled_out())
+        return Sign(link.belief, says, said.event, quotes, reason, self.old, self._spelling(new))
+
+    def _holds(self, mention: Value) -> Sign | None:
+        link = self.link
+        if self.beyond_value < 0.5 or not fit(self.old, mention):
+            return None
+        says = Says.HOLDS if link.lead >= 1 and self.beyond_value >= 1 else Says.WAVERS
+        return Sign(link.belief, says, link.statement.event, (link.statement.quote,), old=self.old)
+
+    def _is_displaced(self, mention: Value) -> bool:
+        """In "it is 6543 now, 5432 clashed", the old value is named but no longer in use."""
+        said = self.link.statement
+        if not self.rivals or role(said, mention) is not Role.PLAIN:
+            return False
+        new = self.rivals[0]
+        if role(said, new) is not Role.NEW or self._is_subject:
+            return False
+        ours, theirs = (self._shared_in(said.clause(value.start)) for value in (mention, new))
+        return theirs >= ours
+
+    def _shared_in(self, span: tuple[int, int]) -> float:
+        clause = stems(self.link.statement.text[slice(*span)]) - stems(self.old.text)
+        return self.link.topics.total(clause & self.link.belief.topic.stems)
+
+    @cached_property
+    def _is_subject(self) -> bool:
+        """Whether the value says what the note is about, as the name in its title does."""
+        own = topical(self.old.text)
+        return self.old.kind in _MANY_VALUED and bool(own & self.link.belief.topic.title)
+
+    @cached_property
+    def rivals(self) -> list[Value]:
+        """The values that could take its place. Only the best are listed."""
+        said, topic = self.link.statement, self.link.belief.topic
+        ranked: dict[tuple[int, bool], dict[str, Value]] = {}
+        for value in said.values:
+            if not (fitness := fit(self.old, value)) or self._is_known(value):
+                continue
+            if any(fit(other, value) > fitness for other in topic.values):
+                continue
+            start, _ = said.clause(value.start)
+            if (place := role(said, value)) is not Role.OLD and said.text[start - 1 : start] != "(":
+                ranked.setdefault((fitness, place is Role.NEW), {}).setdefault(value.key, value)
+        return list(ranked[max(ranked)].values()) if ranked else []
+
+    def _is_known(self, value: Value) -> bool:
+        topic = self.link.belief.topic
+        if value.kind in (Kind.NAME, Kind.CODE) and stems(value.text) <= stems(
+            topic.note.searchable
+        ):
+            return True
+        return any(value.equals(own) and fit(own, value) for own in topic.values)
+
+    @cached_property
+    def _spellings(self) -> list[Value]:
+        """The value, and what it was last changed to."""
+        return [self.old, *values(f"is {self.link.belief.latest.get(self.old, '')}")[:1]]
+
+    def _is_in(self, found: list[Value]) -> bool:
+        return any(old.equals(value) for old in self._spellings for value in found)
+
+    @cached_property
+    def named_in(self) -> list[Statement]:
+        """The statements of the passage that name the value that is being replaced."""
+        statements = self.link.passage.statements
+        return [s for s in statements if self._is_in(s.values) and not self._is_subject]
+
+    @cached_property
+    def is_disowned(self) -> bool:
+        """Whether the passage calls the value old."""
+        return any(
+            role(said, value) is Role.OLD
+            for said in self.named_in
+            for value in said.values
+            if self._is_in([value])
+        )
+
+    @cached_property
+    def is_echoed(self) -> bool:
+        """Whether the user is replying to a use of the value."""
+        passage = self.link.passage
+        return passage.by_user and not self._is_subject and self._is_in(values(passage.before))
+
+    @cached_property
+    def beyond_value(self) -> float:
+        """The link's strength without the value itself."""
+        return self.link.strength_without(stems(self.old.text))
+
+    @cached_property
+    def _rest(self) -> frozenset[str]:
+        return self.link.belief.stems - stems(self.old.text)
+
+    @cached_property
+    def _is_restated(self) -> bool:
+        topics = self.link.topics
+        shared = topics.total(self._rest & self.link.statement.stems)
+        return shared >= max(1.5, RESTATED * topics.total(self._rest))
+
+    @cached_property
+    def _has_cue(self) -> bool:
+        passage, text = self.link.passage, self.link.statement.text
+        if passage.by_user and self.is_echoed and cues.OBJECTION.match(passage.text):
+            return True
+        return bool(self.is_disowned or cues.CHANGE.search(text))
+
+    @cached_property
+    def _is_tight(self) -> bool:
+        return fit(self.old, self.rivals[0]) == 2
+
+    def _is_suggested(self) -> bool:
+        link, said = self.link, self.link.statement
+        if link.lead < 0.9 and not self._is_restated:
+            return False
+        if self.is_disowned:
+            return self.beyond_value >= 0.5 or self.is_echoed
+        if self._is_subject or (self.named_in and said not in self.named_in):
+            return False
+        if self.old.kind in _MANY_VALUED and cues.ADDING.search(link.passage.text):
+            return False
+        if not link.passage.by_user:
+            return self._is_shown()
+        if self.is_echoed and (self._has_cue or self._is_tight or link.follows_failure):
+            return True
+        if self.old.kind in _MANY_VALUED and not self._has_cue:
+            return self._is_tight and self._is_restated
+        return self.beyond_value >= 2.6 - 0.7 * self._has_cue - 0.7 * self._is_tight
+
+    def _is_shown(self) -> bool:
+        """A tool prints many values, so the line itself must name the attribute."""
+        link, new = self.link, self.rivals[0]
+        if self._is_in(values(link.passage.event.call)) or link.passage.event.error:
+            return False
+        if self.old.kind in _MANY_VALUED:
+            return self._is_tight and (self._is_restated or self._has_cue) and self.beyond_value > 2
+        line = topical(link.statement.text) - {new.unit}
+        named = bool(line & link.belief.topic.stems) or new.kind is Kind.VERSION
+        return named and self.beyond_value >= (1.8 if self._is_tight else 3)
+
+    def _is_spelled_out(self) -> bool:
+        link, new = self.link, self.rivals[0]
+        if len(self.rivals) > 1 or link.passage.on_side_branch or not link.passage.is_plain:
+            return False
+        if self._has_twin() or cues.ADDING.search(link.statement.text[: new.start][-25:]):
+            return False
+        if self.old.unit and new.unit and not self._is_tight:
+            return False
+        if link.lead <= 1 and not self._is_restated:
+            return False
+        if self.is_echoed and (self._has_cue or (link.follows_failure and self.beyond_value >= 1)):
+            return self.old.kind not in _MANY_VALUED or self.is_disowned or self._is_tight
+        if self.is_disowned:
+            return self.beyond_value >= 1.2 and not self._has_own_subject(lenient=True)
+        if self._has_own_subject(lenient=False):
+            return False
+        if self._has_cue and link.passage.by_user:
+            return self._is_restated or (self._is_tight and self.beyond_value >= 2)
+        is_many = self.old.kind in _MANY_VALUED and self.old.kind is not Kind.CHOICE
+        return self._is_tight and self._is_restated and not is_many
+
+    def _has_twin(self) -> bool:
+        """Whether another value of the claim could as well be the one that is meant."""
+        new, belief = self.rivals[0], self.link.belief
+        twins = [v for v in belief.values if v != self.old and fit(v, new) >= fit(self.old, new)]
+        if self.is_disowned or self.is_echoed:
+            return any(twin.equals(self.old) for twin in twins)
+        said = self.link.statement.values
+        return not self.link.is_closest or any(not any(map(t.equals, said)) for t in twins)
+
+    def _has_own_subject(self, *, lenient: bool) -> bool:
+        """Whether each side introduces its value with words that the other lacks."""
+        link, new = self.link, self.rivals[0]
+        belief, said = link.belief, link.statement
+        start, _ = clause_at(belief.text, self.old.start)
+        ours = topical(belief.text[start : self.old.start]) | belief.topic.title
+        theirs = topical(cues.CHANGE.sub("", said.text[slice(*said.clause(new.start))]))
+        theirs -= {stem for value in said.values for stem in (*stems(value.text), value.unit)}
+        names = {s for v in belief.topic.values if v.kind is Kind.NAME for s in stems(v.text)}
+        missing = absent(ours, link.heard)
+        if names & ours and names & ours <= missing:
+            return True
+        foreign = absent(theirs, belief.topic.stems)
+        return bool(foreign) and len(missing) > (len(ours) / 2 if lenient else 0)
+
+    def _spelling(self, new: Value) -> str:
+        """The new value, written as the note writes the old one."""
+        old = self.old
+        if old.kind is Kind.NUMBER and old.text[0] in "$€£" and not new.unit.startswith(old.unit):
+            return old.text[0] + new.text
+        if old.kind is Kind.NUMBER and old.text[0] in "$€£" and new.text[0].isdigit():
+            return old.text[0] + new.text
+        if old.kind is Kind.CHOICE:
+            word = new.text.lower()
+            if old.unit == "weekday" and word.endswith(("day", "days")):
+                word = word.removesuffix("s") + "s" * old.text.endswith("days")
+            return word.capitalize() if old.text[0].isupper() else word
+        return new.text if old.text.startswith("v") else re.sub(r"^v(?=\d)", "", new.text)
+
+
+def read_word_swaps(link: Link) -> Iterator[Sign]:
+    """The user names both words outright: "pnpm instead of npm"."""
+    belief, said = link.belief, link.statement
+    if not link.passage.by_user or belief.is_history or link.passage.is_passing(said):
+        return
+    for found in filter(None, (pattern.search(said.text) for pattern in cues.SWAPS)):
+        places = list(
+            re.finditer(rf"(?<![\w/.-]){re.escape(found['old'])}\b(?![/-])", belief.text, re.I)
+        )
+        gone, come = topical(found["old"]), topical(found["new"])
+        if len(places) != 1 or not gone or not come or come & belief.topic.stems:
+            continue
+        old = Value(Kind.CODE, places[0][0], *places[0].span(), places[0][0].casefold())
+        typed = [v for v in belief.values if v.start < old.end and old.start < v.end]
+        old = next((value for value in typed if value.text == old.text), old)
+        if belief.disowns(old) or link.lead < 1 or any(v.kind not in _WORDS for v in typed):
+            continue
+        new = (
+            found["new"].capitalize()
+            if old.text.istitle() and found["new"].islower()
+            else found["new"]
+        )
+        reason = f"Another value: The user replaced {old.text} by {new}."
+        beyond = link.strength_without(gone)
+        whole = all(value.text == old.text for value in typed) and link.passage.is_plain
+        lasting = cues.LASTING.search(said.text) or cues.CHANGE.search(
+            cues.INSTEAD.sub("", said.text)
+        )
+        if beyond >= 0.7 or lasting:
+            sure = whole and bool(lasting) and beyond >= 0.7 and _ends_phrase(said.text, found)
+            sign = Sign(belief, level(sure), said.event, (said.quote,), reason)
+            yield replace(sign, old=old, new=new)
+
+
+_WORDS = (Kind.NAME, Kind.CODE)
+
+
+def _ends_phrase(text: str, swap: re.Match[str]) -> bool:
+    """Whether each word is the whole of its value, and not the last or first word of a longer."""
+    following = (text[swap.end(side) :].split(" ")[1:2] for side in ("old", "new"))
+    spaced = (text[swap.end(side) :].startswith(" ") for side in ("old", "new"))
+    return not any(
+        gap and topical("".join(word)) for gap, word in zip(spaced, following, strict=True)
+    )

@@ -1,0 +1,32 @@
+"""Whether a sentence names a value as the old one or as the new one."""
+
+from enum import Enum, auto
+
+from consolidation.engines.offline.checking import cues
+from consolidation.engines.offline.checking.passages import Statement
+from consolidation.engines.offline.checking.values import Value
+
+
+class Role(Enum):
+    OLD = auto()
+    """"from 5432", "not 5432", "5432 is dead"."""
+    NEW = auto()
+    """"to 6543", "6543 now"."""
+    KEPT = auto()
+    """"still 5432"."""
+    PLAIN = auto()
+
+
+def role(statement: Statement, value: Value) -> Role:
+    text = statement.text
+    start, end = statement.clause(value.start)
+    before, after = text[start : value.start], text[value.end : end]
+    if cues.BEFORE_NEW.search(before) and not cues.BEFORE_OLD.search(before):
+        return Role.OLD if cues.NEGATION.search(before) else Role.NEW
+    if cues.BEFORE_OLD.search(before) or cues.AFTER_OLD.match(after):
+        return Role.OLD
+    if cues.NEGATION.search(before) or cues.FORMERLY.search(before):
+        return Role.OLD
+    if cues.STILL.search(text[start:end]):
+        return Role.KEPT
+    return Role.NEW if cues.CHANGE.search(after) else Role.PLAIN

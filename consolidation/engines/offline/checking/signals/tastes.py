@@ -1,0 +1,84 @@
+"""The user no longer likes, or no longer dislikes, what a note says that they do."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from consolidation.engines.offline.checking import cues
+from consolidation.engines.offline.checking.beliefs import Belief
+from consolidation.engines.offline.checking.links import Link
+from consolidation.engines.offline.checking.signs import Says, Sign, level
+from consolidation.engines.offline.checking.stems import STOP, all_stems, stems, topical
+from consolidation.engines.offline.checking.values import Kind
+
+REASON = "Changed taste: the user said that they no longer feel this way."
+_TURN = re.compile(r"[;.!]\s|—|\s[-–]\s|\b(?:but|though|although|however|yet|and now)\b|, now\b")
+
+
+def is_taste(belief: Belief) -> bool:
+    return bool(cues.TASTE.search(belief.text))
+
+
+def read(link: Link) -> Iterator[Sign]:
+    belief, said = link.belief, link.statement
+    taste = cues.TASTE.search(belief.text)
+    if not taste or not link.passage.by_user or link.passage.is_passing(said):
+        return
+    clauses = _TURN.split(said.text)
+    naming = [n for n, clause in enumerate(clauses) if _names(belief, taste.end(), clause)]
+    if not naming:
+        return
+    noted, clause = -1 if taste["against"] else 1, clauses[naming[-1]]
+    rest = " ".join(clauses[naming[-1] + 1 :])
+    feeling = _feeling(clause)
+    if cues.FORMERLY.search(clause):
+        if feeling == -noted:  # It tells of the time before the note.
+            return
+        over = not (cues.STILL.search(rest) and _feeling(rest) != -noted)
+        sure = feeling == noted and bool(rest or cues.CHANGE_OF_MIND.search(said.text))
+    elif cues.CHANGE_OF_MIND.search(clause) or cues.STRIKING.search(clause):
+        over = sure = _feeling(rest) != noted
+    elif feeling:
+        over, sure = feeling != noted, bool(cues.SHIFT.search(said.text))
+    else:
+        return
+    own = bool(re.search(r"\b(?:i|my|me|im|ive)\b", said.text, re.IGNORECASE))
+    if not over and own:
+        yield Sign(belief, Says.CONFIRMS, said.event, (said.quote,))
+    elif over and own:
+        sure = sure and belief.is_simple and _is_users(belief.text[: taste.start()])
+        yield Sign(belief, level(sure and link.passage.is_plain), said.event, (said.quote,), REASON)
+
+
+def _is_users(subject: str) -> bool:
+    """ "I" is the user, who may not be the person that the note names."""
+    return not topical(subject) - stems("customer strongly generally")
+
+
+def _names(belief: Belief, start: int, clause: str) -> bool:
+    """Whether the clause names the thing that is liked, with or without its category."""
+    thing = belief.text[start:]
+    if names := [v for v in belief.values if v.start >= start and v.kind is Kind.NAME]:
+        named = " ".join(name.text for name in names)
+        thing = named if thing.rstrip(". ").endswith(names[-1].text) else thing
+    thing = cues.CATEGORY.split(thing.rpartition(": ")[2])[-1].strip() or thing
+    wanted = [stem for stem in all_stems(thing) if stem not in STOP]
+    said = all_stems(clause)
+    if thing.startswith("the ") and len(wanted) > 1 and wanted[0] not in said:
+        wanted = wanted[1:]  # "the author Mary Roach"
+    if not wanted or not set(wanted) <= set(said):
+        return False
+    # "Smooth jazz" is only a part of jazz.
+    before = [word for word, stem in pairwise(said) if stem == wanted[0]]
+    narrowed = set(before) & topical(cues.LIKING.sub("", cues.DISLIKING.sub("", clause)))
+    return not narrowed - belief.stems or bool(names) or bool(cues.FORMERLY.search(clause))
+
+
+def _feeling(clause: str) -> int:
+    """1 for liking, -1 for disliking, 0 for neither."""
+    found = cues.DISLIKING.search(clause) or cues.LIKING.search(clause)
+    if not found:
+        return 0
+    feeling = -1 if found.re is cues.DISLIKING else 1
+    negated = cues.NEGATION.search(clause[: found.start()]) or cues.CEASED.search(clause)
+    return -feeling if negated else feeling

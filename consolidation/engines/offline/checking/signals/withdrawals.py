@@ -1,0 +1,78 @@
+"""The user takes a claim back, or says that its subject has changed without giving a value."""
+
+from collections.abc import Iterator
+
+from consolidation.engines.offline.checking import cues
+from consolidation.engines.offline.checking.links import Link
+from consolidation.engines.offline.checking.signals.roles import Role, role
+from consolidation.engines.offline.checking.signs import Says, Sign, level
+from consolidation.engines.offline.checking.stems import absent, stems, topical
+from consolidation.engines.offline.checking.values import Kind
+
+WITHDRAWN = "Withdrawn: the user said that this no longer applies."
+CHANGED = "Changed: the user spoke of a change to this, but not in words that can be copied."
+
+
+def read(link: Link) -> Iterator[Sign]:
+    belief, said, passage = link.belief, link.statement, link.passage
+    if not passage.by_user or not link.is_closest or link.lead < 1 or belief.is_history:
+        return
+    if passage.is_passing(said) or _keeps_it(link):
+        return
+    if clause := _ending_clause(link):
+        if link.strength >= 1.2:
+            yield Sign(belief, level(_is_whole(link, clause)), said.event, (said.quote,), WITHDRAWN)
+    elif _tells_of_change(link) and link.strength >= 1.7:
+        yield Sign(belief, Says.SUGGESTS, said.event, (said.quote,), CHANGED)
+
+
+def _keeps_it(link: Link) -> bool:
+    """Whether the turn uses the claim's own value, or adds to it."""
+    own = [value for value in link.belief.current if value.kind not in (Kind.NAME, Kind.CODE)]
+    return bool(cues.ADDING.search(link.statement.text[8:])) or any(
+        role(said, value) is not Role.OLD
+        for said in link.passage.statements
+        for value in said.values
+        if any(map(value.equals, own))
+    )
+
+
+def _ending_clause(link: Link) -> str:
+    """The clause that ends the claim. "Stop doing it" ends a habit, but repeats a ban."""
+    for clause in cues.CLAUSE_BREAK.split(link.statement.text):
+        if link.belief.is_negative:
+            lifted = cues.ABOLISHED.search(clause) and cues.RULE_NAME.search(clause)
+            ends = lifted or (cues.ALLOWED.search(clause) and cues.CHANGE.search(clause))
+            ends = ends and not cues.NEGATION.search(cues.RULE_NAME.split(clause)[-1])
+        else:
+            abolished = cues.ABOLISHED.search(clause) and not cues.NEGATION.search(clause)
+            ends = abolished or cues.CEASED.search(clause)
+        if ends and (topical(clause) & link.belief.topic.stems or link.strength >= 2):
+            return clause
+    return ""
+
+
+def _tells_of_change(link: Link) -> bool:
+    text = link.statement.text
+    if link.belief.is_negative and cues.NEGATION.search(text) and not cues.CEASED.search(text):
+        return False
+    return bool(cues.CHANGE.search(text) or cues.CEASED.search(text) or cues.ALLOWED.search(text))
+
+
+def _is_whole(link: Link, clause: str) -> bool:
+    """Whether the clause ends all that the claim says, and speaks of nothing else."""
+    belief, topics = link.belief, link.topics
+    if not belief.is_simple or not link.passage.is_plain or link.lead <= 1.2:
+        return False
+    if cues.PARTLY.search(link.statement.text):
+        return False
+    named = topical(
+        cues.RULE_NAME.sub("", cues.CEASED_WORDS.sub("", cues.ABOLISHED.sub("", clause)))
+    )
+    if absent(named, belief.topic.stems) or not named & belief.stems:
+        return False
+    own = topical(belief.text)
+    if cues.RULE_NAME.search(clause) and cues.RULE.search(belief.text):
+        return topics.total(own & link.heard) >= 0.5 * topics.total(own)
+    values_named = all(stems(value.text) <= link.statement.stems for value in belief.values)
+    return values_named and topics.total(own & named) >= 0.7 * topics.total(own)
