@@ -1,6 +1,5 @@
 """Check what a night depends on, and say how to mend what is broken. Nothing is repaired here."""
 
-import os
 import shlex
 import stat
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from consolidation.changes.disk import is_writable
 from consolidation.engines.transports.calls import prepare, transport_for
 from consolidation.engines.transports.request import Fault, Request
 from consolidation.errors import DreamError, NewerStoreError, StoreError
@@ -57,7 +57,7 @@ def _memory(scope: Scope) -> Iterator[Check]:
         return
     tally = Tally()
     memory = load_memory(scope, tally)
-    if memory.layout.writable and not os.access(scope.root, os.W_OK):
+    if memory.layout.writable and not is_writable(scope.root):
         remedy = f"Run: chmod u+w {shlex.quote(str(scope.root))}"
         yield Check("memory", "failed", f"It is read-only, so no change can be applied. {remedy}")
     else:

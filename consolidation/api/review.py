@@ -94,20 +94,25 @@ def apply(scope: Scope, ids: Iterable[str], progress: Progress = no_progress) ->
     for layer in (notes, pages, lists):
         # A refresh in this very call may have replaced a chosen page by its newer rendering.
         current = _successors(scope, layer) if outcome.done else layer
-        written = []
+        reached = []  # Also what is applied already, whose refresh a crash may have cut off.
         for change in current:
             progress("Applying changes", len(outcome.done) + len(outcome.failed), len(chosen))
             if change.status not in (Status.APPLIED, Status.SUPERSEDED):
-                written.append(change := writer.apply(scope, change))
+                change = writer.apply(scope, change)
+            reached.append(change)
             outcome.add(change, Status.APPLIED)
         if layer is notes or (layer is pages and not outcome.failed):
-            outcome.refreshed += _refresh(scope, written, Status.APPLIED)
+            outcome.refreshed += _refresh(scope, reached, Status.APPLIED)
     return outcome
 
 
 def apply_all(scope: Scope, progress: Progress = no_progress) -> Outcome:
     """Apply everything that is pending, with the pages and the list that follow from it."""
+    writer.recover(scope)
     outcome = apply(scope, [change.id for change in changes(scope, [Status.PROPOSED])], progress)
+    if not outcome.done:  # An interrupted call may have left only the pages to do.
+        applied = sorted(changes(scope, [Status.APPLIED]), key=lambda c: c.applied_order or 0)
+        outcome.refreshed += _refresh(scope, applied, Status.APPLIED)
     for _ in (PAGE_SLOT, LIST_SLOT):
         following = [c.id for c in changes(scope, [Status.PROPOSED]) if c.derived]
         if following:
@@ -135,14 +140,14 @@ def reject(scope: Scope, ids: Iterable[str]) -> Outcome:
 def undo(scope: Scope, ids: Iterable[str]) -> Outcome:
     """Take changes back, newest first."""
     writer.recover(scope)
-    chosen, outcome, written = find(scope, ids), Outcome(), []
+    chosen, outcome = find(scope, ids), Outcome()
     for change in sorted(chosen, key=lambda change: -(change.applied_order or 0)):
         if change.status is Status.APPLIED:
             for follower in _later_refreshes(scope, change):
                 writer.undo(scope, follower)
-            written.append(change := writer.undo(scope, change))
+            change = writer.undo(scope, change)
         outcome.add(change, Status.UNDONE)
-    causes = [change for change in written if not change.slot.startswith(LIST_SLOT)]
+    causes = [change for change in outcome.done if not change.slot.startswith(LIST_SLOT)]
     pages = any(not change.derived for change in causes)
     outcome.refreshed = _refresh(scope, causes, Status.UNDONE, pages=pages)
     return outcome

@@ -15,10 +15,15 @@ def staged_copy(file: Path) -> Path:
     return file.with_name(f".dream-{digest(file.name)}.tmp")
 
 
+def is_writable(path: Path) -> bool:
+    """Root could write anything, but what was made read-only is meant to stay as it is."""
+    return os.access(path, os.W_OK) and bool(path.stat().st_mode & 0o222)
+
+
 def stage(write: Write, root: Path) -> None:
     """Do everything that a full disk or a read-only folder can refuse, and change no note."""
     for existing in (write.file, write.file.parent):
-        if existing.exists() and not os.access(existing, os.W_OK):
+        if existing.exists() and not is_writable(existing):
             raise PermissionError(errno.EACCES, "It is read-only", str(existing))
     if write.after is None:
         return

@@ -56,10 +56,13 @@ def counts(db: Database, status: str) -> dict[str, int]:
     return dict(db.execute(query, [str(status)]).fetchall())
 
 
-def slots(db: Database, prefix: str) -> dict[str, set[str]]:
-    """The statuses that the changes in each slot have."""
-    query = "SELECT slot, list(DISTINCT status) FROM changes WHERE starts_with(slot, ?) GROUP BY 1"
-    return {slot: set(statuses) for slot, statuses in db.execute(query, [prefix]).fetchall()}
+def slots(db: Database, prefix: str, ignored: str = "") -> dict[str, set[str]]:
+    """The statuses in each slot, without the pending changes of the engine `ignored`."""
+    query = (
+        "SELECT slot, list(DISTINCT status) FROM changes WHERE starts_with(slot, ?) "
+        "AND NOT (engine = ? AND status = 'proposed') GROUP BY 1"
+    )
+    return {slot: set(found) for slot, found in db.execute(query, [prefix, ignored]).fetchall()}
 
 
 def insert(db: Database, rows: Sequence[Row]) -> None:

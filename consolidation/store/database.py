@@ -23,7 +23,10 @@ BACKUP = "backup-"
 SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "memory_limit": "768MB",
+    "python_enable_replacements": False,
 }
+_OUR_FAULTS = (duckdb.ProgrammingError, duckdb.DataError, duckdb.IntegrityError)
+"""Bad SQL or bad values, which say nothing of the file."""
 
 
 class _Held(threading.local):
@@ -104,13 +107,9 @@ def migrations() -> dict[int, str]:
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except (
-        duckdb.IOException,
-        duckdb.FatalException,
-        duckdb.InternalException,
-        duckdb.SerializationException,
-        duckdb.TransactionException,
-    ) as error:
+    except duckdb.Error as error:
+        if isinstance(error, _OUR_FAULTS):
+            raise
         cause = str(error).partition("\n")[0].rstrip(".")
         raise StoreError(
             f"{path} cannot be used: {cause}. The file is kept as it is.",

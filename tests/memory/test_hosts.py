@@ -12,6 +12,7 @@ from consolidation.tally import Tally
 from tests.support.files import snapshot, user, write_session
 from tests.support.project import MOVED, about
 
+DAILY = "memory/2026-01-05.md"
 STALE = "Late fees are computed in `src/billing/fees.py`."
 
 
@@ -25,12 +26,12 @@ def lay(folder, files):
     ("files", "host", "read"),
     [
         (["MEMORY.md", "a.md", "logs/day.md"], "claude-code", ["MEMORY.md", "a.md"]),
-        (["SOUL.md", "memory/2026-01-05.md", "app/x.md"], "openclaw", ["SOUL.md", "memory/2026-01-05.md"]),
+        (["SOUL.md", DAILY, "app/x.md"], "openclaw", ["SOUL.md", DAILY]),
         (["activeContext.md", "progress.md"], "cline", ["activeContext.md", "progress.md"]),
         ([".git/HEAD", "system/human.md"], "letta", ["system/human.md"]),
         (["a/b/c.txt", "d.MD", "e.py"], "folder", ["a/b/c.txt", "d.MD"]),
     ],
-)  # fmt: skip
+)
 def test_a_host_is_known_by_its_files(scope, files, host, read):
     lay(scope.memory, dict.fromkeys(files, "A fact.\n"))
     memory = load_memory(scope)
