@@ -9,6 +9,8 @@ from consolidation.memory.parsing import marked_block
 
 BYTES_PER_TOKEN = 3.5
 """As `estimate_tokens` counts."""
+HOST_SHARE = 0.95
+"""The rest of what the host loads is left for the lines that the agent adds the next day."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +42,10 @@ class Budget:
         around = self.size(text[:start] + text[end:]).bytes
         self.host = Size(layout.max_bytes - around, layout.max_lines or inf)
         self.limit = Size(min(int(tokens * BYTES_PER_TOKEN), self.host.bytes), self.host.lines)
+        self.fill = Size(
+            min(self.limit.bytes, int(self.host.bytes * HOST_SHARE)), self.host.lines * HOST_SHARE
+        )
+        """How full we make it ourselves."""
 
     def size(self, text: str) -> Size:
         """As it would be saved in the index."""
