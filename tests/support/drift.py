@@ -21,7 +21,7 @@ SETTLED = {
     "flags": "Feature flags live in `config/flags.toml`.",
 }
 BUDGET = 300
-_LINE = re.compile(r'^(\w+) (?:([a-z]+) )?(".*")', re.MULTILINE)
+_LINE = re.compile(r'^(\w+) (?:([a-z]+) )?("(?:[^"\\]|\\.)*")', re.MULTILINE)
 _PORT = re.compile(r"(?:The|the) (\w+) service\D*(\d{4})")
 
 
