@@ -21,6 +21,9 @@ _MEMORY_TOOL = re.compile(
     r"|recent_chats|(?:core_|archival_)?memory_(?:search|get|read|write|append|insert|replace"
     r"|rethink|store|recall|forget|save|add|update|delete|user_edits|apply_patch)"
     r"|(?:save|add|update|delete|search|read|write|get|recall)_memor(?:y|ies))$"
+    # Our own tools, under whatever name the server was given.
+    r"|[_./:-](?:search_memory|read_memory|get_memory_context|save_memory_note)$"
+    r"|^(?:get_memory_context|save_memory_note)$"
 )
 _WRITING = re.compile(
     r"write|edit|replace|create|insert|append|patch|save|store|add|update|delete|rename|remember"
@@ -91,7 +94,8 @@ def describe_call(tool: str, arguments: Any, cwd: str, memory: MemoryPaths) -> C
 
 def _memory_use(name: str, fields: dict[str, Any]) -> str:
     """`write` or `read`. Editors with many verbs give theirs as `command`."""
-    return "write" if _WRITING.search(string(fields.get("command")) or name) else "read"
+    verb = string(fields.get("command")) or re.split(r"__|[./:]", name)[-1]
+    return "write" if _WRITING.search(verb) else "read"
 
 
 @lru_cache(maxsize=1024)

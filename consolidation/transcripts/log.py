@@ -158,7 +158,7 @@ class Log:
     def call(self, call_id: str, tool: str, arguments: Any) -> None:
         call = describe_call(tool, arguments, self.at.cwd, self.memory)
         source = Source.INJECTED if call.memory_use else Source.ASSISTANT
-        draft = self._add(source, EventKind.CALL, call.text or tool, call_id)
+        draft = self._add(source, EventKind.CALL, call.text or tool or "call", call_id)
         draft.tool, draft.memory_use, draft.memory_path = tool, call.memory_use, call.memory_path
         self._calls[call_id] = call
         calls = self.at.calls

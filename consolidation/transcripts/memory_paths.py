@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 _ANY_MEMORY = re.compile(
-    r"""(?:^|/) (?: (?:MEMORY|CLAUDE|CLAUDE\.local|AGENTS|AGENTS\.override|GEMINI)\.md$
+    r"""(?:^|/) (?: (?:MEMORY(?:-more)?|CLAUDE(?:\.local)?|AGENTS(?:\.override)?|GEMINI)\.md$
                   | (?: \.claude[^/]*/projects/[^/]+/memory | projects/(?:[A-Z]-)?-[^/]*/memory
                       | \.claude/(?:agent-memory[^/]*|rules) | \.codex/memories | memory-bank
                       | \.openclaw/workspace[^/]*/(?:memory|USER\.md) | \.letta/.*/memory

@@ -19,7 +19,8 @@ from consolidation.transcripts.memory_paths import MemoryPaths
 from consolidation.transcripts.records import TOO_DEEP, Items, Lines, holds_lines
 from consolidation.transcripts.unpacking import Stream, Unpacker
 
-BATCH_CHARACTERS = 8 * MB
+FIRST_BATCH_CHARACTERS, BATCH_CHARACTERS = 4 * MB, 16 * MB
+"""The first is small, so that the index starts early. Every batch costs an open of the store."""
 _PATIENCE = 10_000
 """A file is given up after this many records of no format, or bad ones in a row."""
 _SUFFIXES = {".json", ".jsonl", ".ndjson", ".gz", ".zst", ".zip", ".txt", ".log"}
@@ -44,7 +45,7 @@ class Reader:
 
     def __init__(self, memory: MemoryPaths) -> None:
         self._memory = memory
-        self._delivery = Delivery()
+        self._delivery, self._room = Delivery(), FIRST_BATCH_CHARACTERS
         self._faults: list[str] = []
         self._fault_count = self._faults_in_a_row = 0
 
@@ -127,9 +128,9 @@ class Reader:
                 self._fault(source.place, str(error))
             else:
                 self._faults_in_a_row = 0
-            if log.batch.characters > BATCH_CHARACTERS:
+            if log.batch.characters > self._room:
                 yield self._delivery
-                self._delivery = Delivery()
+                self._delivery, self._room = Delivery(), BATCH_CHARACTERS
             if not log.at.format and log.unknown > _PATIENCE:
                 return
         waiting = isinstance(source, Lines) and source.waiting
@@ -145,7 +146,7 @@ class Reader:
             expected = is_host_data(PurePosixPath(member).name or path.name)
             if expected or (member and not messages):
                 return
-            messages = [" ".join([_UNKNOWN, *messages[:1]])]
+            messages = [" ".join([_UNKNOWN, *messages[:1], failure]).rstrip()]
         elif failure:
             messages.append(failure)
         elif log.unknown and not log.at.keys:

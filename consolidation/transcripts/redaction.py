@@ -11,6 +11,8 @@ from consolidation.transcripts.secret_rules import MASK, RULES, masked
 
 __all__ = ["MASK", "redact", "redact_all"]
 
+_ANY_HINT = "|".join(f"(?:{rule.hint})" for rule in RULES)
+
 
 def redact(text: str, patterns: Sequence[str] = ()) -> str:
     """The text with each secret masked. `patterns` are the scope's `redact` option."""
@@ -24,11 +26,15 @@ def redact_all(texts: Sequence[str], patterns: Sequence[str] = ()) -> list[str]:
     import pyarrow as pa
     import pyarrow.compute as pc
 
+    def hinted(hint: str, column: "pa.LargeStringArray") -> list[int]:
+        found = pc.indices_nonzero(pc.match_substring_regex(column, hint))
+        return cast(list[int], found.to_pylist())
+
     done = list(texts)
-    column = pa.array(done, pa.large_string())
-    for rule in RULES:
-        hinted = pc.indices_nonzero(pc.match_substring_regex(column, rule.hint))
-        for place in cast(list[int], hinted.to_pylist()):
+    suspects = hinted(_ANY_HINT, pa.array(done, pa.large_string()))
+    column = pa.array([done[place] for place in suspects], pa.large_string())
+    for rule in RULES if suspects else ():
+        for place in map(suspects.__getitem__, hinted(rule.hint, column)):
             done[place] = rule.apply(done[place])
     return [_redact_configured(text, patterns) for text in done] if patterns else done
 

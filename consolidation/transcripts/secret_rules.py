@@ -32,6 +32,7 @@ _VENDOR_KEYS = r"""
     dapi[0-9a-f]{32}
     SK[0-9a-f]{32}\b
     ATATT[\w=-]{30,}
+    \d{8,10}:AA[\w-]{33}
     AGE-SECRET-KEY-1[A-Z0-9]{50,}
     eyJ[\w-]{8,2000}\.eyJ[\w-]{4,}\.[\w-]{4,}
 """
@@ -62,6 +63,7 @@ _PLACEHOLDER = re.compile(
 _CODE = re.compile(
     r"[*&!(]*[A-Za-z_][\w.:?>-]*[(\[<]|[*&(]*[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]\w*)+\W*$"
     r"|(?:~|\.{0,2})/[a-z._][\w.-]*(?:/[\w.-]*)*$|/(?:Users|Volumes)/|\w+://|arn:"
+    r"|[A-Za-z_]+\)+\.[A-Za-z_]|\([A-Za-z]+$"
 )
 _VARIABLE = re.compile(
     r"[a-z]+(?:_[a-z]+)+\d?$|[A-Z]+(?:_[A-Z0-9]+)+$|(?i:[a-z_]*(?:password|secret|token|key))$"
@@ -189,7 +191,8 @@ def _is_assigned(match: re.Match[str], value: str) -> bool:
             ":" in sign and ends
         )
         return (password and (variable or setting)) or (len(value) >= (8 if variable else 28))
-    return (password and not value[:1].isspace()) or random or (variable and len(value) >= 8)
+    short = name.lower() == "secret" and len(value) > 5 and value.isalnum()
+    return password or random or short or (variable and len(value) >= 8)
 
 
 def _is_card(match: re.Match[str], number: str) -> bool:
@@ -224,6 +227,19 @@ RULES = (
         r"://[^\s/:]*:\S*@",
         _is_given,
     ),
+    Rule(r"https?://(?P<token>[\w-]{20,200})@(?=\w)", r"https?://[\w-]{20,}@", _is_random),
+    Rule(
+        r"(?i:cookie)[\"']?: ?[\"']?"
+        r"(?P<cookies>[\w.-]+=[^\s\"']{8,4000}(?: [\w.-]+=[^\s\"']*)*)",
+        r"(?i)cookie[\"']?:",
+        lambda match, cookies: _is_random(match, cookies.partition("=")[2]),
+        ("cookie",),
+    ),
+    Rule(
+        r"<(?i:password|passphrase|secret|token|api_?key)>(?P<password>[^\s<>]{3,500})</",
+        r"(?i)<(?:password|passphrase|secret|token|api_?key)>",
+        _is_given,
+    ),
     Rule(
         r"(?:Bearer|bearer|BEARER|[Aa]uthorization\W{1,5}(?i:basic|token)) +"
         r"(?P<token>[\w.~+/-]{8,}=*)",
@@ -238,12 +254,14 @@ RULES = (
         ("pass", "pwd", "secret", "token", "credential", "key"),
     ),
     Rule(
-        r"(?i:--(?:password|token|api-key|secret)|(?:password|passphrase|api key|token)"
+        r"(?i:--(?:password|token|api-key|secret)"
+        r"|(?:with(?: the)?|login \S{1,80}) password(?! (?:is|was|for|of|to|on)\b)"
+        r"|(?:password|passphrase|api key|token)"
         rf"(?: (?:for|of|to|on)(?: [\w.@-]{{1,40}}){{1,4}}?)? (?:is(?: now)?|was|to):?) +{_VALUE}",
-        r"(?i)--(?:password|token|api-key|secret) "
+        r"(?i)--(?:password|token|api-key|secret) |(?:with(?: the)?|login \S+) password "
         r"|(?:password|passphrase|api key|token) (?:for|of|to|on|is|was)",
         _is_told,
-        ("--", "pass", "api key", "token"),
+        ("--", "pass", "api key", "token", "with ", "login "),
     ),
     Rule(rf"""{_USER_FLAG}(?P<password>[^\s"']+)""", "curl |mysql|mariadb |sshpass ", _is_given),
     Rule(rf"(?<![\w./#-])(?<!\d ){_CARD}(?![\w-]|\.\d| \d{{4}}\b)", rf"\b{_CARD}\b", _is_card),

@@ -69,16 +69,19 @@ class Unpacker:
 
     def plain(self, stream: Stream) -> Stream:
         """The stream as UTF-8 with line feeds. It is the same object if it already was."""
-        if stream.peek(2).startswith(b"\x1f\x8b"):
+        head = stream.peek(MB)  # Each peek copies the whole buffer, so one serves while it can.
+        if head.startswith(b"\x1f\x8b"):
             stream = _stream(self._counted(_pieces(gzip.GzipFile(fileobj=stream))))
-        elif stream.peek(4).startswith((b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")):
+            head = stream.peek(MB)
+        elif head.startswith((b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")):
             stream = _stream(self._counted(_zstd(stream)))
-        encoding = json.detect_encoding(stream.peek(4)[:4])
-        if not encoding.startswith("utf-8") and stream.peek(4)[:4].strip(b"\0"):
+            head = stream.peek(MB)
+        encoding = json.detect_encoding(head[:4])
+        if not encoding.startswith("utf-8") and head[:4].strip(b"\0"):
             text = codecs.iterdecode(_pieces(stream), encoding, "replace")
             stream = _stream(piece.encode() for piece in text)
-        head = stream.peek(MB)
-        if b"\r" in head.rstrip() and b"\n" not in head:
+            head = stream.peek(MB)
+        if b"\n" not in head and b"\r" in head.rstrip():
             stream = _stream(piece.replace(b"\r", b"\n") for piece in _pieces(stream))
         return stream
 

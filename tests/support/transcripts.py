@@ -5,7 +5,6 @@ import uuid
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from consolidation.transcripts.cleaning import redact_drafts
 from consolidation.transcripts.memory_paths import MemoryPaths
 from consolidation.transcripts.reading import Reader
 
@@ -47,7 +46,6 @@ class Reading:
         self.drafts = [draft for each in deliveries for draft in each.batch.drafts]
         self.problems = [problem.message for each in deliveries for problem in each.problems]
         self._rewound = {k: v for each in deliveries for k, v in each.batch.rewound.items()}
-        redact_drafts(self.drafts, ())
 
     @property
     def events(self):
@@ -185,7 +183,9 @@ def samples():
             *(payload for _, payload in items),
         ],
         "gemini.jsonl": gemini(*chat),
-        "gemini-old.json": gemini(sessionId="g0", messages=chat, startTime=at(-60))[0],
+        "gemini-old.json": gemini(
+            sessionId="g0", messages=[m | {"id": f"old-{m['id']}"} for m in chat], startTime=at(-60)
+        )[0],
         "pi.jsonl": pi(
             said("user", ASKED),
             {

@@ -91,6 +91,8 @@ def read_message(message: Record, log: Log) -> None:
     elif source:
         read_content(content, Source.INJECTED if message.get("is_demo") else source, log)
         _calls(message, log)
+    elif "role" in message:  # Kept for search. Nobody can tell whose words they are.
+        log.say(Source.INJECTED, text_of(content))
 
 
 def _calls(message: Record, log: Log) -> None:
