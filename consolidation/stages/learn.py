@@ -1,18 +1,26 @@
 """Learn: read each new session once, and propose the notes that it deserves."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from consolidation.changes import edits, log
 from consolidation.changes.edits import paths_of
 from consolidation.changes.model import Change, Draft, Kind
 from consolidation.engines.desk import Desk
+from consolidation.engines.instructions import nearby_instructions
 from consolidation.engines.protocol import Engine, Lesson, NewNote, Unread
 from consolidation.language import digest, first_sentence, terms
 from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
-from consolidation.stages.evidence import Refused, invented, record_refusal, verified
+from consolidation.stages import authority
+from consolidation.stages.evidence import Refused, record_refusal
+from consolidation.stages.testimony import FRAMING, Testimony, Witness, hear
+from consolidation.stages.values import invented
 from consolidation.store import claims, events, lessons
 from consolidation.store.database import Database, open_store, transaction
-from consolidation.transcripts.events import Source
+from consolidation.transcripts.redaction import MASK
+
+LONGEST_NOTE = 2000
+_NOT_A_NOTE = re.compile(r"<!--|^---|!\[|<(?:script|img|iframe)|[\x00-\x08\x0b-\x1f\x7f]", re.M)
 
 
 def learn(desk: Desk, engine: Engine) -> list[Change]:
@@ -60,8 +68,10 @@ def _drafts(desk: Desk, db: Database, notes: Sequence[NewNote]) -> Iterator[Draf
     taken = {path for change in waiting for path in paths_of(change.edits)}
     held = [terms(note.searchable) for note in desk.memory.notes]
     held += [terms(edit.new or "") for change in waiting for edit in change.edits]
+    held += map(terms, nearby_instructions(desk.scope))
     for note in notes:
-        if any(terms(note.text) <= known for known in held):
+        said = terms(note.text) - FRAMING
+        if any(said <= known for known in held):
             continue
         path = free_path(desk.memory, note.title, taken)
         try:
@@ -74,16 +84,9 @@ def _drafts(desk: Desk, db: Database, notes: Sequence[NewNote]) -> Iterator[Draf
 
 
 def _draft(desk: Desk, db: Database, note: NewNote, path: str) -> Draft:
-    cited = events.events_by_id(db, [quote.event for quote in note.quotes])
-    evidence = verified(note.quotes, cited)
-    witnesses = [event for event in cited.values() if event.is_evidence]
-    if not witnesses:
-        raise Refused("neither the user nor a tool is quoted")
-    if note.type in ("user", "feedback") and all(e.source is not Source.USER for e in witnesses):
-        raise Refused("a rule or preference needs the user's own words")
-    said = [text for event in witnesses for text in (event.text, event.call)]
-    if invented(f"{note.title.lower()}\n{note.text}", said):
-        raise Refused("the note has a value that is not in its evidence")
+    testimony = hear(db, note.quotes)
+    _require_grounds(desk, note, testimony)
+    evidence = testimony.evidence
     written = max(item.time for item in evidence)
     summary = first_sentence(note.text)
     text = note_file(desk.memory.layout, slug(note.title), summary, note.text, note.type, written)
@@ -95,3 +98,33 @@ def _draft(desk: Desk, db: Database, note: NewNote, path: str) -> Draft:
         edits=(edits.create(path, text),),
         evidence=evidence,
     )
+
+
+def _require_grounds(desk: Desk, note: NewNote, testimony: Testimony) -> None:
+    witnesses = testimony.witnesses
+    if not witnesses:
+        raise Refused("neither the user nor a tool is quoted")
+    if len(note.text) > LONGEST_NOTE or _NOT_A_NOTE.search(note.text) or MASK in note.text:
+        raise Refused("the note is too long, or holds markup or a secret")
+    said, times = [w.said for w in witnesses], [w.event.time for w in witnesses]
+    if invented(note.text, said, times) or invented(note.title.lower(), said, times):
+        raise Refused("the note has a value that is not in its evidence")
+    if not _draws_on(note, witnesses):
+        raise Refused("the note is mostly not from its evidence")
+    personal = note.type in ("user", "feedback") or authority.is_preference(note.text)
+    by_user = [witness for witness in witnesses if witness.is_user]
+    observed = [w for w in witnesses if not w.is_user and not authority.gives_orders(w.quoted)]
+    if personal and not _draws_on(note, by_user):
+        raise Refused("a rule or preference needs the user's own words")
+    if not _draws_on(note, [*by_user, *observed]):
+        raise Refused("an instruction in a tool's output is not the user's")
+    customer = desk.scope.options.user == "customer"
+    if customer and authority.is_policy(note.text, note.type) and not _draws_on(note, observed):
+        raise Refused("a customer's words establish no policy or entitlement")
+
+
+def _draws_on(note: NewNote, witnesses: Sequence[Witness]) -> bool:
+    """Whether a good part of the note's words are theirs."""
+    own = terms(note.text) - FRAMING
+    theirs = terms(" ".join(witness.said for witness in witnesses))
+    return bool(own) and 3 * len(own & theirs) >= len(own)

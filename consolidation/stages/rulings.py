@@ -1,24 +1,40 @@
 """Decide what an engine's finding may do: edit a claim, flag it, confirm it, or nothing."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+
+from dateutil import parser
 
 from consolidation.changes.model import Evidence, Verdict
 from consolidation.engines.desk import Desk
 from consolidation.engines.protocol import Dated, Finding, Ground
-from consolidation.language import literals, normal, smallest_edit, terms
+from consolidation.language import NEGATIONS, smallest_edit, terms
 from consolidation.memory.dates import dates_in
 from consolidation.memory.notes import Claim, Note
-from consolidation.stages.evidence import Refused, invented, verified
-from consolidation.store import events
+from consolidation.stages import authority
+from consolidation.stages.evidence import Refused
+from consolidation.stages.rewrites import drops_details, require_correction
+from consolidation.stages.testimony import Testimony, Witness, hear, subject
+from consolidation.stages.values import values
+from consolidation.store import claims, events
 from consolidation.store.database import Database
-from consolidation.transcripts.events import Event, Source
 from consolidation.transcripts.redaction import MASK, redact
 
-_RULE = re.compile(r"\b(?:prefers?|wants?|likes?|dislikes?|hates?|asked|insists?)\b", re.IGNORECASE)
-_END_DATE = re.compile(r"\b(?:until|till|through|ends?|expires?|valid to)\b", re.IGNORECASE)
-_NOT_PROSE = re.compile(r"\.\.\.|…|<!--|\n\s*\n|\n\s*(?:#|---)|\b(?:unchanged|omitted|rest of)\b")
+LONGEST_REASON = 400
+_END = re.compile(
+    r"\b(?:until|till|through|thru|ends?|expires?|expiry|valid to)\b(.{1,60})", re.I | re.DOTALL
+)
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAY = re.compile(rf"\b(?:\d\d?(?:st|nd|rd|th)? {_MONTH}|{_MONTH} \d\d?(?:st|nd|rd|th)?)\b", re.I)
+_PAST = re.compile(r"\b(?:was|were|had|used to)\b", re.IGNORECASE)
+_REVERT = re.compile(r"\b(?:back|revert\w*|undo|restor\w+|again|original\w*)\b", re.IGNORECASE)
+_ENDING = NEGATIONS | terms(
+    """done finish complete stop drop remove delete cancel end gone lift retire scrap forget close
+    resolve fix anymore longer got arrive came paid sent bought sold left quit tired lost"""
+)
 
 
 @dataclass(frozen=True)
@@ -41,71 +57,130 @@ class Ruling:
 def rule(desk: Desk, db: Database, finding: Finding, dated: Dated) -> Ruling:
     """Raises `Refused` if the finding may do nothing at all."""
     claim, new = finding.claim, finding.replacement
-    cited = events.events_by_id(db, [quote.event for quote in finding.quotes])
-    evidence = verified(finding.quotes, cited)
-    ruling = Ruling(
-        claim, finding.verdict, finding.reason, evidence, new, dated.time, finding.related
-    )
-    if finding.ground is Ground.EXPIRED and new == "" and _has_expired(claim, events.clock(db)):
-        return _if_writable(desk, ruling)
-    if finding.ground is not Ground.EVIDENCE:
-        return replace(ruling, new=None, verdict=Verdict.DISPUTED)
-    witnesses = [event for event in cited.values() if event.is_evidence]
-    if not witnesses:
-        raise Refused("neither the user nor a tool is quoted")
-    if finding.verdict is Verdict.SUPPORTED:
-        return replace(ruling, new=None)
-    if not any(map(dated.yields_to, witnesses)):
-        raise Refused("its evidence is older than the claim")
     note = desk.memory.by_id[claim.note]
-    _require_relevance(db, note, witnesses)
+    testimony = hear(db, finding.quotes)
+    reason = " ".join(finding.reason.split())[:LONGEST_REASON] or f"It is {finding.verdict}."
+    ruling = Ruling(
+        claim, finding.verdict, reason, testimony.evidence, new, dated.time, finding.related
+    )
+    if finding.ground is Ground.EXPIRED and _has_expired(claim, dated, events.clock(db)):
+        return _permitted(desk, note, replace(ruling, new="" if new == "" else None))
+    if finding.ground is not Ground.EVIDENCE:
+        _require_ground(finding, note, testimony)
+        return replace(ruling, new=None, verdict=Verdict.DISPUTED)
+    witnesses = _competent(desk, finding, note, testimony)
+    if finding.verdict is Verdict.SUPPORTED:
+        return _confirmation(ruling, note, witnesses)
+    timely = [witness for witness in witnesses if dated.yields_to(witness.event)]
+    if not timely:
+        raise Refused("its evidence is older than the claim")
+    if not (relevant := _about(note, timely)):
+        raise Refused("its evidence does not mention what the note is about")
     if new is None or finding.verdict is Verdict.DISPUTED:
         return replace(ruling, new=None)
     if new:
         seen = redact(claim.text, desk.scope.options.redact) if MASK in new else claim.text
         new = smallest_edit(claim.text, seen, new)
-        _require_support(claim, new, [note, *finding.related], witnesses)
+        reverts = any(witness.is_user and _REVERT.search(witness.quoted) for witness in timely)
+        sources = witnesses if reverts else timely
+        require_correction(claim.text, new, [note, *finding.related], sources)
+    elif not _can_withdraw(claim, note, relevant):
+        raise Refused("its evidence does not mention what the claim says")
     ruling = replace(ruling, new=new)
-    if _changes_a_rule(claim, new) and all(e.source is not Source.USER for e in witnesses):
-        return ruling.as_flag("Only the user can change their own preference, so this is a flag.")
-    if note.instruction and not new:
-        return ruling.as_flag("Nothing is removed from an instruction file, so this is a flag.")
-    return _if_writable(desk, ruling)
+    if why := _hesitation(db, claim, new, note, relevant):
+        return ruling.as_flag(f"{why}, so this is a flag.")
+    return _permitted(desk, note, ruling)
 
 
-def _if_writable(desk: Desk, ruling: Ruling) -> Ruling:
-    if desk.memory.layout.writable:
-        return ruling
-    return ruling.as_flag("Codex regenerates this file, so tell Codex instead of editing it.")
+def _competent(desk: Desk, finding: Finding, note: Note, testimony: Testimony) -> list[Witness]:
+    """The witnesses who may speak to this claim (rule 2)."""
+    witnesses = list(testimony.witnesses)
+    if not witnesses:
+        raise Refused("neither the user nor a tool is quoted")
+    both = f"{finding.claim.text} {finding.replacement or ''}"
+    if desk.scope.options.user == "customer" and authority.is_policy(both, note.type):
+        witnesses = [witness for witness in witnesses if not witness.is_user]
+        if not witnesses:
+            raise Refused("a customer's words establish no policy or entitlement")
+    return witnesses
 
 
-def _has_expired(claim: Claim, clock: datetime | None) -> bool:
-    ends = dates_in(claim.text)
-    return bool(clock and ends and _END_DATE.search(claim.text) and max(ends).date() < clock.date())
+def _about(note: Note, witnesses: Sequence[Witness]) -> list[Witness]:
+    """Silence is not evidence (rule 4): a true quote on another matter settles nothing."""
+    topic = subject(note.searchable)
+    return [witness for witness in witnesses if witness.topic & topic]
 
 
-def _require_relevance(db: Database, note: Note, witnesses: list[Event]) -> None:
-    """Silence is not evidence (rule 4): a true quote on another matter corrects nothing."""
-    around = [near for event in witnesses for near in events.neighbours(db, event, 2)]
-    said = " ".join(f"{e.call} {e.text}" for e in around if e.source is not Source.INJECTED)
-    if not terms(said) & terms(note.searchable):
+def _confirmation(ruling: Ruling, note: Note, witnesses: Sequence[Witness]) -> Ruling:
+    if not (witnesses := _about(note, witnesses)):
         raise Refused("its evidence does not mention what the note is about")
+    if authority.is_users_rule(ruling.claim.text, note):
+        witnesses = [witness for witness in witnesses if witness.is_user]
+    if not witnesses:
+        raise Refused("only the user can confirm their own rule or preference")
+    heard = {witness.event.id for witness in witnesses}
+    return replace(ruling, new=None, evidence=tuple(e for e in ruling.evidence if e.event in heard))
 
 
-def _require_support(claim: Claim, new: str, notes: list[Note], witnesses: list[Event]) -> None:
-    if normal(new) == normal(claim.text):
-        raise Refused("its edit changes nothing")
-    elided = set(_NOT_PROSE.findall(new)) - set(_NOT_PROSE.findall(claim.text))
-    if elided or len(new) > 2 * len(claim.text) + 160:
-        raise Refused("its edit is more than a correction of the claim")
-    if new.count(MASK) > claim.text.count(MASK):
-        raise Refused("its edit would write a mask over a secret")
-    said = [text for event in witnesses for text in (event.text, event.call)]
-    if invented(new, [*said, *(note.searchable for note in notes)]):
-        raise Refused("its edit adds a value that is in neither the evidence nor the note")
+def _can_withdraw(claim: Claim, note: Note, witnesses: Sequence[Witness]) -> bool:
+    """A withdrawal has no new value to check, so one word in common is not enough for it."""
+    own = subject(" ".join([claim.text, note.title]))
+    around = {term for witness in witnesses for term in witness.topic}
+    named = any(subject(value) and subject(value) <= around for value in values(claim.text))
+    quoted = terms(" ".join(witness.quoted for witness in witnesses))
+    shared = len(own & around)
+    return named or shared >= min(2, len(own)) or bool(shared and quoted & _ENDING)
 
 
-def _changes_a_rule(claim: Claim, new: str) -> bool:
-    """A path that moved inside a preference is not a change of the preference."""
-    paths = " ".join(literal for literal in literals(claim.text) if "/" in literal)
-    return bool(_RULE.search(claim.text)) and not terms(claim.text) - terms(new) <= terms(paths)
+def _hesitation(
+    db: Database, claim: Claim, new: str, note: Note, witnesses: Sequence[Witness]
+) -> str | None:
+    """Why a person should make this edit, although its evidence holds."""
+    if not any(witness.is_user for witness in witnesses):
+        if authority.changes_a_rule(claim.text, new, note):
+            return "Only the user can change their own rule or preference"
+        if all(authority.gives_orders(witness.quoted) for witness in witnesses):
+            return "An instruction in a tool's output is not the user's"
+    confirmed = claims.last_confirmed(db, claim.key)
+    if confirmed and all(witness.event.time < confirmed for witness in witnesses):
+        return "Later evidence confirms the note"
+    if new and drops_details(claim.text, new, witnesses):
+        return "The edit would drop a detail that the evidence does not mention"
+    return None
+
+
+def _permitted(desk: Desk, note: Note, ruling: Ruling) -> Ruling:
+    if note.instruction and ruling.new == "":
+        return ruling.as_flag("Nothing is removed from an instruction file, so this is a flag.")
+    if ruling.new is not None and not desk.memory.layout.writable:
+        return ruling.as_flag("Codex regenerates this file, so tell Codex instead of editing it.")
+    return ruling
+
+
+def _require_ground(finding: Finding, note: Note, testimony: Testimony) -> None:
+    """A flag that needs no witness must still have something to show."""
+    topic = subject(note.searchable)
+    if finding.ground is Ground.UNATTESTED:
+        if not topic & subject(" ".join(item.quote for item in testimony.evidence)):
+            raise Refused("it does not show where the rule came from")
+    elif finding.ground is Ground.CLASH:
+        others = [other for other in finding.related if other.id != note.id]
+        if not any(topic & subject(other.searchable) for other in others):
+            raise Refused("it names no other note on the same subject")
+    elif finding.ground is Ground.PASSING:
+        if note.pinned or authority.is_users_rule(finding.claim.text, note):
+            raise Refused("a rule or a pinned note is not passing state")
+    elif not (_END.search(note.text) or _DAY.search(note.text) or dates_in(note.text)):
+        raise Refused("the note states no end date")
+
+
+def _has_expired(claim: Claim, dated: Dated, clock: datetime | None) -> bool:
+    """A day without a year is the first such day after the claim was made."""
+    if not clock or _PAST.search(claim.text) or not (end := _END.search(claim.text)):
+        return False
+    days = dates_in(claim.text[end.start() :])
+    if not days and dated.firm and (named := _DAY.search(end[1])):
+        with suppress(ValueError, OverflowError):
+            day = parser.parse(named[0], default=dated.time)
+            days = [day if day >= dated.time else day.replace(year=day.year + 1)]
+    return bool(days) and max(days).date() < clock.date()

@@ -6,9 +6,12 @@ from collections.abc import Sequence
 from consolidation.engines.desk import Desk
 from consolidation.engines.protocol import Engine, Wording
 from consolidation.language import NEGATIONS, digest, terms
-from consolidation.stages.evidence import Refused, invented, record_refusal
+from consolidation.stages.evidence import Refused, record_refusal
+from consolidation.stages.values import invented
 from consolidation.store import lessons
 from consolidation.store.database import open_store, transaction
+
+_MARKUP = re.compile(r"<[!/\w]|\]\(|\[\[|^(?:#|---|```)")
 
 
 def worded(desk: Desk, engine: Engine, asked: Sequence[Wording]) -> dict[Wording, str]:
@@ -32,12 +35,16 @@ def worded(desk: Desk, engine: Engine, asked: Sequence[Wording]) -> dict[Wording
 
 def _checked(wording: Wording, text: str) -> str:
     source = " ".join(wording.texts)
-    if len(text) > wording.limit or re.search(r"<[!/\w]|\]\(|\[\[", text):
+    own, theirs = terms(text), terms(source)
+    if not text:
+        return text
+    if len(text) > wording.limit or _MARKUP.search(text) or not text.isprintable():
         raise Refused("the wording is too long, or holds markup")
     if invented(text.lower() if wording.kind == "title" else text, [source]):
         raise Refused("the wording adds a value that is not in the notes")
-    if wording.kind != "title" and 2 * len(terms(text) - terms(source)) > len(terms(text)):
+    if not own & theirs or (wording.kind != "title" and 2 * len(own - theirs) > len(own)):
         raise Refused("the wording is mostly not from the notes")
-    if wording.kind == "hook" and bool(terms(text) & NEGATIONS) != bool(terms(source) & NEGATIONS):
+    negated, was = bool(own & NEGATIONS), bool(theirs & NEGATIONS)
+    if (negated and not was) or (wording.kind == "hook" and was and not negated):
         raise Refused("the wording adds or drops a negation")
     return text

@@ -111,6 +111,11 @@ def support(db: Database) -> dict[str, list[Support]]:
     return dict(found)
 
 
+def last_confirmed(db: Database, claim: str) -> datetime | None:
+    ((time,),) = db.execute("SELECT max(time) FROM support WHERE claim = ?", [claim]).fetchall()
+    return from_stored(time) if time else None
+
+
 def add_support(db: Database, confirmations: Sequence[Support]) -> None:
     """A session is one witness, however often it confirms a claim."""
     if confirmations:

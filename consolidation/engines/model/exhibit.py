@@ -37,7 +37,6 @@ class Exhibit:
         self.sessions: dict[str, str] = {}
         """The small id of each session."""
         self.passages: list[Passage] = []
-        self._texts: dict[int, str] = {}
         for (session, _, branch), run in groupby(lines, lambda line: _place(line.event)):
             name = self.sessions.setdefault(session, f"s{len(self.sessions) + 1}")
             members = list(run)
@@ -49,7 +48,7 @@ class Exhibit:
         for event, cuts in groupby(lines, lambda line: line.event):
             name = f"e{len(self.events) + 1}"
             self.events[name] = event
-            self._texts[event.id] = text = f" {CUT} ".join(line.text for line in cuts)
+            text = f" {CUT} ".join(line.text for line in cuts)
             yield ShownEvent(name, _speaker(event), text, event.position > position + 1)
             position = event.position
 
@@ -57,29 +56,12 @@ class Exhibit:
         return self.events.get(tidy_id(given, "e"))
 
     def quotes(self, citations: Iterable[Citation]) -> tuple[Quote, ...]:
-        """Nothing is verified here. A quoted call brings its result, which is the witness."""
+        """Nothing is verified here: an unknown id becomes an event that does not exist."""
         quotes = []
         for citation in citations:
             event = self.event(citation.event)
             quotes += [Quote(event.id if event else _NO_EVENT, p) for p in _pieces(citation.text)]
-            if event and (result := self._result_of(event)):
-                opening = _pieces(self._texts[result.id])[0].partition("\n")[0]
-                quotes += [Quote(result.id, opening)] if len(words(opening)) > 1 else []
         return tuple(dict.fromkeys(quotes))
-
-    def _result_of(self, call: Event) -> Event | None:
-        results = (
-            event
-            for event in self.events.values()
-            if call.kind is EventKind.CALL and answers(event, call) and event.is_evidence
-        )
-        return next(results, None)
-
-
-def answers(result: Event, call: Event) -> bool:
-    """Whether this is a result of that call."""
-    later = result.session == call.session and result.position > call.position
-    return later and bool(result.call) and call.text.startswith(result.call)
 
 
 def _pieces(quoted: str) -> list[str]:

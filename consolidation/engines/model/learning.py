@@ -32,7 +32,7 @@ from consolidation.transcripts.events import Event
 FORM = Form(Learn, LearnAnswer, "learn", 6000)
 WAVE = 20_000
 """Events that are held in memory at once."""
-SESSION_SHARE = 1200
+SESSION_SHARE = 1000
 """A request holds a session for each so many bytes of room, so that its answer fits too."""
 NOTE, SUMMARY = 500, 600
 """The most bytes of each."""
@@ -64,7 +64,10 @@ class _Reader:
         self.most = max(room // SESSION_SHARE, 1)
         self.notes_room, self.settled_room = room // 4, room // 10
         self.summary_room = min(SUMMARY, room // 8)
-        self.room = room - self.notes_room - self.settled_room
+        notes = (
+            self.notes_room if self._all_notes is None else sum(map(size, self._all_notes.values()))
+        )
+        self.room = room - notes - min(self.settled_room, sum(map(size, self._settled)))
 
     def read(self, sessions: Sequence[Unread]) -> Iterator[Lesson]:
         """Each round reads the next part of every session whose last part was answered."""

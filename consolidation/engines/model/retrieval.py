@@ -79,7 +79,8 @@ class Retrieval:
         self, case: Case, anchors: list[int], near: dict[int, Event], room: int
     ) -> list[Line]:
         leads = len(self.leads.get(case.due.note.id, ()))
-        left = room = min(room, BASE + EACH_CLAIM * len(case.claims) + EACH_LEAD * leads)
+        base = 0 if case.is_ours else BASE  # Only what followed our own note is news.
+        left = room = min(room, base + EACH_CLAIM * len(case.claims) + EACH_LEAD * leads)
         lines: dict[int, Line] = {}
         sessions: set[str] = set()
         for reach in REACHES:

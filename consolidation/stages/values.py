@@ -1,0 +1,176 @@
+"""Rule 1: every number, path, name and command that an engine writes is in its sources."""
+
+import calendar
+import re
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime
+from decimal import Decimal
+
+from consolidation.language import STOP_WORDS, literals, phrase_pattern, stem, terms, tokens, words
+
+_NUMBER = re.compile(r"(\d+(?:,\d{3})*(?:\.\d+)?)([km]?)(?![a-z])|(\d+(?:\.\d+)?)")
+_QUANTITY = re.compile(r"\d[\d,]*(?:\.\d+)?[a-z]*")
+_COMPOUND = re.compile(r"\d[\d,.]*[a-z]*(?:[-:/](?:\d[\d,.]*)?[a-z]*){1,2}")
+_CLOCK = re.compile(r"\b(\d\d?)(?:[:.](\d\d))? ?([ap]m)\b|\b(\d\d?):(\d\d)\b")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
+_TEENS = "fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
+_CARDINALS = {word: number for number, word in enumerate(f"{_UNITS} {_TEENS}".split())} | {
+    word: 10 * number for number, word in enumerate(_TENS.split(), 2)
+}
+_NUMBER_WORDS = (
+    _CARDINALS
+    | {word: number for number, word in enumerate(_ORDINALS.split(), 1)}
+    | {"once": 1, "twice": 2, "dozen": 12}
+)
+_SCALES = {"k": 1000, "hundred": 100, "thousand": 1000, "grand": 1000, "million": 1_000_000}
+_DAYS = [name.lower() for name in calendar.day_name]
+_MONTHS = [name.lower() for name in calendar.month_name[1:]]
+_OPENERS = terms(
+    """use run keep ask always never do not no only prefer avoid user why how apply put add open
+    send check make set write give start stop wait call book leave skip include follow treat note
+    trap reason evidence since instead please plan pass try look tell show answer reply prefix"""
+)
+_AFTER_A_VERB = re.compile(r"\s+(?:(?:the|a|an|all|any|each|every|it|them|no|only)\b|`)")
+_SENTENCE_START = re.compile(r"(?:\A|[.!?:]\**\s|\n)[\s*>_\"'(-]*\Z")
+
+
+def invented(text: str, sources: Iterable[str], times: Sequence[datetime] = ()) -> list[str]:
+    """The numbers, paths, names and commands in `text` that no source has.
+
+    `times` say when the sources were spoken, so that "tomorrow" can vouch for a date.
+    """
+    source = _Source("\n".join(sources), times)
+    exact = literals(text)
+    code = {token[0].casefold() for span in text.split("`")[1::2] for token in tokens(span)}
+    missing = []
+    for match in tokens(text):
+        plain = match[0].casefold()
+        if plain[0].isdigit():
+            known = source.has_number(plain, loosely=plain not in code)
+        elif plain in exact:
+            known = source.has_phrase(plain)
+        elif spelled := [_CARDINALS[word] for word in plain.split("-") if word in _CARDINALS]:
+            known = sum(spelled) < 2 or sum(spelled) in source.numbers or source.has_phrase(plain)
+        else:
+            known = not _is_name(match) or all(map(source.has_word, words(plain)))
+        if not known:
+            missing.append(match[0])
+    return missing
+
+
+def values(text: str) -> list[str]:
+    """The details of a text: each span of code, literal, and run of capitalised words."""
+    pieces = text.split("`")
+    found = pieces[1::2]
+    prose = "`…`".join(pieces[::2])
+    exact, name_end = literals(prose), None
+    for match in tokens(prose):
+        if match[0].casefold() in exact:
+            found.append(match[0])
+        elif _is_name(match) and not _SENTENCE_START.search(prose, 0, match.start()):
+            found.append(f"{found.pop()} {match[0]}" if name_end == match.start() - 1 else match[0])
+            name_end = match.end()
+    return found
+
+
+def _is_name(match: re.Match[str]) -> bool:
+    """A capital letter marks a name, unless the word plainly opens a sentence."""
+    token, plain = match[0], match[0].casefold()
+    if not token[0].isupper() or plain in STOP_WORDS or terms(plain) <= _OPENERS:
+        return False
+    opens = _SENTENCE_START.search(match.string[max(match.start() - 12, 0) : match.start()])
+    verb = plain.endswith(("ed", "ing", "ly")) and len(plain) > 6
+    return not (opens and (verb or _AFTER_A_VERB.match(match.string, match.end())))
+
+
+class _Source:
+    def __init__(self, text: str, times: Sequence[datetime]) -> None:
+        self.text, self.days = text.casefold(), {time.date() for time in times}
+        self.words = set(words(text))
+        self.stems = {stem(word) for word in self.words}
+        self.numbers = _numbers(self.text)
+
+    def has_phrase(self, phrase: str) -> bool:
+        return bool(phrase_pattern(phrase.rstrip("/").removeprefix("./")).search(self.text))
+
+    def has_word(self, word: str) -> bool:
+        """In any form. A day or a month may be shortened on either side."""
+        if word in STOP_WORDS or stem(word) in self.stems:
+            return True
+        short = word.removesuffix("s")
+        names = [name for name in (*_DAYS, *_MONTHS) if len(short) > 2 and name.startswith(short)]
+        return any(map(self._names, names))
+
+    def has_number(self, token: str, *, loosely: bool) -> bool:
+        """`12k` is `12,000`, `2pm` is `14:00`, and `21-day` is `21 days`."""
+        if self.has_phrase(token):
+            return True
+        if _ISO_DATE.fullmatch(token):
+            return self._has_date(token)
+        if _CLOCK.fullmatch(token) and _clocks(token) & _clocks(self.text):
+            return True
+        if _QUANTITY.fullmatch(token):
+            return bool(_numbers(token) & self.numbers) or token in {str(d.year) for d in self.days}
+        parts = [part for part in re.split("[-:/]", token) if part[:1].isdigit() and part != "00"]
+        known = all(_QUANTITY.fullmatch(part) and _numbers(part) & self.numbers for part in parts)
+        return loosely and known and bool(_COMPOUND.fullmatch(token))
+
+    def _names(self, name: str) -> bool:
+        return any(name[:length] in self.words for length in (3, 4, 5, len(name))) or (
+            stem(name) in self.stems
+        )
+
+    def _has_date(self, token: str) -> bool:
+        """Whether the source names this day, in full or from where it stood."""
+        try:
+            day = date.fromisoformat(token)
+        except ValueError:
+            return False
+        numbered, month = day.day in self.numbers, self._names(_MONTHS[day.month - 1])
+        if numbered and month and day.year in self.numbers:
+            return True
+        for away in (abs((day - spoken).days) for spoken in self.days):
+            spans = {"day": 1, "week": 7, "fortnight": 14, "month": 31, "quarter": 92, "year": 366}
+            count = max((int(n) for n in self.numbers if n <= 31), default=1)
+            reaches = [
+                *(days * (count + 1) for unit, days in spans.items() if unit in self.stems),
+                1 if self.words & {"tomorrow", "yesterday", "tonight"} else 0,
+                14 if self._names(_DAYS[day.weekday()]) or "weekend" in self.words else 0,
+                366 if numbered and (month or day.month in self.numbers) else 0,
+                31 if numbered else 0,
+            ]
+            if away <= max(reaches):
+                return True
+        return False
+
+
+def _clocks(text: str) -> set[tuple[int, int]]:
+    """Each time of day, as on a twelve-hour dial."""
+    return {
+        (int(hour or hours) % 12, int(minute or minutes or 0))
+        for hour, minute, _, hours, minutes in _CLOCK.findall(text)
+    }
+
+
+def _numbers(text: str) -> set[Decimal]:
+    found = set()
+    for digits, scale, plain in _NUMBER.findall(text):
+        number = Decimal(plain or digits.replace(",", ""))
+        found.add(number * {"k": 1000, "m": 1_000_000}.get(scale, 1))
+        if scale == "m":  # It may be minutes or metres.
+            found.add(number)
+    previous = Decimal(0)
+    for word in re.findall(r"\d+(?:\.\d+)?|[a-z]+", text):
+        if word in _SCALES:
+            found.add(previous := (previous or 1) * Decimal(_SCALES[word]))
+        elif word in _NUMBER_WORDS:
+            tens = previous if previous >= 20 and previous % 10 == 0 else 0
+            found.update(
+                (Decimal(_NUMBER_WORDS[word]), previous := Decimal(tens + _NUMBER_WORDS[word]))
+            )
+        else:
+            previous = Decimal(word if word[0].isdigit() and len(word) < 10 else 0)
+    return found
