@@ -13,7 +13,8 @@ from consolidation.transcripts.redaction import MASK
 
 _NOT_PROSE = re.compile(
     r"\.\.\.|…|<!--|</?[a-z]+[ >]|\]\(|\[\[|\n\s*\n|\n\s*(?:#|---|[-*+] )|\A#|```"
-    r"|[\x00-\x08\x0b-\x1f\x7f]|\b(?:unchanged|omitted|truncated|placeholder|rest of|as (?:before|above))\b",
+    r"|[\x00-\x08\x0b-\x1f\x7f]"
+    r"|\b(?:unchanged|omitted|truncated|placeholder|rest of|as (?:before|above))\b",
     re.IGNORECASE,
 )
 _PLAIN = terms(

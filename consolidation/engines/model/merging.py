@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from consolidation.engines.desk import Desk
 from consolidation.engines.model.exhibit import tidy_id
 from consolidation.engines.model.inquiry import Form, Inquiry, Posed, packed, size
-from consolidation.engines.model.shrinking import masked, note_body, note_title
+from consolidation.engines.model.shrinking import masked, note_title
 from consolidation.engines.protocol import Joined, Pair
 from consolidation.memory.notes import Note
 from consolidation.prompts.merge import Decision, Merge, MergeAnswer, Side
-from consolidation.transcripts.redaction import MASK
 
 FORM = Form(Merge, MergeAnswer, "judge", 8000)
 MOST_PAIRS = 30
@@ -39,12 +38,11 @@ def merge(inquiry: Inquiry, pairs: Sequence[Pair]) -> Iterator[Joined]:
 
 def _side(desk: Desk, note: Note) -> Side:
     described = "" if note.description in note.text else masked(desk, note.description)
-    return Side(note_title(desk, note), described, note_body(desk, note))
+    return Side(note_title(desk, note), described, masked(desk, note.text))
 
 
 def _joined(pair: Pair, decision: Decision | None) -> Joined:
-    """A body with a mask in it would write over a secret, so that pair stays apart."""
-    if not decision or decision.keep == "both" or MASK in decision.body:
+    if not decision or decision.keep == "both":
         return Joined(pair)
     survivor = pair.first if decision.keep == "a" else pair.second
     return Joined(pair, survivor, decision.body.strip() or survivor.text, decision.reason)
