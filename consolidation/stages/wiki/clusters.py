@@ -8,26 +8,35 @@ from consolidation.search.vectors import Vectors
 
 CLOSE = 0.17
 """Groups that are this alike are one subject."""
-NEAR = 0.10
+NEAR = 0.12
 """A stray that is this like a group joins it. So do groups, while there are too many."""
 AKIN = 0.05
 """Groups that are this alike are related."""
-SMALLEST = 2
+TWINS = 0.3
+"""Two notes that are this alike make a subject by themselves."""
+ROUNDS = 2
+"""How often every note looks for a better group, once the groups are made."""
 
 
-def clusters(rows: Vectors, *, most: int, largest: int) -> list[list[int]]:
+def clusters(rows: Vectors, bulks: Vectors, *, most: int, largest: int) -> list[list[int]]:
     """Groups of row numbers, largest first. A row that is like no other is in none."""
+    groups = _merged(rows, bulks, most, largest)
+    for _ in range(ROUNDS):
+        groups = _sorted_again(rows, bulks, [g for g in groups if _can_stand(rows[g], bulks[g])])
+    kept = [group for group in groups if _can_stand(rows[group], bulks[group])]
+    return sorted(map(sorted, kept), key=lambda group: (-len(group), group))
+
+
+def _merged(rows: Vectors, bulks: Vectors, most: int, largest: int) -> list[list[int]]:
+    """Join the two groups that are most alike, again and again."""
     likeness = rows @ rows.T
+    likeness[bulks[:, None] > largest - bulks] = -np.inf
     np.fill_diagonal(likeness, -np.inf)
-    groups = {row: [row] for row in range(len(rows))}
-    sizes = np.ones(len(rows), np.float32)
+    groups, sizes = {row: [row] for row in range(len(rows))}, bulks.copy()
     nearest, best = likeness.argmax(axis=1), likeness.max(axis=1)
-    while True:
-        one = int(best.argmax())
-        if best[one] < (NEAR / 2 if len(groups) > most else CLOSE):
-            break
+    while best[one := int(best.argmax())] >= (NEAR if len(groups) > most else CLOSE):
         other = int(nearest[one])
-        if other not in groups or likeness[one, other] != best[one]:  # It was merged since.
+        if likeness[one, other] != best[one]:  # One of the two has grown since.
             nearest[one] = likeness[one].argmax()
             best[one] = likeness[one, nearest[one]]
             continue
@@ -38,12 +47,28 @@ def clusters(rows: Vectors, *, most: int, largest: int) -> list[list[int]]:
         likeness[one] = likeness[:, one] = merged
         likeness[:, other] = best[other] = -np.inf
         groups[one] += groups.pop(other)
-    kept = [group for group in groups.values() if len(group) >= SMALLEST]
-    strays = [row for group in groups.values() if len(group) < SMALLEST for row in group]
-    for row, home in zip(strays, homes(rows, strays, kept, NEAR), strict=True):
-        if home is not None:
-            kept[home].append(row)
-    return sorted(map(sorted, kept), key=lambda group: (-len(group), group))
+    return list(groups.values())
+
+
+def _sorted_again(rows: Vectors, bulks: Vectors, groups: list[list[int]]) -> list[list[int]]:
+    """Move each row to the group whose other members it is most like, or out of all groups."""
+    if not groups:
+        return []
+    sizes = np.array([len(group) for group in groups])
+    likeness = rows @ centres(rows, groups).T
+    for number, group in enumerate(groups):
+        others = likeness[group, number] * len(group) - (rows[group] ** 2).sum(axis=1)
+        own = others / max(len(group) - 1, 1) + 0.01  # In a tie, it stays.
+        likeness[group, number] = np.where(bulks[group] > 2, np.inf, own)
+    # To be like many notes is less of a chance than to be like two.
+    best = (likeness * np.minimum(sizes, 8) ** 0.2).argmax(axis=1)
+    best[likeness[np.arange(len(rows)), best] < NEAR] = -1
+    return [np.flatnonzero(best == number).tolist() for number in range(len(groups))]
+
+
+def _can_stand(rows: Vectors, bulks: Vectors) -> bool:
+    """Two notes are often alike by chance, so a page of two must be a plain case."""
+    return bool(bulks.sum() > 2 or (len(rows) == 2 and rows[0] @ rows[1] >= TWINS))
 
 
 def centres(rows: Vectors, groups: Sequence[Sequence[int]]) -> Vectors:

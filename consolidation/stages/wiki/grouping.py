@@ -98,7 +98,8 @@ class Grouping:
             self.subjects.append(loose)
 
     def _clusters(self, rows: list[int], most: int) -> Iterator[list[int]]:
-        for group in clusters.clusters(self.likeness.rows[rows], most=most, largest=self._largest):
+        vectors, bulks = self.likeness.rows[rows], self.likeness.bulks[rows]
+        for group in clusters.clusters(vectors, bulks, most=most, largest=self._largest):
             yield [rows[n] for n in group]
 
     def _join(self, rows: list[int], least: float) -> list[int]:

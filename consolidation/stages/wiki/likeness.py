@@ -4,10 +4,12 @@ import math
 import zlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from consolidation.search.embeddings import Embedder
 from consolidation.search.texts import to_embed
@@ -15,8 +17,10 @@ from consolidation.search.vectors import DIMENSIONS, Vectors
 from consolidation.stages.wiki.passages import Library, Passage
 from consolidation.stages.wiki.vocabulary import telling
 
-MEANING = 0.6
+MEANING = 0.7
 """Its share of a likeness. The rest is words and links."""
+TIME, WEEKS = 0.12, 128
+"""What it adds to have been written in the same week or two, and the weeks that are told apart."""
 WIDTH = 2048
 """Where there are more shared terms than this, several fall in one column."""
 LABEL, LINK = 2.0, 3.0
@@ -31,7 +35,10 @@ class Sample:
     text: str
     embedded: tuple[str, ...]
     bonds: tuple[str, ...] = ()
-    """The files that it stands in or links to, and the headings above its own."""
+    """Its file, the files that it links to, the headings above its own, and how its name starts."""
+    headings: tuple[str, ...] = ()
+    written: datetime | None = None
+    bulk: float = 1
 
     @cached_property
     def weights(self) -> dict[str, float]:
@@ -43,12 +50,18 @@ def sample_of(library: Library, passage: Passage) -> Sample:
     first, notes = passage.notes[0], passage.notes
     linked = [path for note in notes for path in library.linked(note)]
     above = [f"{first.path}#{heading}" for heading in first.headings[1:-1]]
-    own = [first.path] if first.is_file else []
+    own = [first.path] if first.is_file or len(notes) > 1 else []
+    label = library.subject(first)
+    context = library.context(first) if label == library.label(first) else (label,)
+    family = [f"{term}-" for term in telling(label)[:1] if first.is_file]
     return Sample(
-        label=library.label(first),
+        label=label,
         text="\n".join(map(library.said, notes)),
-        embedded=tuple(library.mask(to_embed(note)) for note in notes),
-        bonds=(*own, *linked, *above),
+        embedded=tuple(library.mask(to_embed(replace(n, headings=context))) for n in notes),
+        bonds=(*own, *family, *linked, *above),
+        headings=tuple(map(library.mask, first.headings)),
+        written=first.written or first.dated,
+        bulk=passage.bulk,
     )
 
 
@@ -63,11 +76,22 @@ class Likeness:
         # Words alone give lower products than meaning does, so they are stretched to its scale.
         share = np.where(read, 1 - MEANING, 1.6).astype(np.float32)
         self.rows: Vectors = np.hstack(
-            [self.meanings * np.float32(MEANING**0.5), self._words() * np.sqrt(share)]
+            [
+                self.meanings * np.float32(MEANING**0.5),
+                self._words() * np.sqrt(share),
+                self._times(),
+            ]
         )
+        self.bulks = np.array([sample.bulk for sample in samples], np.float32)
 
     def rarity(self, term: str) -> float:
         return math.log((len(self.samples) + 2) / (self.holders[term] + 1))
+
+    def fits(self, names: Sequence[str], rows: Sequence[int]) -> list[float]:
+        """The cosine of each name with the meaning of these rows. Empty if they have none."""
+        centre = _unit(self.meanings[list(rows)].mean(axis=0, keepdims=True))[0]
+        vectors = self.embedder.embed(names) if names and centre.any() else None
+        return [] if vectors is None else list(map(float, vectors @ centre))
 
     def _meanings(self) -> Vectors:
         meanings = np.zeros((len(self.samples), DIMENSIONS), np.float32)
@@ -81,9 +105,19 @@ class Likeness:
         if vectors is None:
             return meanings
         # What all notes share, such as their turn of phrase, says nothing of their subjects.
-        common = vectors.sum(axis=0) / (len(vectors) + 30)
+        common = vectors.sum(axis=0) / (len(vectors) + 50)
         np.add.at(meanings, [row for row, _ in texts], vectors - common)
         return _unit(meanings)
+
+    def _times(self) -> Vectors:
+        """Notes from one stretch of work tend to be on one matter. A time that all share is none."""
+        weeks = np.array(
+            [s.written.timestamp() / 604_800 if s.written else 0 for s in self.samples]
+        )
+        apart = (weeks[:, None] - np.arange(WEEKS) + WEEKS / 2) % WEEKS - WEEKS / 2
+        bumps, known = _unit(np.exp(-(apart**2) / 1.5)), weeks[:, None] > 0
+        usual = (bumps * known).sum(axis=0) / max(known.sum(), 1)
+        return np.asarray((bumps - usual) * known * TIME**0.5, np.float32)
 
     def _words(self) -> Vectors:
         bonds = Counter(bond for sample in self.samples for bond in set(sample.bonds))
@@ -105,6 +139,6 @@ class Likeness:
         return rows
 
 
-def _unit(vectors: Vectors) -> Vectors:
+def _unit(vectors: NDArray[np.floating]) -> Vectors:
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)

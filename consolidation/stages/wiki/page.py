@@ -116,10 +116,14 @@ class _Writer:
     def _notes(self, notes: Sequence[Note], doubted: bool) -> Iterator[str]:
         lead = "**Doubted, check before use:**" if doubted else ""
         ordered = sorted(notes, key=lambda note: (bool(note.headings), note.path, note.start))
-        for headings, group in groupby(ordered, lambda note: note.headings):
-            if headings:
-                yield "### " + inline(self.library.mask(" › ".join(headings[1:] or headings)))
+        for heading, group in groupby(ordered, self._heading):
+            yield heading and f"### {inline(heading)}"
             yield "\n".join(self._bullet(note, lead) for note in group)
+
+    def _heading(self, note: Note) -> str:
+        """Where a part of a file stands. Without that, it might seem to say something else."""
+        context, subject = self.library.context(note), self.library.subject(note)
+        return " › ".join(context if not context or subject in context else (subject, *context))
 
     def _bullet(self, note: Note, lead: str) -> str:
         library = self.library

@@ -1,7 +1,7 @@
 """The notes as the wiki sees them: masked, and in passages that stay together on a page."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -15,8 +15,8 @@ from consolidation.memory.notes import Note, Part
 from consolidation.stages.wiki.vocabulary import names_something
 from consolidation.transcripts.redaction import redact
 
-LONGEST_SECTION = 30
-"""Notes. A longer section is a heap, and its notes are placed one by one."""
+LONGEST_SECTION, LONGEST_FILE = 80, 12
+"""Notes. A longer section, or a longer file with no sections, is placed note by note."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,11 @@ class Passage:
     key: str
     """Stays the same when a topic file or a section is edited."""
     notes: tuple[Note, ...]
+
+    @property
+    def bulk(self) -> float:
+        """How many topic files it is worth on a page."""
+        return max(1, len(self.notes) / 3)
 
     @property
     def path(self) -> str:
@@ -51,10 +56,10 @@ class Library:
         sections = defaultdict(list)
         for note in self.memory.notes:
             sections[note.path, note.headings].append(note)
-        found = []
+        found, parts = [], Counter(path for path, _ in sections)
         for (path, headings), notes in sections.items():
-            first = notes[0]
-            if not first.is_file and len(notes) <= LONGEST_SECTION and names_something(first.title):
+            first, longest = notes[0], LONGEST_SECTION if parts[path] > 1 else LONGEST_FILE
+            if not first.is_file and len(notes) <= longest and names_something(first.title):
                 found.append(Passage(key_of(f"{path}#{normal(repr(headings))}"), tuple(notes)))
             else:
                 found += [Passage(key_of(note.id), (note,)) for note in notes]
@@ -87,7 +92,24 @@ class Library:
     def label(self, note: Note) -> str:
         """Its name or heading, without the type that hosts put ahead of a name."""
         title = self.mask(note.title)
-        return title.removeprefix(f"{note.type} ") if note.type and note.is_file else title
+        typed = note.type != "user" and PurePosixPath(note.path).name.startswith(f"{note.type}_")
+        return title.removeprefix(f"{note.type} ") if typed else title
+
+    def context(self, note: Note) -> tuple[str, ...]:
+        """Its headings, without one that stands over the whole file."""
+        notes = self.memory.documents[note.path].notes
+        titled = len(note.headings) > 1 and notes[0].headings[:1] == notes[-1].headings[:1]
+        return tuple(map(self.mask, note.headings[titled:]))
+
+    def subject(self, note: Note) -> str:
+        """A heading that many files have, such as `Purpose`, says less than the file's own."""
+        if note.headings and self._files_with[note.title] > 2:
+            return self.mask(note.headings[0])
+        return self.label(note)
+
+    @cached_property
+    def _files_with(self) -> Counter[str]:
+        return Counter(title for _, title in {(n.path, n.title) for n in self.memory.notes})
 
     def table_head(self, note: Note) -> str:
         """For a note that is a table's row, the table's first two lines."""

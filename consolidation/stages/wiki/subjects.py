@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from consolidation.memory.links import links
 from consolidation.stages.wiki.files import title_of
+from consolidation.stages.wiki.headings import HEADINGS
 from consolidation.stages.wiki.passages import Library, Passage
 from consolidation.stages.wiki.vocabulary import telling
 
@@ -76,13 +77,13 @@ def taken_up(library: Library, known: Sequence[Subject], paths: Sequence[str]) -
         ]
         title, held = title_of(page), held_terms(library, found)
         name = telling(PurePosixPath(path).stem)
-        if found and (title == OTHER or held.issuperset(name)):
+        if found and (title in (OTHER, *HEADINGS) or held.issuperset(name)):
             placed.update(passage.key for passage in found)
             related = page.partition("\n## Related pages\n")[2].partition("\n## ")[0]
             yield Subject(
                 path=path,
                 members=[passage.key for passage in found],
-                titles=[Title(title, sorted(set(telling(title))))] if title else [],
+                titles=[Title(title, [] if title in HEADINGS else telling(title))] if title else [],
                 related=[link.target for link in links(related, path)],
                 loose=title == OTHER,
             )

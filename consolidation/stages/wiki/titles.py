@@ -5,16 +5,25 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from consolidation.language import STOP_WORDS
+from consolidation.stages.wiki.headings import HEADINGS
 from consolidation.stages.wiki.likeness import Likeness, Sample
 from consolidation.stages.wiki.vocabulary import is_unspaced, pieces, telling, term_of
 
 LONGEST = 48
 TOPICS = 6
+MOST = 0.65
+"""The share of a group that must use the words of its title."""
+FITTING, PLAINLY_FITTING = 0.3, 0.42
+"""The cosines at which an everyday name replaces words that few of a group use, or that most do."""
+APT = 0.1
+"""The cosine that most of the group must have with that name, each by itself."""
 _SHORTLIST = 24
 _NOT_PROSE = re.compile(r"```.*?```|`[^`\n]*`|\]\([^)\n]*\)|\S+[/@_]\S+|\w+\.\w\S*", re.DOTALL)
 _BEFORE_NOUN = re.compile(
     r"(?:\b(?:the|an?|of|for|in|on|every|each|any|no|per|its|his|her|their|our)|['’]s) $", re.I
 )
+_BEFORE_ONE = re.compile(r"\b(?:an?|each|every) $", re.IGNORECASE)
 _MID_SENTENCE = re.compile(r"[a-z,] $")
 _NO_NOUN = re.compile(r"[a-z]{2}[^e]ed$|[a-z]{3}ly$")
 
@@ -28,6 +37,7 @@ class _Phrase:
     """By row: 1 where it is in the name or heading, less in the body."""
     spellings: Counter[str] = field(default_factory=Counter)
     noun: bool = False
+    countable: bool = False
     weight: float = 0
 
     def score(self, covered: Collection[int] = ()) -> float:
@@ -39,24 +49,48 @@ class _Phrase:
 def titles(likeness: Likeness, rows: Sequence[int]) -> Iterator[str]:
     """Titles for the group, best first."""
     samples = [likeness.samples[row] for row in rows]
-    labels = Counter(tidy(sample.label) for sample in samples if telling(sample.label))
-    for label, count in labels.most_common(1):
-        if 2 * count > len(rows) and len(label) <= LONGEST:
-            yield _capitalised(label)
-    phrases = _phrases(likeness, rows)
-    if not phrases:
+    labels: dict[str, float] = defaultdict(float)
+    for sample in samples:
+        labels[tidy(sample.label)] += sample.bulk
+    label = max(labels, key=labels.__getitem__)
+    if labels[label] > 0.6 * sum(labels.values()) and _is_title(label):
+        yield _capitalised(label)
+    under = Counter(heading for sample in samples for heading in reversed(sample.headings))
+    for heading, count in under.items():  # The group may be what stands under one heading.
+        everywhere = sum(heading in sample.headings for sample in likeness.samples)
+        if count >= MOST * max(len(rows), everywhere) and _is_title(tidy(heading)):
+            yield _capitalised(tidy(heading))
+    if not (phrases := _phrases(likeness, rows)):
         return
-    spell = _Speller(samples)
-    first = phrases[0]
+    yield from map(_capitalised, _from_phrases(likeness, rows, phrases))
+
+
+def _from_phrases(likeness: Likeness, rows: Sequence[int], phrases: list[_Phrase]) -> Iterator[str]:
+    samples = [likeness.samples[row] for row in rows]
+    spell, first = _Speller(samples), phrases[0]
+    alone, joint = spell(first), "、" if is_unspaced(first.terms[0]) else " and "
     others = [phrase for phrase in phrases if not set(phrase.terms) & set(first.terms)]
     others.sort(key=lambda phrase: -phrase.score(first.holders))
-    if not others or len(first.holders) >= 0.7 * len(rows):
-        yield _capitalised(spell(first))
-    for second in others:
-        joint = "、" if is_unspaced(first.terms[0]) else " and "
-        if len(title := spell(first) + joint + spell(second)) <= LONGEST:
-            yield _capitalised(title)
-    yield _capitalised(spell(first))
+    pairs = [title for p in others if len(title := alone + joint + spell(p)) <= LONGEST]
+    *fits, bar = likeness.fits([*HEADINGS, (pairs or [alone])[0]], rows) or [0]
+    fit, heading = max(zip(fits, HEADINGS, strict=False), default=(0, ""))
+    if heading and sum(likeness.fits([heading], [row]) >= [APT] for row in rows) < MOST * len(rows):
+        fit = 0
+    if len(first.holders) >= MOST * len(rows):
+        # One common word is a poor title, unless the notes are named after it.
+        named = max(first.holders.values()) == 1 and first.terms[0] not in telling(heading)
+        if fit >= PLAINLY_FITTING and re.fullmatch("[a-z]+", alone) and not named:
+            yield heading
+        if alone.istitle() and pairs and len(others[0].holders) >= max(MOST * len(rows), 1.5):
+            yield pairs[0]  # A name, and what is said of it.
+        yield alone
+    elif fit >= max(FITTING, 0.7 * bar):
+        yield heading
+    yield from (*pairs, alone)
+
+
+def _is_title(label: str) -> bool:
+    return bool(telling(label)) and len(label) <= LONGEST
 
 
 def topics(likeness: Likeness, rows: Sequence[int], title: str) -> list[str]:
@@ -78,7 +112,12 @@ def topics(likeness: Likeness, rows: Sequence[int], title: str) -> list[str]:
 def tidy(label: str) -> str:
     """A name or heading without its markup, dates, asides and decoration."""
     label = re.sub(r"\([^()]*\)|\[[^\[\]]*\]|\d{4}-\d\d-\d\d|\.md\b|^\d+[.)] ", " ", label)
-    label = re.sub(r"[^\w\s&/+.,:'’—–-]", "", label)
+    label = re.sub(r"\*\*[A-Z]+\*\*|(?<=[a-z] )[-—– ]*[A-Z]{6,}\W*$", "", label)  # Such as URGENT.
+    label = " - ".join(filter(telling, re.split(" [-—–] ", label)))
+    label = re.sub(r"[^\w\s%&/+.,:'’—–-]", "", label)
+    label = re.sub(
+        r"^([a-z]{3,})([A-Z][a-z]+) *$", lambda name: f"{name[1]} {name[2].lower()}", label
+    )
     return " ".join(label.split()).strip(" -—–:.,")
 
 
@@ -87,34 +126,35 @@ def _phrases(likeness: Likeness, rows: Sequence[int]) -> list[_Phrase]:
     found: dict[Terms, _Phrase] = {}
     for row in rows:
         sample = likeness.samples[row]
-        for text, weight in ((_NOT_PROSE.sub(";", sample.text), 0.6), (sample.label, 1.0)):
-            for terms, spelling, before in _runs(text):
+        for text, weight in ((_NOT_PROSE.sub(";", sample.text), 0.5), (tidy(sample.label), 1.0)):
+            for terms, spelling, before, after in _runs(text):
                 phrase = found.setdefault(terms, _Phrase(terms))
                 phrase.holders[row] = weight
                 phrase.spellings[spelling] += 1
                 phrase.noun |= weight == 1 or bool(_BEFORE_NOUN.search(before))
+                phrase.countable |= bool(_BEFORE_ONE.search(before) and _ends_phrase(after))
     for phrase in found.values():
         count, size = len(phrase.holders), len(phrase.terms)
         elsewhere = min(likeness.holders[term] for term in phrase.terms)
-        phrase.weight = (count / max(elsewhere, count)) ** 0.4 * (1 if phrase.noun else 0.5)
-        phrase.weight *= 1 + 0.4 * (size - 1) if count > 1 else 0.7 if size < 3 else 0.4
+        phrase.weight = (count / max(elsewhere, count)) ** 0.3 * (1 if phrase.noun else 0.5)
+        phrase.weight *= (
+            1 + 0.4 * (size - 1) if count > 1 else min(1.5 / len(rows), 0.7) * (size < 3)
+        )
     best = sorted(found.values(), key=lambda phrase: -phrase.score())[:_SHORTLIST]
-    centre = likeness.meanings[list(rows)].mean(axis=0)
     spelled = [phrase.spellings.most_common(1)[0][0].lower() for phrase in best]
-    if best and centre.any() and (vectors := likeness.embedder.embed(spelled)) is not None:
-        for phrase, cosine in zip(best, vectors @ centre / (centre @ centre) ** 0.5, strict=True):
-            phrase.weight *= max(float(cosine), 0.05)
+    for phrase, fit in zip(best, likeness.fits(spelled, rows), strict=False):
+        phrase.weight *= max(fit, 0.05)
     return sorted(best, key=lambda phrase: -phrase.score())
 
 
-def _runs(text: str) -> Iterator[tuple[Terms, str, str]]:
-    """Each run of up to three telling words, with its spelling and the text ahead of it."""
+def _runs(text: str) -> Iterator[tuple[Terms, str, str, str]]:
+    """Each run of up to three telling words, with its spelling and the text on each side."""
     run: list[re.Match[str]] = []
     for word in pieces(text):
         source = word.string
         if word[1]:
             spans = (word[1][n : n + size] for size in range(2, 7) for n in range(len(word[1])))
-            yield from ((tuple(telling(span)), span, "the ") for span in spans if len(span) > 1)
+            yield from ((tuple(telling(span)), span, "the ", "") for span in spans if len(span) > 1)
         if word[1] or not term_of(word[0]):
             run = []
             continue
@@ -124,7 +164,17 @@ def _runs(text: str) -> Iterator[tuple[Terms, str, str]]:
             for n, first in enumerate(run):
                 terms = tuple(term_of(part[0]) for part in run[n:])
                 before = source[max(first.start() - 8, 0) : first.start()]
-                yield terms, source[first.start() : word.end()], before
+                yield (
+                    terms,
+                    source[first.start() : word.end()],
+                    before,
+                    source[word.end() : word.end() + 20],
+                )
+
+
+def _ends_phrase(after: str) -> bool:
+    following = re.match(r"[ -](\w+)", after)
+    return not following or following[1] in STOP_WORDS
 
 
 class _Speller:
@@ -143,7 +193,10 @@ class _Speller:
     def __call__(self, phrase: _Phrase) -> str:
         counts = Counter(spelling.lower() for spelling in phrase.spellings.elements())
         usual = max(counts, key=lambda s: counts[s] * (3 if s.endswith(("s", "ing")) else 1))
-        return re.sub(r"\w+", lambda word: self._cased(word[0]), usual)
+        spelled = re.sub(r"\w+", lambda word: self._cased(word[0]), usual)
+        regular = re.search(r"\b[a-z]+(?:[bdeklmnprtw]|[aeo]y)$", spelled)
+        plural = regular and (phrase.countable or f"{regular[0]}s" in self.seen)
+        return f"{spelled}s" if plural else spelled
 
     def _cased(self, word: str) -> str:
         return next((spelling for spelling, _ in self.seen[word].most_common(1)), word)

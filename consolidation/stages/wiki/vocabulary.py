@@ -20,7 +20,7 @@ _PLAIN = """
     live lives like likes dislike dislikes prefer prefers instead rather per etc don doesn isn
     still already even ever else many much less least within between against across since unless
     whether however current currently recent key important complete completed done updated
-    apply why how way yes ok www http https com
+    work start starts end ends phase step steps apply why how way yes ok www http https com
 """
 PLAIN = frozenset(_PLAIN.split()) | STOP_WORDS | NEGATIONS
 """Words that any subject might use."""
