@@ -20,21 +20,31 @@ ROUNDS = 2
 
 def clusters(rows: Vectors, bulks: Vectors, *, most: int, largest: int) -> list[list[int]]:
     """Groups of row numbers, largest first. A row that is like no other is in none."""
-    groups = _merged(rows, bulks, most, largest)
+    groups = _merged(rows, bulks, most, largest, NEAR)
     for _ in range(ROUNDS):
         groups = _sorted_again(rows, bulks, [g for g in groups if _can_stand(rows[g], bulks[g])])
     kept = [group for group in groups if _can_stand(rows[group], bulks[group])]
+    strays = sorted(set(range(len(rows))).difference(*kept))
+    if len(strays) > 3 * largest:
+        kept += [[row] for row in strays]
+    if len(kept) > 1.25 * most:  # A mixed page serves a reader better than hundreds of pages do.
+        sizes = np.array([bulks[group].sum() for group in kept])
+        joined = _merged(centres(rows, kept), sizes, most, largest, -1)
+        kept = [[row for number in numbers for row in kept[number]] for numbers in joined]
+        kept = [group for group in kept if bulks[group].sum() >= 2]
     return sorted(map(sorted, kept), key=lambda group: (-len(group), group))
 
 
-def _merged(rows: Vectors, bulks: Vectors, most: int, largest: int) -> list[list[int]]:
-    """Join the two groups that are most alike, again and again."""
+def _merged(
+    rows: Vectors, bulks: Vectors, most: int, largest: int, least: float
+) -> list[list[int]]:
+    """Join the most alike: while they are close, or too many and at `least` this alike."""
     likeness = rows @ rows.T
     likeness[bulks[:, None] > largest - bulks] = -np.inf
     np.fill_diagonal(likeness, -np.inf)
     groups, sizes = {row: [row] for row in range(len(rows))}, bulks.copy()
     nearest, best = likeness.argmax(axis=1), likeness.max(axis=1)
-    while best[one := int(best.argmax())] >= (NEAR if len(groups) > most else CLOSE):
+    while best[one := int(best.argmax())] >= (least if len(groups) > most else CLOSE):
         other = int(nearest[one])
         if likeness[one, other] != best[one]:  # One of the two has grown since.
             nearest[one] = likeness[one].argmax()

@@ -16,6 +16,8 @@ HANDFUL = 8
 """This many notes need only the index."""
 AT_ONCE = 5000
 """Passages that are compared with each other in one matrix."""
+SMALL = 8
+"""Once the wiki has its fill of pages, it takes this many strays to found another."""
 MOST_RELATED = 3
 
 
@@ -78,21 +80,24 @@ class Grouping:
 
     def _place(self, new: list[int]) -> None:
         loose = next((subject for subject in self.subjects if subject.loose), Subject(loose=True))
-        strays = self._join(new, clusters.CLOSE)
+        crowded = len(self._proper()) >= self._most
+        strays = self._join(new, clusters.NEAR if crowded else clusters.CLOSE)
         for start in range(0, len(strays), AT_ONCE):
             # A note that was alone until now may have found its like.
             rows = [*self.rows(loose)[-AT_ONCE:], *strays[start : start + AT_ONCE]]
             fresh = set(strays)
-            room = max(self._most - len(self._proper()), 0) if not self.living() else len(rows)
+            room = max(self._most - len(self._proper()), self._most // 2)
             for group in self._clusters(rows, room):
-                if fresh.intersection(group):
+                if fresh.intersection(group) and (len(group) >= SMALL or not crowded):
                     self._found(group, loose)
         placed = {key for subject in self.subjects for key in subject.members}
         strays = self._join([row for row in strays if self._keys[row] not in placed], clusters.NEAR)
         loose.members += [self._keys[row] for row in strays]
         for subject in self._proper():
             if len(rows := self.rows(subject)) > 2 * self._largest:
-                for group in list(self._clusters(rows[:AT_ONCE], 2))[1:]:
+                for group in list(self._clusters(rows[:AT_ONCE], len(rows) // self._largest + 1))[
+                    1:
+                ]:
                     self._found(group, subject)
         if loose.members and self._proper() and not any(s.loose for s in self.subjects):
             self.subjects.append(loose)

@@ -110,7 +110,7 @@ class Likeness:
         return _unit(meanings)
 
     def _times(self) -> Vectors:
-        """Notes from one stretch of work tend to be on one matter. A time that all share is none."""
+        """Notes from one stretch of work tend to be on one matter, unless all are from it."""
         weeks = np.array(
             [s.written.timestamp() / 604_800 if s.written else 0 for s in self.samples]
         )

@@ -28,14 +28,15 @@ class Naming:
         self.library, self.subjects = grouping.library, grouping.living()
 
     def settle(self) -> None:
-        proper = [subject for subject in self.subjects if not subject.loose]
-        hashes = {id(subject): self._hash(subject) for subject in proper}
-        changed = [subject for subject in proper if subject.named_for != hashes[id(subject)]]
-        for subject in changed:
-            self._name(subject)
-            subject.named_for = hashes[id(subject)]
+        changed = []
+        for subject in self.subjects:
+            if (notes := self._hash(subject)) != subject.named_for:
+                self._name(subject)
+                subject.named_for = notes
+                changed.append(subject)
         # With no model, only words that were kept can be found, and only for notes that changed.
-        self._word(changed if isinstance(self.engine, OfflineEngine) else proper)
+        due = changed if isinstance(self.engine, OfflineEngine) else self.subjects
+        self._word([subject for subject in due if not subject.loose])
         self._give_paths()
 
     def _notes(self, subject: Subject) -> list[Note]:
@@ -52,7 +53,9 @@ class Naming:
         rows, taken = self.grouping.rows(subject), self._taken(subject)
         valid = (t.text for t in subject.titles if held.issuperset(t.needs))
         subject.title = next((text for text in valid if text.casefold() not in taken), "")
-        if not subject.title:
+        if subject.loose:
+            subject.title = OTHER
+        elif not subject.title:
             found = list(titles.titles(self.grouping.likeness, rows))
             numbered = (f"{found[0] if found else 'Notes'} {n}" for n in count(2))
             subject.title = next(t for t in chain(found, numbered) if t.casefold() not in taken)
@@ -62,7 +65,8 @@ class Naming:
         subject.about = [topic for topic in subject.topics if held.issuperset(telling(topic))]
 
     def _taken(self, subject: Subject) -> set[str]:
-        return {other.title.casefold() for other in self.subjects if other is not subject}
+        others = (other.title for other in self.subjects if other is not subject)
+        return {title.casefold() for title in (OTHER, *others)}
 
     def _word(self, subjects: Sequence[Subject]) -> None:
         asked: list[tuple[Subject, Wording]] = []
@@ -84,7 +88,7 @@ class Naming:
                 continue
             if wording.kind == "overview":
                 subject.overview, subject.overview_of = text, sources[id(subject)]
-            elif text.casefold() not in {*self._taken(subject), OTHER.casefold()}:
+            elif text.casefold() not in self._taken(subject):
                 needs = {*telling(text)} & {*telling("\n".join(wording.texts))}
                 subject.titles.insert(0, Title(text, sorted(needs), worded=True))
                 subject.title = text
@@ -98,7 +102,6 @@ class Naming:
         ours = [subject.path for subject in self.grouping.subjects]
         taken = theirs | {path.casefold() for path in (*memory.versions, *ours)}
         for subject in self.subjects:
-            subject.title = OTHER if subject.loose else subject.title
             if not memory.layout.in_wiki(subject.path) or subject.path.casefold() in theirs:
                 subject.path = free_path(memory, subject.title, taken)
                 taken.add(subject.path.casefold())

@@ -12,7 +12,7 @@ from consolidation.memory.links import address
 from consolidation.memory.notes import Note
 from consolidation.stages.wiki.files import sealed
 from consolidation.stages.wiki.passages import Library
-from consolidation.stages.wiki.prose import bullet, inline, plain
+from consolidation.stages.wiki.prose import bullet, inline, paragraph, plain
 from consolidation.stages.wiki.record import Past, Visit
 
 FORMAT = 1
@@ -105,7 +105,8 @@ class _Writer:
         shelves = defaultdict(list)
         for note in self.page.notes:
             is_rule = note.type == "feedback" or (
-                not note.is_file and _RULE_HEADING.search(note.title)
+                not note.is_file
+                and _RULE_HEADING.search(" ".join(self.library.context(note) or [note.title]))
             )
             if (note.path, note.headings) not in whole and not re.match(r"\d+[.)] ", note.text):
                 is_rule = is_rule or _RULE.search(note.gist if note.is_file else note.text)
@@ -118,7 +119,7 @@ class _Writer:
         ordered = sorted(notes, key=lambda note: (bool(note.headings), note.path, note.start))
         for heading, group in groupby(ordered, self._heading):
             yield heading and f"### {inline(heading)}"
-            yield "\n".join(self._bullet(note, lead) for note in group)
+            yield "\n".join(self._bullet(note, lead) for note in group).strip("\n")
 
     def _heading(self, note: Note) -> str:
         """Where a part of a file stands. Without that, it might seem to say something else."""
@@ -130,7 +131,10 @@ class _Writer:
         text = library.table_head(note) + library.body(note)
         if summary := library.description(note):
             text = f"{inline(summary).rstrip('.')}.\n\n{text}"
-        return bullet(text, self._cite(note.path), lead)
+        if not note.headings:
+            return bullet(text, self._cite(note.path), lead)
+        citation = self._link("note", note.path)
+        return bullet(text, citation, lead) if lead or "|" in text else paragraph(text, citation)
 
     def _past(self, item: Past) -> str:
         when = f"{item.until}: " if item.until else ""

@@ -62,7 +62,7 @@ def _defused(found: re.Match[str]) -> str:
 def bullet(markdown: str, citation: str, lead: str = "") -> str:
     """A list item that holds the text, with the citation on its first line."""
     blocks = list(_shortened(list(_blocks(markdown))))
-    first = blocks.pop(0) if blocks and not blocks[0].code else _Block("")
+    first = blocks.pop(0) if blocks and not blocks[0].code else _Block("Code:" if blocks else "")
     marker, opening = first.marker or "-", [lead, first.text]
     while blocks and not (first.marker or blocks[0].marker or blocks[0].code):
         opening.append(blocks.pop(0).text)
@@ -78,6 +78,15 @@ def bullet(markdown: str, citation: str, lead: str = "") -> str:
             lines.append(f"{indent}{block.marker or '-'} {block.text}")
             widths[level:] = [len(block.marker or "-") + 1]
     return "\n".join(line.rstrip() for line in lines)
+
+
+def paragraph(markdown: str, citation: str) -> str:
+    """The same for a paragraph among the items of a section. One that leads into them is bare."""
+    line = bullet(markdown, citation)
+    if "\n" in line or _OPENS_BLOCK.match(markdown):
+        return line
+    leads = markdown.rstrip("*").endswith(":")
+    return f"\n{line.removeprefix('- ').removesuffix(f' ({citation})' if leads else '')}\n"
 
 
 def _blocks(markdown: str) -> Iterator[_Block]:

@@ -72,10 +72,7 @@ def _from_phrases(likeness: Likeness, rows: Sequence[int], phrases: list[_Phrase
     others = [phrase for phrase in phrases if not set(phrase.terms) & set(first.terms)]
     others.sort(key=lambda phrase: -phrase.score(first.holders))
     pairs = [title for p in others if len(title := alone + joint + spell(p)) <= LONGEST]
-    *fits, bar = likeness.fits([*HEADINGS, (pairs or [alone])[0]], rows) or [0]
-    fit, heading = max(zip(fits, HEADINGS, strict=False), default=(0, ""))
-    if heading and sum(likeness.fits([heading], [row]) >= [APT] for row in rows) < MOST * len(rows):
-        fit = 0
+    fit, heading = _everyday_name(likeness, rows, (pairs or [alone])[0])
     if len(first.holders) >= MOST * len(rows):
         # One common word is a poor title, unless the notes are named after it.
         named = max(first.holders.values()) == 1 and first.terms[0] not in telling(heading)
@@ -84,9 +81,23 @@ def _from_phrases(likeness: Likeness, rows: Sequence[int], phrases: list[_Phrase
         if alone.istitle() and pairs and len(others[0].holders) >= max(MOST * len(rows), 1.5):
             yield pairs[0]  # A name, and what is said of it.
         yield alone
-    elif fit >= max(FITTING, 0.7 * bar):
+    elif heading:
         yield heading
     yield from (*pairs, alone)
+
+
+def _everyday_name(likeness: Likeness, rows: Sequence[int], rival: str) -> tuple[float, str]:
+    """The one that fits the group, if any does about as well as the group's own words."""
+    *fits, bar = likeness.fits([*HEADINGS, rival], rows) or [0]
+    fit, heading = max(zip(fits, HEADINGS, strict=False), default=(0, ""))
+    if fit < max(FITTING, 0.7 * bar):
+        return 0, ""
+    users = sum(
+        not likeness.samples[row].weights.keys().isdisjoint(telling(heading)) for row in rows
+    )
+    apt = sum(likeness.fits([heading], [row]) >= [APT] for row in rows)
+    borne_out = apt >= MOST * len(rows) and (fit >= PLAINLY_FITTING or 5 * users >= len(rows))
+    return (fit, heading) if borne_out else (0, "")
 
 
 def _is_title(label: str) -> bool:
