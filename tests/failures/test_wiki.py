@@ -2,14 +2,22 @@
 
 import re
 
+import pytest
+
 from consolidation.api import review
+from consolidation.store.database import open_store
 from tests.support.files import write_note
 from tests.support.wiki import page_of, pages, propose_fix, render, write_notes
 
 
+@pytest.fixture
+def scope(scope):
+    with open_store(scope):
+        yield scope.with_options(meaning=False)
+
+
 def test_one_subject_on_two_nights_has_one_page_with_the_dates_of_its_events(scope):
     """https://github.com/garrytan/gbrain/issues/4823"""
-    scope = scope.with_options(meaning=False)
     write_notes(scope)
     render(scope)
     names = list(pages(scope))

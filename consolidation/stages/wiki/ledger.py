@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from consolidation.changes import edits, log
-from consolidation.changes.model import PAGE_SLOT, Change, Draft, Hold, Kind, Status
+from consolidation.changes.model import PAGE_SLOT, REFRESH, Change, Draft, Hold, Kind, Status
 from consolidation.memory import Memory
 from consolidation.memory.links import links
 from consolidation.stages.wiki.files import handwritten, seal_of, was_edited, with_handwritten
@@ -18,7 +18,7 @@ _DECLINED = (Status.REJECTED, Status.UNDONE)
 class Ledger:
     def __init__(self, db: Database, memory: Memory) -> None:
         self.memory = memory
-        self._statuses = changes.slots(db, PAGE_SLOT)
+        self._statuses = changes.slots(db, PAGE_SLOT, REFRESH)
         self._waiting: dict[str, Change] = {}
         self._declined: dict[str, list[Change]] = defaultdict(list)
         for change in log.listed(db, [Status.PROPOSED, *_DECLINED], [Kind.PAGE]):
@@ -45,10 +45,11 @@ class Ledger:
     def was_declined(self, path: str) -> bool:
         return path in self._declined
 
-    def stays_behind(self, draft: Draft) -> bool:
-        """Whether no night will apply the draft, so that its page stays as it is."""
+    def stays_behind(self, draft: Draft, author: str) -> bool:
+        """Whether the draft will not be applied, so that its page stays as it is."""
         declined = self._declined.get(draft.slot.removeprefix(PAGE_SLOT), ())
-        return draft.hold is Hold.ALWAYS or any(c.edits == draft.edits for c in declined)
+        barring = (c for c in declined if author != REFRESH or c.status is Status.REJECTED)
+        return draft.hold is Hold.ALWAYS or any(c.edits == draft.edits for c in barring)
 
     def has(self, path: str, seal: str) -> bool:
         """Whether the page on disk is the one with this seal, apart from a person's edits."""

@@ -64,7 +64,7 @@ class _Drafting:
 
     def __init__(self, desk: Desk, outline: Outline, ledger: Ledger) -> None:
         self.outline, self.ledger, self.library = outline, ledger, outline.library
-        self.memory, index = desk.memory, outline.index_path
+        self.memory, self.author, index = desk.memory, desk.author, outline.index_path
         pages = outline.pages
         self.wanted = {p for p, page in pages.items() if not ledger.is_unwanted(p, page.files)}
         returning = any(ledger.was_declined(p) for p in self.wanted - self.memory.pages.keys())
@@ -87,7 +87,7 @@ class _Drafting:
             page = outline.linked(path, self._there(path))
             if draft := self._draft(page, outline.subjects[path]):
                 yield draft
-                if self.ledger.stays_behind(draft):
+                if self.ledger.stays_behind(draft, self.author):
                     missed[path] = self._missed(page)
             elif path in self.ledger.edited:
                 missed[path] = self._missed(page)
