@@ -18,7 +18,7 @@ from consolidation.stages.ingest import ingest
 from consolidation.stages.promote import usage
 from consolidation.stages.refresh import refresh
 from consolidation.stages.retention import purge
-from consolidation.store import erasing, events, forgotten
+from consolidation.store import erasing, events, forgotten, wiki
 from consolidation.store.answers import forget_answers
 from consolidation.store.database import open_store, transaction
 from consolidation.tally import Progress, Tally, no_progress
@@ -78,6 +78,7 @@ def _erase_events(scope: Scope, found: Forgetting, progress: Progress) -> None:
         erasing.drop_claims(db, found.claims)
         erasing.drop_derived(db, found.scrub.texts)
         forget_answers(db)
+        wiki.drop_wording(db)
         found.scrub.apply(db)
 
 

@@ -148,7 +148,8 @@ def undo(scope: Scope, ids: Iterable[str]) -> Outcome:
             change = writer.undo(scope, change)
         outcome.add(change, Status.UNDONE)
     causes = [change for change in outcome.done if not change.slot.startswith(LIST_SLOT)]
-    pages = any(not change.derived for change in causes)
+    # Other pages follow a note, or a page that has gone with the change that created it.
+    pages = any(not c.derived or any(edit.old is None for edit in c.edits) for c in causes)
     outcome.refreshed = _refresh(scope, causes, Status.UNDONE, pages=pages)
     return outcome
 

@@ -8,7 +8,7 @@ from itertools import filterfalse
 from consolidation.changes import log
 from consolidation.changes.diff import shown_diff
 from consolidation.changes.edits import paths_of
-from consolidation.changes.model import Change, Draft, Hold, Kind, Status
+from consolidation.changes.model import REFRESH, Change, Draft, Hold, Kind, Status
 from consolidation.changes.plan import plan, rehomed
 from consolidation.errors import ConflictError
 from consolidation.language import digest, terms
@@ -48,7 +48,7 @@ def propose(
             waiting = [rival for rival in rivals if rival.status is Status.PROPOSED]
             if same := next((rival for rival in waiting if _covers(rival, draft)), None):
                 standing[same.id] = same
-            elif not any(r.status in _DECLINED and _repeats(draft, r) for r in rivals):
+            elif not any(_bars(r, draft, engine) for r in rivals):
                 try:
                     new.append(_logged(scope, layout, draft, run, engine, number + len(new)))
                 except ConflictError:  # The agent has edited the text since the stage read it.
@@ -114,6 +114,13 @@ def _covers(waiting: Change, draft: Draft) -> bool:
     if draft.revisions:
         return waiting.kind is draft.kind and _effect(draft) <= _effect(waiting)
     return _effect(draft) == _effect(waiting) and draft.hold is waiting.hold
+
+
+def _bars(earlier: Change, draft: Draft, engine: str) -> bool:
+    """A page that is there follows its notes, even through a step that was once undone."""
+    follows = engine == REFRESH and draft.kind is Kind.PAGE and draft.edits[0].old is not None
+    declined = (Status.REJECTED,) if follows else _DECLINED
+    return earlier.status in declined and _repeats(draft, earlier)
 
 
 def _repeats(draft: Draft, declined: Change) -> bool:

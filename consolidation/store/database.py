@@ -1,5 +1,6 @@
 """Open a scope's database: under its lock, migrated, and for as short a time as possible."""
 
+import os
 import shutil
 import threading
 from collections.abc import Iterator
@@ -25,6 +26,9 @@ SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "memory_limit": "768MB",
     "python_enable_replacements": False,
 }
+_BLOCK_BYTES = 32_768
+"""With the default blocks of 256 KB, even a tiny scope takes 9 MB."""
+_SPILL = "spill"
 _OUR_FAULTS = (duckdb.ProgrammingError, duckdb.DataError, duckdb.IntegrityError)
 """Bad SQL or bad values, which say nothing of the file."""
 
@@ -35,6 +39,8 @@ class _Held(threading.local):
     def __init__(self) -> None:
         self.databases: dict[Path, Database] = {}
         self.transactions: set[int] = set()
+        self.engines: dict[tuple[int, Path], Database] = {}
+        """At most one, for the latest scope. It has no file open."""
 
 
 _held = _Held()
@@ -59,7 +65,7 @@ def open_store(scope: Scope) -> Iterator[Database]:
     with store_lock(scope), _explained(path):
         if not path.exists():
             _create(path)
-        with duckdb.connect(path, config=SETTINGS) as db:
+        with _attached(path) as db:
             _migrate(db, path)
             _held.databases[path] = db
             try:
@@ -117,9 +123,36 @@ def _explained(path: Path) -> Iterator[None]:
         ) from None
 
 
+@contextmanager
+def _attached(file: Path) -> Iterator[Database]:
+    """Starting DuckDB costs five times as much as opening a file, so a thread keeps it running."""
+    key = os.getpid(), file.parent
+    spill = {"temp_directory": str(file.with_name(_SPILL))}
+    engine = _held.engines.pop(key, None) or duckdb.connect(config=SETTINGS | spill)
+    try:
+        engine.execute(_attachment(file, "store"))
+        with engine.cursor() as db:
+            yield db.execute("USE store")
+        engine.execute("DETACH store")
+    except BaseException:
+        engine.close()  # A fault can leave it unusable.
+        raise
+    _held.engines = {key: engine}
+
+
+def _attachment(file: Path, name: str) -> str:
+    blocks = "" if file.exists() else f", BLOCK_SIZE {_BLOCK_BYTES}"
+    return f"ATTACH {literal(file)} AS {name} (TYPE duckdb{blocks})"
+
+
+def literal(file: Path) -> str:
+    """A path in SQL, for the statements that take no parameter."""
+    return "'{}'".format(str(file).replace("'", "''"))
+
+
 def _create(path: Path) -> None:
     draft = _fresh_draft(path)
-    with duckdb.connect(draft, config=SETTINGS) as db:
+    with _attached(draft) as db:
         db.execute("CREATE TABLE migrations (version INTEGER PRIMARY KEY)")
         _run(db, migrations())
     draft.chmod(0o600)
@@ -161,10 +194,8 @@ def copy_store(db: Database, target: Path) -> None:
 
     Copying the file itself would drop DuckDB's own lock on it, and would keep deleted text.
     """
-    ((name,),) = db.execute("SELECT current_database()").fetchall()
-    quoted = str(target).replace("'", "''")
-    db.execute(f"ATTACH '{quoted}' AS target_store")
-    db.execute(f'COPY FROM DATABASE "{name}" TO target_store')
+    db.execute(_attachment(target, "target_store"))
+    db.execute("COPY FROM DATABASE store TO target_store")
     db.execute("DETACH target_store")
     target.chmod(0o600)
 
@@ -174,9 +205,11 @@ def purge_store(scope: Scope) -> None:
     path = database_path(scope)
     with store_lock(scope), _explained(path):
         draft = _fresh_draft(path)
-        with duckdb.connect(path, config=SETTINGS) as db:
+        with _attached(path) as db:
             copy_store(db, draft)
         draft.replace(path)
+        _held.engines.popitem()[1].close()
+        shutil.rmtree(scope.state / _SPILL, ignore_errors=True)
         for backup in scope.state.glob(f"{BACKUP}*"):
             backup.unlink()
 

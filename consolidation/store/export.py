@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
-from consolidation.store.database import Database
+from consolidation.store.database import Database, literal
 from consolidation.store.rows import insert_rows
 
 Format = Literal["parquet", "json"]
@@ -54,6 +54,5 @@ def stage_notes(db: Database, notes: Sequence[Mapping[str, object]]) -> None:
 def write_table(db: Database, query: str, file: Path, form: Format) -> int:
     """Return the number of rows."""
     options = "FORMAT parquet" if form == "parquet" else "FORMAT json, ARRAY true"
-    quoted = str(file).replace("'", "''")
-    copy = f"COPY ({query}) TO '{quoted}' ({options}, USE_TMP_FILE false)"
+    copy = f"COPY ({query}) TO {literal(file)} ({options}, USE_TMP_FILE false)"
     return int(db.execute(copy).fetchall()[0][0])

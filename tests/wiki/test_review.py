@@ -64,6 +64,20 @@ def test_retiring_a_whole_subject_and_undoing_that_breaks_no_link(built):
     assert pages(built) == before
 
 
+def test_a_change_applied_again_after_its_run_was_undone_refreshes_its_page(built):
+    fix = propose_fix(built, "deploy-window", "")
+    review.apply(built, [fix])
+    review.undo_run(built, "fix-deploy-window")
+    review.apply(built, [fix])
+    assert not broken_links(built)
+
+
+def test_undoing_one_page_leaves_no_link_to_it(built):
+    (added,) = [c for c in review.changes(built) if c.slot.endswith("emails.md")]
+    review.undo(built, [added.id])
+    assert not broken_links(built) | out_of_reach(built)
+
+
 def test_an_edited_page_waits_for_review_and_keeps_the_persons_lines(built):
     page = built.memory / "wiki/deploys.md"
     edited = page.read_text().replace("## Rules", "Ask the desk first.\n\n## Rules") + "PS.\n"
