@@ -2,6 +2,10 @@
 
     python benchmarks/ingest.py [--claude-code-log PYTHON] [--large]
 
+PYTHON is that of a throw-away environment:
+
+    uv venv rival && uv pip install --python rival/bin/python claude-code-log
+
 The targets: 100 MB of Claude Code sessions in at most 15 times the time of `orjson.loads` over
 the same lines, and under 1.5 GB of memory on 1 GB of sessions and on one export of 500 MB.
 Each time is the median of rounds that take turns. Start-up, redaction and the index are included.
@@ -125,7 +129,10 @@ def main() -> None:
     parser.add_argument("--megabytes", type=int, default=100)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument(
-        "--claude-code-log", metavar="PYTHON", help="an interpreter that has it installed"
+        "--claude-code-log",
+        metavar="PYTHON",
+        type=os.path.abspath,
+        help="an interpreter that has it installed",
     )
     parser.add_argument("--large", action="store_true", help="also 1 GB, and a 500 MB export")
     given = parser.parse_args()

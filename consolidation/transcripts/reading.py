@@ -20,7 +20,7 @@ from consolidation.transcripts.records import TOO_DEEP, Items, Lines, holds_line
 from consolidation.transcripts.unpacking import Stream, Unpacker
 
 FIRST_BATCH_CHARACTERS, BATCH_CHARACTERS = 4 * MB, 16 * MB
-"""The first is small, so that the index starts early. Every batch costs an open of the store."""
+"""Each costs an open of the store. They start small and double, so that the index is kept busy."""
 _PATIENCE = 10_000
 """A file is given up after this many records of no format, or bad ones in a row."""
 _SUFFIXES = {".json", ".jsonl", ".ndjson", ".gz", ".zst", ".zip", ".txt", ".log"}
@@ -130,7 +130,7 @@ class Reader:
                 self._faults_in_a_row = 0
             if log.batch.characters > self._room:
                 yield self._delivery
-                self._delivery, self._room = Delivery(), BATCH_CHARACTERS
+                self._delivery, self._room = Delivery(), min(2 * self._room, BATCH_CHARACTERS)
             if not log.at.format and log.unknown > _PATIENCE:
                 return
         waiting = isinstance(source, Lines) and source.waiting

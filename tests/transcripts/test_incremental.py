@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from consolidation.api.ingest import ingest
 from consolidation.api.search import search
 from consolidation.transcripts import reading, records
 from consolidation.transcripts.events import OWN_REQUEST
@@ -121,8 +122,6 @@ def test_a_turn_rewound_after_it_was_stored_stops_being_evidence_and_found(store
 def test_an_ingest_that_is_interrupted_between_batches_loses_and_repeats_nothing(
     store, monkeypatch
 ):
-    from consolidation.api.ingest import ingest
-
     monkeypatch.setattr(reading, "FIRST_BATCH_CHARACTERS", 1000)
     words = [f"Turn {n}." for n in range(6)]
     store.save("a.jsonl", claude(*(turn("user", each) for each in words)))
