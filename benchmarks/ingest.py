@@ -16,15 +16,14 @@ import json
 import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
 import orjson
 from corpus import write_export, write_sessions
+from measuring import Run, run
 
 MB = 1_000_000
 TARGET_RATIO = 15
@@ -39,32 +38,6 @@ from claude_code_log.converter import ensure_fresh_cache
 folder = Path(sys.argv[1])
 assert ensure_fresh_cache(folder, CacheManager(folder, get_library_version()), silent=True)
 """
-# A child starts with its parent's peak, so a small process in between does the measuring.
-MEASURE = """
-import json, resource, subprocess, sys, time
-start = time.perf_counter()
-output = subprocess.run(sys.argv[1:], check=True, stdout=subprocess.PIPE, text=True).stdout
-seconds, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-print(json.dumps([seconds, used.ru_utime + used.ru_stime, peak, output]))
-"""
-
-
-@dataclass
-class Run:
-    seconds: float
-    cpu: float
-    peak: int = 0
-    """Bytes in the largest process. Ingest has only one."""
-    output: str = ""
-
-
-def run(command: list[str], state: Path) -> Run:
-    state.mkdir(exist_ok=True)
-    places = {"HOME": state, "DREAM_HOME": state, "CLAUDE_CODE_LOG_CACHE_PATH": state / "cache.db"}
-    environment = {"PATH": os.environ["PATH"]} | {k: str(v) for k, v in places.items()}
-    measured = [sys.executable, "-c", MEASURE, *command]
-    return Run(*json.loads(subprocess.check_output(measured, env=environment, cwd=state)))
 
 
 def ingest(transcripts: Path, state: Path) -> Run:
