@@ -6,10 +6,13 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import httpx
 import psutil
+import pytest
+
+sharing_the_server = pytest.mark.xdist_group("prefect")
 
 DEADLINE = 240
 """Seconds. Far more than any step needs, so that a loaded machine fails nothing."""
@@ -85,6 +88,12 @@ class Api:
 
         return until(probe, f"the tasks {names}")
 
+    def form(self, run):
+        """The fields of a paused run's form, once it has one."""
+        assert self.state(run)["type"] not in FINAL, self.state(run)
+        found = self.http.get(f"/flow_runs/{run}/input/paused-1-schema")
+        return found.is_success and found.json()["properties"]
+
     def artifact(self, run):
         (found,) = self.post("/artifacts/filter", artifacts={"flow_run_id": {"any_": [run]}})
         return found["data"]
@@ -101,9 +110,14 @@ class Served:
             "DREAM_CONFIG": str(folder / "dream.toml"),
             **variables,
         }
+        self.process = None
         self._output = folder / "serve.txt"
 
-    def __enter__(self):
+    @property
+    def running(self):
+        return self.process is not None and self.process.poll() is None
+
+    def start(self):
         ports = ["--prefect-port", "0", "--review-port", "0"]
         with self._output.open("w") as output:
             self.process = subprocess.Popen(
@@ -123,10 +137,18 @@ class Served:
         self.review_url, self.prefect_url = said["Review page"], said["Prefect"]
         if "Password" in said:
             self.api = Api(self.prefect_url, said["Password"])
-        return self
 
-    def __exit__(self, *_):
-        self.stop()
+    @contextmanager
+    def asleep(self):
+        """Freeze the process that picks up runs."""
+        (runner,) = (
+            p for p in alive(self.family()) if "consolidation.serving.runner" in p.cmdline()
+        )
+        runner.suspend()
+        try:
+            yield
+        finally:
+            runner.resume()
 
     @property
     def output(self):
@@ -137,6 +159,8 @@ class Served:
         return [own, *own.children(recursive=True)]
 
     def stop(self, number=signal.SIGTERM):
+        if not self.running:
+            return None
         self.process.send_signal(number)
         return self.process.wait(DEADLINE)
 

@@ -1,0 +1,182 @@
+import errno
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from consolidation.api import night, review, shift
+from consolidation.focus import STAGES
+from tests.support.customers import MARK, NOTE, corrected, nothing_found
+from tests.support.files import user, write_note, write_session
+from tests.support.model_server import Fail, ModelServer
+from tests.support.served import sharing_the_server, until
+
+pytestmark = sharing_the_server
+
+
+def endings(summary):
+    return {result.scope.partition("/")[2]: str(result.ending) for result in summary.results}
+
+
+def run_of(state):
+    return str(state.state_details.flow_run_id)
+
+
+@pytest.fixture
+def webhook(run_flow):
+    """A notification block named `team`, and the messages that it has delivered."""
+    from prefect.blocks.notifications import CustomWebhookNotificationBlock
+
+    received = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        CustomWebhookNotificationBlock(
+            name="team",
+            url=f"http://127.0.0.1:{server.server_port}/",
+            json_data={"subject": "{{subject}}", "body": "{{body}}"},
+        ).save("team", overwrite=True)
+        yield received
+        server.shutdown()
+
+
+def test_a_failing_scope_fails_the_run_but_stops_no_other_and_leaks_no_text(
+    served, customers, run_flow, webhook, monkeypatch
+):
+    customers.configure({"notify": "custom-webhook/team"})
+    broken, sound = customers.add("broken"), customers.add("sound")
+    merge = shift._STAGES["merge"]
+
+    def quoting(desk, engine):
+        if desk.scope == broken:
+            raise ValueError((desk.scope.memory / NOTE).read_text())
+        return merge(desk, engine)
+
+    monkeypatch.setitem(shift._STAGES, "merge", quoting)
+    state, summary = run_flow("nightly")
+
+    assert state.is_failed()
+    assert endings(summary) == {"broken": "failed", "sound": "done"}
+    assert "customer/broken: merge failed: ValueError" in state.message
+    assert "rewrite" in [change.kind for change in review.inbox(sound)]
+    (told,) = webhook
+    assert "failed" in told["subject"] and "customer/broken" in told["body"]
+    assert MARK not in json.dumps(told)
+
+    wanted = ["merge: customer/broken", *(f"{stage}: customer/sound" for stage in STAGES)]
+    tasks = served.api.tasks(run_of(state), *wanted)
+    assert [tasks[name]["state_type"] for name in wanted] == ["FAILED"] + ["COMPLETED"] * 7
+    logs = {"flow_run_id": {"any_": [run_of(state)]}}
+    until(lambda: "Scopes: 1 failed" in str(served.api.post("/logs/filter", logs=logs)), "the logs")
+    assert b"merge failed: ValueError" in served.database_bytes()
+    assert MARK.encode() not in served.database_bytes()
+
+
+def test_pending_changes_are_announced_once_and_a_quiet_scope_gets_no_task(
+    served, customers, run_flow, webhook, monkeypatch
+):
+    from consolidation.orchestration import crews
+
+    customers.configure({"notify": "custom-webhook/team"})
+    customers.add("ada")
+    _, first = run_flow("nightly")
+    monkeypatch.delattr(crews.Crew, "start")
+    state, second = run_flow("nightly")
+
+    assert state.is_completed() and endings(second) == {"ada": "quiet"}
+    assert second.pending == first.pending > 0
+    assert [told["subject"] for told in webhook] == ["dream: changes wait for review"]
+    assert f"| 1 | 1 | 0 | 0 | 0 | {second.pending} | 0 | $0.00 |" in served.api.artifact(
+        run_of(state)
+    )
+
+
+def test_a_passing_fault_of_the_disk_or_the_model_is_retried(customers, run_flow, monkeypatch):
+    ingest, disk, outage = shift._STAGES["ingest"], [OSError(errno.ESTALE, MARK)], [Fail(503)] * 3
+
+    def flaky(desk, engine):
+        if disk:
+            raise disk.pop()
+        return ingest(desk, engine)
+
+    monkeypatch.setitem(shift._STAGES, "ingest", flaky)
+    with ModelServer(lambda asked: outage.pop() if outage else nothing_found(asked)) as server:
+        customers.configure(engine="openai", model="small", base_url=server.url)
+        customers.add("ada")
+        state, summary = run_flow("nightly")
+
+    assert not disk and not outage
+    assert state.is_completed() and endings(summary) == {"ada": "done"}
+
+
+def test_a_refused_key_fails_the_run_and_says_so_without_the_servers_words(customers, run_flow):
+    with ModelServer(lambda asked: Fail(401, MARK)) as server:
+        customers.configure(engine="openai", model="small", base_url=server.url)
+        customers.add("ada")
+        state, _ = run_flow("nightly")
+
+    assert state.is_failed() and "refused the API key" in state.message
+    assert MARK not in state.message and len(server.requests) == 1
+
+
+def test_a_scope_that_another_run_holds_waits_while_the_others_go_on(
+    customers, run_flow, monkeypatch
+):
+    held, _ = customers.add("ada"), customers.add("bob")
+    lock, promote, order = night.night_lock(held), shift._STAGES["promote"], []
+
+    def noting(desk, engine):
+        order.append(desk.scope.name)
+        if desk.scope != held:
+            lock.__exit__(None, None, None)
+        return promote(desk, engine)
+
+    monkeypatch.setitem(shift._STAGES, "promote", noting)
+    lock.__enter__()
+    state, _ = run_flow("nightly")
+
+    assert state.is_completed() and order == ["customer/bob", "customer/ada"]
+
+
+def test_a_policy_applies_changes_holds_an_unusual_scope_and_one_undo_covers_all(
+    customers, run_flow, dream
+):
+    customers.configure(policy={"kinds": ["rewrite"], "sources": ["user"], "min_notes": 1})
+    ada, bob, unusual = map(customers.add, ("ada", "bob", "unusual"))
+    write_note(unusual, "seed", "The seed data is in `db/seed.sql`.")
+    write_session(unusual, "unusual-2", user("I moved db/seed.sql to fixtures/seed.sql."))
+    _, summary = run_flow("nightly")
+
+    assert endings(summary) == {"ada": "done", "bob": "done", "unusual": "held"}
+    assert list(map(corrected, (ada, bob, unusual))) == [True, True, False]
+    assert dream("undo", "--run", summary.run, "--all-scopes").status == 0
+    assert not corrected(ada) and not corrected(bob)
+
+
+@pytest.mark.parametrize(
+    ("flow", "parameters", "told"),
+    [
+        ("rerun", {"scope": "customer/eve"}, "no scope named 'customer/eve'"),
+        ("rerun", {}, "Say which scope to run"),
+        ("nightly", {"only": "staff/*"}, "fits 'staff/*'"),
+    ],
+)
+def test_a_wrong_parameter_fails_the_run_with_advice(customers, run_flow, flow, parameters, told):
+    customers.empty("ada"), customers.empty("bob")
+    state, _ = run_flow(flow, **parameters)
+    assert state.is_failed() and told in state.message
+
+
+def test_the_rerun_form_offers_every_stage(prefect_home):
+    from typing import get_args
+
+    from consolidation.orchestration.parameters import StageName
+
+    assert get_args(StageName) == STAGES
