@@ -1,5 +1,6 @@
 """Quotes in the conversations that they were taken from."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from consolidation.transcripts.events import Event, EventKind, Source
 STRETCH = 20
 """Events on each side of the one that a conversation is opened at."""
 
+_CUT_WORD = re.compile(r"\A\S*\s+")
 _NEAR = 3
 _MARGIN, _GLIMPSE, _WHOLE = 160, 160, 20_000
 """Characters shown on each side of a quote, of a neighbouring turn, and of a turn in a stretch."""
@@ -31,14 +33,18 @@ class Turn:
     parts: Parts
     """Its text, shortened, in pieces, each with whether it is quoted."""
 
+    @property
+    def quoted(self) -> bool:
+        return any(quoted for _, quoted in self.parts)
+
 
 @dataclass(frozen=True)
 class Scene:
-    """What is quoted of one event."""
+    """What is quoted of one passage of a conversation."""
 
     quotes: tuple[Quote, ...]
     turns: tuple[Turn, ...]
-    """The event between its neighbours. Empty if it is no longer stored."""
+    """The quoted events between their neighbours. Empty if they are no longer stored."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,7 @@ def scenes(db: Database, evidence: Sequence[Sequence[Quote]]) -> list[list[Scene
     """The scenes of each of several changes or notes, from one query."""
     cited = {item.event for items in evidence for item in items}
     events = scattered_events(db, {n + step for n in cited for step in range(-_NEAR, _NEAR + 1)})
-    return [[_scene(quotes, events) for quotes in _by_event(own).values()] for own in evidence]
+    return [_scenes(quotes, events) for quotes in evidence]
 
 
 def in_context(scope: Scope, evidence: Sequence[Sequence[Quote]]) -> list[list[Scene]]:
@@ -79,13 +85,28 @@ def _by_event(evidence: Iterable[Quote]) -> dict[int, list[Quote]]:
     return grouped
 
 
-def _scene(quotes: Sequence[Quote], events: Mapping[int, Event]) -> Scene:
-    event = events.get(quotes[0].event)
-    if event is None or not all(item.quote in event.text for item in quotes):
-        return Scene(tuple(quotes), ())
+def _scenes(quotes: Sequence[Quote], events: Mapping[int, Event]) -> list[Scene]:
+    """Quotes that follow closely in one session make one scene."""
+    found: list[Scene] = []
+    for number, own in _by_event(quotes).items():
+        event = events.get(number)
+        if event is None or not all(item.quote in event.text for item in own):
+            found.append(Scene(tuple(own), ()))
+            continue
+        margin = _MARGIN if event.kind is EventKind.MESSAGE else _MARGIN // 4
+        turns: tuple[Turn, ...] = (Turn(event, _marked(event.text, own, margin)),)
+        last = found[-1].turns[-1].event if found and found[-1].turns else None
+        if last and last.session == event.session and 0 < event.id - last.id <= 2 * _NEAR:
+            earlier = found.pop()
+            own, turns = [*earlier.quotes, *own], earlier.turns + turns
+        found.append(Scene(tuple(own), turns))
+    return [_with_neighbours(scene, events) if scene.turns else scene for scene in found]
 
-    def neighbour(direction: int) -> list[Turn]:
-        """The nearest thing that somebody said. A result shows its own command."""
+
+def _with_neighbours(scene: Scene, events: Mapping[int, Event]) -> Scene:
+    """The nearest thing that somebody said on each side. A result shows its own command."""
+
+    def beside(event: Event, direction: int) -> list[Turn]:
         nearby = (events.get(event.id + direction * step) for step in range(1, _NEAR + 1))
         return [
             Turn(other, _marked(other.text, (), _GLIMPSE))
@@ -93,8 +114,8 @@ def _scene(quotes: Sequence[Quote], events: Mapping[int, Event]) -> Scene:
             if other and other.session == event.session and _is_speech(other)
         ][:1]
 
-    quoted = Turn(event, _marked(event.text, quotes, _MARGIN))
-    return Scene(tuple(quotes), (*neighbour(-1), quoted, *neighbour(1)))
+    before, after = beside(scene.turns[0].event, -1), beside(scene.turns[-1].event, 1)
+    return Scene(scene.quotes, (*before, *scene.turns, *after))
 
 
 def _is_speech(event: Event) -> bool:
@@ -132,4 +153,4 @@ def _head(text: str, length: int) -> str:
 
 
 def _tail(text: str, length: int) -> str:
-    return text if len(text) <= length else f"… {text[-length:].split(' ', 1)[-1]}"
+    return text if len(text) <= length else f"… {_CUT_WORD.sub('', text[-length:], 1)}"

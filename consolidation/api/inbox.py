@@ -8,11 +8,13 @@ from consolidation.api.conversation import Scene, scenes
 from consolidation.api.paging import Paged, paged
 from consolidation.changes import log
 from consolidation.changes.model import Change, Kind, Status
+from consolidation.memory.encoding import readable
 from consolidation.scope import Scope
 from consolidation.store import changes as table
 from consolidation.store import inbox as stored
 from consolidation.store import runs
 from consolidation.store.database import Database, open_store
+from consolidation.transcripts.redaction import redact
 
 PAGE_SIZE = 20
 _DECIDED = (Status.APPLIED, Status.REJECTED, Status.UNDONE, Status.CONFLICT)
@@ -23,6 +25,8 @@ class Card:
     change: Change
     passages: list[curate.Passage]
     """What a person may reword."""
+    kept: list[curate.Passage]
+    """What a merge relies on and leaves alone, which its diff cannot show."""
     scenes: list[Scene]
     """Its quotes, each in its conversation."""
 
@@ -64,6 +68,23 @@ def accept(scope: Scope, kind: Kind | None, through: int) -> review.Outcome:
     return review.apply(scope, [change.id for change in waiting if change.number <= through])
 
 
+def reopen(scope: Scope, ids: Sequence[str]) -> review.Outcome:
+    """Put rejected or undone changes back into the inbox, unless a newer one has their place."""
+    outcome = review.Outcome()
+    with open_store(scope) as db:
+        waiting = log.pending(db)
+        for change in review.find(scope, ids):
+            rivals = [c for c in waiting if c.slot == change.slot or c.claims & change.claims]
+            if change.status in (Status.REJECTED, Status.UNDONE) and not change.forgotten:
+                if rivals:
+                    change = change.model_copy(update={"remark": f"Replaced by {rivals[0].id}."})
+                else:
+                    change = log.update(db, change, status=Status.PROPOSED, decided_at=None)
+                    waiting.append(change)
+            outcome.add(change, Status.PROPOSED)
+    return outcome
+
+
 def history(
     scope: Scope, status: Status | None = None, run: str | None = None, page: int = 1
 ) -> History:
@@ -101,6 +122,14 @@ def _changes(rows: Sequence[table.Row]) -> list[Change]:
 def _cards(scope: Scope, db: Database, changes: Sequence[Change]) -> list[Card]:
     staged = scenes(db, [change.evidence for change in changes])
     return [
-        Card(change, curate.passages(scope, change), own)
+        Card(change, curate.passages(scope, change), _kept(scope, change), own)
         for change, own in zip(changes, staged, strict=True)
+    ]
+
+
+def _kept(scope: Scope, change: Change) -> list[curate.Passage]:
+    return [
+        curate.Passage(edit.path, redact(readable(edit.old.strip()), scope.options.redact))
+        for edit in change.edits
+        if change.kind is Kind.MERGE and edit.old and edit.old == edit.new
     ]

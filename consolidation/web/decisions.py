@@ -11,10 +11,16 @@ from consolidation.api import curate, inbox, listing, review
 from consolidation.api.review import Outcome
 from consolidation.changes.model import Kind
 from consolidation.errors import DreamError
+from consolidation.scope import Scope
 from consolidation.web.notices import Notice, notice_of
 from consolidation.web.visits import InScope, Visit
 
-_DECISIONS = {"accept": review.apply, "reject": review.reject, "undo": review.undo}
+_DECISIONS: dict[str, Callable[[Scope, list[str]], Outcome]] = {
+    "accept": review.apply,
+    "reject": review.reject,
+    "undo": review.undo,
+    "reopen": inbox.reopen,
+}
 
 router = APIRouter(prefix="/s/{key}")
 
@@ -25,7 +31,7 @@ class Sent(BaseModel):
 
 
 class Decision(Sent):
-    verb: Literal["accept", "reject", "undo"]
+    verb: Literal["accept", "reject", "undo", "reopen"]
     ids: str = ""
     """Separated by spaces, since a form may have only so many fields."""
     ticked: tuple[str, ...] = ()

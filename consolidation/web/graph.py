@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from consolidation.api.wiki import PageView
 
 MOST_PAGES = 60
-_WIDTH, _RADIUS, _ROW, _LEAST_HEIGHT = 760, 170, 22, 280
+WIDE, NARROW = 760, 370
+_ROW, _LEAST_HEIGHT = 22, 280
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,12 @@ class Graph:
     """By path, the pages that each links to or is linked from."""
     left_out: int
     height: int
-    width: int = _WIDTH
+    width: int
+
+    @property
+    def letters(self) -> int:
+        """How many of a title fit beside the ring."""
+        return 26 if self.width == WIDE else 16
 
     def curve(self, one: Node, other: Node) -> str:
         """An SVG path that bends towards the middle, and is the same from either end."""
@@ -39,7 +45,7 @@ class Graph:
         return f"M{one.x} {one.y}Q{x:.1f} {y:.1f} {other.x} {other.y}"
 
 
-def graph(pages: Sequence[PageView]) -> Graph:
+def graph(pages: Sequence[PageView], width: int = WIDE) -> Graph:
     """Of a large wiki, the pages with the most links."""
     near: dict[str, set[str]] = {page.path: set() for page in pages}
     for page in pages:
@@ -51,12 +57,12 @@ def graph(pages: Sequence[PageView]) -> Graph:
     right = -(-len(ring) // 2)
     height = max((right + 1) * _ROW, _LEAST_HEIGHT if len(ring) > 2 else 3 * _ROW)
     nodes = {
-        page.path: _node(page, side, (row + 0.5) / len(column), height)
+        page.path: _node(page, side, (row + 0.5) / len(column), width, height)
         for side, column in ((1, ring[:right]), (-1, ring[right:][::-1]))
         for row, page in enumerate(column)
     }
     links = {path: [nodes[p] for p in sorted(near[path] & nodes.keys())] for path in nodes}
-    return Graph(list(nodes.values()), links, len(pages) - len(nodes), height)
+    return Graph(list(nodes.values()), links, len(pages) - len(nodes), height, width)
 
 
 def _neighbours_together(pages: dict[str, PageView], near: dict[str, set[str]]) -> list[PageView]:
@@ -70,7 +76,8 @@ def _neighbours_together(pages: dict[str, PageView], near: dict[str, set[str]]) 
     return list(ring.values())
 
 
-def _node(page: PageView, side: int, down: float, height: int) -> Node:
-    x = _WIDTH / 2 + side * _RADIUS * math.sqrt(1 - (2 * down - 1) ** 2)
+def _node(page: PageView, side: int, down: float, width: int, height: int) -> Node:
+    radius = 170 if width == WIDE else 60
+    x = width / 2 + side * radius * math.sqrt(1 - (2 * down - 1) ** 2)
     size = min(3 + 1.4 * math.sqrt(len(page.notes)), 10)
     return Node(page, round(x, 1), round(down * height, 1), round(size, 1), side)

@@ -13,7 +13,7 @@ from consolidation.errors import UsageError
 from consolidation.search.excerpts import excerpt
 from consolidation.tally import Tally
 from consolidation.web.chart import charts
-from consolidation.web.graph import graph
+from consolidation.web.graph import NARROW, WIDE, graph
 from consolidation.web.markdown import page_html
 from consolidation.web.visits import InScope, PageNumber
 
@@ -84,7 +84,7 @@ def wiki_page(visit: InScope, path: str = "") -> Response:
         page=page,
         is_index=page is index,
         html=page_html(page.text, page.path, addresses),
-        graph=graph(subjects if page is index or not path else around),
+        graphs=[graph(subjects if page is index else around, width) for width in (WIDE, NARROW)],
     )
 
 

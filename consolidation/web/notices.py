@@ -6,8 +6,14 @@ from consolidation.api.review import Outcome
 from consolidation.changes.model import Change, Kind, Status
 from consolidation.web.wording import counted, subject
 
-_DONE = {Status.APPLIED: "Accepted", Status.REJECTED: "Rejected", Status.UNDONE: "Undid"}
-_FLAG_DONE = {Status.APPLIED: "Kept", Status.REJECTED: "Dismissed", Status.UNDONE: "Withdrew"}
+_DONE = {
+    Status.APPLIED: "Accepted",
+    Status.REJECTED: "Rejected",
+    Status.UNDONE: "Undid",
+    Status.PROPOSED: "Reopened",
+}
+_FLAG_DONE = _DONE | {Status.APPLIED: "Kept", Status.REJECTED: "Dismissed"}
+_OPPOSITE = {Status.APPLIED: "undo", Status.REJECTED: "reopen"}
 
 
 @dataclass(frozen=True)
@@ -16,8 +22,9 @@ class Notice:
     refused: bool = False
     """The request was turned down as a whole, and `text` says why."""
     failed: tuple[Change, ...] = ()
-    undoable: tuple[str, ...] = ()
-    """The ids of what has just been applied."""
+    done: tuple[str, ...] = ()
+    opposite: str | None = None
+    """The verb that takes back the changes with the ids in `done`."""
 
 
 def notice_of(outcome: Outcome, text: str = "") -> Notice:
@@ -30,7 +37,8 @@ def notice_of(outcome: Outcome, text: str = "") -> Notice:
     return Notice(
         " ".join(sentences) or "There was nothing to change.",
         failed=tuple(outcome.failed),
-        undoable=tuple(change.id for change in outcome.done if change.status is Status.APPLIED),
+        done=tuple(change.id for change in outcome.done),
+        opposite=_OPPOSITE.get(outcome.done[0].status) if outcome.done else None,
     )
 
 

@@ -6,9 +6,9 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from consolidation.changes.diff import marked_lines
 from consolidation.language import digest
 from consolidation.web import wording
+from consolidation.web.diffs import shown_lines
 
 _MISLEADING = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -36,10 +36,10 @@ _templates.filters.update(
     day=wording.day,
     digest=digest,
     dollars=wording.dollars,
-    marked_lines=marked_lines,
     moment=wording.moment,
     number="{:,}".format,
     scope_name=wording.scope_name,
+    shown_lines=shown_lines,
     subject=wording.subject,
 )
 

@@ -3,6 +3,7 @@
 import os
 import socket
 import threading
+import time
 from collections.abc import Callable, Sequence
 from typing import Self
 
@@ -62,7 +63,8 @@ class ReviewServer:
 
     def wait(self) -> None:
         """Block until the server stops, or Ctrl-C is pressed."""
-        self._thread.join()
+        while self._thread.is_alive():  # An interrupted `join` can mark a live thread as ended.
+            time.sleep(0.2)
 
     def __exit__(self, *_: object) -> None:
         """A decision that is being written is finished first."""

@@ -110,7 +110,9 @@ def test_the_keyboard_alone_clears_the_inbox_without_waiting(page, scope, pendin
 
 
 def test_many_are_accepted_at_once_and_a_flag_is_dismissed_in_place(page, scope, pending):
-    keys(page, "j", "x", "j", "x", "A")
+    keys(page, "r", "u")
+    expect(page.get_by_role("status")).to_contain_text("Reopened the change to fax.md")
+    keys(page, "x", "j", "x", "A")
     settle(page)
     expect(page.locator(".card h2")).to_have_text(["fax.md", "owner.md"])
     assert "6543" in text(scope, "port")
@@ -120,6 +122,14 @@ def test_many_are_accepted_at_once_and_a_flag_is_dismissed_in_place(page, scope,
     page.once("dialog", lambda question: question.accept())
     click(page, page, "Accept all 1")
     assert not (scope.memory / "fax.md").exists()
+
+
+def test_a_key_decides_nothing_that_is_off_the_screen(page, scope, pending):
+    page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    keys(page, "a")
+    expect(page.locator(".card.current")).to_be_in_viewport()
+    assert page.locator("main").get_attribute("aria-busy") is None
+    assert status(scope, pending.fax) is Status.PROPOSED
 
 
 def test_a_conflict_is_explained_and_the_other_writers_text_stays(page, scope, pending):

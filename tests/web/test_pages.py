@@ -5,9 +5,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from consolidation.api import inbox, review
+from consolidation.api import conversation, inbox, review
 from consolidation.changes import edits, proposals
 from consolidation.changes.model import Draft, Kind, Status
+from consolidation.memory import load_memory
 from consolidation.store import runs
 from consolidation.store.database import database_path, open_store
 from consolidation.store.usage import Usage, add_usage
@@ -60,9 +61,44 @@ def test_a_change_decided_elsewhere_is_not_decided_again(client, scope, pending)
     assert review.find(scope, [pending.port.id])[0].status is Status.APPLIED
 
 
+def test_a_rejected_change_is_not_reopened_beside_a_newer_one(client, scope, pending):
+    review.reject(scope, [pending.owner.id])
+    again = Draft(kind=Kind.FLAG, slot=pending.owner.slot, reason="Doubted anew.")
+    newer = proposals.record(scope, "night-2", "offline", again)
+    page = client.post("decide", data={"verb": "reopen", "ids": pending.owner.id})
+    assert f"Replaced by {newer.id}" in page.text
+    assert pending.owner.id not in shown(page)
+
+
+def test_a_merge_shows_the_text_that_survives(client, scope):
+    write_note(scope, "one", "Never edit a merged migration; add another.")
+    write_note(scope, "two", "Never edit a merged migration.")
+    memory = load_memory(scope)
+    one = memory.by_id["one.md"]
+    required = edits.replace_span(memory.documents["one.md"], one.start, one.end, one.text)
+    changed = (required, edits.delete(memory.documents["two.md"]))
+    merge = Draft(kind=Kind.MERGE, slot="m", reason="The same.", edits=changed)
+    proposals.propose(scope, "night-1", "offline", [merge])
+    assert re.search(r"stays as it is\)</div>\s*<div>.*add another", client.get("inbox").text)
+
+
+def test_a_long_diff_says_that_it_is_cut_and_is_whole_on_its_own_page(client, scope):
+    created = edits.create("long.md", "".join(f"Line {n}.\n" for n in range(100)))
+    draft = Draft(kind=Kind.ADD, slot="long", reason="New.", edits=(created,))
+    (change,) = proposals.propose(scope, "night-1", "offline", [draft])
+    assert "Show the whole diff" in client.get("inbox").text
+    assert client.get("change", params={"id": change.id}).text.count("<ins>") == 100
+
+
 def test_emptying_a_doubted_claim_withdraws_it(client, scope, pending):
     client.post("amend", data={"change": pending.owner.id, "text": ""})
     assert not (scope.memory / "owner.md").exists()
+
+
+def test_quotes_that_follow_closely_are_shown_as_one_conversation(scope, pending):
+    (scenes,) = conversation.in_context(scope, [pending.port.evidence + pending.day.evidence])
+    (scene,) = scenes
+    assert [turn.quoted for turn in scene.turns] == [False, True, True]
 
 
 def test_a_quote_outlives_its_conversation(client, scope, pending):

@@ -46,11 +46,12 @@ function announce(notice) {
   if (notice) notices.append(notice);
 }
 
-function complain(text) {
-  const notice = Object.assign(document.createElement("div"), { className: "notice bad refused" });
-  notice.textContent = text;
-  announce(notice);
+function tell(textContent, tone = "") {
+  const className = `notice plain ${tone}`;
+  announce(Object.assign(document.createElement("div"), { className, textContent }));
 }
+
+const complain = (text) => tell(text, "bad refused");
 
 async function send(form, body, held) {
   const own = form.closest("[data-item]");
@@ -97,6 +98,7 @@ document.addEventListener("submit", (event) => {
   if (own) moveOn(items(), own);
   else if (held.includes(current())) mark(null);
   for (const element of held) element.inert = true;
+  if (!own) tell("Writing…");
   underWay += 1;
   main.ariaBusy = "true";
   queue = queue.then(() => send(form, body, held));
@@ -109,7 +111,7 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("reset", ({ target }) => {
-  const editor = target.closest("details");
+  const editor = target.closest(".editor");
   editor.open = false;
   (editor.closest("[data-item]") ?? editor.querySelector("summary")).focus();
 });

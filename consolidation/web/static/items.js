@@ -14,9 +14,16 @@ export function visit(item) {
   item?.scrollIntoView({ block: item.offsetHeight > innerHeight * 0.7 ? "start" : "nearest" });
 }
 
+export function inSight(item) {
+  const { top, bottom } = item.getBoundingClientRect();
+  return bottom > 80 && top < innerHeight - 20;
+}
+
+// After scrolling away from the current item, a step starts from what is on the screen.
 export function step(by) {
   const all = items();
-  visit(all[all.indexOf(current()) + by] ?? current() ?? all[0]);
+  if (current() && inSight(current())) visit(all[all.indexOf(current()) + by] ?? current());
+  else visit(all.find(inSight) ?? all[0]);
 }
 
 export const boxes = () => [...document.querySelectorAll("[name=ticked]")];

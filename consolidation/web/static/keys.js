@@ -1,7 +1,7 @@
 // Keyboard shortcuts. A key presses the control that names it in `data-key`.
 
 import { afterDecisions } from "./forms.js";
-import { current, step } from "./items.js";
+import { current, inSight, step } from "./items.js";
 
 function press(key) {
   const named = `[data-key="${CSS.escape(key)}"]`;
@@ -9,7 +9,8 @@ function press(key) {
   const own = [...(current()?.querySelectorAll(named) ?? [])];
   const shared = [...document.querySelectorAll(named)].filter((c) => !c.closest("[data-item]"));
   const control = [...own, ...shared].find(usable);
-  control?.click();
+  if (own.includes(control) && !inSight(current())) step(0); // Nothing is decided unseen.
+  else control?.click();
   return Boolean(control);
 }
 
