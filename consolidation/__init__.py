@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from consolidation.api.review import undo as undo
     from consolidation.api.review import undo_run as undo_run
     from consolidation.api.search import search_memory as search_memory
+    from consolidation.api.status import status as status
     from consolidation.api.wiki import pages as pages
     from consolidation.changes.model import Change as Change
     from consolidation.config import load_config as load_config
@@ -54,6 +55,7 @@ _MODULES = {
     "api.notes": "as_of notes why",
     "api.review": "apply apply_all inbox list_changes reject undo undo_run",
     "api.search": "search_memory",
+    "api.status": "status",
     "api.wiki": "pages",
     "changes.model": "Change",
     "config": "load_config",

@@ -2,7 +2,7 @@
 
 
 class DreamError(Exception):
-    """Work was left undone."""
+    """Work was left undone. The message says why, and what to do."""
 
     exit_status = 1
 

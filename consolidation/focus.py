@@ -14,6 +14,8 @@ def new_run_id() -> str:
 
 @dataclass(frozen=True)
 class Focus:
+    """How one run departs from an ordinary night."""
+
     stages: tuple[str, ...] = ()
     """Run only these."""
     note: str | None = None

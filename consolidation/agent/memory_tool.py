@@ -23,7 +23,7 @@ _COMMANDS: TypeAdapter[BetaMemoryTool20250818Command] = TypeAdapter(BetaMemoryTo
 
 
 class MemoryTool(BetaAbstractMemoryTool):
-    """Give it to the SDK's tool runner. Writes are logged as changes, and reads count as use.
+    """A backend for Anthropic's memory tool. Writes are logged as changes, and reads count as use.
 
     `session` names the conversation, so that its reads count once.
     """

@@ -15,7 +15,7 @@ _UNREAD = {"thinking", "redacted_thinking", "image"}
 
 
 class Recorder:
-    """One conversation. Give `session` again to go on with it in another process."""
+    """Saves one conversation as a transcript. Give `session` again to go on with it later."""
 
     def __init__(self, scope: Scope, session: str | None = None) -> None:
         self.scope, self.session = scope, session or str(uuid.uuid4())

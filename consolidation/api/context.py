@@ -33,8 +33,9 @@ class Context:
 def context(
     scope: Scope, task: str = "", budget: int | None = None, tally: Tally | None = None
 ) -> Context:
-    """Fit within `budget` tokens, by default twice the list's own. With no task, the list alone.
+    """The injected list, then the best notes and pages for a task, within `budget` tokens.
 
+    The default budget is twice the list's own.
     A note or page is given whole or not at all. A list that would not fit keeps its first lines,
     and leaves half of the budget to the task.
     """

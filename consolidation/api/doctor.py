@@ -36,7 +36,10 @@ class Greeting(BaseModel):
 
 
 def doctor(scope: Scope, *, ask: bool = False) -> list[Check]:
-    """With `ask`, the scope's model is sent one tiny request, which holds no text of the user's."""
+    """Check the scope's folder, store, index, model and key.
+
+    With `ask`, the model is sent one tiny request, which holds no text of the user's.
+    """
     store = _store(scope)
     index = [_index(scope)] if store.state == "ok" else []
     return [

@@ -29,7 +29,7 @@ __all__ = ["Forgetting", "forget", "plan_forgetting"]
 
 
 def forget(scope: Scope, found: Forgetting, progress: Progress = no_progress) -> None:
-    """Carry out a plan. It cannot be undone. If it is interrupted, plan and run it again."""
+    """Erase what `plan_forgetting` found, for good. If it is interrupted, plan and do it again."""
     with night_lock(scope), recording_lock(scope):
         # What is on disk but unread is stored first, so that it is known by its hashes later.
         ingest(scope if found.everything else replace(scope, transcripts=()), Tally())

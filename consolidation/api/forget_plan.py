@@ -82,7 +82,7 @@ def plan_forgetting(
     everything: bool = False,
     progress: Progress = no_progress,
 ) -> Forgetting:
-    """What would go, for exactly one of the four. Nothing is removed."""
+    """What forgetting one text, session or note, or everything, would remove."""
     if [text, session, note].count(None) != 2 + everything:
         raise UsageError("Give exactly one of --text, --session, --note and --all.")
     memory = load_memory(scope)

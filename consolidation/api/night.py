@@ -96,7 +96,7 @@ def begin(
 
 
 def run(scope: Scope, focus: Focus | None = None, progress: Progress = no_progress) -> Report:
-    """Run the stages in this process."""
+    """Run a night in this process."""
     with begin(scope, focus, progress) as night:
         for stage in night.stages:
             night.run_stage(stage)

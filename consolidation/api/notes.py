@@ -61,7 +61,7 @@ class Fact:
 
 
 def notes(scope: Scope) -> list[NoteView]:
-    """In order of path."""
+    """Every note with its verdict and support, in order of path."""
     memory = load_memory(scope)
     return _views(scope, memory, memory.notes)
 

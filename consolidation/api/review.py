@@ -36,7 +36,7 @@ class Outcome:
 def changes(
     scope: Scope, status: Iterable[Status] = (), *, run: str | None = None, limit: int | None = None
 ) -> list[Change]:
-    """In order of proposal. With a limit, the newest that many."""
+    """The changes, in order of proposal. With a limit, the newest that many."""
     with open_store(scope) as db:
         return log.listed(db, tuple(status), run=run, limit=limit)
 
