@@ -64,7 +64,9 @@ def python() -> Iterator[str]:
 
 def pages() -> dict[Path, str]:
     """Each reference page as it should read."""
-    parts = {Path(__file__).with_name(f"{p.__name__}.md"): p for p in (commands, configuration, python)}
+    parts = {
+        Path(__file__).with_name(f"{p.__name__}.md"): p for p in (commands, configuration, python)
+    }
     return {
         file: file.read_text("utf-8").partition(MARK)[0] + MARK + "\n".join(part()) + "\n"
         for file, part in parts.items()

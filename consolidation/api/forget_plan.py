@@ -139,7 +139,8 @@ def _of_note(db: Database, memory: Memory, name: str) -> Forgetting:
     sources = [item.quote for c in about if c.kind is Kind.ADD for item in c.evidence]
     earlier = [r.old for change in about for r in change.revisions if r.path in files]
     texts = (*found.echoes, *_unshared(memory, {*sources, *earlier}, {n.id for n in notes}))
-    return replace(found, texts=texts, files=tuple(files))
+    echoes = (*found.echoes, *_names(memory, files))
+    return replace(found, texts=texts, echoes=echoes, files=tuple(files))
 
 
 def _of_session(db: Database, memory: Memory, name: str) -> Forgetting:
@@ -164,7 +165,9 @@ def _of_session(db: Database, memory: Memory, name: str) -> Forgetting:
     }
     found = _of_claims(memory, claims)
     summary = lessons.summaries(db).get(session, "")
-    return replace(found, sessions=(session,), echoes=(*found.echoes, summary))
+    return replace(
+        found, sessions=(session,), echoes=(*found.echoes, *_names(memory, found.files), summary)
+    )
 
 
 def _as_added(memory: Memory, change: Change) -> Iterator[tuple[Note, Claim]]:
@@ -184,6 +187,12 @@ def _of_claims(memory: Memory, claims: set[Claim]) -> Forgetting:
         files=tuple(edit.path for edit in edits if edit.new is None),
         edits=edits,
     )
+
+
+def _names(memory: Memory, files: Collection[str]) -> list[str]:
+    """A file's name tells what it held. One that is part of another file's name has to stay."""
+    others = " | ".join(memory.documents.keys() - set(files))
+    return [file for file in files if not TextFilter.of([file]).spans(others)]
 
 
 def _distinct(memory: Memory, claims: Collection[Claim]) -> tuple[str, ...]:

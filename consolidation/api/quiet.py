@@ -1,7 +1,6 @@
 """Tell from file statuses alone that a night has nothing to do (rule 10)."""
 
 import json
-import time
 from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import cache
@@ -39,7 +38,7 @@ def remember(scope: Scope, seen: str, report: Report) -> None:
     """`seen` is from the night's start, so whatever was written meanwhile wakes the next one."""
     stamp = {
         "state": "" if report.unfinished else digest(seen, _store(scope)),
-        "since": waiting_since(scope) or time.time(),
+        "since": waiting_since(scope),
         "pending": report.pending,
         "held": report.held,
         "problems": [asdict(problem) for problem in report.problems],
@@ -66,7 +65,7 @@ def last_night(scope: Scope) -> datetime | None:
 
 
 def waiting_since(scope: Scope) -> float:
-    """When a night last left the scope with no work, or else first visited it. 0 if none has."""
+    """When a night last left the scope with no work. 0 if none has."""
     try:
         stamp = json.loads(_stamp(scope).read_bytes())
         return _stamp(scope).stat().st_mtime if stamp["state"] else float(stamp["since"])

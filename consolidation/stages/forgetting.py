@@ -10,7 +10,7 @@ from consolidation.language import first_sentence, literals, normal, sentences
 from consolidation.memory import Memory
 from consolidation.memory.compose import index_line
 from consolidation.memory.front_matter import scalar
-from consolidation.memory.notes import Claim, Note, Part
+from consolidation.memory.notes import Claim, Entry, Note, Part
 from consolidation.memory.parsing import marked_block
 from consolidation.stages.corrections import cuts
 from consolidation.transcripts.erasure import TextFilter
@@ -38,6 +38,9 @@ def note_edits(memory: Memory, claims: Collection[Claim], texts: TextFilter) -> 
             folder.topic(note, claims)
         else:
             folder.cut(note, claims)
+    for entry in memory.entries:
+        if entry.target in memory.documents:
+            folder.pointer(entry)
     return list(folder.edits())
 
 
@@ -95,6 +98,17 @@ class _Folder:
             repeats = normal(summary.text).rstrip(".… ") in normal(body)
             if summary not in left and (summary in claims or not repeats):
                 self._summarise(summary, body, said=summary in note.claims)
+
+    def pointer(self, entry: Entry) -> None:
+        """An index line that leads to a longer file may repeat a part of a claim that is cut."""
+        document, gone = self._memory.documents[entry.target], self._cut[entry.target]
+        if entry.hook and not any(note.is_file for note in document.notes):
+            cut = normal(" ".join(document.text[slice(*span)] for span in gone))
+            if self._texts.spans(entry.hook) or normal(entry.hook).rstrip(".… ") in cut:
+                claims = (claim for note in document.notes for claim in note.claims)
+                hook = next((c.text for c in claims if (c.start, c.end) not in gone), "")
+                end = entry.hook_start + len(entry.hook)
+                self._replaced[entry.path].append((entry.hook_start, end, first_sentence(hook)))
 
     def edits(self) -> Iterator[Edit]:
         for path, document in self._memory.documents.items():

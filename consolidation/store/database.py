@@ -39,11 +39,12 @@ class _Held(threading.local):
     def __init__(self) -> None:
         self.databases: dict[Path, Database] = {}
         self.transactions: set[int] = set()
-        self.engines: dict[tuple[int, Path], Database] = {}
-        """At most one, for the latest scope. It has no file open."""
 
 
 _held = _Held()
+_idle: dict[tuple[int, Path], Database] = {}
+"""Running engines with no file open, by process and state folder, the latest last."""
+_MOST_IDLE = 4
 
 
 def database_path(scope: Scope) -> Path:
@@ -125,10 +126,10 @@ def _explained(path: Path) -> Iterator[None]:
 
 @contextmanager
 def _attached(file: Path) -> Iterator[Database]:
-    """Starting DuckDB costs five times as much as opening a file, so a thread keeps it running."""
+    """Starting DuckDB costs five times as much as opening a file, so it is kept running."""
     key = os.getpid(), file.parent
     spill = {"temp_directory": str(file.with_name(_SPILL))}
-    engine = _held.engines.pop(key, None) or duckdb.connect(config=SETTINGS | spill)
+    engine = _idle.pop(key, None) or duckdb.connect(config=SETTINGS | spill)
     try:
         engine.execute(_attachment(file, "store"))
         with engine.cursor() as db:
@@ -137,7 +138,9 @@ def _attached(file: Path) -> Iterator[Database]:
     except BaseException:
         engine.close()  # A fault can leave it unusable.
         raise
-    _held.engines = {key: engine}
+    _idle[key] = engine
+    for oldest in list(_idle)[:-_MOST_IDLE]:
+        _idle.pop(oldest, None)
 
 
 def _attachment(file: Path, name: str) -> str:
@@ -208,7 +211,7 @@ def purge_store(scope: Scope) -> None:
         with _attached(path) as db:
             copy_store(db, draft)
         draft.replace(path)
-        _held.engines.popitem()[1].close()
+        _idle.pop((os.getpid(), scope.state), None)
         shutil.rmtree(scope.state / _SPILL, ignore_errors=True)
         for backup in scope.state.glob(f"{BACKUP}*"):
             backup.unlink()

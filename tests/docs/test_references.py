@@ -58,7 +58,9 @@ def test_the_readme_lists_every_page():
 @each_page
 def test_every_command_and_flag_exists(page):
     commands = typer.main.get_command(app).commands
-    found = re.findall(r"(?:`|^ {4}|^\$ |^|uv run )dream ([a-z]+[^`\n#|>]*)", page.read_text(), re.M)
+    found = re.findall(
+        r"(?:`|^ {4}|^\$ |^|uv run )dream ([a-z]+[^`\n#|>]*)", page.read_text(), re.M
+    )
     for name, *words in map(shlex.split, found):
         known = {flag for parameter in commands[name].params for flag in parameter.opts}
         assert {word for word in words if word.startswith("--")} <= {*known, "--help"}, name
