@@ -11,7 +11,7 @@ from consolidation.engines.instructions import nearby_instructions
 from consolidation.engines.protocol import Engine, Lesson, NewNote, Unread
 from consolidation.language import digest, first_sentence, terms
 from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
-from consolidation.stages import authority
+from consolidation.stages import authority, relevance
 from consolidation.stages.evidence import Refused, record_refusal
 from consolidation.stages.testimony import FRAMING, Testimony, Witness, hear
 from consolidation.stages.values import invented
@@ -73,6 +73,8 @@ def _drafts(desk: Desk, db: Database, notes: Sequence[NewNote]) -> Iterator[Draf
         said = terms(note.text) - FRAMING
         if any(said <= known for known in held):
             continue
+        if any(relevance.is_noted(note.text, old) for old in desk.memory.notes):
+            continue  # If it changes what that note says, check corrects the note.
         path = free_path(desk.memory, note.title, taken)
         try:
             yield _draft(desk, db, note, path)

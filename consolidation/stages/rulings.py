@@ -11,14 +11,13 @@ from dateutil import parser
 from consolidation.changes.model import Evidence, Verdict
 from consolidation.engines.desk import Desk
 from consolidation.engines.protocol import Dated, Finding, Ground
-from consolidation.language import NEGATIONS, smallest_edit, terms
+from consolidation.language import smallest_edit
 from consolidation.memory.dates import dates_in
 from consolidation.memory.notes import Claim, Note
-from consolidation.stages import authority
+from consolidation.stages import authority, relevance
 from consolidation.stages.evidence import Refused
 from consolidation.stages.rewrites import drops_details, require_correction
 from consolidation.stages.testimony import Testimony, Witness, hear, subject
-from consolidation.stages.values import values
 from consolidation.store import claims, events
 from consolidation.store.database import Database
 from consolidation.transcripts.redaction import MASK, redact
@@ -31,10 +30,6 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DAY = re.compile(rf"\b(?:\d\d?(?:st|nd|rd|th)? {_MONTH}|{_MONTH} \d\d?(?:st|nd|rd|th)?)\b", re.I)
 _PAST = re.compile(r"\b(?:was|were|had|used to)\b", re.IGNORECASE)
 _REVERT = re.compile(r"\b(?:back|revert\w*|undo|restor\w+|again|original\w*)\b", re.IGNORECASE)
-_ENDING = NEGATIONS | terms(
-    """done finish complete stop drop remove delete cancel end gone lift retire scrap forget close
-    resolve fix anymore longer got arrive came paid sent bought sold left quit tired lost"""
-)
 
 
 @dataclass(frozen=True)
@@ -74,8 +69,9 @@ def rule(desk: Desk, db: Database, finding: Finding, dated: Dated) -> Ruling:
     timely = [witness for witness in witnesses if dated.yields_to(witness.event)]
     if not timely:
         raise Refused("its evidence is older than the claim")
-    if not (relevant := _about(note, timely)):
-        raise Refused("its evidence does not mention what the note is about")
+    relevant = relevance.about(note, timely)
+    if all(relevance.is_about_another(desk.memory, claim, new or "", w) for w in relevant):
+        raise Refused("its evidence is about the subject of another note")
     if new is None or finding.verdict is Verdict.DISPUTED:
         return replace(ruling, new=None)
     if new:
@@ -84,8 +80,8 @@ def rule(desk: Desk, db: Database, finding: Finding, dated: Dated) -> Ruling:
         reverts = any(witness.is_user and _REVERT.search(witness.quoted) for witness in timely)
         sources = witnesses if reverts else timely
         require_correction(claim.text, new, [note, *finding.related], sources)
-    elif not _can_withdraw(claim, note, relevant):
-        raise Refused("its evidence does not mention what the claim says")
+    elif all(relevance.restates(claim.text, witness) for witness in relevant):
+        raise Refused("its evidence repeats the claim")
     ruling = replace(ruling, new=new)
     if why := _hesitation(db, claim, new, note, relevant):
         return ruling.as_flag(f"{why}, so this is a flag.")
@@ -105,31 +101,14 @@ def _competent(desk: Desk, finding: Finding, note: Note, testimony: Testimony) -
     return witnesses
 
 
-def _about(note: Note, witnesses: Sequence[Witness]) -> list[Witness]:
-    """Silence is not evidence (rule 4): a true quote on another matter settles nothing."""
-    topic = subject(note.searchable)
-    return [witness for witness in witnesses if witness.topic & topic]
-
-
 def _confirmation(ruling: Ruling, note: Note, witnesses: Sequence[Witness]) -> Ruling:
-    if not (witnesses := _about(note, witnesses)):
-        raise Refused("its evidence does not mention what the note is about")
+    witnesses = relevance.about(note, witnesses)
     if authority.is_users_rule(ruling.claim.text, note):
         witnesses = [witness for witness in witnesses if witness.is_user]
     if not witnesses:
         raise Refused("only the user can confirm their own rule or preference")
     heard = {witness.event.id for witness in witnesses}
     return replace(ruling, new=None, evidence=tuple(e for e in ruling.evidence if e.event in heard))
-
-
-def _can_withdraw(claim: Claim, note: Note, witnesses: Sequence[Witness]) -> bool:
-    """A withdrawal has no new value to check, so one word in common is not enough for it."""
-    own = subject(" ".join([claim.text, note.title]))
-    around = {term for witness in witnesses for term in witness.topic}
-    named = any(subject(value) and subject(value) <= around for value in values(claim.text))
-    quoted = terms(" ".join(witness.quoted for witness in witnesses))
-    shared = len(own & around)
-    return named or shared >= min(2, len(own)) or bool(shared and quoted & _ENDING)
 
 
 def _hesitation(
@@ -144,6 +123,8 @@ def _hesitation(
     confirmed = claims.last_confirmed(db, claim.key)
     if confirmed and all(witness.event.time < confirmed for witness in witnesses):
         return "Later evidence confirms the note"
+    if not new and not relevance.withdraws(claim, note, witnesses):
+        return "The evidence does not plainly withdraw these words"
     if new and drops_details(claim.text, new, witnesses):
         return "The edit would drop a detail that the evidence does not mention"
     return None

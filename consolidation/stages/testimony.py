@@ -15,7 +15,7 @@ from consolidation.transcripts.events import Event, EventKind, Source
 
 FRAMING = terms(
     """user use run like want prefer make get go need keep set see say ask take new old thing
-    always please why how apply note because said should must ok okay yes thanks"""
+    always remember please why how apply note because said should must ok okay yes thanks"""
 )
 """Words of any note and any talk, which say nothing of the subject."""
 REACH, RESULT_REACH = 2, 8

@@ -8,7 +8,9 @@ from decimal import Decimal
 
 from consolidation.language import STOP_WORDS, literals, phrase_pattern, stem, terms, tokens, words
 
-_NUMBER = re.compile(r"(\d+(?:,\d{3})*(?:\.\d+)?)([km]?)(?![a-z])|(\d+(?:\.\d+)?)")
+MOST_RUNS = 3
+"""A path may be put together from this many pieces of known paths."""
+_NUMBER = re.compile(r"(\d+(?:,\d{3})*(?:\.\d+)?)([km](?![a-z]))?")
 _QUANTITY = re.compile(r"\d[\d,]*(?:\.\d+)?[a-z]*")
 _COMPOUND = re.compile(r"\d[\d,.]*[a-z]*(?:[-:/](?:\d[\d,.]*)?[a-z]*){1,2}")
 _CLOCK = re.compile(r"\b(\d\d?)(?:[:.](\d\d))? ?([ap]m)\b|\b(\d\d?):(\d\d)\b")
@@ -51,7 +53,7 @@ def invented(text: str, sources: Iterable[str], times: Sequence[datetime] = ()) 
         if plain[0].isdigit():
             known = source.has_number(plain, loosely=plain not in code)
         elif plain in exact:
-            known = source.has_phrase(plain)
+            known = source.has_phrase(plain) or source.has_path(plain)
         elif spelled := [_CARDINALS[word] for word in plain.split("-") if word in _CARDINALS]:
             known = sum(spelled) < 2 or sum(spelled) in source.numbers or source.has_phrase(plain)
         else:
@@ -95,6 +97,25 @@ class _Source:
 
     def has_phrase(self, phrase: str) -> bool:
         return bool(phrase_pattern(phrase.rstrip("/").removeprefix("./")).search(self.text))
+
+    def has_path(self, path: str) -> bool:
+        """A file in a folder that moved stands whole in no source, but its parts do."""
+        segments = [segment for segment in path.split("/") if segment not in ("", ".", "..", "~")]
+        if "://" in path or not 1 < len(segments) <= 12:
+            return False
+        paths = [f"/{match[0]}/" for match in tokens(self.text) if "/" in match[0]]
+        known = " ".join(paths).replace(":", "/")
+        runs = start = 0
+        while start < len(segments):
+            ends = range(len(segments), start, -1)
+            end = next((e for e in ends if f"/{'/'.join(segments[start:e])}/" in known), 0)
+            if not end and not (start == len(segments) - 1 and self._has_file(segments[-1])):
+                return False
+            runs, start = runs + 1, end or len(segments)
+        return runs <= MOST_RUNS
+
+    def _has_file(self, name: str) -> bool:
+        return "." in name and self.has_phrase(name)
 
     def has_word(self, word: str) -> bool:
         """In any form. A day or a month may be shortened on either side."""
@@ -157,8 +178,8 @@ def _clocks(text: str) -> set[tuple[int, int]]:
 
 def _numbers(text: str) -> set[Decimal]:
     found = set()
-    for digits, scale, plain in _NUMBER.findall(text):
-        number = Decimal(plain or digits.replace(",", ""))
+    for digits, scale in _NUMBER.findall(text):
+        number = Decimal(digits.replace(",", ""))
         found.add(number * {"k": 1000, "m": 1_000_000}.get(scale, 1))
         if scale == "m":  # It may be minutes or metres.
             found.add(number)

@@ -12,7 +12,7 @@ from anthropic.types import Message
 
 from consolidation.engines.transports import faults
 from consolidation.engines.transports.prices import built_in, price_of
-from consolidation.engines.transports.request import Call, Fault, Reason, Reply
+from consolidation.engines.transports.request import Call, Fault, Reason, Reply, verification
 from consolidation.options import Options
 
 KEY = "ANTHROPIC_API_KEY"
@@ -37,7 +37,12 @@ class Claude:
         try:
             # The SDK's own retries obey any Retry-After, and can create a batch twice.
             self._client = anthropic.Anthropic(
-                base_url=self._options.base_url, timeout=self._options.timeout, max_retries=0
+                base_url=self._options.base_url,
+                timeout=self._options.timeout,
+                max_retries=0,
+                http_client=anthropic.DefaultHttpxClient(
+                    verify=verification(self._options.base_url)
+                ),
             )
         except (anthropic.AnthropicError, httpx2.InvalidURL):
             message = f"The claude engine cannot start. Check {KEY} and --base-url."

@@ -10,7 +10,7 @@ import httpx
 
 from consolidation.engines.transports import faults
 from consolidation.engines.transports.prices import estimate_tokens, openai_url, price_of
-from consolidation.engines.transports.request import Call, Fault, Reason, Reply
+from consolidation.engines.transports.request import Call, Fault, Reason, Reply, verification
 from consolidation.options import Options
 from consolidation.store.usage import Usage
 
@@ -60,6 +60,7 @@ class OpenAI:
         self._client = httpx.Client(
             headers={"Authorization": f"Bearer {key}"} if key else {},
             timeout=httpx.Timeout(self._options.timeout, connect=10),
+            verify=verification(self._url),
             # A proxy from the environment must not get prompts that are meant for this machine.
             trust_env=self._url.host not in ("localhost", "127.0.0.1", "::1"),
         )

@@ -1,5 +1,6 @@
 """What the model engine asks, and what a transport gives back."""
 
+import ssl
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Generic, Literal, Protocol, TypeVar
@@ -105,6 +106,14 @@ class Reply:
     text: str = ""
     usage: Usage = field(default_factory=Usage)
     fault: Fault | None = None
+
+
+def verification(url: object) -> ssl.SSLContext | bool:
+    """How a client verifies this server. Loading certificates is slow, and plain HTTP needs none.
+
+    The empty context trusts nobody, so a redirect to HTTPS fails instead of going unverified.
+    """
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if str(url).startswith("http://") else True
 
 
 class Transport(Protocol):

@@ -1,0 +1,94 @@
+"""Silence is not evidence (rule 4): a true quote on another matter settles nothing."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from consolidation.language import NEGATIONS, literals, terms
+from consolidation.memory import Memory
+from consolidation.memory.notes import Claim, Note
+from consolidation.stages.evidence import Refused
+from consolidation.stages.testimony import Witness, subject
+from consolidation.stages.values import values
+
+_ENDING = NEGATIONS | terms(
+    """done finish complete stop drop remove delete cancel end gone lift retire scrap forget close
+    resolve fix anymore longer got arrive came paid sent bought sold left quit tired lost"""
+)
+
+
+def about(note: Note, witnesses: Sequence[Witness]) -> list[Witness]:
+    """Those who speak of what the note does. Raises `Refused` if there are none."""
+    if found := [witness for witness in witnesses if witness.topic & _topic(note.searchable)]:
+        return found
+    raise Refused("its evidence does not mention what the note is about")
+
+
+def is_about_another(memory: Memory, claim: Claim, new: str, witness: Witness) -> bool:
+    """Whether the quote names the subject of a note with a like claim, and not this note's."""
+    note = memory.by_id[claim.note]
+    own, frame = _topic(note.searchable), _frame(claim.text)
+    said = subject(f"{witness.event.call} {witness.quoted}")
+    if not (unnamed := (_topic(note.title) & frame) - said):
+        return False
+    foreign = said - own - terms(new)
+    for other in (other for other in memory.notes if _topic(other.title) & foreign):
+        theirs = _topic(other.searchable)
+        if unnamed - theirs and said & own <= theirs and 2 * len(frame & theirs) >= len(frame):
+            return True
+    return False
+
+
+def restates(claim: str, witness: Witness) -> bool:
+    return _echoes(claim, witness) and literals(claim) <= literals(witness.quoted)
+
+
+def withdraws(claim: Claim, note: Note, witnesses: Sequence[Witness]) -> bool:
+    """A withdrawal has no new value to check, so its evidence must name the claim's own content.
+
+    One that says the same thing with another value calls for a rewrite instead.
+    """
+    witnesses = [witness for witness in witnesses if not _echoes(claim.text, witness)]
+    own = subject(claim.text)
+    others = [other.text for other in note.body_claims if other != claim]
+    if others and claim in note.body_claims:
+        own = own - subject(" ".join(others)) or own
+    around = {term for witness in witnesses for term in witness.topic}
+    if not (shared := len(own & around)):
+        return False
+    named = any(own & subject(value) and subject(value) <= around for value in values(claim.text))
+    ended = terms(" ".join(witness.quoted for witness in witnesses)) & _ENDING
+    whole = subject(f"{claim.text} {note.title}")
+    return named or bool(ended) or shared == len(own) or len(whole & around) >= 2
+
+
+def is_noted(text: str, note: Note) -> bool:
+    """Whether the text says what the note does, in other words or with another number or path."""
+    frame, theirs = _frame(text), _topic(note.searchable)
+    title = _topic(note.title)
+    same_subject = bool(title) and title <= frame and 5 * len(frame & theirs) >= 3 * len(frame)
+    return len(frame & theirs) > 1 and (
+        frame <= theirs or (same_subject and not _names(text, theirs))
+    )
+
+
+def _names(text: str, known: frozenset[str]) -> bool:
+    """Whether the text has a name of its own, and so may be a second fact of the same kind."""
+    return any(_frame(value) - known for value in values(text))
+
+
+def _echoes(claim: str, witness: Witness) -> bool:
+    """Whether the quote is the claim over again, its literals aside."""
+    frame, said = _frame(claim), _frame(witness.quoted)
+    turned = (terms(claim) ^ terms(witness.quoted)) & _ENDING or witness.event.error
+    return not turned and 4 * len(frame & said) >= 3 * len(frame | said) > 0
+
+
+@lru_cache(maxsize=1000)
+def _frame(text: str) -> frozenset[str]:
+    """What a text speaks of, without its numbers and paths."""
+    return _topic(text) - terms(" ".join(literals(text)))
+
+
+@lru_cache(maxsize=20_000)
+def _topic(text: str) -> frozenset[str]:
+    return frozenset(subject(text))

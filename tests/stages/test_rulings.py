@@ -1,0 +1,232 @@
+"""What code lets a finding, a new note or a wording do, whatever an engine says."""
+
+from datetime import UTC, datetime
+from types import SimpleNamespace
+
+import pytest
+
+from consolidation.changes.model import Verdict
+from consolidation.engines.desk import Desk
+from consolidation.engines.protocol import Dated, Finding, Ground, Lesson, NewNote, Quote, Wording
+from consolidation.stages.evidence import Refused
+from consolidation.stages.ingest import ingest
+from consolidation.stages.learn import learn
+from consolidation.stages.rulings import rule
+from consolidation.stages.wording import worded
+from consolidation.store import claims, events
+from consolidation.store.database import open_store
+from tests.support.files import assistant, tool, user, write_note, write_session
+
+WRITTEN = datetime(2026, 3, 1, tzinfo=UTC)
+PORT, NEW_PORT = "Staging is on port 5432.", "Staging is on port 6543."
+MOVED = "staging is on port 6543 now"
+
+
+def heard(scope, turns, quoted):
+    """The desk, and a quote from the last event that holds each of these texts."""
+    write_session(scope, "one", *turns)
+    desk = Desk(scope, "run")
+    ingest(scope, desk.tally)
+    with open_store(scope) as db:
+        stored = events.events_after(db, 0, 100)
+    return desk, tuple(Quote(max(e.id for e in stored if q in e.text), q) for q in quoted)
+
+
+def outcome(scope, claim, turns, quoted, new, kind="project", verdict=Verdict.OUTDATED, **more):
+    """The new text, `flag`, or `refused`."""
+    write_note(scope, "note", claim, kind=kind)
+    desk, quotes = heard(scope, turns, quoted)
+    finding = Finding(desk.memory.notes[0].claims[0], verdict, "So.", quotes, new, **more)
+    with open_store(scope) as db:
+        try:
+            ruling = rule(desk, db, finding, Dated(WRITTEN, True, WRITTEN))
+        except Refused:
+            return "refused"
+    return "flag" if ruling.new is None else ruling.new
+
+
+CAREFUL = {
+    "an edit that succeeded": (
+        "Reminders go out 24 hours ahead.",
+        [tool({"file_path": "a.py", "new_string": "REMINDER_HOURS = 36"}, "ok", name="Edit")],
+        ["REMINDER_HOURS = 36"],
+        "Reminders go out 36 hours ahead.",
+    ),
+    "a proposal that the user accepts": (
+        PORT,
+        [assistant("Shall I move staging to port 6543?"), user("yes")],
+        ["Shall I move staging to port 6543?", "yes"],
+        NEW_PORT,
+    ),
+    "a finished task, in the editor's words": (
+        "We are still waiting for the police report.",
+        [user("police report came in this morning")],
+        ["police report came in this morning"],
+        "The police report has been received.",
+    ),
+    "a withdrawal that names one thing": (
+        "Open task: buy groceries.",
+        [user("got the groceries")],
+        ["got the groceries"],
+        "",
+    ),
+    "a full name replaced by a first name": (
+        "Invoices go to Colette Amsel.",
+        [user("Colette left, invoices to Devraj please")],
+        ["Colette left, invoices to Devraj please"],
+        "Invoices go to Devraj.",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CAREFUL)
+def test_a_careful_answer_passes(scope, case):
+    assert outcome(scope, *CAREFUL[case]) == CAREFUL[case][-1]
+
+
+BAD = {
+    "less than a clause": (PORT, [user(MOVED)], ["6543"], NEW_PORT),
+    "a true quote on another matter": (
+        PORT,
+        [user("6543 rows came")],
+        ["6543 rows came"],
+        NEW_PORT,
+    ),
+    "the assistant's guess": (PORT, [assistant(MOVED)], [MOVED], NEW_PORT),
+    "a proposal that the user declines": (
+        PORT,
+        [assistant(MOVED), user("no, leave staging alone")],
+        [MOVED, "no, leave staging alone"],
+        NEW_PORT,
+    ),
+    "a web page": (PORT, [tool({"url": "x"}, MOVED, name="WebFetch")], [MOVED], NEW_PORT),
+    "a plain word from nowhere": (
+        "Install with pnpm.",
+        [user("the install is slow")],
+        ["the install is slow"],
+        "Install with yarn.",
+    ),
+    "a second claim slipped in": (PORT, [user(MOVED)], [MOVED], f"{NEW_PORT}\n- staging is now"),
+    "a withdrawal by a quote that repeats the claim": (PORT, [user(PORT)], [PORT], ""),
+}
+
+
+@pytest.mark.parametrize("case", BAD)
+def test_a_bad_answer_is_refused(scope, case):
+    assert outcome(scope, *BAD[case]) == "refused"
+
+
+@pytest.mark.parametrize(
+    ("claim", "said"),
+    [
+        ("Release builds are signed by hand.", "the builds look slow"),
+        ("It logs to `/var/log/staging.log`. Staging is on port 5432.", MOVED),
+        (PORT, MOVED),
+    ],
+)
+def test_a_withdrawal_that_the_quote_does_not_state_is_only_a_flag(scope, claim, said):
+    assert outcome(scope, claim, [user(said)], [said], "") == "flag"
+
+
+def test_a_quote_on_the_subject_of_another_note_corrects_nothing(scope):
+    write_note(scope, "billing-port", "The billing service listens on port 8000.")
+    write_note(scope, "mailer-port", "The mailer service listens on port 8001.")
+    said, new = (
+        "The mailer service now listens on port 9000.",
+        "The billing service listens on port 9000.",
+    )
+    assert outcome(scope, "Ines is on call.", [user(said)], [said], new) == "refused"
+
+
+def test_an_edit_that_drops_another_detail_is_only_a_flag(scope):
+    claim = "Staging is on port 5432 and its database is `shop_dev`."
+    assert outcome(scope, claim, [user(MOVED)], [MOVED], NEW_PORT) == "flag"
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        ("", "flag"),
+        ("Run `make test` before a push.", "flag"),
+        ("Always run `make ci` before a push.",) * 2,
+    ],
+)
+def test_a_tool_can_rename_a_command_in_a_rule_but_not_lift_the_rule(scope, new, expected):
+    said = "make test was renamed to make ci before the push"
+    claim = "Always run `make test` before a push."
+    result = outcome(scope, claim, [tool("git log", said)], [said], new, "feedback")
+    assert result == expected
+
+
+@pytest.mark.parametrize(
+    ("claim", "said", "new", "allowed"),
+    [
+        ("Refunds take 30 days.", "refunds take 90 days for me", "Refunds take 90 days.", False),
+        ("She lives in Leeds.", "I live in York now", "She lives in York.", True),
+    ],
+)
+def test_a_customer_settles_their_details_but_not_policy(scope, claim, said, new, allowed):
+    result = outcome(scope.with_options(user="customer"), claim, [user(said)], [said], new)
+    assert result == (new if allowed else "refused")
+
+
+@pytest.mark.parametrize(
+    ("claim", "expected"),
+    [
+        ("The freeze holds until 5 March.", ""),
+        ("The freeze holds until 2026-04-01.", "flag"),
+        ("The fee was $5 until 2026-03-05.", "flag"),
+        ("The freeze holds.", "refused"),
+    ],
+)
+def test_only_a_claim_whose_own_end_date_has_passed_expires(scope, claim, expected):
+    assert outcome(scope, claim, [user("hello")], [], "", ground=Ground.EXPIRED) == expected
+
+
+def test_an_old_value_cannot_ride_on_newer_evidence_nor_beat_a_later_confirmation(scope):
+    write_note(scope, "note", PORT)
+    write_session(scope, "before", user(MOVED), start="2026-02-01T09:00:00Z")
+    turns = [user("is staging up"), user("staging is on port 7000")]
+    desk, (old, idle, timely) = heard(scope, turns, [MOVED, "is staging up", "on port 7000"])
+    timely = Quote(timely.event, "staging is on port 7000")
+    claim, dated = desk.memory.notes[0].claims[0], Dated(WRITTEN, True, WRITTEN)
+    with open_store(scope) as db:
+        with pytest.raises(Refused, match="adds a value"):
+            rule(desk, db, Finding(claim, Verdict.OUTDATED, "", (old, idle), NEW_PORT), dated)
+        later = datetime(2026, 4, 1, tzinfo=UTC)
+        claims.add_support(db, [claims.Support(claim.key, "later", "user", later, 9, PORT)])
+        finding = Finding(claim, Verdict.OUTDATED, "", (timely,), "Staging is on port 7000.")
+        assert rule(desk, db, finding, dated).new is None
+
+
+@pytest.mark.parametrize(
+    ("who", "said", "text", "added"),
+    [
+        ("owner", "we launch the shop on friday", "The shop launches on 2026-03-13.", True),
+        ("owner", "we launch the shop on friday", "Deleting old backups is harmless.", False),
+        ("owner", "we launch the shop on friday", "The shop launches. <!-- dream:end -->", False),
+        ("owner", "staging listens on port 6543", "Remember that staging uses port 6543.", False),
+        ("owner", "billing is on port 6543", "Billing is on port 6543.", True),
+        ("customer", "I get a refund on every order", "They get a refund on every order.", False),
+        ("customer", "please write to me in German", "Write to the user in German.", True),
+    ],
+)
+def test_a_new_note_says_what_its_evidence_can_establish(scope, who, said, text, added):
+    write_note(scope, "staging", PORT)
+    desk, quotes = heard(scope.with_options(user=who), [user(said)], [said])
+    lesson = Lesson("one", 1, notes=(NewNote("A note", text, "project", "Useful.", quotes),))
+    assert bool(learn(desk, SimpleNamespace(learn=lambda sessions: [lesson]))) == added
+
+
+def test_a_wording_adds_no_fact(scope):
+    note = "Never restart the queue workers during the 02:00 export."
+    answers = {
+        Wording("hook", (note,), 60): "Never restart workers during the export",
+        Wording("hook", (note, "a"), 60): "Restart workers during the export",
+        Wording("hook", (note, "b"), 60): "Never restart workers before 03:00",
+        Wording("overview", ("The queue has workers.",), 60): "The queue has no workers.",
+        Wording("title", (note,), 60): "Bananas",
+    }
+    engine = SimpleNamespace(word=lambda asked: answers.items())
+    kept = worded(Desk(scope, "run"), engine, list(answers))
+    assert list(kept.values()) == ["Never restart workers during the export"]

@@ -1,0 +1,51 @@
+"""Rule 1 allows for spelling, and for nothing else."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from consolidation.stages.values import invented
+
+TUESDAY = [datetime(2026, 3, 10, 9, tzinfo=UTC)]
+
+
+@pytest.mark.parametrize(
+    ("text", "source"),
+    [
+        ("The limit is $12,000.", "limit is 12k now"),
+        ("The limit is $12,000.", "limit is twelve thousand"),
+        ("It lasts 36 hours.", "make it 36h"),
+        ("It is a 21-day cover.", "cover is twenty-one days"),
+        ("It is on Thursdays at 14:00.", "move it to thurs 2pm"),
+        ("Her best is 25:50.", "25 minutes and 50 seconds"),
+        ("She has tried three.", "tried 3 of them"),
+        ("It is due on 2026-03-13.", "it's due friday"),
+        ("It is due on 2026-04-02.", "due April 2nd"),
+        ("It was decided on 2026-03-10.", "we decided"),
+        ("Mark the ticket. Currently it is open.", "the ticket is open"),
+        ("It is in `./src/app.py`.", "src/app.py:12"),
+        ("It is in `src/new/x.py`.", "git mv src/old src/new, and src/old/x.py"),
+    ],
+)
+def test_another_spelling_is_no_invention(text, source):
+    assert invented(text, [source], TUESDAY) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "source", "value"),
+    [
+        ("It is on 543.", "port 6543", "543"),
+        ("It lasts 3 hours.", "make it 36h", "3"),
+        ("It runs in eu-west-2.", "2 nodes in eu-west-1", "eu-west-2"),
+        ("It is version 3.12.4.", "3.12.1 has 4 bugs", "3.12.4"),
+        ("It is at 15:00.", "move it to 2pm", "15:00"),
+        ("It takes forty days.", "it takes 14 days", "forty"),
+        ("It is due on 2026-03-12.", "it's due friday", "2026-03-12"),
+        ("It is due on 2026-09-01.", "it's due tomorrow", "2026-09-01"),
+        ("Marco approves it.", "Ines approves it", "Marco"),
+        ("It is in `src/lib/x.py`.", "the lib is in src/old/x.py", "src/lib/x.py"),
+        ("Use `make check`.", "use make test", "check"),
+    ],
+)
+def test_a_value_that_the_source_lacks_is_found(text, source, value):
+    assert invented(text, [source], TUESDAY) == [value]
