@@ -7,6 +7,7 @@ from consolidation.api import listing, night, review
 from consolidation.changes.model import Status
 from consolidation.focus import Focus
 from consolidation.stages.ingest import ingest
+from consolidation.store.database import store_lock
 from consolidation.tally import Tally
 from tests.support.browser import chromium, in_browser, new_page
 from tests.support.files import snapshot, user, write_note, write_session
@@ -94,9 +95,10 @@ def test_accept_edit_reject_and_undo_reach_the_files(page, scope, pending):
 
 
 def test_the_keyboard_alone_clears_the_inbox_without_waiting(page, scope, pending):
-    keys(page, "r", "a", "a", "e", "Control+a")
-    page.keyboard.type("The billing service belongs to the data team.")
-    keys(page, "Control+Enter")
+    with store_lock(scope):  # As if a night held the store, so that the decisions pile up.
+        keys(page, "r", "a", "a", "e", "Control+a")
+        page.keyboard.insert_text("The billing service belongs to the data team.")
+        keys(page, "Control+Enter")
     expect(page.get_by_role("heading", name="Nothing to review")).to_be_visible()
     assert "by fax" in text(scope, "fax")
     assert "6543" in text(scope, "port")
@@ -105,6 +107,7 @@ def test_the_keyboard_alone_clears_the_inbox_without_waiting(page, scope, pendin
     keys(page, "u")
     expect(page.get_by_role("status")).to_contain_text("Undid")
     assert "data team" not in text(scope, "owner")
+    assert "Thursdays" in text(scope, "day")
     keys(page, "2")
     expect(page.locator("h1")).to_have_text("History")
 

@@ -6,6 +6,7 @@ import { boxes, countTicked, current, items, mark, visit } from "./items.js";
 const main = document.querySelector("main");
 const notices = document.getElementById("notices");
 let queue = Promise.resolve();
+const jobs = [];
 let underWay = 0;
 
 async function load(address, options) {
@@ -53,7 +54,21 @@ function tell(textContent, tone = "") {
 
 const complain = (text) => tell(text, "bad refused");
 
-async function send(form, body, held) {
+// Each accept renders the wiki anew, so those that pile up are sent as one. The latest decision
+// stays apart, so that Undo takes back only that.
+function nextJob() {
+  const isAccept = ({ body }) => body.get("verb") === "accept" && body.has("ids");
+  const job = jobs.shift();
+  while (jobs.length > 1 && isAccept(job) && isAccept(jobs[0])) {
+    const { body, held } = jobs.shift();
+    job.body.set("ids", `${job.body.get("ids")} ${body.get("ids")}`);
+    job.held.push(...held);
+    underWay -= 1;
+  }
+  return job;
+}
+
+async function send({ form, body, held }) {
   const own = form.closest("[data-item]");
   let place = 0;
   let refused = true;
@@ -101,7 +116,8 @@ document.addEventListener("submit", (event) => {
   if (!own) tell("Writing…");
   underWay += 1;
   main.ariaBusy = "true";
-  queue = queue.then(() => send(form, body, held));
+  jobs.push({ form, body, held });
+  queue = queue.then(() => jobs.length && send(nextJob()));
 });
 
 export const afterDecisions = (action) => (underWay ? queue.then(action) : action());
