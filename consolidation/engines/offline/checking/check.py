@@ -45,14 +45,18 @@ def _chosen(desk: Desk, due: Sequence[Due], sessions: list[Session]) -> list[tup
     seen = min((item.seen for item in due if item.seen), default=0)
     whole = {session.id for session in sessions}
     if seen and len(sessions) > SESSIONS_PER_NOTE * len(fresh):
-        queries = [item.note.searchable for item in fresh]
-        found = fresh and desk.events.find_many(
-            queries, limit=SESSIONS_PER_NOTE, sources=WITNESSES, meaning=False
-        )
-        whole = {match.event.session for matches in found for match in matches}
+        whole = _bearing_on(desk, fresh) if fresh else set()
     wanted = [s for s in sessions if s.id in whole or s.last_event > seen]
     wanted.sort(key=lambda session: (session.started, session.id))
     return [(session, 0 if session.id in whole else seen) for session in wanted]
+
+
+def _bearing_on(desk: Desk, due: Sequence[Due]) -> set[str]:
+    queries = [item.note.searchable for item in due]
+    found = desk.events.find_many(
+        queries, limit=SESSIONS_PER_NOTE, sources=WITNESSES, meaning=False
+    )
+    return {match.event.session for matches in found for match in matches}
 
 
 def _read(desk: Desk, chosen: list[tuple[Session, int]]) -> Iterator[tuple[list[Event], int]]:
@@ -106,12 +110,10 @@ def _with_swap(belief: Belief, sign: Sign, revision: Revision) -> Sign:
 
 def _findings(desk: Desk, reader: Reader) -> Iterator[Finding]:
     """A doubt from a session that was ingested late yields to a later confirmation."""
-    trails = reader.trails.values()
-    confirmed = {}
-    if any(trail.doubts for trail in trails):
+    if doubted := [trail for trail in reader.trails.values() if trail.doubts]:
         with open_store(desk.scope) as db:
             confirmed = claims.support(db)
-    for trail in trails:
-        later = [support.time for support in confirmed.get(trail.belief.claim.key, ())]
-        if not (trail.doubts and later and later[-1] > max(d.time for d in trail.doubts.values())):
-            yield from trail.findings()
+        for trail in doubted:
+            for support in confirmed.get(trail.belief.claim.key, ())[-1:]:
+                trail.doubts = {k: d for k, d in trail.doubts.items() if d.time >= support.time}
+    return reader.findings()

@@ -35,20 +35,26 @@ SUPPOSING = _any(
     next (?:year|quarter), (?:blog|article|post|website|forum|guide|someone|somebody) (?:\\w+ )?
     (?:says?|said|claims?|reckons?)"""
 )
+CONDITION = _any("(?<!wondering )(?<!know )if, unless, assuming, provided, right\\?, correct\\?")
 MUSING = _any(
     """just (?:curious|wondering|asking|thinking|an idea|a thought), out loud, out of curiosity,
     not (?:switching|changing|decided), (?:nothing|haven't|hasn't been) decided, no decision,
     don't (?:change|do|touch) anything, just kidding, hypothetically"""
 )
 ONE_OFF = _any(
-    """(?:this|just|the) once, one[- ]off, one[- ]time, this time, (?:for|on|just|only) this
-    (?:one|\\w+ only), (?:just|only) (?:for )?(?:this|today|tonight|tomorrow|now), for
-    (?:today|tonight|tomorrow|now|the moment|the day|the demo|a (?:bit|sec|minute|while)),
-    for this (?!reason)\\w+, (?:today|tonight|week|time|run|month) only, temporar\\w+, exception,
-    exceptionally, as (?:a test|an experiment|a trial), and see, to see (?:if|whether|how), try,
-    until, till, (?:while|whilst) \\w+(?: \\w+)?(?:'s| is| are), this week(?:end)?, tonight,
-    on (?:this|my|a|that|the \\S+) branch, on my (?:machine|laptop), covering, filling in"""
+    """(?:this|just|the) once, one[- ]off, one[- ]time, this time(?! of), this one, temporar\\w+,
+    (?:just|only) (?:for )?(?:this|today|tonight|tomorrow|now), exception, exceptionally,
+    (?:today|tonight|week|time|run|month) only, as (?:a test|an experiment|a trial), and see,
+    for (?:now|the moment|the day|the demo|a (?:bit|sec|minute)), to see (?:if|whether|how),
+    on (?:this|my|a|that|the \\S+) branch, on my (?:machine|laptop), back to normal"""
 )
+"""These hold for the whole turn."""
+FOR_A_WHILE = _any(
+    """for (?:today|tonight|tomorrow), for this (?!reason)\\w+, try(?! (?:it |that )?again), until,
+    till, (?:while|whilst) \\w+(?: \\w+)?(?:'s| is| are), this week(?:end)?, tonight, covering,
+    filling in, standing in"""
+)
+"""These hold for their own sentence."""
 LASTING = _any(
     """from (?:now|here|today)(?: on)?, going (?:forward|fwd), for good, permanent\\w*,
     in (?:the )?future, any ?more, no longer, any longer, henceforth, for everyone"""
@@ -64,20 +70,25 @@ CHANGE = _any(
     """(?<!right )(?<!for )now, nowadays, these days, any ?more, no longer, any longer, no more,
     instead, rather than, used to, from (?:here|today), going (?:forward|fwd), in (?:the )?future,
     for good, permanently, as of, effective, starting, (?:chang|mov|renam|relocat|migrat|replac
-    |upgrad|downgrad|rais|increas|decreas|reduc|doubl|halv|supersed|reschedul|revis|updat)(?:ed|es),
+    |upgrad|downgrad|rais|increas|decreas|reduc|doubl|halv|supersed|reschedul|revis|updat)ed,
+    replaces, supersedes, moves to,
     (?:switch|bump|lower|extend|shorten|reassign|transferr|swapp|shift|correct|promot|push)ed,
     (?:change|switch|move|bump|raise|lower|cut|set|swap|drop) (?:\\S+ ){0,5}(?:to|for),
     make (?:it|that),
     (?:went|gone|is|are|it's) (?:up|down) to, went (?:up|down), (?:took|taken|taking|takes) over,
-    became, new, actually, wrong, incorrect, mistake, typo, outdated, out of date, stale,
+    became, (?:the|my|our|their|his|her) new \\w+(?: \\w+)? (?:is|are), wrong, incorrect, mistake,
+    typo, outdated, out of date, stale,
     correction"""
 )
+HINT = _any("new, actually, currently, just, already, so far, latest, really, turns out")
+"""Beside another value these suggest a change, though alone they do not."""
 ABOLISHED = _any(
     """scrapped, dropped, ditched, axed, binned, killed, lifted, abolished, cancell?ed, retired,
     discontinued, withdrawn, revoked, rescinded, repealed, waived, removed, deprecated, obsolete,
     decommissioned, sunset, ended, lapsed, expired, (?:is|are|'s) (?:dead|gone|over|off|history),
     (?:shut|closed|torn) down, (?:turned|switched) off, (?:got|get|getting) rid of, did away,
-    (?:forget|scrap|scratch|ditch|drop|ignore) (?:about|the|that|what|my), called off"""
+    (?:forget|scrap|scratch|ditch|drop|bin|ignore) (?:about|the|that|what|my), i take back,
+    called off"""
 )
 CEASED = _any(
     f"""no longer, no more, (?:{_NOT})\\b.* (?:any ?more|any longer), stop(?:ped)? \\w+ing, quit,
@@ -96,7 +107,8 @@ OBJECTION = re.compile(
 GOING_BACK = _any(
     """undo, undid, undone, revert\\w*, roll(?:ed|ing)? ?back, roll (?:\\S+ ){1,3}back,
     (?:put|set|chang|switch|mov|go|went|gone|turn|bring|brought|flip)\\w* (?:\\S+ ){0,4}back,
-    back (?:to|on|in|at|as), (?:is|are|'s) back, as (?:it was|before|they were), restor(?:e|ed),
+    (?<!get )(?<!getting )(?<!come )back (?:to|on|in|at|as), (?:is|are|'s) back,
+    as (?:it was|before|they were), restor(?:e|ed),
     reinstat\\w+, after all, never ?mind, scratch that, fell through, false alarm"""
 )
 
@@ -104,13 +116,14 @@ GOING_BACK = _any(
 
 _GAP = r"(?:\W+(?:the|a|an|on|at|in|to|be|of|by|use|using|port|version|under|our|my))*\W*$"
 BEFORE_OLD = re.compile(
-    rf"\b(?:{_NOT}|from|instead of|rather than|used to(?: \w+)?|no longer(?: \w+)?|replac\w+"
+    rf"\b(?:{_NOT}|from|instead of|rather than|used to(?: \w+)?|no longer(?: \w+)?|replac\w+(?! by| with)\b"
     rf"|previously|formerly|old|was|were|forget|stop using|dropped|ditched|supersedes){_GAP}",
     re.IGNORECASE,
 )
 AFTER_OLD = re.compile(
     r"\W*?(?:\w+\W+?){0,2}?(?:->|→|=>|(?:is|was|are|were|got|has been|'s)\s+(?:dead|gone|wrong|old"
-    r"|history|out|retired|replaced|removed|dropped|deprecated|obsolete|no longer|now|too)\b"
+    r"|history|out|retired|replaced|removed|dropped|deprecated|obsolete"
+    r"|no longer|now|too)\b|was\b"
     r"|became\b|(?:has )?left\b|any ?more\b)",
     re.IGNORECASE,
 )
@@ -199,6 +212,7 @@ DONE = _any(
     """done, finished, completed?, wrapped up, (?:took|taken) care of, handled, sorted, resolved,
     fixed, merged, shipped, landed, closed, received, arrived, came (?:in|through|back), paid,
     sent, submitted, delivered, signed, approved, confirmed, went (?:out|through|live),
+    (?:got|gotten) a?round to, managed to, knocked out,
     dealt with"""
 )
 INTENT = _any(
@@ -206,7 +220,10 @@ INTENT = _any(
     plan(?:ning)? to, remind me, remember to, add, put, still, yet, supposed to, meaning to,
     to-?do, (?:once|when|after|before) (?:i|we|you|it|the|that)"""
 )
-PARTLY = _any("half\\w*, part\\w*, some of, most of, mostly, started, began, except, one of")
+PARTLY = _any(
+    """half\\w*, parts? of, partly, partial\\w*, some of, most of, mostly, started, began, except,
+    one of"""
+)
 
 # Paths and commands
 
@@ -234,14 +251,16 @@ WHOLE = _any(
     """all, whole, entire, code, sources?, files?, director(?:y|ies), dirs?, folders?, packages?,
     modules?, live[sd]?, sit, sat, path, location, home, \\w+ly, remember, look\\w*, found"""
 )
-POINTS_TO = _any("did you mean, renamed?, replaced?, instead, use, now, moved, try")
+RUNNERS = "python python3 node bash sh npx run exec"
+EXTENSION = re.compile(r"\.\w+$")
+POINTS_TO = _any("did you mean, renamed?, replace[sd]?, instead, use, now, moved, try")
 COMMON_FILE = re.compile(
     r"(?:index|main|mod|lib|__init__|readme|config|package|makefile|utils?)\b.*"
 )
 COPIED = _any("cop(?:y|ied|ies), symlink\\w*, duplicated?, split, extracted, mirror\\w*, backed up")
 MISSING = _any(
     """no such (?:file|command|script|task|target|option), not found, cannot find,
-    can't (?:find|open),
+    can't (?:find|open), unable to (?:open|find|locate),
     (?:does not|doesn't) exist, (?:unknown|unrecognized|invalid|missing|unexpected)
     (?:sub)?(?:command|script|task|target|option|argument|choice|flag)s?, no rule to make, ENOENT,
     is not a \\S+ command, no module named, (?:has been|was) (?:removed|renamed|replaced),

@@ -1,19 +1,19 @@
 """How closely a statement bears on a claim, and whether it is about something else after all."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
 from consolidation.engines.offline.checking import cues
-from consolidation.engines.offline.checking.beliefs import Belief, Topics, is_source
+from consolidation.engines.offline.checking.beliefs import Belief, Topic, Topics, is_source
 from consolidation.engines.offline.checking.passages import Passage, Statement
 from consolidation.engines.offline.checking.stems import LIGHT, STOP, absent, all_stems, stems
 from consolidation.engines.offline.checking.values import Kind
 
 NOTES_PER_PASSAGE = 6
-SAME_TURN, CONTEXT = 0.7, 0.5
+SAME_TURN, DIALOGUE, CONTEXT = 0.7, 0.5, 0.3
 """What a shared word counts for, if it is not in the statement itself."""
 REST_OF_NOTE = 0.6
 """And if it is not in the claim itself."""
@@ -29,8 +29,8 @@ class Link:
     topics: Topics
     shared: dict[str, float]
     """What each word that the passage shares with the note counts for."""
-    lead: float = 1.0
-    """Its strength over that of the closest other note. Below 1, that note fits better."""
+    field: dict[Topic, float]
+    """How well the statement fits each note that it is near."""
     is_closest: bool = True
     """No other claim of the note fits better."""
 
@@ -38,6 +38,16 @@ class Link:
     def strength(self) -> float:
         """About the number of telling words that the two share."""
         return self.strength_without(frozenset())
+
+    @cached_property
+    def lead(self) -> float:
+        """Its note's fit over that of the closest other. Below 1, that one fits better."""
+        return self.lead_over(lambda _: True)
+
+    def lead_over(self, competes: Callable[[Topic], bool]) -> float:
+        ours = self.belief.topic
+        rivals = (fit for topic, fit in self.field.items() if topic is not ours and competes(topic))
+        return self.field[ours] / max(max(rivals, default=0), 0.1)
 
     def strength_without(self, some: frozenset[str]) -> float:
         own = self.belief.stems
@@ -51,6 +61,24 @@ class Link:
     def is_source(self) -> bool:
         """Whether the claim may have been written from this very passage."""
         return bool(self.belief.dated and is_source(self.belief.dated, self.passage.event))
+
+    @property
+    def is_named(self) -> bool:
+        """Whether the speaker's own words, and not just their context, touch on the note."""
+        return bool(self.shared.keys() & self.passage.stems - LIGHT)
+
+    @property
+    def is_identified(self) -> bool:
+        """Whether the statement itself has the note's reference number."""
+        codes = (v for v in self.belief.topic.values if v.kind is Kind.CODE and "-9" in v.unit)
+        return any(code.key in self.statement.text.casefold() for code in codes)
+
+    @property
+    def is_looked_up(self) -> bool:
+        """Whether a tool was asked about this note's subject, by its name or its code."""
+        topic, asked = self.belief.topic, stems(self.passage.event.call)
+        names = (stems(v.text) for v in topic.values if v.kind in (Kind.NAME, Kind.CODE, Kind.PATH))
+        return self.lead > 1 and any(name and name <= asked for name in names)
 
     @property
     def follows_failure(self) -> bool:
@@ -128,9 +156,10 @@ def links(passage: Passage, topics: Topics) -> Iterator[Link]:
         }
         totals = {topic: sum(sorted(each.values())) for topic, each in points.items()}
         for topic in near:
-            if not topic.due or not (passage.by_user or statement.stems & topic.stems):
+            if not topic.due or not (
+                passage.by_user or statement.stems & topic.stems or topic is near[0]
+            ):
                 continue
-            rival = max((total for other, total in totals.items() if other is not topic), default=0)
             found = [
                 Link(
                     belief,
@@ -138,10 +167,10 @@ def links(passage: Passage, topics: Topics) -> Iterator[Link]:
                     passage,
                     topics,
                     points[topic],
-                    totals[topic] / max(rival, 0.1),
+                    totals,
                 )
                 for belief in topic.beliefs
-                if belief.stems and (belief.stems & shared[topic] or topic.title & shared[topic])
+                if belief.stems & shared[topic] or belief.current or topic.title & shared[topic]
             ]
             closest = max(found, key=lambda link: link.strength, default=None)
             for link in found:
@@ -150,4 +179,6 @@ def links(passage: Passage, topics: Topics) -> Iterator[Link]:
 
 
 def _nearness(stem: str, statement: Statement, passage: Passage) -> float:
-    return 1 if stem in statement.stems else SAME_TURN if stem in passage.stems else CONTEXT
+    if stem in statement.stems:
+        return 1
+    return SAME_TURN if stem in passage.frame else DIALOGUE if stem in passage.dialogue else CONTEXT

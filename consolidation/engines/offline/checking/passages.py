@@ -22,12 +22,10 @@ CONTEXT = 400
 MAIN_BRANCHES = ("", "HEAD", "main", "master", "trunk", "develop", "dev", "default")
 
 _PASTED = re.compile(r"```.*?(?:```|\Z)|^[ \t]*>.*?$", re.DOTALL | re.MULTILINE)
-_REQUEST = re.compile(
-    r"(?:[,;]|\s[-–—]+|—)\s*(?:so |and )?(?=(?:can|could|would|will|do) (?:you|u)\b)|;\s",
-    re.IGNORECASE,
-)
+_JOINT = re.compile(r"[,;]\s+(?:(?:and|so|but)\s+)?|\s[-–—]+\s|—")
+_LINE_NUMBER = re.compile(r"^\d+(?:\t|→|:(?!\d\d))|(?<=[a-z]):\d+(?::|$)")
 _REASON = re.compile(r"(?<=\w)\W+(?:so|because|cause|since|in case|otherwise|which)\s.*", re.I)
-_REVERTING = re.compile(r"\bgit (?:revert|restore|reset --hard|stash$|checkout (?:-- |\.))")
+_REVERTING = re.compile(r"\bgit (?:revert|restore|reset --hard|stash$|checkout (?:-- |\S*\.))")
 _BRANCH = re.compile(r"Switched to (?:a new )?branch '(\S+)'|On branch (\S+)|\[(\S+) [0-9a-f]{7}")
 
 
@@ -40,7 +38,10 @@ class Statement:
 
     @cached_property
     def text(self) -> str:
-        return " ".join(self.source_text.replace("’", "'").split())
+        plain = re.sub(r"\((\d+)\)", r"\1", self.source_text.replace("’", "'"))
+        if self.event.source is Source.TOOL:
+            plain = _LINE_NUMBER.sub(" ", plain)
+        return " ".join(plain.split())
 
     @cached_property
     def stems(self) -> frozenset[str]:
@@ -53,13 +54,18 @@ class Statement:
     @cached_property
     def asserts(self) -> bool:
         """Whether it says how things are, which a question or a supposition does not."""
-        return not cues.QUESTION.search(self.text) and not cues.SUPPOSING.search(
-            _REASON.sub("", self.text)
-        )
+        main = _REASON.sub("", self.text)
+        if cues.FORMERLY.search(main):  # "I used to think it would be" supposes nothing now.
+            main = main.replace("would", "")
+        return not cues.QUESTION.search(self.text) and not cues.SUPPOSING.search(main)
 
     @property
     def quote(self) -> Quote:
         return Quote(self.event.id, self.source_text)
+
+    def is_aside(self, position: int) -> bool:
+        """Whether a position is in brackets."""
+        return self.text.rfind("(", 0, position) > self.text.rfind(")", 0, position)
 
     def clause(self, position: int) -> tuple[int, int]:
         return clause_at(self.text, position)
@@ -89,7 +95,7 @@ class Passage:
     @cached_property
     def statements(self) -> list[Statement]:
         if self.by_user:
-            pieces = [p for start, end in self.spans for p in _REQUEST.split(self.text[start:end])]
+            pieces = [part for start, end in self.spans for part in _by_mood(self.text[start:end])]
         else:
             lines = self.text.splitlines()
             pieces = [line[start:end] for line in lines for start, end in sentences(line)]
@@ -105,13 +111,31 @@ class Passage:
         return stems(f"{self.event.call[:CONTEXT]}\n{self.text}")
 
     @cached_property
-    def before(self) -> str:
+    def frame(self) -> frozenset[str]:
+        """The stems that hold for all of its statements: the lines of a list are unrelated."""
+        if self.by_user:
+            return self.stems
+        first_line = self.text.partition("\n")[0]
+        return stems(f"{self.event.call[:CONTEXT]}\n{first_line}")
+
+    @cached_property
+    def _earlier(self) -> Sequence[Event]:
         """What the user replies to, or what the user had asked of the tool."""
         earlier = self.session[max(self.index - (3 if self.by_user else 6), 0) : self.index]
+        turns = [number for number, event in enumerate(earlier) if event.source is Source.USER]
         if self.by_user:
-            turns = [number for number, e in enumerate(earlier) if e.source is Source.USER]
-            return _joined(earlier[max(turns, default=-1) + 1 :])
-        return _joined([event for event in earlier if event.source is Source.USER][-1:])
+            return earlier[max(turns, default=-1) + 1 :]
+        return [earlier[number] for number in turns[-1:]]
+
+    @cached_property
+    def before(self) -> str:
+        """Without a listing, which mentions many things that the user is not replying to."""
+        return _joined([e for e in self._earlier if e.kind is not EventKind.RESULT or e.error])
+
+    @cached_property
+    def dialogue(self) -> frozenset[str]:
+        """The stems of the message or the failure that it answers."""
+        return stems(_joined([e for e in self._earlier if e.kind is EventKind.MESSAGE or e.error]))
 
     @cached_property
     def after(self) -> str:
@@ -122,14 +146,15 @@ class Passage:
 
     @cached_property
     def context(self) -> frozenset[str]:
-        return stems(f"{self.before}\n{self.after}")
+        return stems(f"{_joined(self._earlier)}\n{self.after}")
 
     def is_passing(self, statement: Statement) -> bool:
         """Whether the words hold for one occasion only, or were said as an idle thought."""
         turn = self.text if self.by_user else f"{statement.text}\n{self.before}"
         if cues.MUSING.search(turn):
             return True
-        return bool(cues.ONE_OFF.search(turn)) and not cues.LASTING.search(statement.text)
+        limited = cues.ONE_OFF.search(turn) or cues.FOR_A_WHILE.search(statement.text)
+        return bool(limited) and not cues.LASTING.search(statement.text)
 
     @cached_property
     def is_plain(self) -> bool:
@@ -139,7 +164,7 @@ class Passage:
     @cached_property
     def is_trial(self) -> bool:
         """Whether the user had asked for this tool's work only for the moment."""
-        return bool(cues.ONE_OFF.search(self.before) or cues.SUPPOSING.search(self.before))
+        return any(c.search(self.before) for c in (cues.ONE_OFF, cues.FOR_A_WHILE, cues.SUPPOSING))
 
     @cached_property
     def undoing(self) -> tuple[Quote, ...]:
@@ -186,6 +211,22 @@ def passages(session: Sequence[Event]) -> Iterator[Passage]:
             text = event.text if len(event.text) <= LONGEST_OUTPUT else ""
             branch = seen_on if event.branch in MAIN_BRANCHES else event.branch
             yield Passage(session, index, text, branch)
+
+
+def _by_mood(sentence: str) -> Iterator[str]:
+    """Part a statement from the question or the guess that trails it."""
+    start = 0
+    for found in _JOINT.finditer(sentence):
+        head, tail = sentence[start : found.start()], sentence[found.end() :]
+        if len(head.split()) < 4 or len(tail.split()) < 3 or cues.CONDITION.search(sentence):
+            continue
+        if cues.SUPPOSING.search(head) or cues.QUESTION.search(head):
+            continue
+        clause = _JOINT.split(tail)[0]
+        if found[0][0] == ";" or cues.QUESTION.search(clause) or cues.SUPPOSING.search(clause):
+            yield head
+            start = found.end()
+    yield sentence[start:]
 
 
 def clause_at(text: str, position: int) -> tuple[int, int]:

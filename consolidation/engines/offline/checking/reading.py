@@ -19,6 +19,7 @@ from consolidation.engines.offline.checking.signals import (
     withdrawals,
 )
 from consolidation.engines.offline.checking.signs import Says, Sign
+from consolidation.engines.protocol import Finding
 from consolidation.scope import Scope
 from consolidation.transcripts.events import Event
 
@@ -43,9 +44,24 @@ class Reader:
                     continue
                 self.trail(sign.belief).add(sign)
                 if sign.says >= Says.SUGGESTS:
-                    doubted[sign.belief] = passage.index
+                    if not passage.event.error:  # A failure is no change that could be undone.
+                        doubted[sign.belief] = passage.index
                     if sign.old and sign.old in self.trail(sign.belief).doubts:
                         self.topics.follow(sign.belief, sign.old, sign.new)
+
+    def findings(self) -> Iterator[Finding]:
+        """Words that spell out one correction to a note raise no vaguer doubt about the rest."""
+        spent = {
+            (belief.topic, quote.event)
+            for belief, trail in self.trails.items()
+            for doubt in trail.doubts.values()
+            if doubt.says is Says.SPELLS_OUT
+            for quote in doubt.quotes
+        }
+        for belief, trail in self.trails.items():
+            sure = any(doubt.says is Says.SPELLS_OUT for doubt in trail.doubts.values())
+            if sure or not any((belief.topic, d.event.id) in spent for d in trail.doubts.values()):
+                yield from trail.findings()
 
     def _signs(self, passage: Passage) -> Iterator[Sign]:
         structural = [

@@ -56,7 +56,7 @@ class Trail:
             return
         if self.settled and sign.time < self.settled:
             return
-        if earlier and earlier.new.casefold() == sign.new.casefold():
+        if earlier and earlier.agrees_with(sign):
             if sign.says <= earlier.says:
                 return
         elif earlier and (earlier.time, earlier.says) >= (sign.time, sign.says):

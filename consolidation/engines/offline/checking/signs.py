@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import IntEnum
 
 from consolidation.engines.offline.checking.beliefs import Belief
-from consolidation.engines.offline.checking.values import Value
+from consolidation.engines.offline.checking.values import Value, values
 from consolidation.engines.protocol import Quote
 from consolidation.transcripts.events import Event
 
@@ -39,6 +39,12 @@ class Sign:
     @property
     def time(self) -> datetime:
         return self.event.time
+
+    def agrees_with(self, other: "Sign") -> bool:
+        """Whether both give the same new value, however each spells it."""
+        ours, theirs = (values(f"is {sign.new}") for sign in (self, other))
+        alike = len(ours) == len(theirs) == 1 and ours[0].equals(theirs[0])
+        return alike or self.new.casefold() == other.new.casefold()
 
 
 def level(spelled_out: bool) -> Says:

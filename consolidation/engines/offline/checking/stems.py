@@ -6,9 +6,11 @@ from collections.abc import Set
 
 from consolidation.engines.offline.checking import cues
 from consolidation.language import STOP_WORDS
-from consolidation.search.terms import analyzer, spaced
+from consolidation.search.terms import analyzer, encodable, spaced
 
 _JOIN = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_SILENT = re.compile(r"\b(?:19|20)(?=\d0s\b)|(?<=\b[A-Za-z][Pp]u|\b[A-Z][A-Z]U)s\b")
+"""What the stemmer leaves on: the century of "1990s", and the plural of "GPUs"."""
 _local = threading.local()
 
 
@@ -16,7 +18,8 @@ def all_stems(text: str) -> list[str]:
     """In order, stop words included."""
     if not hasattr(_local, "analyzer"):
         _local.analyzer = analyzer()
-    found: list[str] = _local.analyzer.analyze(spaced(text.encode(errors="replace").decode()))
+    text = _SILENT.sub("", text) if "0s" in text or "Us" in text or "pus" in text else text
+    found: list[str] = _local.analyzer.analyze(spaced(encodable(text)))
     return found
 
 

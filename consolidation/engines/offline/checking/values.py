@@ -1,8 +1,8 @@
 """Typed values in a text: what a claim can get wrong, and what can take its place."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import StrEnum
 
@@ -32,7 +32,7 @@ class Value:
     key: str
     """The same however the value is spelled."""
     unit: str = ""
-    """What a number counts, the set of a choice, or the pattern of a code."""
+    """The noun after a number or a name, the set of a choice, or the pattern of a code."""
     label: str = ""
     """The stem of the word that introduces it: `port` in "port 5432"."""
 
@@ -64,6 +64,7 @@ _UNITS |= {"dollar": "$", "usd": "$", "buck": "$", "euro": "€", "eur": "€", 
 _COUNTS = "one two three four five six seven eight nine ten eleven twelve"
 _COUNT = {word: number for number, word in enumerate(_COUNTS.split(), 1)}
 _COUNT |= {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60}
+_TIMES = {"once": 1, "twice": 2}
 _MONTH = (
     "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
@@ -88,12 +89,12 @@ _VALUE = re.compile(
         |{_MONTH}\ \d\d?(?:st|nd|rd|th)?\b(?!:)(?:,?\ \d{{4}})?|\d\d?(?:st|nd|rd|th)\b)
     |(?P<time>\d\d?(?:[:.]\d\d)?\ ?[ap]m\b|\d\d?:\d\d(?![\d:])|noon\b|midnight\b)
     |(?P<version>v?\d+(?:\.\d+){{2}}(?!\d)|v\d+(?:\.\d+)?\b)
-    |(?P<number>[$€£]?{_AMOUNT}(?:[-–]{_AMOUNT})?(?:k\b|(?-i:M)\b)?(?!\d|[-_/.][\d_]|[a-z]+\d)
-        |(?:{"|".join(_COUNT)})(?=[ -][a-z]))
+    |(?P<number>[$€£]?{_AMOUNT}(?:[-–]{_AMOUNT}|e-?\d+)?(?:k\b|(?-i:M)\b)?(?!\d|[-_/.][\d_]|[a-z]+\d)
+        |(?:{"|".join(_COUNT)})(?=[ -][a-z])|(?:once|twice)(?=\ (?:a|an|per|every)\ ))
     |(?P<path>(?:~|\.\.?)?/?[\w.@<>*-]+(?:[/\\][\w.@<>*-]*[\w>*])+/?|[\w.-]+/(?!\w)
-        |[\w-]{{2,}}(?:\.[\w-]+)*\.[a-z][a-z0-9]{{1,5}}\b|\.[a-z][\w.-]*\w)
+        |[\w-]{{2,}}(?:\.[\w-]+)*\.[a-z][a-z0-9]{{1,5}}\b(?!\.\w)|\.[a-z][\w.-]*\w)
     |(?P<choice>(?:{"|".join(_CHOICES.values())})(?![\w-]*\w*\d)\b)
-    |(?P<code>(?=[\w-]*[\d_])[a-z][\w-]*\w|(?<=`)[\w:@-]+(?=`))
+    |(?P<code>\w\w+(?:\.\w\w+)+|(?=[\w-]*[\d_])[a-z][\w-]*\w|(?<=`)[\w:@-]+(?=`))
     |(?P<name>(?-i:[A-Z][^\W\d_]+(?:-[A-Z][a-z]+)?)
         (?:\ (?!(?:{_CHOICES["weekday"]}|{_MONTH})\b)(?-i:[A-Z][a-z][^\W\d_]*))*(?![\w]|-\d))
     )""",
@@ -120,7 +121,7 @@ def _typed(text: str, match: re.Match[str]) -> Iterator[Value]:
             said, start = rest, match.end() - len(rest)
         if not topical(said):
             return
-        key = said.casefold()
+        key, unit = said.casefold(), _unit(text, match)
     elif kind is Kind.CHOICE:
         unit = next((n for n, set_ in _CHOICES.items() if re.match(set_, text[start:].lower())), "")
         key = key[:3] if unit in ("weekday", "month") else key.replace("-", "")
@@ -136,8 +137,10 @@ def _typed(text: str, match: re.Match[str]) -> Iterator[Value]:
 
 
 def _amount(said: str) -> str:
-    if said in _COUNT:
-        return str(_COUNT[said])
+    if count := _COUNT.get(said) or _TIMES.get(said):
+        return str(count)
+    if re.fullmatch(r"[\d.]+e-?\d\d?", said):
+        return f"{Decimal(said):f}"
     scale = {"k": 1000, "m": 1_000_000}.get(said[-1], 1)
     ends = re.findall(_AMOUNT, said)
     return "-".join(
@@ -148,6 +151,8 @@ def _amount(said: str) -> str:
 def _unit(text: str, number: re.Match[str]) -> str:
     if number[0][0] in "$€£":
         return number[0][0]
+    if number[0].lower() in _TIMES:
+        return "time"
     if not (word := _UNIT.match(text, number.end())):
         return ""
     stem = next(iter(all_stems(word[1])), word[1])
@@ -168,7 +173,7 @@ def _time(said: str) -> str:
     return f"{hour % 12}:{minute:02}"
 
 
-_SPELLINGS = {
+_SPELLINGS: dict[Kind, Callable[[str], str]] = {
     Kind.DATE: _date,
     Kind.TIME: _time,
     Kind.VERSION: lambda said: said.removeprefix("v"),
@@ -177,11 +182,32 @@ _SPELLINGS = {
 }
 
 
+def mentions(value: Value, text: str, found: list[Value]) -> list[Value]:
+    """Where a text, whose values are `found`, has this one. People type names in lower case."""
+    same = [other for other in found if value.equals(other) and not _clash(value, other)]
+    if same or value.kind not in (Kind.NAME, Kind.CODE):
+        return same
+    typed = re.finditer(rf"(?<![\w/-]){re.escape(value.text)}(?![\w/-])", text, re.IGNORECASE)
+    return [replace(value, start=match.start(), end=match.end()) for match in typed]
+
+
+def _clash(one: Value, other: Value) -> bool:
+    """12 routes are not 12 euros."""
+    return (
+        one.kind is other.kind is Kind.NUMBER
+        and not fit(one, other)
+        and bool(one.unit and other.unit)
+    )
+
+
 def fit(old: Value, new: Value) -> int:
     """Whether one could stand for the other: 0 no, 1 by type only, 2 by unit or label too."""
     labelled = bool(old.label) and old.label == new.label
     if {old.kind, new.kind} == {Kind.VERSION, Kind.NUMBER}:
-        return 2 if labelled else int("." in old.key and "." in new.key)
+        dotted = "." in old.key and "." in new.key
+        return (
+            2 if labelled or (dotted and old.key.split(".")[0] == new.key.split(".")[0]) else dotted
+        )
     if old.kind is not new.kind:
         return 0
     if old.kind is Kind.NUMBER:
@@ -194,7 +220,7 @@ def fit(old: Value, new: Value) -> int:
         return 2 * (_form(old.text) == _form(new.text))
     if old.kind is Kind.PATH:
         return 0 if new.unit else 1 + (old.key.split("/")[-1] == new.key.split("/")[-1])
-    return 1 + (labelled or old.kind in (Kind.DATE, Kind.TIME))
+    return 1 + (labelled or old.kind in (Kind.DATE, Kind.TIME) or old.unit == new.unit != "")
 
 
 def _number_fit(old: Value, new: Value, labelled: bool) -> int:
@@ -209,6 +235,8 @@ def _number_fit(old: Value, new: Value, labelled: bool) -> int:
         return 2
     if old.unit and new.unit:
         return int(len(old.key) == len(new.key) > 3)
+    if {old.unit, new.unit} & {*"$€£"} and not {old.unit, new.unit} - {"", *"$€£"}:
+        return int(abs(len(old.key.partition(".")[0]) - len(new.key.partition(".")[0])) <= 1)
     return int(abs(len(old.key) - len(new.key)) <= (len(old.key) < 4))
 
 

@@ -53,10 +53,9 @@ def _signs(
     for value in belief.current:
         if value.equals(come):
             yield Sign(belief, Says.HOLDS, passage.event, quotes, old=value)
-        elif value in replaced:
+        elif value in replaced and not passage.is_trial:
             reason = f"Edited value: a file was changed from {gone.text} to {come.text}."
-            lasting = not passage.on_side_branch and not passage.is_trial
-            says = level(sure and lasting and len(replaced) == 1)
+            says = level(sure and not passage.on_side_branch and len(replaced) == 1)
             yield Sign(belief, says, passage.event, quotes, reason, value, come.text)
 
 

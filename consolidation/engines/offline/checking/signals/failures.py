@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from consolidation.engines.offline.checking import cues
@@ -41,7 +42,8 @@ def read(passage: Passage, topics: Topics, projects: Sequence[Path]) -> Iterator
                 yield Sign(belief, says, event, passage.outcome(), old=value)
         elif not belief.is_history:
             line = Quote(event.id, _line_at(event.text, complaint.start()))
-            find = _command_variant if _is_command(value) else _path_variant
+            is_run = _is_command(value) or event.call.startswith(value.text)
+            find = _command_variant if is_run else _path_variant
             if found := find(belief, value, passage):
                 new, sure, quotes = found
                 sure = sure and not passage.on_side_branch
@@ -101,10 +103,10 @@ def _command_variant(
 ) -> tuple[str, bool, tuple[Quote, ...]] | None:
     ours = old.text.split()
     ran = next((step for step in _STEP.split(passage.event.call) if old.text in step), "")
-    extra = ran.partition(old.text)[2].split()
+    arguments = ran.partition(old.text)[2].split()
     for call, result in _successes(passage):
         for step in _STEP.split(result.call):
-            theirs = [word for word in step.split() if word not in extra]
+            theirs = list(takewhile(lambda word: word not in arguments, step.split()))
             if (
                 not theirs
                 or theirs[0] in _LOOKING
@@ -114,21 +116,30 @@ def _command_variant(
             new = " ".join(theirs)
             if old.text in new:
                 return None  # It was the environment that was at fault.
-            gone, come = stems(old.text) - stems(new), stems(new) - stems(old.text)
             told = [passage.event, *(e for e in passage.following(REACH) if e.id < call.id)]
-            linked = any(_links(event, gone, come) for event in told if event.is_evidence)
-            same_job = len(ours) > 1 and topical(ours[-1]) <= stems(new) and bool(topical(ours[-1]))
-            if linked or same_job or theirs[0] == ours[0] or come & belief.topic.stems:
-                sure = (linked or same_job) and len(theirs) <= len(ours) + 3
+            come = stems(new) - stems(old.text) - stems(cues.RUNNERS)
+            linked = bool(come) and any(_points_to(e, come) for e in told if e.is_evidence)
+            job = topical(cues.EXTENSION.sub("", ours[-1]))
+            same_job = bool(job) and job <= stems(new) and not ours[-1].startswith("-")
+            same_input = (
+                bool(arguments) and step.split()[len(theirs) :][: len(arguments)] == arguments
+            )
+            if (
+                linked
+                or same_job
+                or same_input
+                or theirs[0] == ours[0]
+                or come & belief.topic.stems
+            ):
+                sure = (linked or (same_job and len(ours) > 1)) and len(theirs) <= len(ours) + 3
                 return new, sure, (Quote(call.id, step), *Passage.first_line(result))
     return None
 
 
-def _links(event: Event, gone: frozenset[str], come: frozenset[str]) -> bool:
-    """Whether the event itself says that the one replaces the other."""
-    return bool(gone and come) and any(
-        come <= stems(line) and cues.POINTS_TO.search(line) for line in event.text.splitlines()[:40]
-    )
+def _points_to(event: Event, variant: frozenset[str]) -> bool:
+    """Whether the event itself names the variant as the replacement."""
+    lines = event.text.splitlines()[:40]
+    return any(variant <= stems(line) and cues.POINTS_TO.search(line) for line in lines)
 
 
 def _path_variant(
@@ -147,6 +158,7 @@ def _path_variant(
         searched = any(code in result.call for code in codes)
         if found := namesakes or [text for text in paths.values() if searched]:
             new = found[0].removeprefix("./").rstrip("/") + "/" * old.text.endswith("/")
+            quotes: tuple[Quote, ...]
             if new.rstrip("/") in result.text:
                 quotes = (
                     Quote(result.id, _line_at(result.text, result.text.find(new.rstrip("/")))),

@@ -20,7 +20,7 @@ def read_undoing(link: Link) -> Iterator[Sign]:
     others = [value for value in said.values if role(said, value) is Role.NEW]
     if any(fit(old, new) == 2 and not old.equals(new) for old in belief.current for new in others):
         return
-    if link.strength >= 0.5:
+    if link.strength >= 0.5 and (link.is_named or not cues.OPEN_TASK.search(belief.text)):
         sure = link.lead >= 0.8 and link.strength >= 1
         yield Sign(belief, Says.HOLDS if sure else Says.WAVERS, said.event, (said.quote,))
 

@@ -11,7 +11,7 @@ from consolidation.engines.offline.checking.passages import Statement, clause_at
 from consolidation.engines.offline.checking.signals.roles import Role, role
 from consolidation.engines.offline.checking.signs import Says, Sign, level
 from consolidation.engines.offline.checking.stems import absent, stems, topical
-from consolidation.engines.offline.checking.values import Kind, Value, fit, values
+from consolidation.engines.offline.checking.values import Kind, Value, fit, mentions, values
 
 RESTATED = 0.6
 """The share of a claim's other words that makes a statement the same sentence over again."""
@@ -36,8 +36,8 @@ class _Slot:
 
     def sign(self) -> Sign | None:
         link, said = self.link, self.link.statement
-        mentions = [value for value in said.values if value.equals(self.old)]
-        in_use = [value for value in mentions if role(said, value) is not Role.OLD]
+        named = mentions(self.old, said.text, said.values)
+        in_use = [value for value in named if role(said, value) is not Role.OLD]
         if in_use and not self._is_displaced(in_use[0]):
             return self._holds(in_use[0])
         if not self.rivals or link.passage.is_passing(said) or not self._is_suggested():
@@ -62,6 +62,8 @@ class _Slot:
         if not self.rivals or role(said, mention) is not Role.PLAIN:
             return False
         new = self.rivals[0]
+        if said.is_aside(mention.start) and self._is_tight and self._is_restated:
+            return True
         if role(said, new) is not Role.NEW or self._is_subject:
             return False
         ours, theirs = (self._shared_in(said.clause(value.start)) for value in (mention, new))
@@ -81,15 +83,15 @@ class _Slot:
     def rivals(self) -> list[Value]:
         """The values that could take its place. Only the best are listed."""
         said, topic = self.link.statement, self.link.belief.topic
-        ranked: dict[tuple[int, bool], dict[str, Value]] = {}
+        ranked: dict[tuple[int, bool, bool], dict[str, Value]] = {}
         for value in said.values:
             if not (fitness := fit(self.old, value)) or self._is_known(value):
                 continue
             if any(fit(other, value) > fitness for other in topic.values):
                 continue
-            start, _ = said.clause(value.start)
-            if (place := role(said, value)) is not Role.OLD and said.text[start - 1 : start] != "(":
-                ranked.setdefault((fitness, place is Role.NEW), {}).setdefault(value.key, value)
+            if (place := role(said, value)) is not Role.OLD and not said.is_aside(value.start):
+                rank = (fitness, place is Role.NEW, self._shared_in(said.clause(value.start)) > 0.5)
+                ranked.setdefault(rank, {}).setdefault(value.key, value)
         return list(ranked[max(ranked)].values()) if ranked else []
 
     def _is_known(self, value: Value) -> bool:
@@ -105,30 +107,27 @@ class _Slot:
         """The value, and what it was last changed to."""
         return [self.old, *values(f"is {self.link.belief.latest.get(self.old, '')}")[:1]]
 
-    def _is_in(self, found: list[Value]) -> bool:
-        return any(old.equals(value) for old in self._spellings for value in found)
+    def _places(self, text: str, found: list[Value] | None = None) -> list[Value]:
+        found = values(text) if found is None else found
+        return [place for old in self._spellings for place in mentions(old, text, found)]
 
     @cached_property
     def named_in(self) -> list[Statement]:
         """The statements of the passage that name the value that is being replaced."""
         statements = self.link.passage.statements
-        return [s for s in statements if self._is_in(s.values) and not self._is_subject]
+        return [s for s in statements if self._places(s.text, s.values) and not self._is_subject]
 
     @cached_property
     def is_disowned(self) -> bool:
         """Whether the passage calls the value old."""
-        return any(
-            role(said, value) is Role.OLD
-            for said in self.named_in
-            for value in said.values
-            if self._is_in([value])
-        )
+        places = ((said, v) for said in self.named_in for v in self._places(said.text, said.values))
+        return any(role(said, value) is Role.OLD for said, value in places)
 
     @cached_property
     def is_echoed(self) -> bool:
         """Whether the user is replying to a use of the value."""
         passage = self.link.passage
-        return passage.by_user and not self._is_subject and self._is_in(values(passage.before))
+        return passage.by_user and not self._is_subject and bool(self._places(passage.before))
 
     @cached_property
     def beyond_value(self) -> float:
@@ -137,7 +136,10 @@ class _Slot:
 
     @cached_property
     def _rest(self) -> frozenset[str]:
-        return self.link.belief.stems - stems(self.old.text)
+        """The other words of the value's clause, or of the claim if that clause has too few."""
+        text, own = self.link.belief.text, stems(self.old.text)
+        clause = text[slice(*clause_at(text, self.old.start))]
+        return stems(clause if len(topical(clause) - own) > 2 else text) - own
 
     @cached_property
     def _is_restated(self) -> bool:
@@ -153,12 +155,26 @@ class _Slot:
         return bool(self.is_disowned or cues.CHANGE.search(text))
 
     @cached_property
+    def _lead(self) -> float:
+        """Over the notes that have a value which the new one could replace as well."""
+        new, best = self.rivals[0], fit(self.old, self.rivals[0])
+        return self.link.lead_over(lambda topic: any(fit(v, new) >= best for v in topic.values))
+
+    @cached_property
+    def _answers_failure(self) -> bool:
+        """Whether the value has just failed, and the user's reply is about the same thing."""
+        link = self.link
+        return self.is_echoed and link.follows_failure and self.beyond_value >= 0.7
+
+    @cached_property
     def _is_tight(self) -> bool:
         return fit(self.old, self.rivals[0]) == 2
 
     def _is_suggested(self) -> bool:
         link, said = self.link, self.link.statement
-        if link.lead < 0.9 and not self._is_restated:
+        if self._lead < 0.9 or (link.lead < 0.6 and not self._is_restated):
+            return False
+        if self._is_outdone():
             return False
         if self.is_disowned:
             return self.beyond_value >= 0.5 or self.is_echoed
@@ -166,24 +182,60 @@ class _Slot:
             return False
         if self.old.kind in _MANY_VALUED and cues.ADDING.search(link.passage.text):
             return False
-        if not link.passage.by_user:
-            return self._is_shown()
+        return self._is_told() if link.passage.by_user else self._is_shown()
+
+    def _is_told(self) -> bool:
+        link, said = self.link, self.link.statement
+        if self._answers_failure and self.old.kind is not Kind.NAME:
+            return True
+        if self.is_echoed and self.old.kind in _MANY_VALUED and not self._is_tight:
+            return self._has_cue and link.is_closest and self.link.is_named
         if self.is_echoed and (self._has_cue or self._is_tight or link.follows_failure):
             return True
         if self.old.kind in _MANY_VALUED and not self._has_cue:
             return self._is_tight and self._is_restated
-        return self.beyond_value >= 2.6 - 0.7 * self._has_cue - 0.7 * self._is_tight
+        if self._is_restated:
+            return True
+        if not self._is_tight and not (self._has_cue and topical(said.text) & link.shared.keys()):
+            return False
+        cue = 1 if self._has_cue else 0.5 if cues.HINT.search(said.text) else 0
+        return self.beyond_value >= 2.6 - 0.7 * cue - 0.7 * self._is_tight
+
+    def _is_outdone(self) -> bool:
+        """Whether another statement of the passage is the one that gives the new value."""
+        passage, said = self.link.passage, self.link.statement
+        if said in self.named_in:
+            return False
+        if self.named_in and not passage.by_user:
+            return True
+        best = fit(self.old, self.rivals[0])
+        others = (
+            value
+            for s in self.named_in
+            for value in s.values
+            if not any(map(value.equals, self._spellings))
+        )
+        return any(fit(self.old, value) >= best for value in others)
 
     def _is_shown(self) -> bool:
-        """A tool prints many values, so the line itself must name the attribute."""
+        """A tool prints many values, so its line or its call must name the attribute."""
         link, new = self.link, self.rivals[0]
-        if self._is_in(values(link.passage.event.call)) or link.passage.event.error:
+        call = link.passage.event.call
+        if self._places(call) or new.text in call or link.passage.event.error:
             return False
         if self.old.kind in _MANY_VALUED:
             return self._is_tight and (self._is_restated or self._has_cue) and self.beyond_value > 2
-        line = topical(link.statement.text) - {new.unit}
-        named = bool(line & link.belief.topic.stems) or new.kind is Kind.VERSION
-        return named and self.beyond_value >= (1.8 if self._is_tight else 3)
+        if not self._is_tight:
+            return self._is_restated or (self._is_labelled and self.beyond_value >= 2.2)
+        return self.beyond_value >= (
+            0.6 if link.is_looked_up else 1.8 if self._is_labelled else 2.4
+        )
+
+    @property
+    def _is_labelled(self) -> bool:
+        """Whether the new value's clause shares a word with the claim, other than the unit."""
+        said, new = self.link.statement, self.rivals[0]
+        return bool(topical(said.text[slice(*said.clause(new.start))]) - {new.unit} & self._rest)
 
     def _is_spelled_out(self) -> bool:
         link, new = self.link, self.rivals[0]
@@ -191,14 +243,21 @@ class _Slot:
             return False
         if self._has_twin() or cues.ADDING.search(link.statement.text[: new.start][-25:]):
             return False
-        if self.old.unit and new.unit and not self._is_tight:
+        if (new.unit and not self._is_tight) or new.text.lower() in ("once", "twice"):
             return False
-        if link.lead <= 1 and not self._is_restated:
+        if self.old.kind is Kind.NAME and not link.passage.by_user and not self.is_disowned:
             return False
-        if self.is_echoed and (self._has_cue or (link.follows_failure and self.beyond_value >= 1)):
+        if self._lead <= 1.1 and not (self._is_restated and self._lead >= 0.9):
+            return False
+        if self._answers_failure and self.old.kind is not Kind.NAME:
+            return True
+        if self.is_echoed and self._has_cue:
             return self.old.kind not in _MANY_VALUED or self.is_disowned or self._is_tight
         if self.is_disowned:
-            return self.beyond_value >= 1.2 and not self._has_own_subject(lenient=True)
+            is_ours = link.is_identified or not self._has_own_subject(lenient=True)
+            return self.beyond_value >= 1.2 and is_ours
+        if self._is_tight and self._is_labelled and link.is_looked_up and link.is_source:
+            return self.old.kind not in _MANY_VALUED
         if self._has_own_subject(lenient=False):
             return False
         if self._has_cue and link.passage.by_user:
@@ -223,7 +282,10 @@ class _Slot:
         ours = topical(belief.text[start : self.old.start]) | belief.topic.title
         theirs = topical(cues.CHANGE.sub("", said.text[slice(*said.clause(new.start))]))
         theirs -= {stem for value in said.values for stem in (*stems(value.text), value.unit)}
-        names = {s for v in belief.topic.values if v.kind is Kind.NAME for s in stems(v.text)}
+        proper = (v for v in belief.topic.values if v.kind is Kind.NAME and not v.text.isupper())
+        names = {stem for name in proper for stem in stems(name.text)}
+        if re.search(r"\w's\b", said.text[: new.start]):
+            theirs |= topical(" ".join(re.findall(r"(\w+)'s\b", said.text[: new.start])))
         missing = absent(ours, link.heard)
         if names & ours and names & ours <= missing:
             return True
@@ -233,8 +295,8 @@ class _Slot:
     def _spelling(self, new: Value) -> str:
         """The new value, written as the note writes the old one."""
         old = self.old
-        if old.kind is Kind.NUMBER and old.text[0] in "$€£" and not new.unit.startswith(old.unit):
-            return old.text[0] + new.text
+        if old.kind is Kind.NUMBER and old.unit == "time" and old.text.endswith("ce"):
+            return f"{new.text} times"
         if old.kind is Kind.NUMBER and old.text[0] in "$€£" and new.text[0].isdigit():
             return old.text[0] + new.text
         if old.kind is Kind.CHOICE:

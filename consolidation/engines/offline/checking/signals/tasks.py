@@ -34,8 +34,16 @@ def read(link: Link) -> Iterator[Sign]:
     verb = next(iter(all_stems(task)), "")
     named = wanted - {verb} <= said.stems and len(wanted) > 1
     if not _is_closed(clause, said.text, wanted):
-        if link.passage.by_user and cues.INTENT.search(clause) and (named or share >= 0.6):
-            yield Sign(belief, Says.CONFIRMS, said.event, (said.quote,))
+        is_brief = len(topical(clause) - wanted) <= 4
+        if (
+            link.passage.by_user
+            and cues.INTENT.search(clause)
+            and (is_brief or _is_compact(clause, wanted))
+        ):
+            if named or share >= 0.6:
+                yield Sign(belief, Says.CONFIRMS, said.event, (said.quote,))
+            elif share >= 0.5 and topical(clause) & wanted - {verb}:
+                yield Sign(belief, Says.WAVERS, said.event, (said.quote,))
         return
     who = "the user" if link.passage.by_user else "a tool"
     reason = f"Task done: {who} reported this finished or dropped."
@@ -52,10 +60,16 @@ def read(link: Link) -> Iterator[Sign]:
         yield Sign(belief, Says.SUGGESTS, said.event, (said.quote,), reason)
 
 
+def _is_compact(clause: str, wanted: frozenset[str]) -> bool:
+    """Whether the task's words stand together, and are not strewn over a long sentence."""
+    places = [place for place, stem in enumerate(all_stems(clause)) if stem in wanted]
+    return len(places) > 1 and places[-1] - places[0] <= len(places) + 2
+
+
 def _is_particular(link: Link) -> bool:
     """Whether the passage shares enough with the note, apart from the words of any task."""
     generic = stems(" ".join(found[0] for found in cues.OPEN_TASK.finditer(link.belief.text)))
-    return link.strength_without(generic) >= 1.6
+    return link.strength_without(generic) >= 1.4
 
 
 def _clauses(text: str) -> list[str]:

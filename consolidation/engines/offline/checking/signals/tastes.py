@@ -9,10 +9,12 @@ from consolidation.engines.offline.checking.beliefs import Belief
 from consolidation.engines.offline.checking.links import Link
 from consolidation.engines.offline.checking.signs import Says, Sign, level
 from consolidation.engines.offline.checking.stems import STOP, all_stems, stems, topical
-from consolidation.engines.offline.checking.values import Kind
 
 REASON = "Changed taste: the user said that they no longer feel this way."
-_TURN = re.compile(r"[;.!]\s|—|\s[-–]\s|\b(?:but|though|although|however|yet|and now)\b|, now\b")
+_APPOSED = re.compile(r"(?:the|this)(?: [a-z]+){1,2}:? ([A-Z].*)")
+_TURN = re.compile(
+    r"[;!]\s|—|\s[-–]\s|\b(?:but|though|although|however|yet|and now)\b|, now\b|(?<=mind) and\b"
+)
 
 
 def is_taste(belief: Belief) -> bool:
@@ -25,7 +27,8 @@ def read(link: Link) -> Iterator[Sign]:
     if not taste or not link.passage.by_user or link.passage.is_passing(said):
         return
     clauses = _TURN.split(said.text)
-    naming = [n for n, clause in enumerate(clauses) if _names(belief, taste.end(), clause)]
+    thing = _thing(belief, taste.end())
+    naming = [n for n, clause in enumerate(clauses) if _names(belief, thing, clause)]
     if not naming:
         return
     noted, clause = -1 if taste["against"] else 1, clauses[naming[-1]]
@@ -35,9 +38,10 @@ def read(link: Link) -> Iterator[Sign]:
         if feeling == -noted:  # It tells of the time before the note.
             return
         over = not (cues.STILL.search(rest) and _feeling(rest) != -noted)
-        sure = feeling == noted and bool(rest or cues.CHANGE_OF_MIND.search(said.text))
-    elif cues.CHANGE_OF_MIND.search(clause) or cues.STRIKING.search(clause):
-        over = sure = _feeling(rest) != noted
+        sure = feeling == noted and not cues.STILL.search(link.passage.text)
+    elif cues.STRIKING.search(clause) or (cues.CHANGE_OF_MIND.search(clause) and not feeling):
+        over = _feeling(rest) != noted
+        sure = bool(cues.STRIKING.search(clause) or _feeling(rest))
     elif feeling:
         over, sure = feeling != noted, bool(cues.SHIFT.search(said.text))
     else:
@@ -46,7 +50,8 @@ def read(link: Link) -> Iterator[Sign]:
     if not over and own:
         yield Sign(belief, Says.CONFIRMS, said.event, (said.quote,))
     elif over and own:
-        sure = sure and belief.is_simple and _is_users(belief.text[: taste.start()])
+        whole = belief.is_simple or topical(thing) <= said.stems
+        sure = sure and whole and _is_users(belief.text[: taste.start()])
         yield Sign(belief, level(sure and link.passage.is_plain), said.event, (said.quote,), REASON)
 
 
@@ -55,23 +60,25 @@ def _is_users(subject: str) -> bool:
     return not topical(subject) - stems("customer strongly generally")
 
 
-def _names(belief: Belief, start: int, clause: str) -> bool:
-    """Whether the clause names the thing that is liked, with or without its category."""
-    thing = belief.text[start:]
-    if names := [v for v in belief.values if v.start >= start and v.kind is Kind.NAME]:
-        named = " ".join(name.text for name in names)
-        thing = named if thing.rstrip(". ").endswith(names[-1].text) else thing
-    thing = cues.CATEGORY.split(thing.rpartition(": ")[2])[-1].strip() or thing
+def _thing(belief: Belief, start: int) -> str:
+    """What is liked, without its category: "Mary Roach" in "the author Mary Roach"."""
+    thing = belief.text[start:].rstrip(". ")
+    if named := _APPOSED.fullmatch(thing):
+        return named[1]
+    return cues.CATEGORY.split(thing.rpartition(": ")[2], maxsplit=1)[-1].strip() or thing
+
+
+def _names(belief: Belief, thing: str, clause: str) -> bool:
     wanted = [stem for stem in all_stems(thing) if stem not in STOP]
     said = all_stems(clause)
     if thing.startswith("the ") and len(wanted) > 1 and wanted[0] not in said:
-        wanted = wanted[1:]  # "the author Mary Roach"
+        wanted = wanted[1:]  # "the sport tennis"
     if not wanted or not set(wanted) <= set(said):
         return False
     # "Smooth jazz" is only a part of jazz.
     before = [word for word, stem in pairwise(said) if stem == wanted[0]]
     narrowed = set(before) & topical(cues.LIKING.sub("", cues.DISLIKING.sub("", clause)))
-    return not narrowed - belief.stems or bool(names) or bool(cues.FORMERLY.search(clause))
+    return not narrowed - belief.stems or thing[0].isupper() or bool(cues.FORMERLY.search(clause))
 
 
 def _feeling(clause: str) -> int:
@@ -80,5 +87,6 @@ def _feeling(clause: str) -> int:
     if not found:
         return 0
     feeling = -1 if found.re is cues.DISLIKING else 1
-    negated = cues.NEGATION.search(clause[: found.start()]) or cues.CEASED.search(clause)
+    own = clause[clause.rfind(",", 0, found.start()) + 1 :]
+    negated = cues.NEGATION.search(own.partition(found[0])[0]) or cues.CEASED.search(own)
     return -feeling if negated else feeling

@@ -17,12 +17,16 @@ def read(link: Link) -> Iterator[Sign]:
     belief, said, passage = link.belief, link.statement, link.passage
     if not passage.by_user or not link.is_closest or link.lead < 1 or belief.is_history:
         return
-    if passage.is_passing(said) or _keeps_it(link):
+    if passage.is_passing(said) or _keeps_it(link) or not (link.is_named or link.strength >= 2.5):
         return
     if clause := _ending_clause(link):
         if link.strength >= 1.2:
             yield Sign(belief, level(_is_whole(link, clause)), said.event, (said.quote,), WITHDRAWN)
-    elif _tells_of_change(link) and link.strength >= 1.7:
+    elif (
+        _tells_of_change(link)
+        and link.strength >= 1.7
+        and (link.is_named or cues.LASTING.search(said.text))
+    ):
         yield Sign(belief, Says.SUGGESTS, said.event, (said.quote,), CHANGED)
 
 
@@ -38,18 +42,22 @@ def _keeps_it(link: Link) -> bool:
 
 
 def _ending_clause(link: Link) -> str:
-    """The clause that ends the claim. "Stop doing it" ends a habit, but repeats a ban."""
+    """The clause that ends the claim, if any does."""
     for clause in cues.CLAUSE_BREAK.split(link.statement.text):
-        if link.belief.is_negative:
-            lifted = cues.ABOLISHED.search(clause) and cues.RULE_NAME.search(clause)
-            ends = lifted or (cues.ALLOWED.search(clause) and cues.CHANGE.search(clause))
-            ends = ends and not cues.NEGATION.search(cues.RULE_NAME.split(clause)[-1])
-        else:
-            abolished = cues.ABOLISHED.search(clause) and not cues.NEGATION.search(clause)
-            ends = abolished or cues.CEASED.search(clause)
-        if ends and (topical(clause) & link.belief.topic.stems or link.strength >= 2):
+        is_on_topic = topical(clause) & link.belief.topic.stems or link.strength >= 2
+        if is_on_topic and _ends(clause, is_ban=link.belief.is_negative):
             return clause
     return ""
+
+
+def _ends(clause: str, *, is_ban: bool) -> bool:
+    """ "Stop doing it" ends a habit, but only repeats a ban."""
+    denied = cues.NEGATION.search(cues.RULE_NAME.split(clause)[-1])
+    if is_ban:
+        lifted = cues.ABOLISHED.search(clause) and cues.RULE_NAME.search(clause)
+        allowed = cues.ALLOWED.search(clause) and cues.CHANGE.search(clause)
+        return bool(lifted or allowed) and not denied
+    return bool((cues.ABOLISHED.search(clause) and not denied) or cues.CEASED.search(clause))
 
 
 def _tells_of_change(link: Link) -> bool:
