@@ -4,9 +4,12 @@ import re
 
 
 def _any(phrases: str) -> re.Pattern[str]:
-    """Matches one of the comma-separated patterns, as whole words. `don't` covers `dont`."""
+    """Matches one of the comma-separated patterns, as whole words. `don't` covers `dont`.
+
+    A pattern may be wrapped before a `|`, or after an optional group.
+    """
     listed = (" ".join(phrase.split()) for phrase in re.split(r",\s", phrases.strip()))
-    body = "|".join(listed).replace(" |", "|").replace(")? (", ")?(").replace("'t", "'?t")
+    body = "|".join(listed).replace(" |", "|").replace(")? (", ")? ?(").replace("'t", "'?t")
     return re.compile(rf"(?:(?<![\w/-])|(?='))(?:{body})(?![\w/-])", re.IGNORECASE)
 
 
@@ -19,14 +22,16 @@ NEGATION = _any(f"{_NOT}, nobody, nothing, none, avoid\\w*, skip, forbid\\w*, ba
 # How something is said
 
 QUESTION = re.compile(
-    r"\?\W*$|^\W*(?:(?:and|but|so|also|ok|hey|btw|wait|hm+)\W+)*(?:what'?s?|why|how|which|who"
+    r"\?\W*$|^\W*(?:(?:and|but|so|also|ok|hey|btw|wait|hm+)\W+)*"
+    r"(?:what(?! used| was)'?s?|why|how|which|who"
     r"|where'?s?|(?:when|is|are|was|were|does|did|has|can|could|should|would|will|shall)"
     r"\s+(?:i|we|you|u|it|he|she|they|the|that|this|there|our|my|is|are|do|does|did)"
     r"|(?:do|have)\s+(?:i|we|you|u|they))\b",
     re.IGNORECASE,
 )
 SUPPOSING = _any(
-    """if, unless, whether, suppose, supposing, imagine, hypothetical\\w*, in theory, might, maybe,
+    """if(?! you(?:'re| are)? (?:look|need|wonder)), unless, whether, suppose, supposing, imagine,
+    hypothetical\\w*, in theory, might, maybe,
     may(?! \\d)(?<!\\d may)(?<!in may), perhaps, possibly, probably, someday, one day, eventually,
     would(?! like| rather| prefer), could, wonder\\w*, considering, tempted, debating, toying,
     thinking (?:about|of) \\w+ing, (?:plan|plans|planning|hoping|hope|going|about|want\\w*) to
@@ -51,7 +56,8 @@ ONE_OFF = _any(
 """These hold for the whole turn."""
 FOR_A_WHILE = _any(
     """for (?:today|tonight|tomorrow), for this (?!reason)\\w+, try(?! (?:it |that )?again), until,
-    till, (?:while|whilst) \\w+(?: \\w+)?(?:'s| is| are), this week(?:end)?, tonight, covering,
+    till, (?:while|whilst) \\w+(?: \\w+)?(?:'s| is| are), tonight, covering,
+    (?<!from )(?<!of )(?<!earlier )(?<!starting )this week(?:end)?, (?:next|this) \\w+day(?:'s)?,
     filling in, standing in"""
 )
 """These hold for their own sentence."""
@@ -91,7 +97,8 @@ ABOLISHED = _any(
     called off"""
 )
 CEASED = _any(
-    f"""no longer, no more, (?:{_NOT})\\b.* (?:any ?more|any longer), stop(?:ped)? \\w+ing, quit,
+    f"""no longer, no more, (?:{_NOT})\\b.* (?:any ?more|any longer), quit,
+    stop(?:ped)? (?!forget|skip|ignor|miss|omit|leav)\\w+ing,
     gave up, given up, no need, (?:don't|do not|doesn't|needn't) (?:need|have to|bother),
     (?:i'm|am|we're|are) (?:done with|over), (?:has|have|'s) left, left the, stepped down"""
 )
@@ -116,7 +123,8 @@ GOING_BACK = _any(
 
 _GAP = r"(?:\W+(?:the|a|an|on|at|in|to|be|of|by|use|using|port|version|under|our|my))*\W*$"
 BEFORE_OLD = re.compile(
-    rf"\b(?:{_NOT}|from|instead of|rather than|used to(?: \w+)?|no longer(?: \w+)?|replac\w+(?! by| with)\b"
+    rf"\b(?:{_NOT}|from|instead of|rather than|used to(?: \w+)?|no longer(?: \w+)?"
+    r"|replac\w+(?! by| with)\b"
     rf"|previously|formerly|old|was|were|forget|stop using|dropped|ditched|supersedes){_GAP}",
     re.IGNORECASE,
 )
@@ -163,7 +171,7 @@ POLICY = _any(
 # Tastes
 
 LIKING = _any(
-    """(?<!feel )(?<!feels )(?<!seems )lik(?:e|es|ed|ing), lov(?:e|es|ed|ing), enjoy\\w*,
+    """(?<!feel )(?<![,s]\\s)like, lik(?:es|ed|ing), lov(?:e|es|ed|ing), enjoy\\w*,
     prefer\\w*,
     ador\\w+, fan, fond, keen, into, favou?rites?, appreciat\\w+, drawn to, interest(?:ed|s)?,
     care for, all about, obsessed, fascinat\\w+, appeal\\w*, resonat\\w+, warmed, come around,
@@ -246,7 +254,10 @@ PLACED = re.compile(
     re.IGNORECASE,
 )
 """What stands before the new place of a path."""
-PLACED_AFTER = re.compile(r"\W*(?:is (?:the new|where)|replace[sd]|supersedes|now|instead)\b")
+SUCCEEDS = re.compile(
+    r"\W*(?:is (?:now )?(?:the new|where)|(?:has |now )?replace[sd]|supersedes)\b(?! by| with)"
+)
+"""What stands after a new path that is named first."""
 WHOLE = _any(
     """all, whole, entire, code, sources?, files?, director(?:y|ies), dirs?, folders?, packages?,
     modules?, live[sd]?, sit, sat, path, location, home, \\w+ly, remember, look\\w*, found"""
@@ -266,6 +277,9 @@ MISSING = _any(
     is not a \\S+ command, no module named, (?:has been|was) (?:removed|renamed|replaced),
     deprecated, no longer, could not find, couldn't find, (?:does not|doesn't) (?:contain|have)"""
 )
+
+ATTRIBUTES = "port price cost limit size version address path time date number count fee rate value"
+"""Nouns that name a property of the subject before them, and so no other subject."""
 
 LIGHT_WORDS = """
     use go goes get got make made take took put keep need want like work run set see say said tell

@@ -148,7 +148,8 @@ def _path_variant(
     name = posixpath.basename(old.key)
     codes = [value.text for value in belief.topic.values if value.kind is Kind.CODE]
     for call, result in _successes(passage):
-        said = f"{result.call}\n{result.text[:2000]}".replace(f"{result.cwd}/", "")
+        said = f"{result.call}\n{result.text[:2000]}"
+        said = said.replace(f"{result.cwd}/", "") if len(result.cwd) > 1 else said
         paths = {v.key: v.text for v in values(said) if v.kind is Kind.PATH and "/" in v.key}
         if any(key.endswith(old.key) for key in paths):
             if _opens(result):

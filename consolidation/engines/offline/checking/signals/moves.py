@@ -95,7 +95,7 @@ def still_exists(path: str, passage: Passage, projects: Sequence[Path]) -> bool:
 def _moved(noted: str, move: Move, passage: Passage) -> str:
     """The noted path after the move, or nothing if the move does not touch it."""
     old, new = move.old, move.new
-    if not noted.startswith("/"):
+    if passage.event.cwd and not noted.startswith("/"):
         old, new = (path.removeprefix(f"{passage.event.cwd}/") for path in (old, new))
     found = re.search(rf"(?:^|(?<=/)){re.escape(old)}(?=/|$)", noted)
     if not found:
@@ -162,19 +162,22 @@ def _told(passage: Passage) -> Iterator[Move]:
         named = [(part, path) for part in group for path in _paths(part)]
         if len(named) != 2 or not all(part.asserts for part in group) or cues.COPIED.search(text):
             continue
-        if passage.is_passing(said) or not (
-            cues.MOVED.search(passage.text) or re.search("[-=]>|→", text)
+        if (
+            cues.ONE_OFF.search(text)
+            or cues.MUSING.search(passage.text)
+            or not (cues.MOVED.search(passage.text) or re.search("[-=]>|→", text))
         ):
             continue
         roles = [role(*each) for each in named]
-        if roles[1] is Role.OLD or (roles[0] is Role.NEW and roles[1] is not Role.NEW):
+        first_said, first_path = named[0]
+        if roles[1] is Role.OLD or cues.SUCCEEDS.match(first_said.text, first_path.end):
             named.reverse()
             roles.reverse()
         if roles[1] in (Role.OLD, Role.KEPT) or roles[0] is Role.KEPT or not _relates(named, roles):
             continue
-        (first, old), (_, new) = named
+        (_, old), (_, new) = named
         move = _move(old.text, new.text, tuple(part.quote for part in group))
-        yield Move(move.old, move.new, move.quotes, _thing(first, old))
+        yield Move(move.old, move.new, move.quotes, _thing(first_said, first_path))
 
 
 def _paths(said: Statement) -> list[Value]:
@@ -191,12 +194,12 @@ def _relates(named: list[tuple[Statement, Value]], roles: list[Role]) -> bool:
     whole = f"{first.text} {second.text}"
     if cues.NOT_MOVED.search(whole) or cues.ORDER.match(first.text):
         return False
-    placed = cues.PLACED.search(lead_in) or cues.PLACED_AFTER.match(second.text, new.end)
+    placed = cues.PLACED.search(lead_in) or cues.SUCCEEDS.match(second.text, new.end)
     return bool(placed) and (roles != [Role.PLAIN] * 2 or bool(cues.MOVED.search(whole)))
 
 
-def _thing(said: Statement, old: Value) -> frozenset[str]:
-    before = said.text[said.clause(old.start)[0] : old.start]
+def _thing(said: Statement, path: Value) -> frozenset[str]:
+    before = said.text[said.clause(path.start)[0] : path.start]
     if not re.search(r"\b(?:from|out of|for|of|in)\W*$", before):
         return frozenset()
     return topical(cues.WHOLE.sub("", cues.MOVED.sub("", before)))

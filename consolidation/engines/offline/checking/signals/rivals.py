@@ -10,7 +10,7 @@ from consolidation.engines.offline.checking.links import Link
 from consolidation.engines.offline.checking.passages import Statement, clause_at
 from consolidation.engines.offline.checking.signals.roles import Role, role
 from consolidation.engines.offline.checking.signs import Says, Sign, level
-from consolidation.engines.offline.checking.stems import absent, stems, topical
+from consolidation.engines.offline.checking.stems import absent, all_stems, stems, topical
 from consolidation.engines.offline.checking.values import Kind, Value, fit, mentions, values
 
 RESTATED = 0.6
@@ -51,8 +51,10 @@ class _Slot:
 
     def _holds(self, mention: Value) -> Sign | None:
         link = self.link
-        if self.beyond_value < 0.5 or not fit(self.old, mention):
+        if self.beyond_value < 0.5 or not fit(self.old, mention) or link.passage.event.error:
             return None
+        if link.lead_over(lambda topic: any(map(self.old.equals, topic.values))) < 0.8:
+            return None  # It is another note's value.
         says = Says.HOLDS if link.lead >= 1 and self.beyond_value >= 1 else Says.WAVERS
         return Sign(link.belief, says, link.statement.event, (link.statement.quote,), old=self.old)
 
@@ -64,7 +66,7 @@ class _Slot:
         new = self.rivals[0]
         if said.is_aside(mention.start) and self._is_tight and self._is_restated:
             return True
-        if role(said, new) is not Role.NEW or self._is_subject:
+        if role(said, new) is not Role.NEW or self._is_subject or not cues.CHANGE.search(said.text):
             return False
         ours, theirs = (self._shared_in(said.clause(value.start)) for value in (mention, new))
         return theirs >= ours
@@ -77,7 +79,10 @@ class _Slot:
     def _is_subject(self) -> bool:
         """Whether the value says what the note is about, as the name in its title does."""
         own = topical(self.old.text)
-        return self.old.kind in _MANY_VALUED and bool(own & self.link.belief.topic.title)
+        shared = own & self.link.belief.topic.title
+        if self.old.kind is Kind.NAME:
+            return bool(shared)
+        return self.old.kind in (Kind.CODE, Kind.CHOICE) and bool(own) and shared == own
 
     @cached_property
     def rivals(self) -> list[Value]:
@@ -96,9 +101,7 @@ class _Slot:
 
     def _is_known(self, value: Value) -> bool:
         topic = self.link.belief.topic
-        if value.kind in (Kind.NAME, Kind.CODE) and stems(value.text) <= stems(
-            topic.note.searchable
-        ):
+        if value.kind in (Kind.NAME, Kind.CODE) and mentions(value, topic.note.searchable, []):
             return True
         return any(value.equals(own) and fit(own, value) for own in topic.values)
 
@@ -145,7 +148,8 @@ class _Slot:
     def _is_restated(self) -> bool:
         topics = self.link.topics
         shared = topics.total(self._rest & self.link.statement.stems)
-        return shared >= max(1.5, RESTATED * topics.total(self._rest))
+        whole = topical(self.link.belief.text) - stems(self.old.text) <= self.link.statement.stems
+        return shared >= max(0.9 if whole else 1.5, RESTATED * topics.total(self._rest))
 
     @cached_property
     def _has_cue(self) -> bool:
@@ -174,13 +178,15 @@ class _Slot:
         link, said = self.link, self.link.statement
         if self._lead < 0.9 or (link.lead < 0.6 and not self._is_restated):
             return False
-        if self._is_outdone():
+        if self._is_outdone() or not (self.is_disowned or self.is_echoed or self._shares_a_subject):
             return False
         if self.is_disowned:
             return self.beyond_value >= 0.5 or self.is_echoed
         if self._is_subject or (self.named_in and said not in self.named_in):
             return False
-        if self.old.kind in _MANY_VALUED and cues.ADDING.search(link.passage.text):
+        if self._is_added or (
+            self.old.kind in _MANY_VALUED and cues.ADDING.search(link.passage.text)
+        ):
             return False
         return self._is_told() if link.passage.by_user else self._is_shown()
 
@@ -200,6 +206,30 @@ class _Slot:
             return False
         cue = 1 if self._has_cue else 0.5 if cues.HINT.search(said.text) else 0
         return self.beyond_value >= 2.6 - 0.7 * cue - 0.7 * self._is_tight
+
+    @property
+    def _is_added(self) -> bool:
+        """ "It also listens on 6543" adds a value. "Also, it listens on 6543" does not."""
+        said = self.link.statement
+        start, end = said.clause(self.rivals[0].start)
+        return bool(cues.ADDING.search(said.text[start:end].strip().partition(" ")[2]))
+
+    def _is_narrowed(self) -> bool:
+        """Whether a further noun makes the subject another: "the staging database replica"."""
+        topic, said = self.link.belief.topic, all_stems(self.link.statement.text)
+        nouns = topical(cues.CHANGE.sub("", self.link.statement.text[: self.rivals[0].start]))
+        foreign = absent(nouns, topic.stems) - stems(cues.ATTRIBUTES)
+        return any(
+            first in topic.title and second in foreign and third in {*self.link.belief.stems, "is"}
+            for first, second, third in zip(said, said[1:], said[2:], strict=False)
+        )
+
+    @property
+    def _shares_a_subject(self) -> bool:
+        """Two paths can share many words, which says nothing of what they are paths of."""
+        if self.old.kind not in (Kind.PATH, Kind.ADDRESS):
+            return True
+        return self.link.strength_without(stems(f"{self.old.text} {self.rivals[0].text}")) >= 1.2
 
     def _is_outdone(self) -> bool:
         """Whether another statement of the passage is the one that gives the new value."""
@@ -241,7 +271,7 @@ class _Slot:
         link, new = self.link, self.rivals[0]
         if len(self.rivals) > 1 or link.passage.on_side_branch or not link.passage.is_plain:
             return False
-        if self._has_twin() or cues.ADDING.search(link.statement.text[: new.start][-25:]):
+        if self._has_twin() or self._is_added or self._is_narrowed():
             return False
         if (new.unit and not self._is_tight) or new.text.lower() in ("once", "twice"):
             return False
@@ -268,6 +298,8 @@ class _Slot:
     def _has_twin(self) -> bool:
         """Whether another value of the claim could as well be the one that is meant."""
         new, belief = self.rivals[0], self.link.belief
+        if not (self._is_tight or self.is_disowned or self.link.is_closest):
+            return True
         twins = [v for v in belief.values if v != self.old and fit(v, new) >= fit(self.old, new)]
         if self.is_disowned or self.is_echoed:
             return any(twin.equals(self.old) for twin in twins)
@@ -290,6 +322,8 @@ class _Slot:
         if names & ours and names & ours <= missing:
             return True
         foreign = absent(theirs, belief.topic.stems)
+        if not (self._has_cue or link.is_source):
+            return bool(foreign - stems(cues.ATTRIBUTES))
         return bool(foreign) and len(missing) > (len(ours) / 2 if lenient else 0)
 
     def _spelling(self, new: Value) -> str:

@@ -25,7 +25,8 @@ def role(statement: Statement, value: Value) -> Role:
         return Role.OLD if cues.NEGATION.search(before) else Role.NEW
     if cues.BEFORE_OLD.search(before) or cues.AFTER_OLD.match(after):
         return Role.OLD
-    if cues.NEGATION.search(before) or cues.FORMERLY.search(before):
+    predicate = before.rpartition(" is ")[2]
+    if cues.NEGATION.search(predicate) or cues.FORMERLY.search(predicate):
         return Role.OLD
     if cues.STILL.search(text[start:end]):
         return Role.KEPT

@@ -37,7 +37,7 @@ def read(link: Link) -> Iterator[Sign]:
     if cues.FORMERLY.search(clause):
         if feeling == -noted:  # It tells of the time before the note.
             return
-        over = not (cues.STILL.search(rest) and _feeling(rest) != -noted)
+        over = not (cues.STILL.search(f"{clause} {rest}") and _feeling(rest) != -noted)
         sure = feeling == noted and not cues.STILL.search(link.passage.text)
     elif cues.STRIKING.search(clause) or (cues.CHANGE_OF_MIND.search(clause) and not feeling):
         over = _feeling(rest) != noted

@@ -62,9 +62,10 @@ def _ends(clause: str, *, is_ban: bool) -> bool:
 
 def _tells_of_change(link: Link) -> bool:
     text = link.statement.text
-    if link.belief.is_negative and cues.NEGATION.search(text) and not cues.CEASED.search(text):
+    if link.belief.is_negative and cues.NEGATION.search(text) and "need" not in text:
         return False
-    return bool(cues.CHANGE.search(text) or cues.CEASED.search(text) or cues.ALLOWED.search(text))
+    allowed = link.belief.is_negative and cues.ALLOWED.search(text)
+    return bool(cues.CHANGE.search(text) or cues.CEASED.search(text) or allowed)
 
 
 def _is_whole(link: Link, clause: str) -> bool:
