@@ -4,13 +4,13 @@ from prefect import State, flow
 
 from consolidation.flows.night import night
 from consolidation.orchestration import parameters as form
-from consolidation.orchestration.conclusion import announce_crash, conclude
+from consolidation.orchestration.conclusion import announce_breakdown, conclude
 from consolidation.orchestration.plans import plan_rerun
 from consolidation.orchestration.rounds import visit_all
 from consolidation.orchestration.summary import Summary
 
 
-@flow(persist_result=False, on_crashed=[announce_crash])
+@flow(persist_result=False, on_failure=[announce_breakdown], on_crashed=[announce_breakdown])
 def rerun(
     scope: form.OneScope = "",
     stages: form.Stages = (),

@@ -72,9 +72,12 @@ def announce(block: str, subject: str, body: str) -> None:
                 run_coro_as_sync(sending)
 
 
-def announce_crash(flow: object, run: object, state: State[object]) -> None:
-    if block := load_config().settings.schedule.notify:
-        announce.fn(block, "dream: a night crashed", "The next run carries on where it stopped.")
+def announce_breakdown(flow: object, run: object, state: State[Any]) -> None:
+    """The hook for a run that failed or crashed before `conclude` could announce anything."""
+    error = state.result(raise_on_failure=False) if state.is_failed() else None
+    if not isinstance(error, NightFailed) and (block := load_config().settings.schedule.notify):
+        cause = str(error) if isinstance(error, Failure) else "Prefect's UI has its log."
+        announce.fn(block, "dream: a night broke off", cause)
 
 
 def _artifact(plan: Plan, summary: Summary) -> Iterator[str]:

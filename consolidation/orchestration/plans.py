@@ -51,14 +51,12 @@ def plan_nightly(only: str, max_cost: float | None) -> Plan:
         scopes = [scope for scope in config.scopes if fnmatchcase(scope.name, only.strip() or "*")]
         if not scopes:
             raise UsageError(f"No scope in {config.path} fits {only!r}. `dream status` lists them.")
-        if max_cost is not None:
-            scopes = [scope.with_options(max_cost=max_cost) for scope in scopes]
         plan = Plan(run, config.settings.schedule, Focus(run=run), [])
         for scope in sorted(scopes, key=quiet.waiting_since):
             if result := _if_quiet(scope, run):
                 plan.quiet.append(result)
             else:
-                plan.due.append(scope)
+                plan.due.append(scope.with_options(max_cost=max_cost))
         return plan
 
 

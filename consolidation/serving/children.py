@@ -9,6 +9,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from consolidation.errors import UsageError
+
 GRACE_SECONDS = 20
 
 
@@ -28,6 +30,8 @@ def child(
     stop the children in order.
     """
     command = [sys.executable, "-P", "-m", f"{__package__}.{module}", *map(str, arguments)]
+    with suppress(FileNotFoundError):  # A restart must not wipe out the reason for it.
+        log.replace(log.with_suffix(".previous.log"))
     log.touch(mode=0o600)
     with (
         log.open("wb") as errors,
@@ -70,6 +74,8 @@ def end_with_parent() -> None:
 @contextmanager
 def interrupted_by_signals() -> Iterator[None]:
     """Treat SIGTERM and a closed terminal as Ctrl-C. Under `nohup`, a hang-up stays ignored."""
+    if os.name != "posix":
+        raise UsageError("This command needs Linux, macOS or WSL. Here, use `dream run`.")
     numbers = [signal.SIGINT, signal.SIGTERM]
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
         numbers.append(signal.SIGHUP)

@@ -34,6 +34,7 @@ def private(home: Path, port: int, password: str) -> dict[str, str]:
             "PREFECT_HOME": str(home),
             "PREFECT_PROFILES_PATH": str(home / "profiles.toml"),
             "PREFECT_API_URL": f"{address}/api",
+            "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",  # The UI has the rest.
             "PREFECT_UI_URL": address,
             "PREFECT_API_AUTH_STRING": password,
             "PREFECT_SERVER_API_AUTH_STRING": password,

@@ -46,7 +46,7 @@ async def register(runner: "Runner", config: Config) -> None:
             schema.properties["scope"]["enum"] = names
             del schema.properties["scope"]["default"]
             if flow is rerun and len(names) > 1:
-                schema.required.append("scope")
+                schema.required = ["scope"]
         await runner.aadd_deployment(deployment)
 
 

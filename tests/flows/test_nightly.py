@@ -168,10 +168,14 @@ def test_a_policy_applies_changes_holds_an_unusual_scope_and_one_undo_covers_all
         ("nightly", {"only": "staff/*"}, "fits 'staff/*'"),
     ],
 )
-def test_a_wrong_parameter_fails_the_run_with_advice(customers, run_flow, flow, parameters, told):
+def test_a_wrong_parameter_fails_the_run_with_advice_that_is_announced(
+    customers, run_flow, webhook, flow, parameters, told
+):
+    customers.configure({"notify": "custom-webhook/team"})
     customers.empty("ada"), customers.empty("bob")
     state, _ = run_flow(flow, **parameters)
     assert state.is_failed() and told in state.message
+    assert [told in message["body"] for message in webhook] == [True]
 
 
 def test_the_rerun_form_offers_every_stage(prefect_home):

@@ -1,0 +1,58 @@
+"""These change the shared server's deployments or stop it, so they come last."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from consolidation.api import night
+from tests.support.customers import MARK, corrected
+from tests.support.served import DEADLINE, alive, sharing_the_server, until
+
+pytestmark = sharing_the_server
+
+
+def test_prefect_deploy_and_a_process_worker_run_the_night_of_dream_toml(
+    served, customers, client_environment, home
+):
+    from prefect.workers.process import ProcessWorker
+
+    def prefect(*words, without=()):
+        variables = {k: v for k, v in (os.environ | client_environment).items() if k not in without}
+        command = [sys.executable, "-m", "prefect", "--no-prompt", *words]
+        subprocess.run(command, env=variables, check=True, timeout=DEADLINE)
+
+    api, scope = served.api, customers.add("ada")
+    shutil.copy(Path(__file__).parents[2] / "prefect.yaml", home)
+    template = ProcessWorker.get_default_base_job_template()
+    api.post("/work_pools/", name="dream", type="process", base_job_template=template)
+    with served.asleep():
+        customers.configure({"cron": "30 2 29 2 *", "timezone": "Europe/Paris"}, apply="all")
+        prefect("deploy", "--all")
+        deployed = {name: api.deployment(name) for name in ("nightly", "rerun", "review")}
+        run = api.start("nightly")
+        prefect(
+            "worker", "start", "-p", "dream", "--run-once", without=("DREAM_HOME", "DREAM_CONFIG")
+        )
+
+    assert {deployment["work_pool_name"] for deployment in deployed.values()} == {"dream"}
+    (schedule,) = (entry["schedule"] for entry in deployed["nightly"]["schedules"])
+    assert (schedule["cron"], schedule["timezone"]) == ("30 2 29 2 *", "Europe/Paris")
+    assert api.reaches(run)["type"] == "COMPLETED"
+    assert corrected(scope) and scope.state.exists()
+
+
+def test_sigterm_stops_every_process_and_a_waiting_review_takes_its_text_along(served, customers):
+    night.run(customers.add("ada"))
+    run = served.api.start("review")
+    until(lambda: served.api.form(run), "the form")
+    family = served.family()
+
+    assert served.stop() == 0
+    assert len(family) >= 4 and until(lambda: not alive(family), "every process to end")
+    assert "Traceback" not in served.output
+    assert (
+        served.database_bytes()
+        and MARK.replace("q", "scripts/q").encode() not in served.database_bytes()
+    )
