@@ -89,7 +89,7 @@ def test_a_rerun_is_started_by_clicking_in_prefects_ui(served, customers):
     own = {"memory": str(scope.memory), "transcripts": [str(scope.transcripts[0])]}
     customers.configure(scopes={"other": {"memory": "other"}, "ada": own}, apply="all")
     until(lambda: "ada" in json.dumps(api.deployment("rerun")["parameter_openapi_schema"]))
-    earlier = {run["id"] for run in api.runs("rerun")}
+    note = (scope.memory / NOTE).rename(scope.memory / "export.md")  # Parameters are stored.
 
     with chromium() as browser, new_page(browser) as page:
         page.set_default_timeout(DEADLINE * 1000)
@@ -100,15 +100,16 @@ def test_a_rerun_is_started_by_clicking_in_prefects_ui(served, customers):
         page.keyboard.press("Enter")
         page.get_by_role("button", name="Select scope").click()
         page.get_by_role("option", name="ada").click()
-        page.get_by_role("textbox", name="note").fill(NOTE)
+        page.get_by_role("textbox", name="note").fill(note.name)
         page.get_by_role("switch", name="again").click()
-        page.get_by_role("button", name="Submit").click()
-        (run,) = until(lambda: [r for r in api.runs("rerun") if r["id"] not in earlier])
+        with page.expect_response("**/create_flow_run") as created:
+            page.get_by_role("button", name="Submit").click()
+        run = created.value.json()
         assert page.blocked == []
 
-    assert {"scope": "ada", "note": NOTE, "again": True}.items() <= run["parameters"].items()
+    assert {"scope": "ada", "note": note.name, "again": True}.items() <= run["parameters"].items()
     assert api.reaches(run["id"])["type"] == "COMPLETED"
-    assert corrected(scope)
+    assert NEW in note.read_text()
 
 
 def test_everything_listens_on_loopback_only(served):

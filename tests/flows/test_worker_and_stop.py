@@ -52,7 +52,4 @@ def test_sigterm_stops_every_process_and_a_waiting_review_takes_its_text_along(s
     assert served.stop() == 0
     assert len(family) >= 4 and until(lambda: not alive(family), "every process to end")
     assert "Traceback" not in served.output
-    assert (
-        served.database_bytes()
-        and MARK.replace("q", "scripts/q").encode() not in served.database_bytes()
-    )
+    assert run.encode() in served.database_bytes() and MARK.encode() not in served.database_bytes()
