@@ -14,6 +14,7 @@ from prefect.exceptions import ObjectNotFound
 from prefect.input import RunInput
 from pydantic import Field, create_model
 
+from consolidation.changes.diff import marked_lines
 from consolidation.changes.model import Change
 from consolidation.orchestration.markdown import escaped, fenced
 from consolidation.scope import Scope
@@ -24,26 +25,27 @@ WIDTH = 56
 """The columns of code that Prefect's dialog shows without scrolling."""
 MOST_LINES = 60
 SWEPT_RUNS = 20
+_SIGNS = {"file": "", "removed": "- ", "added": "+ "}
 _SPEAKERS = {"user": "The user", "tool": "A tool", "assistant": "The assistant"}
 
 
 def form_for(shown: Sequence[tuple[Scope, Change]], preface: str) -> type[RunInput]:
-    """A choice for all, then each change with its diff and a choice of its own."""
-    about = "For each change below that is given no choice of its own."
+    """The diffs go in the description, because only that is shown as Markdown."""
+    about = "For each change that is given no choice of its own below."
     fields: dict[str, Any] = {
         "all": (Choice, Field("leave", title="All changes shown", description=about))
     }
+    description = [preface]
     for number, (scope, change) in enumerate(shown, 1):
-        field = Field(
-            "as for all",
-            title=f"{number}. {change.kind} {change.id} in {scope.label}",
-            description="\n\n".join(_card(change)),
-        )
+        files = [edit.path for edit in change.edits] if change.derived else change.notes
+        title = " ".join([f"{number}. {change.kind}", *files[:1], f"in {scope.label}"])
+        description += [f"### {escaped(title)}", *_card(change)]
+        field = Field("as for all", title=title, description=f"Change {change.id}")
         fields[f"change_{number}"] = (Literal["as for all", Choice], field)
     for position, (_, field) in enumerate(fields.values()):
         field.json_schema_extra = {"position": position}
     form = create_model("Decision", __base__=RunInput, **fields)
-    return form.with_initial_data(description=preface)
+    return form.with_initial_data(description="\n\n".join(description))
 
 
 def choices_in(answer: RunInput) -> list[Choice]:
@@ -53,7 +55,11 @@ def choices_in(answer: RunInput) -> list[Choice]:
 
 def _card(change: Change) -> Iterator[str]:
     yield escaped(change.reason)
-    lines = change.diff.splitlines() or [f"? {revision.old}" for revision in change.revisions]
+    lines = [
+        _SIGNS[line.role] + "".join(text for text, _ in line.parts)
+        for line in marked_lines(change.diff)
+        if line.role in _SIGNS
+    ] or [f"? {revision.old}" for revision in change.revisions]
     shown = [part for line in lines[:MOST_LINES] for part in _wrapped(line)]
     yield fenced("\n".join(shown), "diff")
     if len(lines) > MOST_LINES:
@@ -64,9 +70,7 @@ def _card(change: Change) -> Iterator[str]:
 
 
 def _wrapped(line: str) -> list[str]:
-    """Each part keeps the line's sign."""
-    indent = f"{line[:1]}  "
-    return textwrap.wrap(line, WIDTH, subsequent_indent=indent, break_on_hyphens=False) or [""]
+    return textwrap.wrap(line, WIDTH, subsequent_indent="    ", break_on_hyphens=False) or [""]
 
 
 def remove_forms(run: UUID) -> None:

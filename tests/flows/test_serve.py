@@ -69,7 +69,7 @@ def test_review_shows_the_diffs_while_it_waits_applies_the_choice_and_leaves_no_
     for scope in scopes:
         night.run(scope)
     run = api.start("review", limit=3)
-    assert NEW in until(lambda: api.form(run), "the form")["change_1"]["description"]
+    assert NEW in until(lambda: api.form(run), "the form")
     assert MARK.encode() in served.database_bytes()
     assert night.run(scopes[0]).pending, "No store or scope is held while it waits."
 

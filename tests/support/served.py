@@ -89,10 +89,10 @@ class Api:
         return until(probe, f"the tasks {names}")
 
     def form(self, run):
-        """The fields of a paused run's form, once it has one."""
+        """What a paused run's form shows, once it has one."""
         assert self.state(run)["type"] not in FINAL, self.state(run)
-        found = self.http.get(f"/flow_runs/{run}/input/paused-1-schema")
-        return found.is_success and found.json()["properties"]
+        found = self.http.get(f"/flow_runs/{run}/input/paused-1-description")
+        return found.is_success and found.json()
 
     def artifact(self, run):
         (found,) = self.post("/artifacts/filter", artifacts={"flow_run_id": {"any_": [run]}})
