@@ -140,4 +140,7 @@ def _read(layout: Layout, path: str, status: os.stat_result, tally: Tally) -> Do
     if "\0" in document.text:
         tally.problem(path, "This is not a text file. It is left alone; save it as UTF-8.")
         return None
+    if path.startswith("../"):  # Its links lead back into the folder by the folder's own name.
+        entries = (replace(e, target=layout.relative(e.target)) for e in document.entries)
+        return replace(document, entries=tuple(entries))
     return document

@@ -77,6 +77,10 @@ class Layout:
         own = self.host is Host.OPENCLAW and path.lower() in _OPENCLAW_INSTRUCTIONS
         return own or path in self.instructions or bool(_INSTRUCTIONS.fullmatch(name))
 
+    def relative(self, path: str) -> str:
+        """The shortest spelling of a path."""
+        return Path(os.path.relpath(self.root / path, self.root)).as_posix()
+
     def in_wiki(self, path: str) -> bool:
         return self.wiki is not None and path.startswith(f"{self.wiki}/")
 
