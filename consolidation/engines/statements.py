@@ -90,7 +90,12 @@ def likeness(one: frozenset[str], other: frozenset[str]) -> float:
 
 def senses(text: str) -> frozenset[str]:
     """The terms of a text: its words without filler and negation, and synonyms made one."""
-    return frozenset(filter(None, map(sense, words(re.sub(r"(?<=\d),(?=\d{3})", "", text)))))
+    return frozenset(filter(None, map(sense, plain_words(text))))
+
+
+def plain_words(text: str) -> list[str]:
+    """Its words, with `5,000` as one."""
+    return words(re.sub(r"(?<=\d),(?=\d{3})", "", text))
 
 
 @lru_cache(maxsize=20_000)
@@ -104,7 +109,7 @@ def read(text: str) -> Reading:
 
 
 def statement(text: str) -> Statement:
-    spoken = tuple(words(text))
+    spoken = tuple(plain_words(text))
     return Statement(text, spoken, senses(text), frozenset(_values(text)), tuple(_clauses(text)))
 
 

@@ -53,7 +53,7 @@ def _sides(pairs: str) -> list[tuple[frozenset[str], ...]]:
 
 
 OPPOSITES = _sides(
-    """before prior ahead / after; on / off; up / down; above over / below under; first / last;
+    """before prior ahead first / after; on / off; up / down; above over / below under; first / last;
     more most / less least fewer; all every always must / some sometimes usually often rarely may"""
 )
 """Small words that turn a statement round, wherever in it they stand."""

@@ -11,7 +11,7 @@ import numpy as np
 from consolidation.engines.desk import Desk
 from consolidation.engines.statements import senses
 from consolidation.memory import Memory
-from consolidation.memory.layout import INDEX
+from consolidation.memory.layout import INDEX, OVERFLOW
 from consolidation.memory.notes import Document, Note
 from consolidation.search.texts import to_embed
 from consolidation.search.vectors import Vectors
@@ -20,7 +20,7 @@ from consolidation.transcripts.redaction import redact
 NEIGHBOURS = 4
 ALIKE_IN_WORDS = 0.2
 """The cosine of two notes' terms, rare ones counting most, that nominates without the model."""
-ALIKE = 0.6
+ALIKE = 0.5
 """That cosine plus the cosine of their meanings."""
 MOST_CLAIMS = 200
 """A longer note is a document, and comparing two costs the product of their lengths."""
@@ -37,7 +37,7 @@ def is_whole(memory: Memory, note: Note) -> bool:
     if note.is_file or len(document.notes) > 1:
         return note.is_file
     rest = document.text[: note.start] + document.text[note.end :]
-    is_index = posixpath.basename(note.path).lower() == INDEX.lower()
+    is_index = posixpath.basename(note.path).lower() in (INDEX.lower(), OVERFLOW.lower())
     return not is_index and bool(re.fullmatch(r"\s*(?:#+ .*)?\s*", rest))
 
 

@@ -5,25 +5,12 @@ the first condition, and each way in which a small difference makes another fact
 """
 
 import re
-from collections.abc import Callable, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from consolidation.engines.differences import may_deny, steps
-from consolidation.engines.statements import Reading, Statement, read, senses
+from consolidation.engines.statements import Reading, Statement, plain_words, read, senses
 from consolidation.engines.vocabulary import OPPOSITES, sense
-from consolidation.language import stem, words
-from consolidation.search.vectors import Vectors
-
-Embed = Callable[[Sequence[str]], Vectors | None]
-
-SHARED = 0.4
-"""The share of a note's terms that must stand in the other note as they are."""
-COVERED = 0.75
-"""The share that must stand there as they are or in related words."""
-RELATED = 0.4
-"""The cosine at which two words are related."""
-CLOSE = 0.5
-"""The cosine that two notes need if they are worded differently."""
+from consolidation.language import stem
 
 _LIMITS = frozenset({"only", "except", "unless", "if", "when", "while", "during", "until"})
 _LOOSE_LIMITS = _LIMITS | {"for", "on", "in", "at", "with", "from"}
@@ -32,41 +19,45 @@ _DEMANDS = _WISHES | {"must", "alway", "favour", "favor", "rather"}
 _PARTS = re.compile(r"[,;]\s|\s(?:and|while|but|whereas)\s")
 
 
-def covers(fuller: str, lesser: str, embed: Embed) -> bool:
-    """`embed` may give nothing. Then only notes with the same terms are found."""
+def agree(fuller: str, lesser: str) -> bool:
+    """Whether two texts overlap, with no sign that they state different things."""
     ours, theirs = read(lesser), read(fuller)
-    if not ours.terms or may_deny(ours, theirs) or _at_odds(ours, theirs) or _at_odds(theirs, ours):
-        return False
-    if words(lesser) == words(fuller):
-        return True
     shared = ours.terms & theirs.terms
-    if 6 * len(shared) < len(theirs.terms):
+    if not shared or 6 * len(shared) < len(theirs.terms):
         return False
+    if _at_odds(ours, theirs) or _at_odds(theirs, ours):
+        return False
+    return not may_deny(ours, theirs) or _advises(ours, theirs) or _advises(theirs, ours)
+
+
+def covers(fuller: str, lesser: str) -> bool:
+    """Whether the terms of one of two texts that agree all stand in the other."""
+    ours, theirs = read(lesser), read(fuller)
+    if plain_words(lesser) == plain_words(fuller):
+        return True
+    if ours.terms <= theirs.terms:
+        return len(ours.terms) > 1 and all(_stands_in(one, theirs) for one in ours.statements)
     # Notes that open with the same statement may each go on with a detail of their own.
     lead = ours.statements[0].terms
-    if shared == ours.terms or (len(lead) >= 3 and lead == theirs.statements[0].terms):
-        return len(shared) > 1 or shared == theirs.terms
-    if len(shared) < max(SHARED * len(ours.terms), 2) or shared <= _names(lesser) & _names(fuller):
-        return False
-    return _reworded(fuller, lesser, embed)
+    return len(lead) >= 3 and lead == theirs.statements[0].terms
 
 
-def _names(text: str) -> frozenset[str]:
-    return senses(" ".join(re.findall(r"\b[A-Z]\w*", text)))
+def intruders(one: Statement, other: Statement) -> frozenset[str]:
+    """The further terms of a sentence that come before it has used all the terms of `one`."""
+    order = _in_order(other)
+    end = max((order.index(term) for term in one.terms if term in order), default=0)
+    return frozenset(order[:end]) - one.terms
 
 
-def _reworded(fuller: str, lesser: str, embed: Embed) -> bool:
-    """Nearly every word of its own has a relative among the other note's own words."""
-    ours, theirs = read(lesser), read(fuller)
-    own, other = (
-        {term: word for word in words(text) if (term := sense(word)) and term not in rest.terms}
-        for text, rest in ((lesser, theirs), (fuller, ours))
+def _advises(ours: Reading, theirs: Reading) -> bool:
+    """`Don't do A; do B` agrees with a note that asks for B, if A is not that note's own word."""
+    forbidden = [clause.terms for clause in ours.clauses if clause.negative]
+    asked = {term for clause in ours.clauses if not clause.negative for term in clause.terms}
+    return (
+        not any(clause.negative for clause in theirs.clauses)
+        and all(terms - theirs.terms for terms in forbidden)
+        and len((asked & theirs.terms).difference(*forbidden)) >= 2
     )
-    vectors = embed([lesser, fuller, *own.values(), *other.values()]) if other else None
-    if vectors is None or vectors[0] @ vectors[1] < CLOSE:
-        return False
-    nearest = (vectors[2 : 2 + len(own)] @ vectors[2 + len(own) :].T).max(axis=1)
-    return int((nearest < RELATED).sum()) <= (1 - COVERED) * len(ours.terms)
 
 
 def _at_odds(ours: Reading, theirs: Reading) -> bool:
@@ -75,42 +66,77 @@ def _at_odds(ours: Reading, theirs: Reading) -> bool:
         other = theirs.counterpart(one)
         if not other or other.words == one.words:
             continue
+        if one is ours.statements[0] and _forks(one, other):
+            return True
         if 2 * len(one.terms & other.terms) < min(len(one.terms), len(other.terms)):
             continue
         if theirs.lacks(one.values) and ours.lacks(other.values):
             return True
-        if any(sign(one, other) for sign in (_swapped, _narrowed, _opposed, _crossed, _other_time)):
+        if _swapped(one, other, len(ours.terms ^ theirs.terms)):
+            return True
+        if any(sign(one, other) for sign in (_narrowed, _opposed, _crossed, _other_time)):
             return True
     return False
 
 
-def _swapped(one: Statement, other: Statement) -> bool:
-    """One word for another, however the sentence is built: the debug build, the release build."""
+def _swapped(one: Statement, other: Statement, unshared: int) -> bool:
+    """One word for another, in the same company or as all that tells the two notes apart."""
     shared = one.terms & other.terms
     own = [
         {term for clause in each.clauses if clause.terms & shared for term in clause.terms} - shared
         for each in (one, other)
     ]
-    return len(own[0]) == len(own[1]) == 1
+    if not len(own[0]) == len(own[1]) == 1:
+        return False
+    company = [
+        {
+            (side, term)
+            for pair in pairwise(_in_order(each))
+            for side, term in enumerate(pair)
+            if pair[1 - side] in odd
+        }
+        for each, odd in zip((one, other), own, strict=True)
+    ]
+    return unshared <= 3 or bool(company[0] & company[1])
+
+
+def _forks(one: Statement, other: Statement) -> bool:
+    """Both open with one subject, and each goes on to say something else of it."""
+    for place, (ours, theirs) in enumerate(zip(_in_order(one), _in_order(other), strict=False)):
+        if ours != theirs:
+            return place > 0 and ours not in other.terms and theirs not in one.terms
+    return False
+
+
+def _in_order(statement: Statement) -> list[str]:
+    return [term for word in statement.words if (term := sense(word))]
 
 
 def _narrowed(one: Statement, other: Statement) -> bool:
-    """The other sentence is about less: `Ann's brother` for `Ann`, or only `on Fridays`."""
+    """The same sentence about less: `integration tests` for `tests`, or only `on Fridays`."""
     for added, replaced, following in steps(other, one):
         if senses(" ".join(added)) - one.terms and not senses(" ".join(replaced)):
             qualifies = bool(following and sense(following[0]) and sense(added[-1]))
             if qualifies or added[0] in _LOOSE_LIMITS:
                 return True
-    if not one.terms < other.terms:
-        return False
-    # With no word of its own, a sentence must stand in the other unbroken by further terms.
-    places = [n for n, word in enumerate(other.words) if sense(word) in one.terms]
-    end = max(next(n for n in places if sense(other.words[n]) == term) for term in one.terms)
-    if senses(" ".join(other.words[: end + 1])) - one.terms:
+    return False
+
+
+def _stands_in(one: Statement, theirs: Reading) -> bool:
+    """Having its terms is not enough: `Ann's brother is ill` has those of `Ann is ill`."""
+    other = theirs.counterpart(one)
+    if not other or other.terms <= one.terms:
         return True
+    meant = [sense(word) for word in other.words]
+    rebuilt = [term for term in meant if term in one.terms] != _in_order(one)
+    adjectives = {term for term, following in pairwise(meant) if following in one.terms}
+    among = intruders(one, other)
+    if among and not (rebuilt and len(among) == 1 and among <= adjectives):
+        return False
+    end = max(map(meant.index, one.terms & other.terms))
     after = other.words[end + 1 : end + 2]
     compound = bool(after and sense(after[0])) and f"{other.words[end]} {after[0]}" in other.text
-    return compound or bool(_LIMITS.intersection(after))
+    return not compound and not _LIMITS.intersection(after)
 
 
 def _opposed(one: Statement, other: Statement) -> bool:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from consolidation.engines.desk import Desk
-from consolidation.engines.offline.coverage import covers
+from consolidation.engines.offline.coverage import agree, covers, intruders
+from consolidation.engines.offline.paraphrases import Paraphrases
 from consolidation.engines.protocol import Joined, Pair
 from consolidation.engines.statements import keeps_code, read, senses, statement
 from consolidation.language import words
@@ -15,10 +16,13 @@ _COPY_MARKS = senses("copy duplicate dup original old new second third fourth fi
 
 
 def merge(desk: Desk, pairs: Sequence[Pair]) -> Iterator[Joined]:
+    paraphrases = Paraphrases(desk)
     for pair in pairs:
         lesser, fuller = sorted((pair.second, pair.first), key=_fullness)
-        same = not _named_apart(lesser, fuller) and covers(
-            fuller.text, lesser.text, desk.embedder.embed
+        same = (
+            agree(fuller.text, lesser.text)
+            and not _named_apart(lesser, fuller)
+            and (covers(fuller.text, lesser.text) or paraphrases.match(fuller, lesser))
         )
         if same and (text := _joined(lesser, fuller)):
             yield Joined(pair, fuller, text, _reason(lesser, fuller, text))
@@ -79,6 +83,8 @@ def _is_held(sentence: str, text: str) -> bool:
         return False
     if not ours.terms:
         return any(ours.words == other.words for other in theirs.statements)
+    if (twin := theirs.counterpart(ours)) and intruders(ours, twin):
+        return False  # The text may say it of something narrower.
     return all(
         any(clause.terms <= other.terms for other in theirs.statements) for clause in ours.clauses
     )

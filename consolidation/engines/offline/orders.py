@@ -48,11 +48,11 @@ _LEAD = _pattern(
 )
 _HENCEFORTH = _any(
     """from now on|from here on out|from here on|going forwards?|moving forward|in the future
-    |in future(?: sessions)?|for future reference|henceforth|as a general rule|as a rule
+    |in future(?: sessions)?|henceforth|as a general rule|as a rule
     |(?:new|standing|general|house|hard|team) rule|in (?:all|every) future \\w+"""
 )
 _OPENING = _pattern(
-    rf"^(?:{_HENCEFORTH}|(?P<memo>{_any('remember(?: that| this| to)?|rule(?=:)|by default')}))"
+    rf"^(?:{_HENCEFORTH}|(?P<memo>{_any('remember(?: that| this| to)?|rule(?=:)|for future reference')}))"
 )
 _CLOSING = _pattern(rf"[\s,]+{_HENCEFORTH}(?=[\s.!]*$|[,;]|\s(?:please|because|instead))")
 _CONDITION = _pattern(
@@ -65,7 +65,7 @@ _ABSOLUTE = _pattern(
     r"(?!(?:mind|again|been|seen|heard|thought|had|got|knew|saw|said|did|was|is|a|an|the|on|in"
     r"|good|nice|happy|glad|fun|gonna|going|too|so|any|not|\w+[^e]ed|\w+[^su]s|\w{3,}ing)\b)\w"
 )
-_COMMAND = _pattern(rf"^(?:{_VERB}|(?:I|we)(?:['’]d| would)? (?:want|prefer|like|use|need)\b)")
+_COMMAND = _pattern(rf"^(?:{_VERB}|(?:I|we)(?:['’]d| would)? (?:want|prefer|like|use)\b(?! to))")
 _OBLIGATION = _pattern(r"^[\w`][^,;]{1,60}\s(?:must|should|ha(?:ve|s) to|needs? to|go(?:es)?)\s")
 _TASTE = _pattern(
     "^"
@@ -83,7 +83,7 @@ _FOR_NOW = _pattern(
     + _any(
         """for now|right now|just now|today|tonight|tomorrow|yesterday|this once|just once|yet
         |for the (?:moment|time being|rest of)|temporarily|until (?:I|we)|this|these|those|here
-        |above|below|the following|that one|the same|line \\d+|step \\d+|maybe|perhaps|might
+        |above|below|the following|that one|the same|same for|line \\d+|step \\d+|maybe|perhaps|might
         |not sure|I think|I guess|I wonder|what if|suppose|imagine|hypothetically|kidding|lol|jk
         |exactly|keep going|don't worry|don't know|don't care|don't bother|no (?:thanks|worries)"""
     )
