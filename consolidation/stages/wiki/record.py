@@ -65,7 +65,7 @@ class Record:
         """Newest first."""
 
     def doubts(self, note: Note) -> bool:
-        return any(key in self._doubted for key in _own_claims(note))
+        return bool(self._doubted) and not self._doubted.isdisjoint(_own_claims(note))
 
     def visits(self, notes: Iterable[Note], past: Iterable[Past]) -> list[Visit]:
         """Newest first. Each session is listed once, for the most that it did."""
