@@ -7,12 +7,14 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 from consolidation.errors import UsageError
+from consolidation.memory import parsed
 from consolidation.memory.files import note_files, version
 from consolidation.memory.layout import Layout, layout_of
 from consolidation.memory.notes import Claim, Document, Entry, Note, Part
 from consolidation.memory.parsing import claim_of, parse, with_summaries
 from consolidation.scope import Scope
 from consolidation.tally import Tally
+from consolidation.transcripts.redaction import secret_line
 
 MAX_FILE_BYTES = 8_000_000
 
@@ -117,13 +119,23 @@ def load_memory(scope: Scope, tally: Tally | None = None, known: Memory | None =
     versions = {path: version(status) for path, status in listed.items()}
     if known and (known.versions, known.layout) == (versions, layout):
         return known
-    documents = {}
+    earlier = _by_version(known) if known else parsed.recall(scope, layout)
+    documents, fresh = {}, 0
     for path, status in listed.items():
-        if known and path in known.documents and known.versions[path] == versions[path]:
-            documents[path] = known.documents[path]
+        if path in earlier and earlier[path][0] == versions[path]:
+            documents[path] = earlier[path][1]
         elif document := _read(layout, path, status, tally):
-            documents[path] = document
-    return Memory(layout, documents, versions, frozenset(listed.keys() - documents.keys()))
+            secret = secret_line(document.text, scope.options.redact)
+            documents[path] = replace(document, secret_line=secret)
+            fresh += 0 if secret else status.st_size
+    memory = Memory(layout, documents, versions, frozenset(listed.keys() - documents.keys()))
+    if fresh >= parsed.WORTH_KEEPING:
+        parsed.keep(scope, layout, _by_version(memory))
+    return memory
+
+
+def _by_version(memory: Memory) -> parsed.Parsed:
+    return {path: (memory.versions[path], read) for path, read in memory.documents.items()}
 
 
 def _read(layout: Layout, path: str, status: os.stat_result, tally: Tally) -> Document | None:

@@ -114,3 +114,5 @@ class Document:
     notes: tuple[Note, ...] = ()
     entries: tuple[Entry, ...] = ()
     is_page: bool = False
+    secret_line: int = 0
+    """The number of the first line that holds a secret, if any does."""

@@ -9,7 +9,7 @@ from typing import cast
 
 from consolidation.transcripts.secret_rules import MASK, RULES, masked
 
-__all__ = ["MASK", "redact", "redact_all"]
+__all__ = ["MASK", "redact", "redact_all", "secret_line"]
 
 _ANY_HINT = "|".join(f"(?:{rule.hint})" for rule in RULES)
 
@@ -19,6 +19,12 @@ def redact(text: str, patterns: Sequence[str] = ()) -> str:
     for rule in RULES:
         text = rule.apply(text)
     return _redact_configured(text, patterns)
+
+
+def secret_line(text: str, patterns: Sequence[str] = ()) -> int:
+    """The number of the first line that holds a secret, or 0."""
+    lines = zip(text.split("\n"), redact(text, patterns).split("\n"), strict=False)
+    return next((number for number, (line, shown) in enumerate(lines, 1) if line != shown), 0)
 
 
 def redact_all(texts: Sequence[str], patterns: Sequence[str] = ()) -> list[str]:

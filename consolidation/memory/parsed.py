@@ -1,0 +1,54 @@
+"""Keep a large folder's parsed files, so that a command parses only those that have changed."""
+
+import pickle
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from consolidation import language
+from consolidation.memory.files import version
+from consolidation.memory.layout import Layout
+from consolidation.memory.notes import Document
+from consolidation.scope import Scope
+
+Parsed = dict[str, tuple[tuple[int, ...], Document]]
+"""By path, a file's version and what it held."""
+
+WORTH_KEEPING = 50_000
+"""Bytes of notes. Parsing fewer costs less than writing the cache."""
+
+
+def recall(scope: Scope, layout: Layout) -> Parsed:
+    """Nothing, if the cache is missing or damaged, or was made by other code or settings."""
+    # A damaged pickle can raise anything. The file is ours alone, in a private folder.
+    with suppress(Exception), _file(scope).open("rb") as file:
+        if pickle.load(file) == _made_by(scope, layout):
+            parsed: Parsed = pickle.load(file)
+            return parsed
+    return {}
+
+
+def keep(scope: Scope, layout: Layout, parsed: Parsed) -> None:
+    """A file that holds a secret is left out. A scope with no state yet is given none."""
+    clean = {path: item for path, item in parsed.items() if not item[1].secret_line}
+    with suppress(OSError):
+        scope.cache.mkdir(0o700, exist_ok=True)
+        with NamedTemporaryFile(dir=scope.cache, delete=False) as draft:
+            pickle.dump(_made_by(scope, layout), draft)
+            pickle.dump(clean, draft, pickle.HIGHEST_PROTOCOL)
+        Path(draft.name).replace(_file(scope))
+
+
+def _file(scope: Scope) -> Path:
+    return scope.cache / "notes.pickle"
+
+
+def _made_by(scope: Scope, layout: Layout) -> str:
+    return repr((_parser(), layout, scope.options.redact))
+
+
+@cache
+def _parser() -> list[tuple[int, ...]]:
+    sources = [Path(language.__file__), *sorted(Path(__file__).parent.glob("*.py"))]
+    return [version(source.stat()) for source in sources]
