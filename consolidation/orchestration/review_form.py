@@ -66,7 +66,7 @@ def _card(change: Change) -> Iterator[str]:
         yield f"`dream show {change.id} --all-scopes` has {len(lines) - MOST_LINES} more lines."
     for evidence in change.evidence:
         speaker = _SPEAKERS.get(evidence.source, "External text")
-        yield f"> {speaker}, {evidence.time:%Y-%m-%d}: {escaped(evidence.quote)}"
+        yield f"{speaker}, {evidence.time:%Y-%m-%d}:\n\n> {escaped(evidence.quote)}"
 
 
 def _wrapped(line: str) -> list[str]:

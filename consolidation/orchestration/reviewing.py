@@ -51,7 +51,7 @@ def ask(inbox: Inbox, minutes: int) -> list[Choice] | None:
     """Pause for a choice on each change. `None` if no answer came. No store is held meanwhile."""
     if not inbox.shown:
         return []
-    count = f"Pending changes: {len(inbox.shown)} of {len(inbox.shown) + inbox.more:,}. Choose at the end."
+    count = f"{len(inbox.shown)} of {len(inbox.shown) + inbox.more:,} pending. Choose at the end."
     preface = f"{count} {review_link(inbox.schedule)} to edit one, or to see its conversation."
     get_run_logger().info("To see the diffs, choose Resume in this run's menu.")
     try:
