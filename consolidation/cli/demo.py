@@ -48,8 +48,13 @@ def demo(
         print_json(summary | {"folder": made.folder, "program": made.program, "changes": changes})
     else:
         results = {result["scope"]: result for result in summary["results"]}
+        said: set[str] = set()
         for name, own in found.items():
             _print_scope(results[name], own)
+            for remark in results[name]["remarks"]:
+                if remark not in said:
+                    said.add(remark)
+                    say(remark, "yellow")
         _print_next(made, summary["run"], found)
     left = [r for r in summary["results"] if r["ending"] in ("failed", "unfinished")]
     for result in left:
@@ -71,8 +76,6 @@ def _print_scope(result: dict[str, Any], changes: list["Change"]) -> None:
         print_list(brief, status=False)
     if pages := [change.edits[0].path for change in changes if change.kind == "page"]:
         say(f"\n{counted(len(pages), 'wiki page')}: {', '.join(pages)}")
-    for remark in result["remarks"]:
-        say(remark, "yellow")
 
 
 def _print_next(made: "Demo", run: str, found: dict[str, list["Change"]]) -> None:
