@@ -15,6 +15,7 @@ import tempfile
 import time
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import httpx
 import tomlkit
@@ -40,13 +41,20 @@ def lay_out(folder: Path, scopes: int, schedule: dict[str, object], meaning: boo
     return path
 
 
+def call(api: httpx.Client, method: str, path: str) -> dict[str, Any]:
+    """Prefect answers 503 while SQLite is busy, and expects its clients to ask again."""
+    while (response := api.request(method, path, json={})).status_code == 503:
+        time.sleep(1)
+    return response.raise_for_status().json()
+
+
 def night(api: httpx.Client, expected: str) -> float:
     """The seconds that one run of the deployment takes."""
-    deployment = api.get("/deployments/name/nightly/nightly").json()["id"]
-    run = api.post(f"/deployments/{deployment}/create_flow_run", json={}).json()
+    deployment = call(api, "GET", "/deployments/name/nightly/nightly")["id"]
+    run = call(api, "POST", f"/deployments/{deployment}/create_flow_run")
     while not run["end_time"]:
         time.sleep(1)
-        run = api.get(f"/flow_runs/{run['id']}").raise_for_status().json()
+        run = call(api, "GET", f"/flow_runs/{run['id']}")
     if expected not in (run["state"]["message"] or ""):
         sys.exit(f"Expected {expected!r}, but the run ended with: {run['state']['message']}")
     return float(run["total_run_time"])

@@ -51,10 +51,19 @@ class Api:
         )
 
     def get(self, path):
-        return self.http.get(path).raise_for_status().json()
+        return self._call("GET", path, None)
 
     def post(self, path, **body):
-        return self.http.post(path, json=body).raise_for_status().json()
+        return self._call("POST", path, body)
+
+    def _call(self, method, path, body):
+        """Prefect answers 503 while SQLite is busy, and expects its clients to ask again."""
+
+        def probe():
+            response = self.http.request(method, path, json=body)
+            return response.status_code != 503 and response
+
+        return until(probe, path).raise_for_status().json()
 
     def deployment(self, name):
         return self.get(f"/deployments/name/{name}/{name}")
