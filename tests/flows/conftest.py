@@ -36,7 +36,8 @@ def served(shared, customers):
 def prefect_home(tmp_path_factory):
     """Prefect makes its home on import, so no test module imports it at the top."""
     home = tmp_path_factory.mktemp("prefect")
-    with mock.patch.dict(os.environ, NO_TELEMETRY | {"PREFECT_HOME": str(home)}):
+    own = {"PREFECT_HOME": str(home), "PREFECT_SERVER_EPHEMERAL_ENABLED": "false"}
+    with mock.patch.dict(os.environ, NO_TELEMETRY | own):
         import prefect  # noqa: F401
     return home
 
@@ -55,7 +56,7 @@ def run_flow(client_environment, monkeypatch):
     """`run_flow("nightly")` gives the final state, and the flow's `Summary` if it has one."""
     from importlib import import_module
 
-    from prefect import settings
+    from prefect import context, settings
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
@@ -73,6 +74,8 @@ def run_flow(client_environment, monkeypatch):
         return state, getattr(result, "summary", result)
 
     with settings.temporary_settings({getattr(settings, n): client_environment[n] for n in names}):
+        # For threads that a task runner starts, which inherit no context.
+        monkeypatch.setattr(context, "GLOBAL_SETTINGS_CONTEXT", context.get_settings_context())
         yield run
         for worker in (EventsWorker, APILogWorker):
             worker.drain_all()
