@@ -3,7 +3,16 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from consolidation.prompts.questions import Answer, Citation, Passage, Question
+from consolidation.prompts.questions import (
+    CITATIONS,
+    ID,
+    LARGEST_BOUND,
+    SENTENCE,
+    Answer,
+    Citation,
+    Passage,
+    Question,
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,22 @@ class Check(Question):
     others: dict[str, str]
     """Similar notes, which those to be judged may contradict."""
     passages: list[Passage]
+
+    def bounds(self) -> dict[str, int]:
+        """A rewrite that was cut off at its bound is longer than any that rule 1 accepts."""
+        claims = [claim.text for note in self.notes for claim in note.claims if claim.id]
+        longest = 2 * max(map(len, claims)) + 200
+        return (
+            CITATIONS
+            | {
+                "CheckAnswer.findings": len(claims),
+                "Judgement.claim": ID,
+                "Judgement.quotes": min(sum(len(passage.events) for passage in self.passages), 4),
+                "Judgement.reason": SENTENCE,
+                "Judgement.other_note": ID,
+            }
+            | ({"Judgement.rewritten": longest} if longest < LARGEST_BOUND else {})
+        )
 
 
 class Judgement(Answer):

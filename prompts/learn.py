@@ -3,7 +3,18 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from consolidation.prompts.questions import Answer, Citation, Passage, Question
+from consolidation.prompts.questions import (
+    CITATIONS,
+    ID,
+    SENTENCE,
+    Answer,
+    Citation,
+    Passage,
+    Question,
+)
+
+TOO_LONG = 850
+"""Longer than the learn stage accepts, so a note that was cut off here is refused."""
 
 
 @dataclass(frozen=True)
@@ -16,6 +27,22 @@ class Learn(Question):
     earlier: dict[str, str]
     """The summary so far of each session that began in an earlier request."""
     passages: list[Passage]
+
+    def bounds(self) -> dict[str, int]:
+        events = sum(len(passage.events) for passage in self.passages)
+        return CITATIONS | {
+            "LearnAnswer.summaries": len({passage.session for passage in self.passages}),
+            "LearnAnswer.ties": len(self.notes),
+            "LearnAnswer.new_notes": min(events // 2 + 1, 30),
+            "Summary.session": ID,
+            "Summary.text": SENTENCE,
+            "Tie.note": ID,
+            "Tie.events": min(events, 30),
+            "Addition.quotes": min(events, 4),
+            "Addition.title": 60,
+            "Addition.text": TOO_LONG,
+            "Addition.reason": SENTENCE,
+        }
 
 
 class Summary(Answer):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from consolidation.prompts.questions import Answer, Question
+from consolidation.prompts.questions import ID, LARGEST_BOUND, SENTENCE, Answer, Question
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,14 @@ class Merge(Question):
     template = "merge.jinja"
 
     pairs: dict[str, tuple[Side, Side]]
+
+    def bounds(self) -> dict[str, int]:
+        longest = 2 * max(len(a.body + b.body) for a, b in self.pairs.values())
+        return {
+            "MergeAnswer.decisions": len(self.pairs),
+            "Decision.pair": ID,
+            "Decision.reason": SENTENCE,
+        } | ({"Decision.body": longest} if longest < LARGEST_BOUND else {})
 
 
 class Decision(Answer):

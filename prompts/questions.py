@@ -1,6 +1,7 @@
 """What the questions share: rendering, and the way that events and quotes are written."""
 
 import json
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,10 @@ from pydantic import BaseModel, ConfigDict
 
 CUT = "[…]"
 """Stands where a text was shortened."""
+ID, SENTENCE = 6, 300
+LARGEST_BOUND = 1500
+"""llama.cpp rejects a grammar that repeats a rule much more often."""
+CITATIONS = {"Citation.event": ID, "Citation.text": SENTENCE}
 _LINE_BREAKS = str.maketrans({char: f"\\u{ord(char):04x}" for char in "\x85\u2028\u2029"})
 
 
@@ -42,7 +47,7 @@ class Passage:
 
 
 @dataclass(frozen=True)
-class Question:
+class Question(ABC):
     """The fields of a subclass are the variables of its template's `prompt` block."""
 
     template: ClassVar[str]
@@ -54,6 +59,10 @@ class Question:
 
     def prompt(self) -> str:
         return _render(self.template, "prompt", vars(self))
+
+    @abstractmethod
+    def bounds(self) -> dict[str, int]:
+        """The characters or items that no sound answer exceeds, for each `Model.field`."""
 
 
 def as_data(text: str) -> str:

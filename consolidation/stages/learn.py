@@ -19,7 +19,7 @@ from consolidation.store import claims, events, lessons
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.transcripts.redaction import MASK
 
-LONGEST_NOTE = 2000
+LONGEST_NOTE = 800
 _NOT_A_NOTE = re.compile(r"<!--|^---|!\[|<(?:script|img|iframe)|[\x00-\x08\x0b-\x1f\x7f]", re.M)
 
 

@@ -198,3 +198,13 @@ def test_the_forecast_counts_only_what_claude_has_yet_to_read(scope, server):
     assert 0 < rough_cost(desk) < 0.01
     night(scope, server, LEARN)
     assert rough_cost(desk) == 0
+
+
+def test_a_local_server_is_given_bounds_that_end_a_rambling_answer(scope, server):
+    write_note(scope, "staging", "The staging database is on port 5432.")
+    write_note(scope, "again", "The staging database is on port 5432, Ines says.")
+    write_session(scope, "one", user(MOVED))
+    assert not night(scope, server, engine="openai").unfinished
+    assert {kind(asked) for asked in server.requests} >= {"learn", "check", "merge"}
+    lists = [field for asked in server.requests for field in asked.schema["properties"].values()]
+    assert all(field["maxItems"] <= 4 for field in lists)

@@ -109,6 +109,7 @@ class Inquiry:
                     form.tier,
                     form.max_output,
                     divisible=len(pack) > 1,
+                    bounds=tuple(item.question.bounds().items()),
                 )
                 for item, pack in zip(posed, packs, strict=True)
             ]

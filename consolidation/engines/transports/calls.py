@@ -24,7 +24,9 @@ def prepare(options: Options, request: Request[Any]) -> Call:
     place = options.command if options.engine == "command" else unnamed
     key = hashlib.sha256(json.dumps([model, place, system, prompt, schema]).encode()).hexdigest()
     cap = prices.max_tokens(options, request.tier, request.max_output, system + schema + prompt)
-    return Call(key[:40], model, system, prompt, request.answer, schema, cap, request.tier)
+    return Call(
+        key[:40], model, system, prompt, request.answer, schema, cap, request.tier, request.bounds
+    )
 
 
 def transport_for(options: Options) -> Transport:

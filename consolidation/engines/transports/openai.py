@@ -119,6 +119,17 @@ def _refused_feature(response: httpx.Response, refused: frozenset[str]) -> str |
     return None
 
 
+def _bounded(call: Call) -> dict[str, Any]:
+    """The schema with its bounds. Without them a small model repeats itself up to the token cap."""
+    schema: dict[str, Any] = json.loads(call.schema)
+    models = {schema["title"]: schema, **schema.get("$defs", {})}
+    for place, most in call.bounds:
+        model, _, name = place.partition(".")
+        field = models[model]["properties"][name]
+        field["maxItems" if field["type"] == "array" else "maxLength"] = most
+    return schema
+
+
 def _body(call: Call, refused: frozenset[str]) -> dict[str, Any]:
     body: dict[str, Any] = {
         "model": call.model,
@@ -133,7 +144,7 @@ def _body(call: Call, refused: frozenset[str]) -> dict[str, Any]:
     if "json_schema" not in refused:
         schema = {
             "name": re.sub(r"\W", "_", call.answer.__name__),
-            "schema": json.loads(call.schema),
+            "schema": _bounded(call),
         }
         body["response_format"] = {"type": "json_schema", "json_schema": schema}
     elif "json_object" not in refused:

@@ -28,6 +28,8 @@ class Request(Generic[A]):
     """Tokens that the answer may take. Room for a Claude model's thinking is added to it."""
     divisible: bool = False
     """Its parts can be asked instead, so a fault of its content waits for `Asker.give_up`."""
+    bounds: tuple[tuple[str, int], ...] = ()
+    """The most characters or items of each `Model.field`, for a server that can enforce them."""
 
 
 class Reason(StrEnum):
@@ -84,6 +86,7 @@ class Call:
     """The answer's JSON schema."""
     max_tokens: int
     tier: Tier
+    bounds: tuple[tuple[str, int], ...] = ()
 
     @property
     def text(self) -> str:
