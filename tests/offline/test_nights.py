@@ -104,14 +104,14 @@ def test_a_move_is_only_flagged_while_the_old_path_exists(scope, tmp_path):
     (tmp_path / "project" / "src").mkdir(parents=True)
     (tmp_path / "project" / "src" / "parse.py").touch()
     write_note(scope, "parser", "The parser lives in `src/parse.py`.")
-    says(scope, 10, tool("git mv src/parse.py src/reader.py", ""))
+    says(scope, 10, user("tidy up the layout"), tool("git mv src/parse.py src/reader.py", ""))
     (change,) = doubts(replace(scope, projects=(tmp_path / "project",)))
     assert (change.kind, "still exists" in change.reason) == ("flag", True)
 
 
 def test_a_silent_move_command_is_evidence_enough(scope):
     write_note(scope, "parser", "The parser lives in `src/old/parse.py`.")
-    says(scope, 10, tool("git mv src/old src/syntax", ""), assistant("Moved."))
+    says(scope, 10, user("tidy up the layout"), tool("git mv src/old src/syntax", ""), assistant("Moved."))
     assert doubts(scope)[0].revisions[0].new == "The parser lives in `src/syntax/parse.py`."
 
 

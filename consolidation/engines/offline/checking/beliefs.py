@@ -19,6 +19,7 @@ from consolidation.transcripts.events import Event
 COMMON = 40
 """A word that more notes hold leads to none of them."""
 LIGHT_WEIGHT = 0.25
+_BOX = re.compile(r"(?:[-*+] )?\[ \]")
 SAME_SITTING = timedelta(hours=2)
 
 
@@ -79,12 +80,27 @@ class Belief:
     @cached_property
     def is_personal(self) -> bool:
         """A taste or a chore of the user's own. Its words are too ordinary for looser signals."""
-        found = cues.TASTE.search(self.text)
+        found = self.taste
         listed = cues.OPEN_TASK.search(self.text.rpartition(": ")[0])
         return bool(
             listed
             or (found and "prefer" not in found[0] and not topical(self.text[: found.start()]))
         )
+
+    @cached_property
+    def is_task(self) -> bool:
+        note = self.topic.note
+        if _BOX.match(note.text) or _BOX.match(self.text):
+            return True
+        listed = not note.is_file and cues.OPEN_TASK.fullmatch(note.title.removesuffix("s"))
+        return bool(listed or cues.OPEN_TASK.search(self.text)) and not cues.STANDING.search(
+            self.text
+        )
+
+    @cached_property
+    def taste(self) -> re.Match[str] | None:
+        """The words that say that someone likes or dislikes what follows."""
+        return cues.TASTE.search(self.text)
 
     @cached_property
     def commands(self) -> list[Value]:
@@ -167,10 +183,14 @@ class Topics:
     def total(self, some: Iterable[str]) -> float:
         return math.fsum(map(self.weight, some))
 
+    def among(self, some: Set[str]) -> list[str]:
+        """Those of the words that any note holds."""
+        return [stem for stem in some if stem in self._holders]
+
     def near(self, said: Set[str], around: Set[str], limit: int) -> list[Topic]:
         """The notes that share most with a passage, and with what surrounds it."""
         scores: Counter[str] = Counter()
-        for stem in sorted((said | around) & self._holders.keys()):
+        for stem in sorted(self.among(said | around)):
             if len(holders := self._holders[stem]) <= COMMON:
                 points = round(100 * self.weight(stem)) // (1 if stem in said else 2)
                 for topic in holders:

@@ -278,7 +278,8 @@ MISSING = _any(
     deprecated, no longer, could not find, couldn't find, (?:does not|doesn't) (?:contain|have)"""
 )
 
-ATTRIBUTES = "port price cost limit size version address path time date number count fee rate value"
+ATTRIBUTES = """port price cost limit size version address path time date number
+    count fee rate value capacity"""
 """Nouns that name a property of the subject before them, and so no other subject."""
 
 LIGHT_WORDS = """
@@ -288,6 +289,7 @@ LIGHT_WORDS = """
     back only much many lot bit please thanks ok okay yes yeah oh hey btw fyi no not nope must one
     user file name note today yesterday anymore longer instead change move switch rather per since
     anything something everything don doesn didn isn aren won dont im ive thats its u ur w heads
+    eh ah ugh um hm hmm lol pls yep nah went
     """
 """Words too common to say what a sentence is about."""
 

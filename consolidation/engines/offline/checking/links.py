@@ -1,6 +1,7 @@
 """How closely a statement bears on a claim, and whether it is about something else after all."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +13,11 @@ from consolidation.engines.offline.checking.passages import Passage, Statement
 from consolidation.engines.offline.checking.stems import LIGHT, STOP, absent, all_stems, stems
 from consolidation.engines.offline.checking.values import Kind
 
-NOTES_PER_PASSAGE = 6
+NOTES_PER_PASSAGE, NOTES_PER_STATEMENT, CLAIMS_PER_NOTE = 6, 3, 6
+"""Only the closest are looked at, so the work does not grow with the number of notes."""
+FEW_LINES = 6
+ROUTINE = 15
+"""A word is routine once this many tool outputs have had it, and this many in a thousand."""
 SAME_TURN, DIALOGUE, CONTEXT = 0.7, 0.5, 0.3
 """What a shared word counts for, if it is not in the statement itself."""
 REST_OF_NOTE = 0.6
@@ -50,7 +55,7 @@ class Link:
         return self.field[ours] / max(max(rivals, default=0), 0.1)
 
     def strength_without(self, some: frozenset[str]) -> float:
-        own = self.belief.stems
+        own = self.belief.stems | self.belief.topic.title
         return math.fsum(
             worth * (1 if stem in own else REST_OF_NOTE)
             for stem, worth in self.shared.items()
@@ -140,42 +145,69 @@ def _pairs(text: str) -> Iterator[tuple[str, str]]:
             yield word, head
 
 
-def links(passage: Passage, topics: Topics) -> Iterator[Link]:
-    """Each statement of the passage, with each claim that it may bear on."""
-    around = passage.context if passage.by_user else frozenset()
-    near = topics.near(passage.stems, around, NOTES_PER_PASSAGE) if passage.text else []
-    if not any(topic.due for topic in near):
-        return
-    shared = {topic: topic.stems & (passage.stems | passage.context) for topic in near}
-    for statement in passage.statements:
-        points = {
-            topic: {
-                stem: topics.weight(stem) * _nearness(stem, statement, passage) for stem in some
+class Linker:
+    """Finds the claims that each statement may bear on."""
+
+    def __init__(self, topics: Topics) -> None:
+        self._topics = topics
+        self._outputs = 0
+        self._printed: Counter[str] = Counter()
+
+    def links(self, passage: Passage) -> Iterator[Link]:
+        if not passage.text:
+            return
+        said = passage.stems if passage.by_user else self._unusual(passage.stems)
+        around = passage.context if passage.by_user else frozenset()
+        near = self._topics.near(said, around, NOTES_PER_PASSAGE)
+        if not any(topic.due for topic in near):
+            return
+        shared = {topic: topic.stems & (passage.stems | passage.context) for topic in near}
+        statements = passage.statements
+        if not passage.by_user:
+            anchors = said & frozenset().union(*shared.values())
+            statements = self._lines_worth_reading(passage, anchors)
+        for statement in statements:
+            points = {
+                topic: {s: self._topics.weight(s) * _nearness(s, statement, passage) for s in some}
+                for topic, some in shared.items()
             }
-            for topic, some in shared.items()
-        }
-        totals = {topic: sum(sorted(each.values())) for topic, each in points.items()}
-        for topic in near:
-            if not topic.due or not (
-                passage.by_user or statement.stems & topic.stems or topic is near[0]
-            ):
-                continue
-            found = [
-                Link(
-                    belief,
-                    statement,
-                    passage,
-                    topics,
-                    points[topic],
-                    totals,
-                )
-                for belief in topic.beliefs
-                if belief.stems & shared[topic] or belief.current or topic.title & shared[topic]
-            ]
-            closest = max(found, key=lambda link: link.strength, default=None)
-            for link in found:
-                if link.belief.dated:
-                    yield link if link is closest else replace(link, is_closest=False)
+            totals = {topic: math.fsum(each.values()) for topic, each in points.items()}
+            for topic in sorted(near, key=lambda topic: -totals[topic])[:NOTES_PER_STATEMENT]:
+                if topic.due and (passage.by_user or totals[topic] >= 0.7 * max(totals.values())):
+                    found = [
+                        Link(belief, statement, passage, self._topics, points[topic], totals)
+                        for belief in topic.beliefs
+                    ]
+                    yield from _likeliest(found)
+
+    def _unusual(self, stems: frozenset[str]) -> frozenset[str]:
+        """Without the words that tools print all the time, which lead to no note in particular."""
+        self._outputs += 1
+        self._printed.update(noted := self._topics.among(stems))
+        often = max(ROUTINE, ROUTINE * self._outputs / 1000)
+        return frozenset(stem for stem in noted if self._printed[stem] <= often)
+
+    def _lines_worth_reading(self, passage: Passage, anchors: frozenset[str]) -> list[Statement]:
+        """A long output's lines are read only if they touch a note themselves."""
+        lines = passage.statements
+        if len(lines) > FEW_LINES or not anchors & passage.frame:
+            worth = {id(line): self._topics.total(line.stems & anchors) for line in lines}
+            least = 1.2 if len(lines) > FEW_LINES else 0.5
+            lines = [line for line in lines if worth[id(line)] >= least][:FEW_LINES]
+        return lines
+
+
+def _likeliest(found: list[Link]) -> Iterator[Link]:
+    """Of a note's claims, those that the statement fits best, or whose values it may touch."""
+    ranked = sorted(found, key=lambda link: -link.strength)[:CLAIMS_PER_NOTE]
+    for link in ranked:
+        belief, said = link.belief, link.statement
+        if not belief.dated:
+            continue
+        if link is ranked[0]:
+            yield link
+        elif belief.stems & said.stems or (belief.current and said.values) or link.passage.undoing:
+            yield replace(link, is_closest=False)
 
 
 def _nearness(stem: str, statement: Statement, passage: Passage) -> float:

@@ -59,6 +59,20 @@ class Statement:
             main = main.replace("would", "")
         return not cues.QUESTION.search(self.text) and not cues.SUPPOSING.search(main)
 
+    @cached_property
+    def swaps(self) -> list[re.Match[str]]:
+        return [found for pattern in cues.SWAPS if (found := pattern.search(self.text))]
+
+    @cached_property
+    def goes_back(self) -> bool:
+        return bool(cues.GOING_BACK.search(self.text))
+
+    @cached_property
+    def may_change(self) -> bool:
+        """Whether it has any word of a change or an ending."""
+        changes = (cues.CHANGE, cues.ABOLISHED, cues.CEASED, cues.ALLOWED)
+        return any(cue.search(self.text) for cue in changes)
+
     @property
     def quote(self) -> Quote:
         return Quote(self.event.id, self.source_text)
@@ -170,12 +184,14 @@ class Passage:
     def undoing(self) -> tuple[Quote, ...]:
         """The words with which the user or a command takes something back, if any do."""
         if self.by_user:
-            return tuple(s.quote for s in self.statements if cues.GOING_BACK.search(s.text))[:1]
+            return tuple(s.quote for s in self.statements if s.goes_back)[:1]
         return self.outcome() if _REVERTING.search(self.event.call) else ()
 
     @cached_property
     def call(self) -> Event | None:
         """The call that a tool answers."""
+        if self.event.kind is EventKind.CALL:
+            return self.event
         earlier = reversed(self.session[max(self.index - 20, 0) : self.index])
         calls = (event for event in earlier if event.kind is EventKind.CALL)
         return next((call for call in calls if call.text.startswith(self.event.call)), None)
@@ -186,7 +202,7 @@ class Passage:
     @staticmethod
     def first_line(event: Event) -> tuple[Quote, ...]:
         lines = (line.strip() for line in event.text[:2000].splitlines())
-        return tuple(Quote(event.id, line) for line in lines if re.search(r"[a-z]+ \w", line))[:1]
+        return tuple(Quote(event.id, line) for line in lines if re.search(r"[A-Za-z]{2}", line))[:1]
 
     def following(self, count: int) -> Sequence[Event]:
         return self.session[self.index + 1 : self.index + 1 + count]
@@ -211,6 +227,19 @@ def passages(session: Sequence[Event]) -> Iterator[Passage]:
             text = event.text if len(event.text) <= LONGEST_OUTPUT else ""
             branch = seen_on if event.branch in MAIN_BRANCHES else event.branch
             yield Passage(session, index, text, branch)
+        elif event.kind is EventKind.CALL and "mv " in event.text and _is_silent(session, index):
+            yield Passage(
+                session, index, "", seen_on if event.branch in MAIN_BRANCHES else event.branch
+            )
+
+
+def _is_silent(session: Sequence[Event], index: int) -> bool:
+    """Whether a call printed nothing, as a move does when it works. No result is stored then."""
+    call = session[index]
+    results = (event for event in session[index + 1 : index + 20] if event.call)
+    return call.source is Source.ASSISTANT and not any(
+        call.text.startswith(r.call) for r in results
+    )
 
 
 def _by_mood(sentence: str) -> Iterator[str]:

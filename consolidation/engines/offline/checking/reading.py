@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from consolidation.engines.offline.checking import cues
 from consolidation.engines.offline.checking.beliefs import Belief, Topics
-from consolidation.engines.offline.checking.links import Link, links
+from consolidation.engines.offline.checking.links import Link, Linker
 from consolidation.engines.offline.checking.passages import Passage, passages
 from consolidation.engines.offline.checking.scoring import Trail
 from consolidation.engines.offline.checking.signals import (
@@ -14,6 +15,7 @@ from consolidation.engines.offline.checking.signals import (
     moves,
     returns,
     rivals,
+    swaps,
     tasks,
     tastes,
     withdrawals,
@@ -29,6 +31,10 @@ class Reader:
     scope: Scope
     topics: Topics
     trails: dict[Belief, Trail] = field(default_factory=dict)
+
+    @cached_property
+    def _linker(self) -> Linker:
+        return Linker(self.topics)
 
     def trail(self, belief: Belief) -> Trail:
         return self.trails.setdefault(belief, Trail(belief))
@@ -71,9 +77,10 @@ class Reader:
         ]
         yield from structural
         explained = {sign.belief.topic for sign in structural if sign.says >= Says.SUGGESTS}
-        for link in links(passage, self.topics):
+        for link in self._linker.links(passage):
             if link.belief.topic not in explained and link.statement.asserts:
-                yield from _worded(link)
+                signs = _worded(link)
+                yield from signs if signs and not link.is_about_another() else ()
 
     def _may_speak(self, sign: Sign, passage: Passage) -> bool:
         """A customer establishes their own details and preferences, but never policy."""
@@ -86,16 +93,15 @@ class Reader:
 
 def _worded(link: Link) -> list[Sign]:
     """The signals that read sentences. The first one with something to say has the word."""
-    if link.is_about_another():
-        return []
-    if tasks.is_task(link.belief) and (signs := list(tasks.read(link))):
+    belief = link.belief
+    if belief.is_task and (signs := list(tasks.read(link))):
         return signs
-    swaps = list(rivals.read_word_swaps(link))
-    if tastes.is_taste(link.belief) and (signs := swaps or list(tastes.read(link))):
+    swapped = list(swaps.read(link))
+    if belief.taste and (signs := swapped or list(tastes.read(link))):
         return signs
-    if link.belief.is_personal:
+    if belief.is_personal:
         return []
-    signs = swaps or list(rivals.read(link))
+    signs = swapped or list(rivals.read(link))
     if any(sign.says >= Says.SUGGESTS for sign in signs):
         return signs
     return signs + (

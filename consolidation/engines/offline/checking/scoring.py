@@ -81,7 +81,7 @@ class Trail:
         unsure = [sign for sign in doubts if sign not in sure]
         # Half an edit would leave a claim that nobody ever made.
         if sure and not any(
-            sign.time > max(s.time for s in chosen) or (sign.old and sign.event == chosen[0].event)
+            sign.time > max(s.time for s in chosen) or _is_rest_of(sign, chosen[0])
             for sign in unsure
         ):
             dated = self.belief.dated
@@ -90,6 +90,13 @@ class Trail:
             yield Finding(claim, verdict, reason, quotes, _edited(claim.text, swaps))
         # If the evidence checks refuse the edit, the doubt still stands.
         yield Finding(claim, Verdict.DISPUTED, reason, quotes)
+
+
+def _is_rest_of(sign: Sign, sure: Sign) -> bool:
+    """Whether both values are parts of one, as a day and its hour are."""
+    if not sign.old or not sure.old or sign.event != sure.event:
+        return False
+    return max(sign.old.start - sure.old.end, sure.old.start - sign.old.end) <= len(" from ")
 
 
 def _edited(text: str, swaps: list[Sign]) -> str:

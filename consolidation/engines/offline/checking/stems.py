@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Set
+from functools import lru_cache
 
 from consolidation.engines.offline.checking import cues
 from consolidation.language import STOP_WORDS
@@ -28,6 +29,7 @@ LIGHT = frozenset(all_stems(cues.LIGHT_WORDS))
 _BASE = {all_stems(form)[0]: all_stems(base)[0] for form, base in cues.IRREGULAR.items()}
 
 
+@lru_cache(maxsize=4096)
 def stems(text: str) -> frozenset[str]:
     """Those of the words that carry meaning. `retryLimit` and `retry_limit` are two words."""
     found = set(all_stems(text))
@@ -37,6 +39,7 @@ def stems(text: str) -> frozenset[str]:
     return frozenset(found.difference(STOP, _BASE))
 
 
+@lru_cache(maxsize=4096)
 def topical(text: str) -> frozenset[str]:
     """The stems that can say what a text is about: no light word and no number."""
     return frozenset(stem for stem in stems(text) - LIGHT if not stem[0].isdigit())

@@ -40,6 +40,8 @@ class Value:
         if Kind.VERSION in (self.kind, other.kind):
             short, long = sorted((f"{self.key}.", f"{other.key}."), key=len)
             return long.startswith(short)
+        if self.kind is other.kind is Kind.DATE and "/" in (self.key[0], other.key[0]):
+            return self.key.partition("/")[2] == other.key.partition("/")[2]
         if self.kind is other.kind is Kind.NAME:
             ours, theirs = set(self.key.split()), set(other.key.split())
             return ours <= theirs or theirs <= ours
@@ -157,7 +159,9 @@ def _unit(text: str, number: re.Match[str]) -> str:
         return ""
     stem = next(iter(all_stems(word[1])), word[1])
     stem = _UNITS.get(stem, stem)
-    return stem if stem in (*_SECONDS, "time") or not (stem in STOP or stem in LIGHT) else ""
+    return (
+        stem if stem in (*_SECONDS, "time", "t", "m") or not (stem in STOP or stem in LIGHT) else ""
+    )
 
 
 def _date(said: str) -> str:
@@ -216,6 +220,8 @@ def fit(old: Value, new: Value) -> int:
         if old.unit and old.unit == new.unit:
             return 2
         return 0 if old.kind is Kind.CHOICE else 1 + labelled
+    if old.kind is Kind.DATE and (old.key[0] == "/") != (new.key[0] == "/"):
+        return 1
     if old.kind is Kind.ADDRESS:
         return 2 * (_form(old.text) == _form(new.text))
     if old.kind is Kind.PATH:
@@ -231,7 +237,7 @@ def _number_fit(old: Value, new: Value, labelled: bool) -> int:
             return 1
         if {old.unit, new.unit} & {*_SECONDS, *"%$€£"}:
             return 0
-    if labelled:
+    if labelled or (len(old.key) == len(new.key) > 4 and old.key.isdigit() and new.key.isdigit()):
         return 2
     if old.unit and new.unit:
         return int(len(old.key) == len(new.key) > 3)

@@ -9,6 +9,7 @@ from consolidation.engines.offline.checking.signs import Says, Sign, level
 from consolidation.engines.offline.checking.stems import stems, topical
 from consolidation.engines.offline.checking.values import Kind, Value, values
 from consolidation.engines.protocol import Quote
+from consolidation.transcripts.events import EventKind
 
 MOST_EDITS = 200
 _DIFF = re.compile(
@@ -62,7 +63,7 @@ def _signs(
 def _changed_lines(passage: Passage) -> Iterator[tuple[str, str, str, tuple[Quote, ...]]]:
     """The file, the line as it was, the line as it is, and the words that show it."""
     event = passage.event
-    if passage.by_user or event.error:
+    if event.kind is not EventKind.RESULT or event.error:
         return
     if "\nold_" in event.call and (edit := _EDIT.search(event.call)):
         lines = zip(edit[2].splitlines(), edit[3].splitlines(), strict=False)

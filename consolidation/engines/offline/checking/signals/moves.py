@@ -15,8 +15,10 @@ from consolidation.engines.offline.checking.signs import Says, Sign, level
 from consolidation.engines.offline.checking.stems import absent, topical
 from consolidation.engines.offline.checking.values import Kind, Value
 from consolidation.engines.protocol import Quote
+from consolidation.transcripts.events import EventKind, Source
 
 MOST_MOVES = 2000
+REACH = 12
 _PATH = r"""["']?([\w.~/@+-]+)["']?"""
 _COMMAND = re.compile(rf"(?:^|[;&\n] *)((?:git )?mv(?: -\w+)* {_PATH} {_PATH}) *(?=$|[;&\n])")
 _SHOWN = re.compile(
@@ -133,20 +135,28 @@ def _seen(passage: Passage) -> Iterator[Move]:
     for found in [*_BRACED.finditer(event.text)][:MOST_MOVES] if " => " in event.text else ():
         old, new = (posixpath.normpath(found[1] + found[side] + found[4]) for side in (2, 3))
         yield Move(old, new, (Quote(event.id, found[0].strip()),))
-    if "mv " in event.call and not re.search(r"\bcd |\|\|", event.call):
+    if "mv " in event.call or event.kind is EventKind.CALL:
         yield from _commanded(passage)
 
 
 def _commanded(passage: Passage) -> Iterator[Move]:
-    event = passage.event
     call = passage.call
-    for found in _COMMAND.finditer(event.call) if call else ():
-        if call and not _SET_ASIDE.search(found[3]) and "mv: " not in event.text:
-            quotes = (Quote(call.id, found[1]), *passage.outcome())
-            into = found[3] + posixpath.basename(found[2].rstrip("/")) * _is_into(
-                found[2], found[3]
-            )
-            yield _move(found[2], into, quotes)
+    if not call or re.search(r"\bcd |\|\|", call.text) or "mv: " in passage.event.text:
+        return
+    for found in _COMMAND.finditer(call.text):
+        if not _SET_ASIDE.search(found[3]):
+            into = found[3] + posixpath.basename(found[2]) * _is_into(found[2], found[3])
+            yield _move(found[2], into, (Quote(call.id, found[1]), *_witness(passage, into)))
+
+
+def _witness(passage: Passage, new: str) -> tuple[Quote, ...]:
+    """A command is the assistant's. Its output, a later use of the path or the order attests it."""
+    if passage.event.is_evidence and passage.outcome():
+        return passage.outcome()
+    uses = (e for e in passage.following(REACH) if new in e.call + e.text and not e.error)
+    orders = reversed(passage.session[max(passage.index - REACH, 0) : passage.index])
+    events = (*uses, *(event for event in orders if event.source is Source.USER))
+    return next(filter(None, (Passage.first_line(e) for e in events if e.is_evidence)), ())
 
 
 def _is_into(old: str, new: str) -> bool:

@@ -15,7 +15,7 @@ CONFIRMING = 0.6
 
 def read_undoing(link: Link) -> Iterator[Sign]:
     belief, said = link.belief, link.statement
-    if not cues.GOING_BACK.search(said.text) or cues.NEGATION.search(said.text[:12]):
+    if not said.goes_back or cues.NEGATION.search(said.text[:12]):
         return
     others = [value for value in said.values if role(said, value) is Role.NEW]
     if any(fit(old, new) == 2 and not old.equals(new) for old in belief.current for new in others):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from consolidation.engines.offline.checking import cues
@@ -20,9 +20,12 @@ _MANY_VALUED = (Kind.NAME, Kind.CODE, Kind.PATH, Kind.ADDRESS, Kind.CHOICE)
 
 
 def read(link: Link) -> Iterator[Sign]:
-    if link.belief.is_history and not link.is_source:
+    if link.strength < 0.5 or (link.belief.is_history and not link.is_source):
         return
+    said = link.statement
     for old in link.belief.current:
+        if not any(fit(old, value) for value in said.values) and not stems(old.text) <= said.stems:
+            continue
         if sign := _Slot(link, old).sign():
             yield sign
 
@@ -40,7 +43,7 @@ class _Slot:
         in_use = [value for value in named if role(said, value) is not Role.OLD]
         if in_use and not self._is_displaced(in_use[0]):
             return self._holds(in_use[0])
-        if not self.rivals or link.passage.is_passing(said) or not self._is_suggested():
+        if not self.rivals or not self._is_suggested() or link.passage.is_passing(said):
             return None
         new = self.rivals[0]
         who = "The user gave" if link.passage.by_user else "A tool showed"
@@ -61,7 +64,7 @@ class _Slot:
     def _is_displaced(self, mention: Value) -> bool:
         """In "it is 6543 now, 5432 clashed", the old value is named but no longer in use."""
         said = self.link.statement
-        if not self.rivals or role(said, mention) is not Role.PLAIN:
+        if not self.rivals or role(said, mention) is Role.KEPT:
             return False
         new = self.rivals[0]
         if said.is_aside(mention.start) and self._is_tight and self._is_restated:
@@ -69,11 +72,12 @@ class _Slot:
         if role(said, new) is not Role.NEW or self._is_subject or not cues.CHANGE.search(said.text):
             return False
         ours, theirs = (self._shared_in(said.clause(value.start)) for value in (mention, new))
-        return theirs >= ours
+        return theirs >= ours if role(said, mention) is Role.PLAIN else theirs > ours
 
     def _shared_in(self, span: tuple[int, int]) -> float:
         clause = stems(self.link.statement.text[slice(*span)]) - stems(self.old.text)
-        return self.link.topics.total(clause & self.link.belief.topic.stems)
+        belief, total = self.link.belief, self.link.topics.total
+        return (total(clause & belief.topic.stems) + total(clause & belief.stems)) / 2
 
     @cached_property
     def _is_subject(self) -> bool:
@@ -95,7 +99,7 @@ class _Slot:
             if any(fit(other, value) > fitness for other in topic.values):
                 continue
             if (place := role(said, value)) is not Role.OLD and not said.is_aside(value.start):
-                rank = (fitness, place is Role.NEW, self._shared_in(said.clause(value.start)) > 0.5)
+                rank = (fitness, place is Role.NEW, self._shared_in(said.clause(value.start)) > 0.3)
                 ranked.setdefault(rank, {}).setdefault(value.key, value)
         return list(ranked[max(ranked)].values()) if ranked else []
 
@@ -285,7 +289,7 @@ class _Slot:
             return self.old.kind not in _MANY_VALUED or self.is_disowned or self._is_tight
         if self.is_disowned:
             is_ours = link.is_identified or not self._has_own_subject(lenient=True)
-            return self.beyond_value >= 1.2 and is_ours
+            return is_ours and self.beyond_value >= (1.2 if self._foreign or link.lead < 1 else 0.5)
         if self._is_tight and self._is_labelled and link.is_looked_up and link.is_source:
             return self.old.kind not in _MANY_VALUED
         if self._has_own_subject(lenient=False):
@@ -306,25 +310,29 @@ class _Slot:
         said = self.link.statement.values
         return not self.link.is_closest or any(not any(map(t.equals, said)) for t in twins)
 
+    @cached_property
+    def _foreign(self) -> set[str]:
+        """The words around the new value, and the owners named before it, that the note lacks."""
+        said, new = self.link.statement, self.rivals[0]
+        owners = " ".join(re.findall(r"(\w+)'s\b", said.text[: new.start]))
+        clause = cues.CHANGE.sub("", said.text[slice(*said.clause(new.start))])
+        valued = {stem for value in said.values for stem in (*stems(value.text), value.unit)}
+        theirs = topical(f"{owners} {clause}") - valued - stems(cues.ATTRIBUTES)
+        return absent(theirs, self.link.belief.topic.stems)
+
     def _has_own_subject(self, *, lenient: bool) -> bool:
         """Whether each side introduces its value with words that the other lacks."""
-        link, new = self.link, self.rivals[0]
-        belief, said = link.belief, link.statement
+        link, belief = self.link, self.link.belief
         start, _ = clause_at(belief.text, self.old.start)
         ours = topical(belief.text[start : self.old.start]) | belief.topic.title
-        theirs = topical(cues.CHANGE.sub("", said.text[slice(*said.clause(new.start))]))
-        theirs -= {stem for value in said.values for stem in (*stems(value.text), value.unit)}
         proper = (v for v in belief.topic.values if v.kind is Kind.NAME and not v.text.isupper())
         names = {stem for name in proper for stem in stems(name.text)}
-        if re.search(r"\w's\b", said.text[: new.start]):
-            theirs |= topical(" ".join(re.findall(r"(\w+)'s\b", said.text[: new.start])))
         missing = absent(ours, link.heard)
         if names & ours and names & ours <= missing:
             return True
-        foreign = absent(theirs, belief.topic.stems)
         if not (self._has_cue or link.is_source):
-            return bool(foreign - stems(cues.ATTRIBUTES))
-        return bool(foreign) and len(missing) > (len(ours) / 2 if lenient else 0)
+            return bool(self._foreign)
+        return bool(self._foreign) and len(missing) > (len(ours) / 2 if lenient else 0)
 
     def _spelling(self, new: Value) -> str:
         """The new value, written as the note writes the old one."""
@@ -339,49 +347,3 @@ class _Slot:
                 word = word.removesuffix("s") + "s" * old.text.endswith("days")
             return word.capitalize() if old.text[0].isupper() else word
         return new.text if old.text.startswith("v") else re.sub(r"^v(?=\d)", "", new.text)
-
-
-def read_word_swaps(link: Link) -> Iterator[Sign]:
-    """The user names both words outright: "pnpm instead of npm"."""
-    belief, said = link.belief, link.statement
-    if not link.passage.by_user or belief.is_history or link.passage.is_passing(said):
-        return
-    for found in filter(None, (pattern.search(said.text) for pattern in cues.SWAPS)):
-        places = list(
-            re.finditer(rf"(?<![\w/.-]){re.escape(found['old'])}\b(?![/-])", belief.text, re.I)
-        )
-        gone, come = topical(found["old"]), topical(found["new"])
-        if len(places) != 1 or not gone or not come or come & belief.topic.stems:
-            continue
-        old = Value(Kind.CODE, places[0][0], *places[0].span(), places[0][0].casefold())
-        typed = [v for v in belief.values if v.start < old.end and old.start < v.end]
-        old = next((value for value in typed if value.text == old.text), old)
-        if belief.disowns(old) or link.lead < 1 or any(v.kind not in _WORDS for v in typed):
-            continue
-        new = (
-            found["new"].capitalize()
-            if old.text.istitle() and found["new"].islower()
-            else found["new"]
-        )
-        reason = f"Another value: The user replaced {old.text} by {new}."
-        beyond = link.strength_without(gone)
-        whole = all(value.text == old.text for value in typed) and link.passage.is_plain
-        lasting = cues.LASTING.search(said.text) or cues.CHANGE.search(
-            cues.INSTEAD.sub("", said.text)
-        )
-        if beyond >= 0.7 or lasting:
-            sure = whole and bool(lasting) and beyond >= 0.7 and _ends_phrase(said.text, found)
-            sign = Sign(belief, level(sure), said.event, (said.quote,), reason)
-            yield replace(sign, old=old, new=new)
-
-
-_WORDS = (Kind.NAME, Kind.CODE)
-
-
-def _ends_phrase(text: str, swap: re.Match[str]) -> bool:
-    """Whether each word is the whole of its value, and not the last or first word of a longer."""
-    following = (text[swap.end(side) :].split(" ")[1:2] for side in ("old", "new"))
-    spaced = (text[swap.end(side) :].startswith(" ") for side in ("old", "new"))
-    return not any(
-        gap and topical("".join(word)) for gap, word in zip(spaced, following, strict=True)
-    )

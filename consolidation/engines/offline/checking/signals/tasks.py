@@ -4,23 +4,11 @@ import re
 from collections.abc import Iterator
 
 from consolidation.engines.offline.checking import cues
-from consolidation.engines.offline.checking.beliefs import Belief
 from consolidation.engines.offline.checking.links import Link
 from consolidation.engines.offline.checking.signs import Says, Sign, level
 from consolidation.engines.offline.checking.stems import absent, all_stems, stems, topical
 
-_BOX = re.compile(r"(?:[-*+] )?\[ \]")
 _PAST_FORM = r"\b(?:i|we|i've|we've|ive)(?: (?:have|just|already|finally|actually))* (\w+)"
-
-
-def is_task(belief: Belief) -> bool:
-    note = belief.topic.note
-    if _BOX.match(note.text) or _BOX.match(belief.text):
-        return True
-    listed = not note.is_file and cues.OPEN_TASK.fullmatch(note.title.removesuffix("s"))
-    return bool(listed or cues.OPEN_TASK.search(belief.text)) and not cues.STANDING.search(
-        belief.text
-    )
 
 
 def read(link: Link) -> Iterator[Sign]:

@@ -17,13 +17,9 @@ _TURN = re.compile(
 )
 
 
-def is_taste(belief: Belief) -> bool:
-    return bool(cues.TASTE.search(belief.text))
-
-
 def read(link: Link) -> Iterator[Sign]:
     belief, said = link.belief, link.statement
-    taste = cues.TASTE.search(belief.text)
+    taste = belief.taste
     if not taste or not link.passage.by_user or link.passage.is_passing(said):
         return
     clauses = _TURN.split(said.text)

@@ -15,29 +15,27 @@ CHANGED = "Changed: the user spoke of a change to this, but not in words that ca
 
 def read(link: Link) -> Iterator[Sign]:
     belief, said, passage = link.belief, link.statement, link.passage
-    if not passage.by_user or not link.is_closest or link.lead < 1 or belief.is_history:
+    if not passage.by_user or not link.is_closest or link.strength < 1.2 or not said.may_change:
         return
-    if passage.is_passing(said) or _keeps_it(link) or not (link.is_named or link.strength >= 2.5):
+    if link.lead < 1 or belief.is_history or passage.is_passing(said):
         return
-    if clause := _ending_clause(link):
-        if link.strength >= 1.2:
-            yield Sign(belief, level(_is_whole(link, clause)), said.event, (said.quote,), WITHDRAWN)
-    elif (
-        _tells_of_change(link)
-        and link.strength >= 1.7
-        and (link.is_named or cues.LASTING.search(said.text))
-    ):
+    clause = _ending_clause(link)
+    if _keeps_it(link, clause) or not (link.is_named or link.strength >= 2.5):
+        return
+    if clause:
+        yield Sign(belief, level(_is_whole(link, clause)), said.event, (said.quote,), WITHDRAWN)
+    elif _tells_of_change(link) and link.strength >= 1.7:
         yield Sign(belief, Says.SUGGESTS, said.event, (said.quote,), CHANGED)
 
 
-def _keeps_it(link: Link) -> bool:
+def _keeps_it(link: Link, ending: str) -> bool:
     """Whether the turn uses the claim's own value, or adds to it."""
     own = [value for value in link.belief.current if value.kind not in (Kind.NAME, Kind.CODE)]
     return bool(cues.ADDING.search(link.statement.text[8:])) or any(
         role(said, value) is not Role.OLD
         for said in link.passage.statements
         for value in said.values
-        if any(map(value.equals, own))
+        if any(map(value.equals, own)) and value.text not in ending
     )
 
 
@@ -65,7 +63,12 @@ def _tells_of_change(link: Link) -> bool:
     if link.belief.is_negative and cues.NEGATION.search(text) and "need" not in text:
         return False
     allowed = link.belief.is_negative and cues.ALLOWED.search(text)
-    return bool(cues.CHANGE.search(text) or cues.CEASED.search(text) or allowed)
+    told = cues.CHANGE.search(text) or cues.CEASED.search(text) or allowed
+    if not told or not (link.is_named or cues.LASTING.search(text)):
+        return False
+    # The clause that tells of the change may be about another note.
+    clause = topical(text[slice(*link.statement.clause(told.start()))])
+    return bool(clause & link.belief.topic.stems) or not any(clause & t.title for t in link.field)
 
 
 def _is_whole(link: Link, clause: str) -> bool:

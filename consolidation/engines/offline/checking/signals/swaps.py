@@ -1,0 +1,60 @@
+"""The user names an old word and a new one outright: "pnpm instead of npm"."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from consolidation.engines.offline.checking import cues
+from consolidation.engines.offline.checking.links import Link
+from consolidation.engines.offline.checking.signs import Sign, level
+from consolidation.engines.offline.checking.stems import topical
+from consolidation.engines.offline.checking.values import Kind, Value
+
+_WORDS = (Kind.NAME, Kind.CODE)
+
+
+def read(link: Link) -> Iterator[Sign]:
+    belief, said = link.belief, link.statement
+    if (
+        not link.passage.by_user
+        or not said.swaps
+        or belief.is_history
+        or link.passage.is_passing(said)
+    ):
+        return
+    for found in said.swaps:
+        places = list(
+            re.finditer(rf"(?<![\w/.-]){re.escape(found['old'])}\b(?![/-])", belief.text, re.I)
+        )
+        gone, come = topical(found["old"]), topical(found["new"])
+        if len(places) != 1 or not gone or not come or come & belief.topic.stems:
+            continue
+        old = Value(Kind.CODE, places[0][0], *places[0].span(), places[0][0].casefold())
+        typed = [v for v in belief.values if v.start < old.end and old.start < v.end]
+        old = next((value for value in typed if value.text == old.text), old)
+        if belief.disowns(old) or link.lead < 1 or any(v.kind not in _WORDS for v in typed):
+            continue
+        new = (
+            found["new"].capitalize()
+            if old.text.istitle() and found["new"].islower()
+            else found["new"]
+        )
+        reason = f"Another value: The user replaced {old.text} by {new}."
+        beyond = link.strength_without(gone)
+        whole = all(value.text == old.text for value in typed) and link.passage.is_plain
+        lasting = cues.LASTING.search(said.text) or cues.CHANGE.search(
+            cues.INSTEAD.sub("", said.text)
+        )
+        if beyond >= 0.7 or lasting:
+            sure = whole and bool(lasting) and beyond >= 0.7 and _ends_phrase(said.text, found)
+            sign = Sign(belief, level(sure), said.event, (said.quote,), reason)
+            yield replace(sign, old=old, new=new)
+
+
+def _ends_phrase(text: str, swap: re.Match[str]) -> bool:
+    """Whether each word is the whole of its value, and not the last or first word of a longer."""
+    following = (text[swap.end(side) :].split(" ")[1:2] for side in ("old", "new"))
+    spaced = (text[swap.end(side) :].startswith(" ") for side in ("old", "new"))
+    return not any(
+        gap and topical("".join(word)) for gap, word in zip(spaced, following, strict=True)
+    )
