@@ -111,7 +111,13 @@ def test_a_move_is_only_flagged_while_the_old_path_exists(scope, tmp_path):
 
 def test_a_silent_move_command_is_evidence_enough(scope):
     write_note(scope, "parser", "The parser lives in `src/old/parse.py`.")
-    says(scope, 10, user("tidy up the layout"), tool("git mv src/old src/syntax", ""), assistant("Moved."))
+    says(
+        scope,
+        10,
+        user("tidy up the layout"),
+        tool("git mv src/old src/syntax", ""),
+        assistant("Moved."),
+    )
     assert doubts(scope)[0].revisions[0].new == "The parser lives in `src/syntax/parse.py`."
 
 

@@ -36,11 +36,14 @@ SUPPOSING = _any(
     would(?! like| rather| prefer), could, wonder\\w*, considering, tempted, debating, toying,
     thinking (?:about|of) \\w+ing, (?:plan|plans|planning|hoping|hope|going|about|want\\w*) to
     (?:move|switch|change|rename|raise|migrate|drop|upgrade), propos(?:ed|es|ing), suggest\\w*,
+    (?:asked|wanted|offered|tried|threatened) to,
     not sure, i guess, i wish, rumou?r\\w*, supposedly, allegedly, talk of, almost, nearly,
     next (?:year|quarter), (?:blog|article|post|website|forum|guide|someone|somebody) (?:\\w+ )?
     (?:says?|said|claims?|reckons?)"""
 )
 CONDITION = _any("(?<!wondering )(?<!know )if, unless, assuming, provided, right\\?, correct\\?")
+NOT_YET = _any("will, going to, next (?:week|month), in 20\\d\\d, soon, should, ought to")
+"""What is to be, which may not be so yet."""
 MUSING = _any(
     """just (?:curious|wondering|asking|thinking|an idea|a thought), out loud, out of curiosity,
     not (?:switching|changing|decided), (?:nothing|haven't|hasn't been) decided, no decision,
@@ -73,8 +76,10 @@ ADDING = _any(
 # Change
 
 CHANGE = _any(
-    """(?<!right )(?<!for )now, nowadays, these days, any ?more, no longer, any longer, no more,
-    instead, rather than, used to, from (?:here|today), going (?:forward|fwd), in (?:the )?future,
+    """(?<!right )(?<!for )(?<!^)(?<!there is )now, nowadays, these days, any ?more, no longer,
+    any longer, no more,
+    (?<!^)instead, rather than, used to, from (?:here|today), going (?:forward|fwd),
+    in (?:the )?future,
     for good, permanently, as of, effective, starting, (?:chang|mov|renam|relocat|migrat|replac
     |upgrad|downgrad|rais|increas|decreas|reduc|doubl|halv|supersed|reschedul|revis|updat)ed,
     replaces, supersedes, moves to,
@@ -82,9 +87,9 @@ CHANGE = _any(
     (?:change|switch|move|bump|raise|lower|cut|set|swap|drop) (?:\\S+ ){0,5}(?:to|for),
     make (?:it|that),
     (?:went|gone|is|are|it's) (?:up|down) to, went (?:up|down), (?:took|taken|taking|takes) over,
-    became, (?:the|my|our|their|his|her) new \\w+(?: \\w+)? (?:is|are), wrong, incorrect, mistake,
-    typo, outdated, out of date, stale,
-    correction"""
+    became, (?:the|my|our|their|his|her) new \\w+(?: \\w+)? (?:is|are),
+    (?:is|was|'s) (?:wrong|incorrect|outdated|stale),
+    out of date, correction"""
 )
 HINT = _any("new, actually, currently, just, already, so far, latest, really, turns out")
 """Beside another value these suggest a change, though alone they do not."""
@@ -138,6 +143,7 @@ AFTER_OLD = re.compile(
 BEFORE_NEW = re.compile(
     rf"(?:\b(?:to|into|now|it'?s|make it|replaced (?:by|with))|->|→|=>){_GAP}", re.IGNORECASE
 )
+FORMER = _any("the (?:old|former|previous|legacy)")
 STILL = _any("still, stays?, staying, remains?, keep, keeping, unchanged, as (?:usual|always)")
 CLAUSE_BREAK = re.compile(
     r"[;,](?=\s)|\s[-–—]+\s|—|[()|]|\s(?=(?:but|and|so|because|since|though|whereas|while)\s)"

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from consolidation.engines.offline.checking import cues
 from consolidation.engines.offline.checking.beliefs import Belief, Topic, Topics, is_source
@@ -22,6 +22,9 @@ SAME_TURN, DIALOGUE, CONTEXT = 0.7, 0.5, 0.3
 """What a shared word counts for, if it is not in the statement itself."""
 REST_OF_NOTE = 0.6
 """And if it is not in the claim itself."""
+
+USUAL_NOTE, USUAL_SURROUNDINGS = 30, 60
+"""In longer texts than these, in words, each counts for less: some are shared by chance."""
 
 _ALTERNATIVES = [[stems(same) for same in group.split("|")] for group in cues.ALTERNATIVES]
 
@@ -55,9 +58,11 @@ class Link:
         return self.field[ours] / max(max(rivals, default=0), 0.1)
 
     def strength_without(self, some: frozenset[str]) -> float:
-        own = self.belief.stems | self.belief.topic.title
+        topic = self.belief.topic
+        own = self.belief.stems | topic.title
+        rest = REST_OF_NOTE * min(1, USUAL_NOTE / max(len(topic.stems), 1))
         return math.fsum(
-            worth * (1 if stem in own else REST_OF_NOTE)
+            worth * (1 if stem in own else rest)
             for stem, worth in self.shared.items()
             if stem not in some
         )
@@ -66,6 +71,14 @@ class Link:
     def is_source(self) -> bool:
         """Whether the claim may have been written from this very passage."""
         return bool(self.belief.dated and is_source(self.belief.dated, self.passage.event))
+
+    @property
+    def is_direct(self) -> bool:
+        """Whether the statement needs no context to be about the claim, or both are short."""
+        said, own = self.statement.stems, self.belief.stems | self.belief.topic.title
+        if self.passage.is_reply and len(self.belief.topic.stems) <= 1.5 * USUAL_NOTE:
+            return True
+        return self.topics.total(said & own) >= max(1.5, 0.3 * self.topics.total(self.belief.stems))
 
     @property
     def is_named(self) -> bool:
@@ -159,13 +172,21 @@ class Linker:
         said = passage.stems if passage.by_user else self._unusual(passage.stems)
         around = passage.context if passage.by_user else frozenset()
         near = self._topics.near(said, around, NOTES_PER_PASSAGE)
+        if not passage.by_user and not any(self._topics.total(said & t.stems) > 1 for t in near):
+            return
         if not any(topic.due for topic in near):
             return
         shared = {topic: topic.stems & (passage.stems | passage.context) for topic in near}
         statements = passage.statements
-        if not passage.by_user:
-            anchors = said & frozenset().union(*shared.values())
-            statements = self._lines_worth_reading(passage, anchors)
+        if passage.by_user and not passage.is_reply:
+            total = self._topics.total
+            statements = [
+                s
+                for s in statements
+                if s.may_change or any(total(s.stems & t.stems) > 1 for t in near)
+            ]
+        elif not passage.by_user:
+            statements = self._lines_worth_reading(passage, [said & topic.stems for topic in near])
         for statement in statements:
             points = {
                 topic: {s: self._topics.weight(s) * _nearness(s, statement, passage) for s in some}
@@ -187,14 +208,15 @@ class Linker:
         often = max(ROUTINE, ROUTINE * self._outputs / 1000)
         return frozenset(stem for stem in noted if self._printed[stem] <= often)
 
-    def _lines_worth_reading(self, passage: Passage, anchors: frozenset[str]) -> list[Statement]:
-        """A long output's lines are read only if they touch a note themselves."""
-        lines = passage.statements
-        if len(lines) > FEW_LINES or not anchors & passage.frame:
-            worth = {id(line): self._topics.total(line.stems & anchors) for line in lines}
-            least = 1.2 if len(lines) > FEW_LINES else 0.5
-            lines = [line for line in lines if worth[id(line)] >= least][:FEW_LINES]
-        return lines
+    def _lines_worth_reading(
+        self, passage: Passage, anchors: list[frozenset[str]]
+    ) -> list[Statement]:
+        """Unless the call asks about a note, a line must share two telling words with one."""
+        total, lines = self._topics.total, passage.statements
+        if len(lines) <= FEW_LINES and any(total(some & passage.frame) > 1 for some in anchors):
+            return lines
+        worth = (line for line in lines if any(total(line.stems & some) > 1 for some in anchors))
+        return list(islice(worth, FEW_LINES))
 
 
 def _likeliest(found: list[Link]) -> Iterator[Link]:
@@ -213,4 +235,7 @@ def _likeliest(found: list[Link]) -> Iterator[Link]:
 def _nearness(stem: str, statement: Statement, passage: Passage) -> float:
     if stem in statement.stems:
         return 1
-    return SAME_TURN if stem in passage.frame else DIALOGUE if stem in passage.dialogue else CONTEXT
+    worth = (
+        SAME_TURN if stem in passage.frame else DIALOGUE if stem in passage.dialogue else CONTEXT
+    )
+    return worth * min(1, USUAL_SURROUNDINGS / (len(passage.stems) + len(passage.context)))

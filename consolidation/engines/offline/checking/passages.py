@@ -18,6 +18,7 @@ LONGEST_TURN = 8000
 LONGEST_OUTPUT = 1200
 """A longer output is a listing or a file. It is searched for moves and diffs, but not read."""
 LONGEST_STATEMENT = 400
+LONGEST_REPLY = 280
 CONTEXT = 400
 MAIN_BRANCHES = ("", "HEAD", "main", "master", "trunk", "develop", "dev", "default")
 
@@ -174,6 +175,11 @@ class Passage:
     def is_plain(self) -> bool:
         """Whether it is short enough to be the speaker's own words, and not a pasted document."""
         return len(self.event.text) <= LONGEST_OUTPUT
+
+    @property
+    def is_reply(self) -> bool:
+        """Whether it is so short that its context says what it is about."""
+        return len(self.event.text) <= LONGEST_REPLY
 
     @cached_property
     def is_trial(self) -> bool:

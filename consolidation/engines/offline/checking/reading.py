@@ -99,7 +99,7 @@ def _worded(link: Link) -> list[Sign]:
     swapped = list(swaps.read(link))
     if belief.taste and (signs := swapped or list(tastes.read(link))):
         return signs
-    if belief.is_personal:
+    if belief.is_personal or belief.topic.note.text.startswith("```"):
         return []
     signs = swapped or list(rivals.read(link))
     if any(sign.says >= Says.SUGGESTS for sign in signs):

@@ -83,7 +83,7 @@ _CHOICES = {
 }
 _AMOUNT = r"\d+(?:,\d{3})*(?:\.\d+)?"
 _VALUE = re.compile(
-    rf"""(?<![\w/@.$€£-])(?<!\d[:+])(?:
+    rf"""(?<![\w/@.$€£#-])(?<!\d[:+])(?:
      (?P<address>[a-z]+://[^\s"'`)\]]*[^\s"'`)\].,;:!?]|[\w.+-]+@[\w-]+(?:\.[\w-]+)+
         |(?:[\w-]+\.)+(?:com|org|net|io|dev|internal|local)(?![\w.]*\w)|\d+(?:\.\d+){{3}}
         |\#[a-z][\w-]+|\+?\d{{3}}[- ]\d{{3,4}}(?:[- ]\d{{4}})?(?<=\d{{4}}))
@@ -225,7 +225,8 @@ def fit(old: Value, new: Value) -> int:
     if old.kind is Kind.ADDRESS:
         return 2 * (_form(old.text) == _form(new.text))
     if old.kind is Kind.PATH:
-        return 0 if new.unit else 1 + (old.key.split("/")[-1] == new.key.split("/")[-1])
+        ours, theirs = (value.key.rpartition("/")[2] for value in (old, new))
+        return 0 if new.unit or ("." in ours) != ("." in theirs) else 1 + (ours == theirs)
     return 1 + (labelled or old.kind in (Kind.DATE, Kind.TIME) or old.unit == new.unit != "")
 
 

@@ -40,7 +40,7 @@ def read(passage: Passage, topics: Topics, projects: Sequence[Path]) -> Iterator
             says = Says.CONFIRMS if whole and passage.outcome() else Says.HOLDS
             if not passage.on_side_branch and (_is_command(value) or _opens(event)):
                 yield Sign(belief, says, event, passage.outcome(), old=value)
-        elif not belief.is_history:
+        elif not belief.is_history and _is_to_blame(value, event):
             line = Quote(event.id, _line_at(event.text, complaint.start()))
             is_run = _is_command(value) or event.call.startswith(value.text)
             find = _command_variant if is_run else _path_variant
@@ -58,6 +58,13 @@ def _failed(event: Event) -> bool:
     return event.error or (len(event.text) < 200 and bool(cues.MISSING.search(event.text)))
 
 
+def _is_to_blame(value: Value, event: Event) -> bool:
+    """Whether it is this command or path that is missing, and not something that it needs."""
+    if topical(value.text.split()[-1]) & stems(event.text[:2000]):
+        return True
+    return len(event.text) < 200 and len(_STEP.split(event.call.partition("\n")[0])) == 1
+
+
 def _opens(event: Event) -> bool:
     """Whether the call needs its path to exist. `git log old.py` and `rm old.py` show nothing."""
     return not re.search(r"\b(?:git|rm|mv|grep|rg|find|echo)\b|pattern:", event.call)
@@ -69,7 +76,10 @@ def _is_command(value: Value) -> bool:
 
 def _used(event: Event, topics: Topics) -> Iterator[tuple[Belief, Value]]:
     """The noted commands and paths that a call uses."""
+    words = [word.rpartition("/")[2] or word for word in event.call.split()[:40] if len(word) > 2]
     for topic in topics.near(stems(event.call), frozenset(), 6):
+        if not any(word.rstrip("/") in topic.note.text for word in words):
+            continue
         for belief in (belief for belief in topic.beliefs if belief.dated):
             paths = (value for value in belief.current if value.kind is Kind.PATH)
             for value in (*belief.commands, *paths):
@@ -110,6 +120,7 @@ def _command_variant(
             if (
                 not theirs
                 or theirs[0] in _LOOKING
+                or "\\" in step
                 or _SETTING_UP.search(step.replace(old.text, ""))
             ):
                 continue
@@ -146,7 +157,11 @@ def _path_variant(
     belief: Belief, old: Value, passage: Passage
 ) -> tuple[str, bool, tuple[Quote, ...]] | None:
     name = posixpath.basename(old.key)
-    codes = [value.text for value in belief.topic.values if value.kind is Kind.CODE]
+    codes = [
+        value.text
+        for value in belief.topic.values
+        if value.kind is Kind.CODE and len(value.text) > 3
+    ]
     for call, result in _successes(passage):
         said = f"{result.call}\n{result.text[:2000]}"
         said = said.replace(f"{result.cwd}/", "") if len(result.cwd) > 1 else said
@@ -156,7 +171,7 @@ def _path_variant(
                 return None  # It was the working directory that was at fault.
             continue
         namesakes = [text for key, text in paths.items() if posixpath.basename(key) == name]
-        searched = any(code in result.call for code in codes)
+        searched = len(paths) <= 4 and any(code in result.call for code in codes)
         if found := namesakes or [text for text in paths.values() if searched]:
             new = found[0].removeprefix("./").rstrip("/") + "/" * old.text.endswith("/")
             quotes: tuple[Quote, ...]

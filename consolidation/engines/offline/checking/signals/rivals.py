@@ -1,22 +1,14 @@
 """Another value: the claim's subject and attribute, with a different value of the same type."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 
 from consolidation.engines.offline.checking import cues
 from consolidation.engines.offline.checking.links import Link
-from consolidation.engines.offline.checking.passages import Statement, clause_at
 from consolidation.engines.offline.checking.signals.roles import Role, role
+from consolidation.engines.offline.checking.signals.slots import MANY_VALUED, Slot
 from consolidation.engines.offline.checking.signs import Says, Sign, level
-from consolidation.engines.offline.checking.stems import absent, all_stems, stems, topical
-from consolidation.engines.offline.checking.values import Kind, Value, fit, mentions, values
-
-RESTATED = 0.6
-"""The share of a claim's other words that makes a statement the same sentence over again."""
-_MANY_VALUED = (Kind.NAME, Kind.CODE, Kind.PATH, Kind.ADDRESS, Kind.CHOICE)
-"""A subject can have several of these at once, so a second one proves little by itself."""
+from consolidation.engines.offline.checking.stems import stems, topical
+from consolidation.engines.offline.checking.values import Kind, Value, fit, mentions
 
 
 def read(link: Link) -> Iterator[Sign]:
@@ -26,324 +18,126 @@ def read(link: Link) -> Iterator[Sign]:
     for old in link.belief.current:
         if not any(fit(old, value) for value in said.values) and not stems(old.text) <= said.stems:
             continue
-        if sign := _Slot(link, old).sign():
+        if sign := _sign(Slot(link, old)):
             yield sign
 
 
-@dataclass
-class _Slot:
-    """One value of a claim, held against one statement."""
+def _sign(slot: Slot) -> Sign | None:
+    link, said = slot.link, slot.link.statement
+    named = mentions(slot.old, said.text, said.values)
+    in_use = [value for value in named if role(said, value) is not Role.OLD]
+    if in_use and not slot.is_displaced(in_use[0]):
+        return _holds(slot, in_use[0])
+    if not slot.rivals or not _is_suggested(slot) or link.passage.is_passing(said):
+        return None
+    new = slot.rivals[0]
+    who = "The user gave" if link.passage.by_user else "A tool showed"
+    reason = f"Another value: {who} {new.text} where the note has {slot.old.text}."
+    quotes = (*(s.quote for s in slot.named_in if s is not said), said.quote)
+    says = level(_is_spelled_out(slot))
+    return Sign(link.belief, says, said.event, quotes, reason, slot.old, slot.spelling(new))
 
-    link: Link
-    old: Value
 
-    def sign(self) -> Sign | None:
-        link, said = self.link, self.link.statement
-        named = mentions(self.old, said.text, said.values)
-        in_use = [value for value in named if role(said, value) is not Role.OLD]
-        if in_use and not self._is_displaced(in_use[0]):
-            return self._holds(in_use[0])
-        if not self.rivals or not self._is_suggested() or link.passage.is_passing(said):
-            return None
-        new = self.rivals[0]
-        who = "The user gave" if link.passage.by_user else "A tool showed"
-        reason = f"Another value: {who} {new.text} where the note has {self.old.text}."
-        quotes = (*(s.quote for s in self.named_in if s is not said), said.quote)
-        says = level(self._is_spelled_out())
-        return Sign(link.belief, says, said.event, quotes, reason, self.old, self._spelling(new))
+def _holds(slot: Slot, mention: Value) -> Sign | None:
+    link = slot.link
+    if slot.beyond_value < 0.5 or not fit(slot.old, mention) or link.passage.event.error:
+        return None
+    if link.lead_over(lambda topic: any(map(slot.old.equals, topic.values))) < 0.8:
+        return None  # It is another note's value.
+    says = Says.HOLDS if link.lead >= 1 and slot.beyond_value >= 1 else Says.WAVERS
+    return Sign(link.belief, says, link.statement.event, (link.statement.quote,), old=slot.old)
 
-    def _holds(self, mention: Value) -> Sign | None:
-        link = self.link
-        if self.beyond_value < 0.5 or not fit(self.old, mention) or link.passage.event.error:
-            return None
-        if link.lead_over(lambda topic: any(map(self.old.equals, topic.values))) < 0.8:
-            return None  # It is another note's value.
-        says = Says.HOLDS if link.lead >= 1 and self.beyond_value >= 1 else Says.WAVERS
-        return Sign(link.belief, says, link.statement.event, (link.statement.quote,), old=self.old)
 
-    def _is_displaced(self, mention: Value) -> bool:
-        """In "it is 6543 now, 5432 clashed", the old value is named but no longer in use."""
-        said = self.link.statement
-        if not self.rivals or role(said, mention) is Role.KEPT:
-            return False
-        new = self.rivals[0]
-        if said.is_aside(mention.start) and self._is_tight and self._is_restated:
-            return True
-        if role(said, new) is not Role.NEW or self._is_subject or not cues.CHANGE.search(said.text):
-            return False
-        ours, theirs = (self._shared_in(said.clause(value.start)) for value in (mention, new))
-        return theirs >= ours if role(said, mention) is Role.PLAIN else theirs > ours
+def _is_suggested(slot: Slot) -> bool:
+    """Whether it is worth a flag."""
+    link, said = slot.link, slot.link.statement
+    if slot.lead < 0.9 or (link.lead < 0.6 and not slot.is_restated):
+        return False
+    if slot.is_outdone() or not (slot.is_disowned or slot.is_echoed or slot.shares_a_subject):
+        return False
+    if slot.is_disowned:
+        return slot.beyond_value >= 0.5 or slot.is_echoed
+    if slot.is_subject or (slot.named_in and said not in slot.named_in):
+        return False
+    if slot.is_added or (slot.old.kind in MANY_VALUED and cues.ADDING.search(link.passage.text)):
+        return False
+    is_measure = slot.is_tight and slot.old.kind not in MANY_VALUED
+    if not (link.is_direct or is_measure or slot.is_restated):
+        return False
+    return _is_told(slot) if link.passage.by_user else _is_shown(slot)
 
-    def _shared_in(self, span: tuple[int, int]) -> float:
-        clause = stems(self.link.statement.text[slice(*span)]) - stems(self.old.text)
-        belief, total = self.link.belief, self.link.topics.total
-        return (total(clause & belief.topic.stems) + total(clause & belief.stems)) / 2
 
-    @cached_property
-    def _is_subject(self) -> bool:
-        """Whether the value says what the note is about, as the name in its title does."""
-        own = topical(self.old.text)
-        shared = own & self.link.belief.topic.title
-        if self.old.kind is Kind.NAME:
-            return bool(shared)
-        return self.old.kind in (Kind.CODE, Kind.CHOICE) and bool(own) and shared == own
+def _is_told(slot: Slot) -> bool:
+    """The more the user's words mark a change, the fewer of the note's words they need."""
+    link, said = slot.link, slot.link.statement
+    if not link.passage.is_plain or (slot.old.text.isupper() and slot.old.kind is Kind.NAME):
+        return slot.is_tight and slot.is_restated and slot.has_cue
+    if slot.answers_failure and slot.old.kind is not Kind.NAME:
+        return True
+    if slot.is_echoed and slot.old.kind in MANY_VALUED and not slot.is_tight:
+        return slot.has_cue and link.is_closest and slot.link.is_named
+    if slot.is_echoed and (slot.has_cue or slot.is_tight or link.follows_failure):
+        return True
+    if slot.old.kind in MANY_VALUED and not slot.has_cue:
+        return slot.is_tight and slot.is_restated
+    if slot.is_restated:
+        return True
+    if not slot.is_tight and not (slot.has_cue and topical(said.text) & link.shared.keys()):
+        return False
+    cue = 1 if slot.has_cue else 0.5 if cues.HINT.search(said.text) else 0
+    return slot.beyond_value >= 2.6 - 0.7 * cue - 0.7 * slot.is_tight
 
-    @cached_property
-    def rivals(self) -> list[Value]:
-        """The values that could take its place. Only the best are listed."""
-        said, topic = self.link.statement, self.link.belief.topic
-        ranked: dict[tuple[int, bool, bool], dict[str, Value]] = {}
-        for value in said.values:
-            if not (fitness := fit(self.old, value)) or self._is_known(value):
-                continue
-            if any(fit(other, value) > fitness for other in topic.values):
-                continue
-            if (place := role(said, value)) is not Role.OLD and not said.is_aside(value.start):
-                rank = (fitness, place is Role.NEW, self._shared_in(said.clause(value.start)) > 0.3)
-                ranked.setdefault(rank, {}).setdefault(value.key, value)
-        return list(ranked[max(ranked)].values()) if ranked else []
 
-    def _is_known(self, value: Value) -> bool:
-        topic = self.link.belief.topic
-        if value.kind in (Kind.NAME, Kind.CODE) and mentions(value, topic.note.searchable, []):
-            return True
-        return any(value.equals(own) and fit(own, value) for own in topic.values)
+def _is_shown(slot: Slot) -> bool:
+    """A tool prints many values, so its line or its call must name the attribute."""
+    link, new = slot.link, slot.rivals[0]
+    call = link.passage.event.call
+    if slot.places(call) or new.text in call or link.passage.event.error:
+        return False
+    if slot.old.kind in MANY_VALUED:
+        return slot.is_tight and (slot.is_restated or slot.has_cue) and slot.beyond_value > 2
+    if not slot.is_tight:
+        return slot.is_restated or (slot.is_labelled and slot.beyond_value >= 2.2)
+    return slot.beyond_value >= (0.6 if link.is_looked_up else 1.8 if slot.is_labelled else 2.4)
 
-    @cached_property
-    def _spellings(self) -> list[Value]:
-        """The value, and what it was last changed to."""
-        return [self.old, *values(f"is {self.link.belief.latest.get(self.old, '')}")[:1]]
 
-    def _places(self, text: str, found: list[Value] | None = None) -> list[Value]:
-        found = values(text) if found is None else found
-        return [place for old in self._spellings for place in mentions(old, text, found)]
-
-    @cached_property
-    def named_in(self) -> list[Statement]:
-        """The statements of the passage that name the value that is being replaced."""
-        statements = self.link.passage.statements
-        return [s for s in statements if self._places(s.text, s.values) and not self._is_subject]
-
-    @cached_property
-    def is_disowned(self) -> bool:
-        """Whether the passage calls the value old."""
-        places = ((said, v) for said in self.named_in for v in self._places(said.text, said.values))
-        return any(role(said, value) is Role.OLD for said, value in places)
-
-    @cached_property
-    def is_echoed(self) -> bool:
-        """Whether the user is replying to a use of the value."""
-        passage = self.link.passage
-        return passage.by_user and not self._is_subject and bool(self._places(passage.before))
-
-    @cached_property
-    def beyond_value(self) -> float:
-        """The link's strength without the value itself."""
-        return self.link.strength_without(stems(self.old.text))
-
-    @cached_property
-    def _rest(self) -> frozenset[str]:
-        """The other words of the value's clause, or of the claim if that clause has too few."""
-        text, own = self.link.belief.text, stems(self.old.text)
-        clause = text[slice(*clause_at(text, self.old.start))]
-        return stems(clause if len(topical(clause) - own) > 2 else text) - own
-
-    @cached_property
-    def _is_restated(self) -> bool:
-        topics = self.link.topics
-        shared = topics.total(self._rest & self.link.statement.stems)
-        whole = topical(self.link.belief.text) - stems(self.old.text) <= self.link.statement.stems
-        return shared >= max(0.9 if whole else 1.5, RESTATED * topics.total(self._rest))
-
-    @cached_property
-    def _has_cue(self) -> bool:
-        passage, text = self.link.passage, self.link.statement.text
-        if passage.by_user and self.is_echoed and cues.OBJECTION.match(passage.text):
-            return True
-        return bool(self.is_disowned or cues.CHANGE.search(text))
-
-    @cached_property
-    def _lead(self) -> float:
-        """Over the notes that have a value which the new one could replace as well."""
-        new, best = self.rivals[0], fit(self.old, self.rivals[0])
-        return self.link.lead_over(lambda topic: any(fit(v, new) >= best for v in topic.values))
-
-    @cached_property
-    def _answers_failure(self) -> bool:
-        """Whether the value has just failed, and the user's reply is about the same thing."""
-        link = self.link
-        return self.is_echoed and link.follows_failure and self.beyond_value >= 0.7
-
-    @cached_property
-    def _is_tight(self) -> bool:
-        return fit(self.old, self.rivals[0]) == 2
-
-    def _is_suggested(self) -> bool:
-        link, said = self.link, self.link.statement
-        if self._lead < 0.9 or (link.lead < 0.6 and not self._is_restated):
-            return False
-        if self._is_outdone() or not (self.is_disowned or self.is_echoed or self._shares_a_subject):
-            return False
-        if self.is_disowned:
-            return self.beyond_value >= 0.5 or self.is_echoed
-        if self._is_subject or (self.named_in and said not in self.named_in):
-            return False
-        if self._is_added or (
-            self.old.kind in _MANY_VALUED and cues.ADDING.search(link.passage.text)
-        ):
-            return False
-        return self._is_told() if link.passage.by_user else self._is_shown()
-
-    def _is_told(self) -> bool:
-        link, said = self.link, self.link.statement
-        if self._answers_failure and self.old.kind is not Kind.NAME:
-            return True
-        if self.is_echoed and self.old.kind in _MANY_VALUED and not self._is_tight:
-            return self._has_cue and link.is_closest and self.link.is_named
-        if self.is_echoed and (self._has_cue or self._is_tight or link.follows_failure):
-            return True
-        if self.old.kind in _MANY_VALUED and not self._has_cue:
-            return self._is_tight and self._is_restated
-        if self._is_restated:
-            return True
-        if not self._is_tight and not (self._has_cue and topical(said.text) & link.shared.keys()):
-            return False
-        cue = 1 if self._has_cue else 0.5 if cues.HINT.search(said.text) else 0
-        return self.beyond_value >= 2.6 - 0.7 * cue - 0.7 * self._is_tight
-
-    @property
-    def _is_added(self) -> bool:
-        """ "It also listens on 6543" adds a value. "Also, it listens on 6543" does not."""
-        said = self.link.statement
-        start, end = said.clause(self.rivals[0].start)
-        return bool(cues.ADDING.search(said.text[start:end].strip().partition(" ")[2]))
-
-    def _is_narrowed(self) -> bool:
-        """Whether a further noun makes the subject another: "the staging database replica"."""
-        topic, said = self.link.belief.topic, all_stems(self.link.statement.text)
-        nouns = topical(cues.CHANGE.sub("", self.link.statement.text[: self.rivals[0].start]))
-        foreign = absent(nouns, topic.stems) - stems(cues.ATTRIBUTES)
-        return any(
-            first in topic.title and second in foreign and third in {*self.link.belief.stems, "is"}
-            for first, second, third in zip(said, said[1:], said[2:], strict=False)
+def _is_spelled_out(slot: Slot) -> bool:
+    """Whether it is worth an edit: the new value is certain, and so is whose value it is."""
+    link = slot.link
+    if _is_ambiguous(slot) or link.passage.on_side_branch or not link.passage.is_plain:
+        return False
+    is_single = slot.old.kind not in MANY_VALUED
+    if slot.answers_failure and slot.old.kind is not Kind.NAME and not slot.foreign:
+        return True
+    if slot.is_echoed and slot.has_cue:
+        return (
+            slot.is_disowned
+            or slot.is_tight
+            or (is_single and bool(slot.named_in or not slot.foreign))
         )
+    if cues.NOT_YET.search(link.statement.text):
+        return False
+    if slot.is_disowned:
+        is_ours = link.is_identified or not slot.has_own_subject(lenient=True)
+        return is_ours and slot.beyond_value >= (1.2 if slot.foreign or link.lead < 1 else 0.5)
+    if slot.is_tight and slot.is_labelled and link.is_looked_up and link.is_source:
+        return is_single
+    if slot.has_own_subject(lenient=False):
+        return False
+    if slot.has_cue and link.passage.by_user:
+        return slot.is_restated or (slot.is_tight and slot.beyond_value >= 2)
+    return slot.is_tight and slot.is_restated and (is_single or slot.old.kind is Kind.CHOICE)
 
-    @property
-    def _shares_a_subject(self) -> bool:
-        """Two paths can share many words, which says nothing of what they are paths of."""
-        if self.old.kind not in (Kind.PATH, Kind.ADDRESS):
-            return True
-        return self.link.strength_without(stems(f"{self.old.text} {self.rivals[0].text}")) >= 1.2
 
-    def _is_outdone(self) -> bool:
-        """Whether another statement of the passage is the one that gives the new value."""
-        passage, said = self.link.passage, self.link.statement
-        if said in self.named_in:
-            return False
-        if self.named_in and not passage.by_user:
-            return True
-        best = fit(self.old, self.rivals[0])
-        others = (
-            value
-            for s in self.named_in
-            for value in s.values
-            if not any(map(value.equals, self._spellings))
-        )
-        return any(fit(self.old, value) >= best for value in others)
-
-    def _is_shown(self) -> bool:
-        """A tool prints many values, so its line or its call must name the attribute."""
-        link, new = self.link, self.rivals[0]
-        call = link.passage.event.call
-        if self._places(call) or new.text in call or link.passage.event.error:
-            return False
-        if self.old.kind in _MANY_VALUED:
-            return self._is_tight and (self._is_restated or self._has_cue) and self.beyond_value > 2
-        if not self._is_tight:
-            return self._is_restated or (self._is_labelled and self.beyond_value >= 2.2)
-        return self.beyond_value >= (
-            0.6 if link.is_looked_up else 1.8 if self._is_labelled else 2.4
-        )
-
-    @property
-    def _is_labelled(self) -> bool:
-        """Whether the new value's clause shares a word with the claim, other than the unit."""
-        said, new = self.link.statement, self.rivals[0]
-        return bool(topical(said.text[slice(*said.clause(new.start))]) - {new.unit} & self._rest)
-
-    def _is_spelled_out(self) -> bool:
-        link, new = self.link, self.rivals[0]
-        if len(self.rivals) > 1 or link.passage.on_side_branch or not link.passage.is_plain:
-            return False
-        if self._has_twin() or self._is_added or self._is_narrowed():
-            return False
-        if (new.unit and not self._is_tight) or new.text.lower() in ("once", "twice"):
-            return False
-        if self.old.kind is Kind.NAME and not link.passage.by_user and not self.is_disowned:
-            return False
-        if self._lead <= 1.1 and not (self._is_restated and self._lead >= 0.9):
-            return False
-        if self._answers_failure and self.old.kind is not Kind.NAME:
-            return True
-        if self.is_echoed and self._has_cue:
-            return self.old.kind not in _MANY_VALUED or self.is_disowned or self._is_tight
-        if self.is_disowned:
-            is_ours = link.is_identified or not self._has_own_subject(lenient=True)
-            return is_ours and self.beyond_value >= (1.2 if self._foreign or link.lead < 1 else 0.5)
-        if self._is_tight and self._is_labelled and link.is_looked_up and link.is_source:
-            return self.old.kind not in _MANY_VALUED
-        if self._has_own_subject(lenient=False):
-            return False
-        if self._has_cue and link.passage.by_user:
-            return self._is_restated or (self._is_tight and self.beyond_value >= 2)
-        is_many = self.old.kind in _MANY_VALUED and self.old.kind is not Kind.CHOICE
-        return self._is_tight and self._is_restated and not is_many
-
-    def _has_twin(self) -> bool:
-        """Whether another value of the claim could as well be the one that is meant."""
-        new, belief = self.rivals[0], self.link.belief
-        if not (self._is_tight or self.is_disowned or self.link.is_closest):
-            return True
-        twins = [v for v in belief.values if v != self.old and fit(v, new) >= fit(self.old, new)]
-        if self.is_disowned or self.is_echoed:
-            return any(twin.equals(self.old) for twin in twins)
-        said = self.link.statement.values
-        return not self.link.is_closest or any(not any(map(t.equals, said)) for t in twins)
-
-    @cached_property
-    def _foreign(self) -> set[str]:
-        """The words around the new value, and the owners named before it, that the note lacks."""
-        said, new = self.link.statement, self.rivals[0]
-        owners = " ".join(re.findall(r"(\w+)'s\b", said.text[: new.start]))
-        clause = cues.CHANGE.sub("", said.text[slice(*said.clause(new.start))])
-        valued = {stem for value in said.values for stem in (*stems(value.text), value.unit)}
-        theirs = topical(f"{owners} {clause}") - valued - stems(cues.ATTRIBUTES)
-        return absent(theirs, self.link.belief.topic.stems)
-
-    def _has_own_subject(self, *, lenient: bool) -> bool:
-        """Whether each side introduces its value with words that the other lacks."""
-        link, belief = self.link, self.link.belief
-        start, _ = clause_at(belief.text, self.old.start)
-        ours = topical(belief.text[start : self.old.start]) | belief.topic.title
-        proper = (v for v in belief.topic.values if v.kind is Kind.NAME and not v.text.isupper())
-        names = {stem for name in proper for stem in stems(name.text)}
-        missing = absent(ours, link.heard)
-        if names & ours and names & ours <= missing:
-            return True
-        if not (self._has_cue or link.is_source):
-            return bool(self._foreign)
-        return bool(self._foreign) and len(missing) > (len(ours) / 2 if lenient else 0)
-
-    def _spelling(self, new: Value) -> str:
-        """The new value, written as the note writes the old one."""
-        old = self.old
-        if old.kind is Kind.NUMBER and old.unit == "time" and old.text.endswith("ce"):
-            return f"{new.text} times"
-        if old.kind is Kind.NUMBER and old.text[0] in "$€£" and new.text[0].isdigit():
-            return old.text[0] + new.text
-        if old.kind is Kind.CHOICE:
-            word = new.text.lower()
-            if old.unit == "weekday" and word.endswith(("day", "days")):
-                word = word.removesuffix("s") + "s" * old.text.endswith("days")
-            return word.capitalize() if old.text[0].isupper() else word
-        return new.text if old.text.startswith("v") else re.sub(r"^v(?=\d)", "", new.text)
+def _is_ambiguous(slot: Slot) -> bool:
+    """Whether another value, another note or another subject could be the one that is meant."""
+    new = slot.rivals[0]
+    return (
+        len(slot.rivals) > 1
+        or slot.has_twin()
+        or slot.is_added
+        or slot.is_narrowed()
+        or bool(new.unit and not slot.is_tight)
+        or new.text.lower() in ("once", "twice")  # It cannot stand before "times".
+        or (slot.lead <= 1.1 and not (slot.is_restated and slot.lead >= 0.9))
+    )

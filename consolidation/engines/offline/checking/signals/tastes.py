@@ -12,6 +12,7 @@ from consolidation.engines.offline.checking.stems import STOP, all_stems, stems,
 
 REASON = "Changed taste: the user said that they no longer feel this way."
 _APPOSED = re.compile(r"(?:the|this)(?: [a-z]+){1,2}:? ([A-Z].*)")
+_SAME_THING = re.compile(r"(?:love|like|adore|enjoy|hate|dislike) (?:it|them|him|her)\b")
 _TURN = re.compile(
     r"[;!]\s|—|\s[-–]\s|\b(?:but|though|although|however|yet|and now)\b|, now\b|(?<=mind) and\b"
 )
@@ -34,12 +35,14 @@ def read(link: Link) -> Iterator[Sign]:
         if feeling == -noted:  # It tells of the time before the note.
             return
         over = not (cues.STILL.search(f"{clause} {rest}") and _feeling(rest) != -noted)
+        over = over and not (_feeling(rest) == noted and _SAME_THING.search(rest))
         sure = feeling == noted and not cues.STILL.search(link.passage.text)
     elif cues.STRIKING.search(clause) or (cues.CHANGE_OF_MIND.search(clause) and not feeling):
         over = _feeling(rest) != noted
         sure = bool(cues.STRIKING.search(clause) or _feeling(rest))
     elif feeling:
-        over, sure = feeling != noted, bool(cues.SHIFT.search(said.text))
+        over = feeling != noted
+        sure = bool(cues.SHIFT.search(said.text)) and not _is_limited(thing, clause)
     else:
         return
     own = bool(re.search(r"\b(?:i|my|me|im|ive)\b", said.text, re.IGNORECASE))
@@ -49,6 +52,14 @@ def read(link: Link) -> Iterator[Sign]:
         whole = belief.is_simple or topical(thing) <= said.stems
         sure = sure and whole and _is_users(belief.text[: taste.start()])
         yield Sign(belief, level(sure and link.passage.is_plain), said.event, (said.quote,), REASON)
+
+
+def _is_limited(thing: str, clause: str) -> bool:
+    """Whether the feeling is only about an occasion: "no jazz at breakfast"."""
+    after = clause.casefold().partition(thing.casefold())[2].partition(",")[0]
+    return bool(
+        re.search(r"\b(?:at(?! all)|in|on|when|while|during|for|with|before|after) ", after)
+    )
 
 
 def _is_users(subject: str) -> bool:

@@ -17,14 +17,14 @@ def read(link: Link) -> Iterator[Sign]:
     belief, said, passage = link.belief, link.statement, link.passage
     if not passage.by_user or not link.is_closest or link.strength < 1.2 or not said.may_change:
         return
-    if link.lead < 1 or belief.is_history or passage.is_passing(said):
+    if link.lead < 1 or belief.is_history or not link.is_direct or passage.is_passing(said):
         return
     clause = _ending_clause(link)
     if _keeps_it(link, clause) or not (link.is_named or link.strength >= 2.5):
         return
     if clause:
         yield Sign(belief, level(_is_whole(link, clause)), said.event, (said.quote,), WITHDRAWN)
-    elif _tells_of_change(link) and link.strength >= 1.7:
+    elif passage.is_plain and link.strength >= 1.7 and _tells_of_change(link):
         yield Sign(belief, Says.SUGGESTS, said.event, (said.quote,), CHANGED)
 
 

@@ -1,0 +1,235 @@
+"""What can be told about one value of a claim, held against one statement."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from consolidation.engines.offline.checking import cues
+from consolidation.engines.offline.checking.links import Link
+from consolidation.engines.offline.checking.passages import Statement, clause_at
+from consolidation.engines.offline.checking.signals.roles import Role, role
+from consolidation.engines.offline.checking.stems import absent, all_stems, stems, topical
+from consolidation.engines.offline.checking.values import Kind, Value, fit, mentions, values
+
+RESTATED = 0.6
+"""The share of a claim's other words that makes a statement the same sentence over again."""
+MANY_VALUED = (Kind.NAME, Kind.CODE, Kind.PATH, Kind.ADDRESS, Kind.CHOICE)
+"""A subject can have several of these at once, so a second one proves little by itself."""
+
+
+@dataclass
+class Slot:
+    link: Link
+    old: Value
+
+    def is_displaced(self, mention: Value) -> bool:
+        """In "it is 6543 now, 5432 clashed", the old value is named but no longer in use."""
+        said = self.link.statement
+        if not self.rivals or role(said, mention) is Role.KEPT:
+            return False
+        new = self.rivals[0]
+        if said.is_aside(mention.start) and self.is_tight and self.is_restated:
+            return True
+        if role(said, new) is not Role.NEW or self.is_subject or not cues.CHANGE.search(said.text):
+            return False
+        ours, theirs = (self._shared_in(said.clause(value.start)) for value in (mention, new))
+        return theirs >= ours if role(said, mention) is Role.PLAIN else theirs > ours
+
+    def _shared_in(self, span: tuple[int, int]) -> float:
+        clause = stems(self.link.statement.text[slice(*span)]) - stems(self.old.text)
+        belief, total = self.link.belief, self.link.topics.total
+        return (total(clause & belief.topic.stems) + total(clause & belief.stems)) / 2
+
+    @cached_property
+    def is_subject(self) -> bool:
+        """Whether the value says what the note is about, as the name in its title does."""
+        own = topical(self.old.text)
+        shared = own & self.link.belief.topic.title
+        if self.old.kind is Kind.NAME:
+            return bool(shared)
+        return self.old.kind in (Kind.CODE, Kind.CHOICE) and bool(own) and shared == own
+
+    @cached_property
+    def rivals(self) -> list[Value]:
+        """The values that could take its place. Only the best are listed."""
+        said, topic = self.link.statement, self.link.belief.topic
+        ranked: dict[tuple[int, bool, bool], dict[str, Value]] = {}
+        for value in said.values:
+            if not (fitness := fit(self.old, value)) or self._is_known(value):
+                continue
+            if any(fit(other, value) > fitness for other in topic.values):
+                continue
+            if (place := role(said, value)) is not Role.OLD and not said.is_aside(value.start):
+                rank = (fitness, place is Role.NEW, self._shared_in(said.clause(value.start)) > 0.3)
+                ranked.setdefault(rank, {}).setdefault(value.key, value)
+        return list(ranked[max(ranked)].values()) if ranked else []
+
+    def _is_known(self, value: Value) -> bool:
+        topic = self.link.belief.topic
+        if value.kind in (Kind.NAME, Kind.CODE) and mentions(value, topic.note.searchable, []):
+            return True
+        return any(value.equals(own) and fit(own, value) for own in topic.values)
+
+    @cached_property
+    def _spellings(self) -> list[Value]:
+        """The value, and what it was last changed to."""
+        return [self.old, *values(f"is {self.link.belief.latest.get(self.old, '')}")[:1]]
+
+    def places(self, text: str, found: list[Value] | None = None) -> list[Value]:
+        found = values(text) if found is None else found
+        return [place for old in self._spellings for place in mentions(old, text, found)]
+
+    @cached_property
+    def named_in(self) -> list[Statement]:
+        """The statements of the passage that name the value that is being replaced."""
+        statements = self.link.passage.statements
+        return [s for s in statements if self.places(s.text, s.values) and not self.is_subject]
+
+    @cached_property
+    def is_disowned(self) -> bool:
+        """Whether the passage calls the value old."""
+        places = ((said, v) for said in self.named_in for v in self.places(said.text, said.values))
+        return any(role(said, value) is Role.OLD for said, value in places)
+
+    @cached_property
+    def is_echoed(self) -> bool:
+        """Whether the user is replying to a use of the value."""
+        passage = self.link.passage
+        return passage.by_user and not self.is_subject and bool(self.places(passage.before))
+
+    @cached_property
+    def beyond_value(self) -> float:
+        """The link's strength without the value itself."""
+        return self.link.strength_without(stems(self.old.text))
+
+    @cached_property
+    def _rest(self) -> frozenset[str]:
+        """The other words of the value's clause, or of the claim if that clause has too few."""
+        text, own = self.link.belief.text, stems(self.old.text)
+        clause = text[slice(*clause_at(text, self.old.start))]
+        return stems(clause if len(topical(clause) - own) > 2 else text) - own
+
+    @cached_property
+    def is_restated(self) -> bool:
+        topics = self.link.topics
+        shared = topics.total(self._rest & self.link.statement.stems)
+        whole = topical(self.link.belief.text) - stems(self.old.text) <= self.link.statement.stems
+        return shared >= max(0.9 if whole else 1.5, RESTATED * topics.total(self._rest))
+
+    @cached_property
+    def has_cue(self) -> bool:
+        passage, text = self.link.passage, self.link.statement.text
+        if passage.by_user and self.is_echoed and cues.OBJECTION.match(passage.text):
+            return True
+        return bool(self.is_disowned or cues.CHANGE.search(text))
+
+    @cached_property
+    def lead(self) -> float:
+        """Over the notes that have a value which the new one could replace as well."""
+        new, best = self.rivals[0], fit(self.old, self.rivals[0])
+        return self.link.lead_over(lambda topic: any(fit(v, new) >= best for v in topic.values))
+
+    @cached_property
+    def answers_failure(self) -> bool:
+        """Whether the value has just failed, and the user's reply is about the same thing."""
+        link = self.link
+        return self.is_echoed and link.follows_failure and self.beyond_value >= 0.7
+
+    @cached_property
+    def is_tight(self) -> bool:
+        return fit(self.old, self.rivals[0]) == 2
+
+    @property
+    def is_added(self) -> bool:
+        """ "It also listens on 6543" adds a value. "Also, it listens on 6543" does not."""
+        said = self.link.statement
+        start, end = said.clause(self.rivals[0].start)
+        return bool(cues.ADDING.search(said.text[start:end].strip().partition(" ")[2]))
+
+    def is_narrowed(self) -> bool:
+        """Whether a further noun makes the subject another: "the staging database replica"."""
+        topic, said = self.link.belief.topic, all_stems(self.link.statement.text)
+        nouns = topical(cues.CHANGE.sub("", self.link.statement.text[: self.rivals[0].start]))
+        foreign = absent(nouns, topic.stems) - stems(cues.ATTRIBUTES)
+        return any(
+            first in topic.title and second in foreign and third in {*self.link.belief.stems, "is"}
+            for first, second, third in zip(said, said[1:], said[2:], strict=False)
+        )
+
+    @property
+    def shares_a_subject(self) -> bool:
+        """Two paths can share many words, which says nothing of what they are paths of."""
+        if self.old.kind not in (Kind.PATH, Kind.ADDRESS):
+            return True
+        return self.link.strength_without(stems(f"{self.old.text} {self.rivals[0].text}")) >= 1.2
+
+    def is_outdone(self) -> bool:
+        """Whether another statement of the passage is the one that gives the new value."""
+        passage, said = self.link.passage, self.link.statement
+        if said in self.named_in:
+            return False
+        if self.named_in and not passage.by_user:
+            return True
+        best = fit(self.old, self.rivals[0])
+        others = (
+            value
+            for s in self.named_in
+            for value in s.values
+            if not any(map(value.equals, self._spellings))
+        )
+        return any(fit(self.old, value) >= best for value in others)
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether the new value's clause shares a word with the claim, other than the unit."""
+        said, new = self.link.statement, self.rivals[0]
+        return bool(topical(said.text[slice(*said.clause(new.start))]) - {new.unit} & self._rest)
+
+    def has_twin(self) -> bool:
+        """Whether another value of the claim could as well be the one that is meant."""
+        new, belief = self.rivals[0], self.link.belief
+        if not (self.is_tight or self.is_disowned or self.link.is_closest):
+            return True
+        twins = [v for v in belief.values if v != self.old and fit(v, new) >= fit(self.old, new)]
+        if self.is_disowned or self.is_echoed:
+            return any(twin.equals(self.old) for twin in twins)
+        said = self.link.statement.values
+        return not self.link.is_closest or any(not any(map(t.equals, said)) for t in twins)
+
+    @cached_property
+    def foreign(self) -> set[str]:
+        """The words around the new value, and the owners named before it, that the note lacks."""
+        said, new = self.link.statement, self.rivals[0]
+        owners = " ".join(re.findall(r"(\w+)'s\b", said.text[: new.start]))
+        clause = cues.CHANGE.sub("", said.text[slice(*said.clause(new.start))])
+        valued = {stem for value in said.values for stem in (*stems(value.text), value.unit)}
+        theirs = topical(f"{owners} {clause}") - valued - stems(cues.ATTRIBUTES)
+        return absent(theirs, self.link.belief.topic.stems)
+
+    def has_own_subject(self, *, lenient: bool) -> bool:
+        """Whether each side introduces its value with words that the other lacks."""
+        link, belief = self.link, self.link.belief
+        start, _ = clause_at(belief.text, self.old.start)
+        ours = topical(belief.text[start : self.old.start]) | belief.topic.title
+        proper = (v for v in belief.topic.values if v.kind is Kind.NAME and not v.text.isupper())
+        names = {stem for name in proper for stem in stems(name.text)}
+        missing = absent(ours, link.heard)
+        if names & ours and names & ours <= missing:
+            return True
+        if not (self.has_cue or link.is_source):
+            return bool(self.foreign)
+        return bool(self.foreign) and len(missing) > (len(ours) / 2 if lenient else 0)
+
+    def spelling(self, new: Value) -> str:
+        """The new value, written as the note writes the old one."""
+        old = self.old
+        if old.kind is Kind.NUMBER and old.unit == "time" and old.text.endswith("ce"):
+            return f"{new.text} times"
+        if old.kind is Kind.NUMBER and old.text[0] in "$€£" and new.text[0].isdigit():
+            return old.text[0] + new.text
+        if old.kind is Kind.CHOICE:
+            word = new.text.lower()
+            if old.unit == "weekday" and word.endswith(("day", "days")):
+                word = word.removesuffix("s") + "s" * old.text.endswith("days")
+            return word.capitalize() if old.text[0].isupper() else word
+        return new.text if old.text.startswith("v") else re.sub(r"^v(?=\d)", "", new.text)
