@@ -37,7 +37,8 @@ SUPPOSING = _any(
     thinking (?:about|of) \\w+ing, (?:plan|plans|planning|hoping|hope|going|about|want\\w*) to
     (?:move|switch|change|rename|raise|migrate|drop|upgrade), propos(?:ed|es|ing), suggest\\w*,
     (?:asked|wanted|offered|tried|threatened) to,
-    not sure, i guess, i wish, rumou?r\\w*, supposedly, allegedly, talk of, almost, nearly,
+    not sure, i guess, i thought, i wish, rumou?r\\w*, supposedly, allegedly, talk of, almost,
+    nearly,
     next (?:year|quarter), (?:blog|article|post|website|forum|guide|someone|somebody) (?:\\w+ )?
     (?:says?|said|claims?|reckons?)"""
 )
@@ -86,7 +87,8 @@ CHANGE = _any(
     (?:switch|bump|lower|extend|shorten|reassign|transferr|swapp|shift|correct|promot|push)ed,
     (?:change|switch|move|bump|raise|lower|cut|set|swap|drop) (?:\\S+ ){0,5}(?:to|for),
     make (?:it|that),
-    (?:went|gone|is|are|it's) (?:up|down) to, went (?:up|down), (?:took|taken|taking|takes) over,
+    (?:went|gone|going|goes|is|are|it's) (?:up|down) to, went (?:up|down),
+    (?:took|taken|taking|takes) over,
     became, (?:the|my|our|their|his|her) new \\w+(?: \\w+)? (?:is|are),
     (?:is|was|'s) (?:wrong|incorrect|outdated|stale),
     out of date, correction"""
@@ -96,7 +98,7 @@ HINT = _any("new, actually, currently, just, already, so far, latest, really, tu
 ABOLISHED = _any(
     """scrapped, dropped, ditched, axed, binned, killed, lifted, abolished, cancell?ed, retired,
     discontinued, withdrawn, revoked, rescinded, repealed, waived, removed, deprecated, obsolete,
-    decommissioned, sunset, ended, lapsed, expired, (?:is|are|'s) (?:dead|gone|over|off|history),
+    decommissioned, sunset, ended, lapsed, expired, (?:is|are|'s) (?:dead|gone|over|history),
     (?:shut|closed|torn) down, (?:turned|switched) off, (?:got|get|getting) rid of, did away,
     (?:forget|scrap|scratch|ditch|drop|bin|ignore) (?:about|the|that|what|my), i take back,
     called off"""
@@ -137,7 +139,7 @@ AFTER_OLD = re.compile(
     r"\W*?(?:\w+\W+?){0,2}?(?:->|→|=>|(?:is|was|are|were|got|has been|'s)\s+(?:dead|gone|wrong|old"
     r"|history|out|retired|replaced|removed|dropped|deprecated|obsolete"
     r"|no longer|now|too)\b|was\b"
-    r"|became\b|(?:has )?left\b|any ?more\b)",
+    r"|became\b|(?:has )?(?:left|quit|retired|stepped down)\b|any ?more\b)",
     re.IGNORECASE,
 )
 BEFORE_NEW = re.compile(

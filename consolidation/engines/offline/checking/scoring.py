@@ -79,9 +79,11 @@ class Trail:
         reason = " ".join(dict.fromkeys(sign.reason for sign in chosen[:2]))
         quotes = tuple(dict.fromkeys(quote for sign in chosen for quote in sign.quotes))
         unsure = [sign for sign in doubts if sign not in sure]
-        # Half an edit would leave a claim that nobody ever made.
+        cited = max((quote.event for quote in quotes), default=0)
+        # A later doubt stops the edit. So does an unsure half of it, as nobody said the mixture.
         if sure and not any(
-            sign.time > max(s.time for s in chosen) or _is_rest_of(sign, chosen[0])
+            (sign.time > max(s.time for s in chosen) and sign.event.id > cited)
+            or _is_rest_of(sign, chosen[0])
             for sign in unsure
         ):
             dated = self.belief.dated

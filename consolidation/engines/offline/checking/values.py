@@ -191,7 +191,10 @@ def mentions(value: Value, text: str, found: list[Value]) -> list[Value]:
     same = [other for other in found if value.equals(other) and not _clash(value, other)]
     if same or value.kind not in (Kind.NAME, Kind.CODE):
         return same
-    typed = re.finditer(rf"(?<![\w/-]){re.escape(value.text)}(?![\w/-])", text, re.IGNORECASE)
+    first, *rest = value.text.split()
+    first = first if len(rest) == 1 and topical(first) else value.text  # "paul" is Paul Okafor.
+    spelled = f"{re.escape(value.text)}|{re.escape(first)}(?! (?-i:[A-Z]))"
+    typed = re.finditer(rf"(?<![\w/-])(?:{spelled})(?![\w/-])", text, re.IGNORECASE)
     return [replace(value, start=match.start(), end=match.end()) for match in typed]
 
 
@@ -243,7 +246,8 @@ def _number_fit(old: Value, new: Value, labelled: bool) -> int:
     if old.unit and new.unit:
         return int(len(old.key) == len(new.key) > 3)
     if {old.unit, new.unit} & {*"$€£"} and not {old.unit, new.unit} - {"", *"$€£"}:
-        return int(abs(len(old.key.partition(".")[0]) - len(new.key.partition(".")[0])) <= 1)
+        near = abs(len(old.key.partition(".")[0]) - len(new.key.partition(".")[0])) <= 1
+        return near + (near and all(re.search(r"\.\d\d$", value.text) for value in (old, new)))
     return int(abs(len(old.key) - len(new.key)) <= (len(old.key) < 4))
 
 

@@ -85,7 +85,7 @@ def _is_told(slot: Slot) -> bool:
     if not slot.is_tight and not (slot.has_cue and topical(said.text) & link.shared.keys()):
         return False
     cue = 1 if slot.has_cue else 0.5 if cues.HINT.search(said.text) else 0
-    return slot.beyond_value >= 2.6 - 0.7 * cue - 0.7 * slot.is_tight
+    return slot.beyond_value >= 2.35 - 0.7 * cue - 0.7 * slot.is_tight
 
 
 def _is_shown(slot: Slot) -> bool:
@@ -137,6 +137,7 @@ def _is_ambiguous(slot: Slot) -> bool:
         or slot.has_twin()
         or slot.is_added
         or slot.is_narrowed()
+        or slot.is_former
         or bool(new.unit and not slot.is_tight)
         or new.text.lower() in ("once", "twice")  # It cannot stand before "times".
         or (slot.lead <= 1.1 and not (slot.is_restated and slot.lead >= 0.9))

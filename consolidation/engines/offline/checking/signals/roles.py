@@ -28,8 +28,6 @@ def role(statement: Statement, value: Value) -> Role:
     predicate = before.rpartition(" is ")[2]
     if cues.NEGATION.search(predicate) or cues.FORMERLY.search(predicate):
         return Role.OLD
-    if cues.FORMER.search(before) and not cues.CHANGE.search(text[start:end]):
-        return Role.OLD
     if cues.STILL.search(text[start:end]):
         return Role.KEPT
     return Role.NEW if cues.CHANGE.search(after) else Role.PLAIN

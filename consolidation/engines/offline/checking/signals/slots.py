@@ -146,6 +146,13 @@ class Slot:
         start, end = said.clause(self.rivals[0].start)
         return bool(cues.ADDING.search(said.text[start:end].strip().partition(" ")[2]))
 
+    @property
+    def is_former(self) -> bool:
+        """Whether the new value belongs to "the old" one of the subject, which the note is not."""
+        said = self.link.statement
+        clause = said.text[said.clause(self.rivals[0].start)[0] : self.rivals[0].start]
+        return bool(cues.FORMER.search(clause)) and not cues.FORMER.search(self.link.belief.text)
+
     def is_narrowed(self) -> bool:
         """Whether a further noun makes the subject another: "the staging database replica"."""
         topic, said = self.link.belief.topic, all_stems(self.link.statement.text)

@@ -8,7 +8,10 @@ from consolidation.engines.offline.checking.links import Link
 from consolidation.engines.offline.checking.signs import Says, Sign, level
 from consolidation.engines.offline.checking.stems import absent, all_stems, stems, topical
 
-_PAST_FORM = r"\b(?:i|we|i've|we've|ive)(?: (?:have|just|already|finally|actually))* (\w+)"
+_OWN_VERB = re.compile(
+    r"(?:\b(?:i|we|i've|we've|ive) |^)(?:(?:have|just|already|finally|actually) )*(?=(\w+))",
+    re.IGNORECASE,
+)
 
 
 def read(link: Link) -> Iterator[Sign]:
@@ -70,12 +73,8 @@ def _is_closed(clause: str, sentence: str, wanted: frozenset[str]) -> bool:
     own_words = re.sub(r"\w+", lambda word: "" if stems(word[0]) & wanted else word[0], clause)
     if cues.NEGATION.search(clause) or cues.INTENT.search(cues.TASK_WORDS.sub("", own_words)):
         return False
-    did = re.search(_PAST_FORM, clause, re.IGNORECASE)
-    if (
-        did
-        and stems(did[1]) & wanted
-        and (did[1].endswith("ed") or did[1].lower() in cues.IRREGULAR)
-    ):
+    verbs = [verb.lower() for verb in _OWN_VERB.findall(clause) if stems(verb) & wanted]
+    if any(verb.endswith("ed") or verb in cues.IRREGULAR for verb in verbs):
         return True
     reported = cues.DONE.search(clause) or cues.ABOLISHED.search(clause)
     return bool(reported or cues.STRIKING.search(sentence))
