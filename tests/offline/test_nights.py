@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from consolidation.api import night, review
+from consolidation.api import curate, night, review
 from consolidation.changes import log
 from consolidation.changes.model import DOUBTS
 from consolidation.store.database import open_store
@@ -109,16 +109,26 @@ def test_a_move_is_only_flagged_while_the_old_path_exists(scope, tmp_path):
     assert (change.kind, "still exists" in change.reason) == ("flag", True)
 
 
-def test_a_silent_move_command_is_evidence_enough(scope):
+@pytest.mark.parametrize(
+    ("then", "new"),
+    [
+        (assistant("Moved."), None),
+        (tool("ls src/syntax", "parse.py"), "The parser lives in `src/syntax/parse.py`."),
+    ],
+)
+def test_a_move_that_prints_nothing_is_a_flag_until_a_tool_sees_the_new_path(scope, then, new):
     write_note(scope, "parser", "The parser lives in `src/old/parse.py`.")
-    says(
-        scope,
-        10,
-        user("tidy up the layout"),
-        tool("git mv src/old src/syntax", ""),
-        assistant("Moved."),
-    )
-    assert doubts(scope)[0].revisions[0].new == "The parser lives in `src/syntax/parse.py`."
+    says(scope, 10, user("tidy up the layout"), tool("git mv src/old src/syntax", ""), then)
+    assert doubts(scope)[0].revisions[0].new == new
+
+
+def test_a_persons_edit_is_newer_than_the_evidence_before_it(scope):
+    write_note(scope, "staging-db", PORT)
+    says(scope, 10, user("the staging database is on port 6543 now, not 5432"))
+    night.run(scope)
+    curate.edit_note(scope, "staging-db.md", "The staging database listens on port 7000.")
+    says(scope, 11, user("the staging database is on port 6543 now, not 7000"))
+    assert doubts(scope) == []
 
 
 def test_a_customer_changes_their_own_details_but_no_policy(scope):

@@ -171,8 +171,13 @@ def _path_variant(
                 return None  # It was the working directory that was at fault.
             continue
         namesakes = [text for key, text in paths.items() if posixpath.basename(key) == name]
-        searched = len(paths) <= 4 and any(code in result.call for code in codes)
-        if found := namesakes or [text for text in paths.values() if searched]:
+        searched = (
+            len(paths) <= 4 and not _opens(result) and any(code in result.call for code in codes)
+        )
+        alike = [
+            text for text in paths.values() if "." not in name or text.endswith(Path(name).suffix)
+        ]
+        if found := namesakes or (alike if searched else []):
             new = found[0].removeprefix("./").rstrip("/") + "/" * old.text.endswith("/")
             quotes: tuple[Quote, ...]
             if new.rstrip("/") in result.text:
