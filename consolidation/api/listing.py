@@ -13,10 +13,15 @@ from consolidation.memory import load_memory
 from consolidation.memory.encoding import readable
 from consolidation.scope import Scope
 from consolidation.stages.promote import pins, usage
+from consolidation.stages.promote.board import Board
 from consolidation.stages.promote.budget import Budget
+from consolidation.stages.promote.choice import Item, Role
+from consolidation.stages.promote.explanation import refused
+from consolidation.stages.promote.pending import Pending
 from consolidation.stages.promote.prune import PRUNE_SLOT, retirements
 from consolidation.stages.promote.ranking import Ranking
-from consolidation.stages.promote.stage import promote
+from consolidation.stages.promote.stage import line_plan, promote
+from consolidation.stages.promote.survey import Survey, has_list
 from consolidation.store.database import open_store
 from consolidation.transcripts.redaction import redact
 
@@ -50,6 +55,8 @@ class Injected:
     """The end of the list that lies past the host's limit, which no session sees."""
     entries: tuple[Listed, ...] = ()
     """Highest rank first."""
+    kept_out: tuple[Listed, ...] = ()
+    """The notes that could have a line and have none. Each one's `reason` says why."""
 
 
 @dataclass(frozen=True)
@@ -98,24 +105,22 @@ def injected(scope: Scope, *, ranked: bool = True) -> Injected:
     def shown(text: str) -> str:
         return redact(readable(text), scope.options.redact)
 
-    entries = []
-    if ranked:
-        with open_store(scope) as db:
-            ranking = Ranking(scope, db, memory)
-        for entry in memory.entries:
-            if entry.path == memory.layout.index and (note := memory.by_id.get(entry.target)):
-                rank = ranking.as_read(note)
-                entries.append(
-                    Listed(
-                        note.id,
-                        note.path,
-                        shown(entry.title),
-                        shown(entry.hook),
-                        rank.score,
-                        rank.reason,
-                        rank.pinned,
-                    )
-                )
+    def listed(item: Item, reason: str) -> Listed:
+        text = item.text.strip() if item.role is Role.PASSAGE else item.hook
+        rank = item.rank
+        return Listed(
+            item.note, item.path, shown(item.title), shown(text), rank.score, reason, rank.pinned
+        )
+
+    entries, waiting = [], []
+    if ranked and has_list(memory):
+        survey = Survey(scope, memory)
+        board = Board(survey, Pending(memory, ()), (), deep=True)
+        items = sorted([*board.items, *(item for item, _ in board.barred)], key=lambda i: i.order)
+        entries = [listed(i, i.rank.reason) for i in items if i.role in (Role.LINE, Role.PASSAGE)]
+        plan = line_plan(survey)
+        waiting = [listed(i, f"due to be promoted; {i.rank.reason}") for i in plan.promoted]
+        waiting += [listed(item, why) for item, why in refused(plan)]
     loaded, overflow = budget.cut_by_host()
     return Injected(
         path=memory.layout.index,
@@ -124,6 +129,7 @@ def injected(scope: Scope, *, ranked: bool = True) -> Injected:
         budget=scope.options.budget,
         overflow=shown(overflow),
         entries=tuple(sorted(entries, key=lambda entry: -entry.score)),
+        kept_out=tuple(waiting),
     )
 
 

@@ -1,10 +1,11 @@
-"""`dream pin`, `dream unpin` and `dream prune`."""
+"""`dream injected`, `dream pin`, `dream unpin` and `dream prune`."""
 
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from consolidation.cli.app import CURATE, Json, Memory, ScopeName, app, chosen_scope
+from consolidation.cli.app import CURATE, READ, Json, Memory, ScopeName, app, chosen_scope
 from consolidation.cli.cards import print_list
 from consolidation.cli.output import command_for, counted, print_json, say
 
@@ -13,6 +14,28 @@ if TYPE_CHECKING:
     from consolidation.scope import Scope
 
 NoteName = Annotated[str, typer.Argument(help="A note's path, id or name.")]
+
+
+@app.command(rich_help_panel=READ)
+def injected(memory: Memory = None, scope: ScopeName = None, as_json: Json = False) -> None:
+    """Show why each note is in the list that sessions load, or is not."""
+    from consolidation.api import listing
+
+    found = listing.injected(chosen_scope(memory, scope))
+    if as_json:
+        return print_json(asdict(found))
+    if not found.path:
+        return say("This memory has no injected list: its host loads the files themselves.")
+    say(f"{found.path}: {found.tokens:,} of {found.budget:,} tokens.", "bold")
+    if found.overflow:
+        unseen = counted(len(found.overflow.splitlines()), "line")
+        say(f"The host does not load its last {unseen}.", "yellow")
+    for heading, entries in (("In the list", found.entries), ("Not in it", found.kept_out)):
+        if entries:
+            say(f"\n{heading}:", "bold")
+        for entry in entries:
+            say(f"{entry.score:7.1f}  {entry.note or entry.title}: {entry.reason}")
+    return None
 
 
 @app.command(rich_help_panel=CURATE)

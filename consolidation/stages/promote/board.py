@@ -54,7 +54,8 @@ class Board:
             self._sort(piece)
         self._end = min(self.signposts.values(), key=lambda piece: piece.start, default=None)
         passages = [item for item in self.items if item.role is Role.PASSAGE]
-        self.items += sections.pointers(survey, self.index, pending, passages, self._end)
+        self.items = [item for item in self.items if item.role is not Role.PASSAGE]
+        self.items += sections.with_pointers(survey, self.index, pending, passages, self._end)
         for item in (*self._returning(), *self._offered()):
             self._admit(item)
         for target, line in self._signs.items():

@@ -45,13 +45,13 @@ def explanation(plan: Plan) -> str:
     before, after = (
         estimate_tokens(readable(text)) for text in (budget.text, board.index.listing(plan.texts))
     )
-    summary = ", ".join(done) or "brings its links up to date"
+    summary = ", ".join(done) or "brings the list in step with the files"
     head = (
         f"{summary[0].upper()}{summary[1:]}. The list goes from {before:,} to {after:,} tokens, "
         f"of {board.survey.scope.options.budget:,}."
     )
     cut = host_overflow(budget, board.index.path)
-    return "\n".join(filter(None, [head, cut, *_moves(plan), *refusals(plan)]))
+    return "\n".join(filter(None, [head, cut, *_moves(plan), *_refusals(plan)]))
 
 
 def host_overflow(budget: Budget, path: str) -> str:
@@ -73,7 +73,7 @@ def _moves(plan: Plan) -> Iterator[str]:
             "its words move to that note." if item in plan.pushed_down else "the note says it all."
         )
     for item in plan.demoted:
-        cause = "" if item.rank.discredited else "outranked, with no room left; "
+        cause = "" if item.rank.discredited else "no room; "
         yield f"Demoted {item.path}: {cause}{item.rank.reason}."
     for pointer, passages in plan.moved.items():
         best = max(passages, key=lambda passage: passage.rank.score)
@@ -97,9 +97,10 @@ def refused(plan: Plan) -> list[tuple[Item, str]]:
     return sorted([*barred, *full], key=lambda pair: pair[0].order)
 
 
-def refusals(plan: Plan, most: int = _NAMED) -> list[str]:
-    kept_out = refused(plan)
-    lines = [f"Not promoted, {item.path}: {why}." for item, why in kept_out[:most]]
-    if len(kept_out) > most:
-        lines.append(f"`dream injected` gives the reasons for {len(kept_out) - most:,} more.")
+def _refusals(plan: Plan) -> list[str]:
+    """A line that was demoted earlier was explained then."""
+    kept_out = [(item, why) for item, why in refused(plan) if not item.source or item.rank.proven]
+    lines = [f"Not promoted, {item.path}: {why}." for item, why in kept_out[:_NAMED]]
+    if len(kept_out) > _NAMED:
+        lines.append(f"`dream injected` gives the reasons for {len(kept_out) - _NAMED:,} more.")
     return lines

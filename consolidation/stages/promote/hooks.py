@@ -25,7 +25,7 @@ def room_beside(link: str) -> int:
 def shortened(text: str, limit: int) -> str:
     """The start of the text, ending in `…` if more follows.
 
-    It ends with a clause where it can, and never just before a word that would qualify it.
+    It is the first clause where it can be, and never ends before a word that would qualify it.
     Where no such start exists, it is empty: the title is then all that the line says.
     """
     text = " ".join(text.split())
@@ -40,10 +40,9 @@ def shortened(text: str, limit: int) -> str:
         rest = words(text[end : min(later for later in clauses if later > end)])
         return _QUALIFIERS.isdisjoint(rest[:1] if end in clauses else rest)
 
-    for ends in (clauses, spaces):
-        for end in sorted(ends, reverse=True):
-            if limit // 4 <= end < limit and is_safe(end):
-                return text[:end].rstrip(".,;:。 ") + "…"
+    for end in (*sorted(clauses), *sorted(spaces, reverse=True)):
+        if limit // 4 <= end < limit and is_safe(end):
+            return text[:end].rstrip(".,;:。 ") + "…"
     return ""
 
 

@@ -20,12 +20,16 @@ PINNED, RULE, ABOUT_USER, WORDED_AS_RULE = 1000.0, 8.0, 5.0, 3.0
 PER_DOUBLING = 1.5
 """For the first session that confirms or reads a note, and each time that their number doubles."""
 FRESH, HALF_LIFE_DAYS = 2.0, 45
-DISCREDITED = -100.0
+DIARY, DISCREDITED = -1.5, -100.0
 
 _RULE_WORDS = re.compile(
     r"(?:^|[.:;!*—] ?|- )(?:always|never|do not|don['’]t)\b"
     r"|\b(?:must(?: not| never| always)? |user (?:prefers|wants|insists))",
     re.IGNORECASE | re.MULTILINE,
+)
+_USER_HEADING = re.compile(r"\b(?:preferences|feedback|user rules|about (?:me|the user))\b", re.I)
+_RULE_HEADING = re.compile(
+    r"\b(?:rules?|conventions?|critical|important|gotchas?|pitfalls?|traps?|known issues)\b", re.I
 )
 
 
@@ -80,6 +84,7 @@ class Ranking:
             (PINNED * pinned, "pinned"),
             (DISCREDITED * standing.doubt_accepted, "its doubt was accepted on review"),
             (weight, kind),
+            (DIARY * bool(note.dated and not weight), "part of one day's record"),
             (PER_DOUBLING * log2(1 + len(witnesses)), f"confirmed in {_sessions(len(witnesses))}"),
             (PER_DOUBLING * log2(1 + len(readers)), f"read in {_sessions(len(readers))}"),
         ]
@@ -98,12 +103,12 @@ class Ranking:
 
 def _kind(note: Note, told: bool) -> tuple[float, str]:
     """`told`: the user has been heard to say it."""
-    worded = bool(_RULE_WORDS.search(note.text))
+    worded, headings = bool(_RULE_WORDS.search(note.text)), " ".join(note.headings)
     if note.type == "feedback" or (worded and (told or note.type == "user")):
         return RULE, "the user's standing rule"
-    if note.type == "user":
-        return ABOUT_USER, "about the user"
-    return WORDED_AS_RULE * worded, "worded as a rule"
+    if note.type == "user" or _USER_HEADING.search(headings):
+        return RULE if worded else ABOUT_USER, "about the user"
+    return WORDED_AS_RULE * bool(worded or _RULE_HEADING.search(headings)), "a rule or a trap"
 
 
 def _sessions(count: int) -> str:
@@ -113,4 +118,4 @@ def _sessions(count: int) -> str:
 def _age(standing: Standing, active: datetime) -> str:
     if active > standing.dated:
         return f"last used {active:%Y-%m-%d}"
-    return f"not used since it was written on {active:%Y-%m-%d}"
+    return f"dated {active:%Y-%m-%d} and not used since"

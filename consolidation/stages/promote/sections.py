@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from consolidation.memory.compose import free_path, index_line, slug
@@ -16,19 +17,21 @@ from consolidation.stages.promote.survey import Survey
 from consolidation.transcripts.redaction import redact
 
 _UNTITLED = "Other notes"
+_AHEAD = 0.1
 
 
-def pointers(
+def with_pointers(
     survey: Survey, index: Sheet, pending: Pending, passages: Iterable[Item], before: Piece | None
 ) -> Iterator[Item]:
-    """A pointer ranks as the best of its passages would if it were a note's line."""
+    """The passages, and a pointer for each section, which ranks as its best one would as a line."""
     depth, sections = len(index.title), defaultdict(list)
     for passage in passages:
         headings = [heading.title for heading in passage.piece.under[depth:]]
         title = _fit_to_show(survey, headings[0]) if headings else ""
         sections[title if title not in ("", TAIL_HEADING) else _UNTITLED].append(passage)
     taken = set(pending.files)
-    for title, members in sections.items():
+    for title in sections:
+        members = sections[title]
         path = _earlier_file(survey, title, taken) or free_path(survey.memory, title, taken)
         taken.add(path)
         subjects = [h.title for member in members for h in member.piece.under[depth + 1 :][:1]]
@@ -39,6 +42,9 @@ def pointers(
         line = index_line(index.path, title, path, hook)
         if path in survey.memory.entries_to:
             line = ""
+        if sum(len(member.text) for member in members) < 2 * len(line):  # Moving saves little.
+            members = [replace(member, bonus=max(member.bonus, _AHEAD)) for member in members]
+        yield from members
         best = max(members, key=lambda member: member.rank.score)
         piece = index.new_piece(line, before)
         yield Item(
