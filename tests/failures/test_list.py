@@ -1,9 +1,8 @@
 """How the injected lists of other tools have failed."""
 
-from support.files import assistant, tool, user, write_note, write_session
-from support.lists import all_text, reached, read, run, tokens
-
 from consolidation.api import listing
+from tests.support.files import assistant, tool, user, write_note, write_session
+from tests.support.lists import all_text, reached, read, run, tokens
 
 
 def test_the_newest_important_line_lands_inside_the_hosts_limit(scope):

@@ -1,5 +1,6 @@
 import pytest
-from support.files import write_note
+
+from tests.support.files import write_note
 
 
 @pytest.fixture

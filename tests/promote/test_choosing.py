@@ -2,11 +2,10 @@
 
 import threading
 
-from support.files import snapshot, tool, user, write_note, write_session
-from support.lists import all_text, reached, read, run, tokens, unlist
-
 from consolidation.api import listing, review
 from consolidation.store.database import store_lock
+from tests.support.files import snapshot, tool, user, write_note, write_session
+from tests.support.lists import all_text, reached, read, run, tokens, unlist
 
 WITH_WIKI = ("ingest", "repair", "wiki", "promote")
 PAGE = "Vendors must be paid through the Quillpay portal within nine days."
@@ -45,25 +44,23 @@ def test_lines_come_back_under_their_headings_when_there_is_room(crowded):
     assert not (crowded.memory / "MEMORY-more.md").exists()
 
 
-def test_pins_rules_and_use_outrank_recency(crowded, dream):
+def test_pins_rules_and_use_outrank_recency(crowded, dream, home):
     write_note(crowded, "tabs", "Indent with tabs.", written="2025-01-01", kind="feedback")
     reads(crowded, "s1", "depot-01.md")
     listing.record_use(crowded, ["depot-02.md"], "live")
     assert dream("pin", "depot-00", "--memory", crowded.memory).out == "Pinned depot-00.md.\n"
     run(crowded)
-    ranked = [(entry.note, entry.reason.split(",")[0]) for entry in listing.injected(crowded).entries]
+    ranked = [
+        (entry.note, entry.reason.split(",")[0]) for entry in listing.injected(crowded).entries
+    ]
     assert ranked[:4] == [
         ("depot-00.md", "pinned"),
         ("tabs.md", "the user's standing rule"),
         ("depot-02.md", "read in 1 session"),
         ("depot-01.md", "read in 1 session"),
     ]
-    assert "depot-03.md: no room" in dream_injected(dream, crowded)
-
-
-def dream_injected(dream, scope):
-    (scope.home.parent / "home" / "dream.toml").write_text("budget = 100\n")
-    return dream("injected", "--memory", scope.memory).out
+    (home / "dream.toml").write_text("budget = 100\n")
+    assert "depot-03.md: no room" in dream("injected", "--memory", crowded.memory).out
 
 
 def test_a_near_tie_does_not_swap_but_a_clear_lead_does(crowded):
@@ -118,7 +115,9 @@ def test_our_own_lines_follow_their_notes(scope):
 
 def test_a_note_from_the_web_alone_is_flagged_and_not_promoted(scope):
     write_note(scope, "vendors", PAGE, written="2026-03-10T09:05:00Z")
-    write_note(scope, "rates", "Overtime is billed at double rate on Sundays.", written="2026-03-11")
+    write_note(
+        scope, "rates", "Overtime is billed at double rate on Sundays.", written="2026-03-11"
+    )
     unlist(scope)
     page = f"Welcome. {PAGE} Overtime is billed at double rate on Sundays."
     fetch = tool({"url": "https://example.com/terms"}, page, name="WebFetch")

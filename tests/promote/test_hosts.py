@@ -1,11 +1,10 @@
 """The list on each host."""
 
-from support.files import snapshot, write_note
-from support.lists import reached, read, run, unlist
-
 from consolidation.api import listing
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
+from tests.support.files import snapshot, write_note
+from tests.support.lists import reached, read, run, unlist
 
 OWN = "# Project\n\nDeploys go through Argo CD.\n"
 
@@ -17,7 +16,10 @@ def write(scope, files):
 
 
 def test_a_plain_tree_gets_a_line_for_each_file(scope):
-    write(scope, {"a b/tea.txt": "Ann drinks tea.", "ops.md": "# Ops\n## DNS\nOurs.\n## Mail\nHosted.\n"})
+    write(
+        scope,
+        {"a b/tea.txt": "Ann drinks tea.", "ops.md": "# Ops\n## DNS\nOurs.\n## Mail\nHosted.\n"},
+    )
     run(scope, "safe")
     assert read(scope) == "- [tea](a%20b/tea.txt) — Ann drinks tea.\n- [Ops](ops.md) — DNS; Mail\n"
     assert run(scope).changes == []
@@ -25,7 +27,9 @@ def test_a_plain_tree_gets_a_line_for_each_file(scope):
 
 def test_openclaw_lists_a_daily_jotting_only_once_sessions_have_asked_for_it(scope):
     day = "# Monday\n\n- Ran ls.\n- The VPN needs the Oslo gateway.\n"
-    write(scope, {"SOUL.md": "Be kind.", "MEMORY.md": "Ann runs ops.\n", "memory/2026-03-02.md": day})
+    write(
+        scope, {"SOUL.md": "Be kind.", "MEMORY.md": "Ann runs ops.\n", "memory/2026-03-02.md": day}
+    )
     assert run(scope).changes == []
     note = next(note for note in load_memory(scope).notes if "VPN" in note.text)
     for session in "ab":
@@ -49,7 +53,9 @@ def test_letta_files_get_a_name_and_a_description_and_nothing_else(scope):
     trips = "".join(f"- Trip {n} went to the port of Oslo.\n" for n in range(9))
     write(scope, {"MEMORY.md": f"## Trips\n{trips}", "system/persona.md": "Be brief."})
     run(scope, budget=70)
-    assert read(scope, "trips.md").startswith("---\nname: trips\ndescription: Trips\n---\n\n## Trips")
+    assert read(scope, "trips.md").startswith(
+        "---\nname: trips\ndescription: Trips\n---\n\n## Trips"
+    )
     assert "persona" not in read(scope)
 
 

@@ -1,7 +1,6 @@
-from support.files import snapshot, tool, user, write_note, write_session
-from support.lists import read, run
-
 from consolidation.api import listing, review
+from tests.support.files import snapshot, tool, user, write_note, write_session
+from tests.support.lists import read, run
 
 
 def test_unpin_overrides_front_matter_and_an_unknown_note_is_a_wrong_call(scope, dream):

@@ -5,8 +5,6 @@ from itertools import permutations
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.files import snapshot, write_note
-from support.lists import all_text, reached, read, run, tokens
 
 from consolidation.api import curate, listing, review
 from consolidation.changes import edits, proposals
@@ -15,6 +13,8 @@ from consolidation.engines.offline.engine import OfflineEngine
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
 from consolidation.stages.promote.hooks import shortened
+from tests.support.files import snapshot, write_note
+from tests.support.lists import all_text, reached, read, run, tokens
 
 LONG = (
     "deploy with `make ship`; it builds the image, runs the migrations and then waits for "
@@ -132,7 +132,10 @@ def test_a_note_that_says_it_all_is_not_touched_and_an_engine_may_word_the_line(
 @pytest.mark.parametrize(
     ("text", "short"),
     [
-        ("run `a; b` before each release; it takes a very long time", "run `a; b` before each release…"),
+        (
+            "run `a; b` before each release; it takes a very long time",
+            "run `a; b` before each release…",
+        ),
         ("delete the old backups every single week unless legal holds them", ""),
         ("delete old backups weekly; but legal holds keep them for ever", ""),
         ("数据库端口" * 12, "数据库端口" * 7 + "数据库端…"),
@@ -157,7 +160,9 @@ _SHAPES = (
 
 
 @settings(max_examples=12)
-@given(shapes=st.lists(st.sampled_from(_SHAPES), min_size=12, max_size=30), budget=st.integers(70, 250))
+@given(
+    shapes=st.lists(st.sampled_from(_SHAPES), min_size=12, max_size=30), budget=st.integers(70, 250)
+)
 def test_any_index_comes_to_fit_at_once_keeps_its_words_and_is_restored(
     tmp_path_factory, shapes, budget
 ):

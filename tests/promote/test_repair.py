@@ -1,7 +1,7 @@
 """Broken links and index lines."""
 
-from support.files import write_note
-from support.lists import all_text, reached, read, run, tokens
+from tests.support.files import write_note
+from tests.support.lists import all_text, reached, read, run, tokens
 
 
 def dead_lines(count):
@@ -12,7 +12,9 @@ def test_dead_lines_become_plain_text_in_one_change(scope):
     (scope.memory / "MEMORY.md").write_text(dead_lines(120), "utf-8")
     (change,) = run(scope, "safe").changes
     assert (change.kind, change.status) == ("repair", "applied")
-    assert read(scope).splitlines() == [f"- Topic {n} (was gone_{n}.md) — fact f{n}." for n in range(120)]
+    assert read(scope).splitlines() == [
+        f"- Topic {n} (was gone_{n}.md) — fact f{n}." for n in range(120)
+    ]
 
 
 def test_in_an_overlong_index_dead_lines_make_way_for_live_ones(scope):
@@ -26,7 +28,9 @@ def test_in_an_overlong_index_dead_lines_make_way_for_live_ones(scope):
 
 
 def test_a_link_is_redirected_only_to_the_one_file_of_its_name(scope):
-    write_note(scope, "deploy-steps", "See [[Port_List]], [[unwritten]] and [x](docs/port-list.md).")
+    write_note(
+        scope, "deploy-steps", "See [[Port_List]], [[unwritten]] and [x](docs/port-list.md)."
+    )
     for path in ("ops/port-list.md", "ops/keys.md", "dev/keys.md"):
         (scope.memory / path).parent.mkdir(exist_ok=True)
         (scope.memory / path).write_text(f"This is {path}.")

@@ -108,10 +108,15 @@ class Board:
         if not note:
             return item
         item = replace(item, note=note.id)
+        if (
+            len(hook) <= item.room
+            or busy
+            or rank.doubted
+            or line_mark(text) in self.survey.own_lines
+        ):
+            return item
         lasting = self._is_held(entry) or (self.deep and self._takes_detail(note))
-        if lasting and not (busy or rank.doubted or line_mark(text) in self.survey.own_lines):
-            return item.with_hook(hooks.shortened(hook, item.room))
-        return item
+        return item.with_hook(hooks.shortened(hook, item.room)) if lasting else item
 
     def _is_held(self, entry: Entry) -> bool:
         return self.survey.offers.holds(entry.target, entry.hook)

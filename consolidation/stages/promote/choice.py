@@ -52,8 +52,6 @@ class Item:
 
     def with_hook(self, shorter: str) -> "Item":
         """The same item, able to give way to a line with this hook."""
-        if len(self.hook) <= self.room:
-            return self
         head, _, tail = self.text.rpartition(self.hook)
         return replace(self, short=(head + shorter if shorter else head.rstrip(" \t-—–:")) + tail)
 

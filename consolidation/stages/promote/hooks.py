@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from consolidation.language import NEGATIONS, normal, sentences, words
+from consolidation.language import NEGATIONS, phrase_pattern, sentences, words
 
 LONGEST_LINE = 150
 """Claude Code asks for index lines under this many characters."""
@@ -47,8 +47,9 @@ def shortened(text: str, limit: int) -> str:
 
 
 def holds(text: str, hook: str) -> bool:
-    """Whether the text has the hook word for word."""
-    return normal(hook).rstrip(".… ") in normal(text)
+    """Whether the text has each statement of the hook word for word."""
+    statements = [part for start, end in sentences(hook) for part in hook[start:end].split("; ")]
+    return all(phrase_pattern(said.rstrip(".… ")).search(text) for said in statements)
 
 
 def label_of(passage: str) -> str:
