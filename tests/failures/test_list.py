@@ -38,7 +38,7 @@ def test_nights_of_shell_and_config_noise_promote_nothing(scope):
         daily.write_text(f"- Ran `ls /tmp/job{day}`.\n- Config has `retries = {day}`.\n")
         turns = tool(f"cat {daily}", daily.read_text()), tool("cat app.ini", f"retries = {day}")
         write_session(scope, f"s{day}", user("go"), *turns, start=f"2026-03-{day}T09:00:00Z")
-        run(scope, stages=("ingest", "learn", "repair", "promote"), budget=100)
+        run(scope, stages=("learn", "repair", "promote"), budget=100)
     assert read(scope) == "Ann runs the night shift.\n"
 
 
@@ -49,7 +49,7 @@ def test_a_repeated_preference_is_promoted_and_a_refusal_has_its_reason(scope):
     for day in (10, 11, 12):
         turns = user("I prefer pnpm for installing packages."), assistant("Understood.")
         write_session(scope, f"s{day}", *turns, start=f"2026-03-{day}T09:00:00Z")
-    run(scope, stages=("ingest", "learn", "check", "repair", "promote"))
+    run(scope, stages=("learn", "check", "repair", "promote"))
     assert "pnpm" in read(scope)
     assert tokens(scope) <= 2000
     kept_out = listing.injected(scope).kept_out

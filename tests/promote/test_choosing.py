@@ -7,7 +7,7 @@ from consolidation.store.database import store_lock
 from tests.support.files import snapshot, tool, user, write_note, write_session
 from tests.support.lists import all_text, reached, read, run, tokens, unlist
 
-WITH_WIKI = ("ingest", "repair", "wiki", "promote")
+WITH_WIKI = ("repair", "wiki", "promote")
 PAGE = "Vendors must be paid through the Quillpay portal within nine days."
 
 

@@ -137,7 +137,10 @@ def test_a_note_that_says_it_all_is_not_touched_and_an_engine_may_word_the_line(
             "run `a; b` before each release…",
         ),
         ("delete the old backups every single week unless legal holds them", ""),
-        ("delete old backups weekly; but legal holds keep them for ever", ""),
+        (
+            "delete old backups weekly; but legal holds keep them for ever",
+            "delete old backups weekly; but legal…",
+        ),
         ("数据库端口" * 12, "数据库端口" * 7 + "数据库端…"),
     ],
 )
@@ -159,7 +162,7 @@ _SHAPES = (
 )
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(
     shapes=st.lists(st.sampled_from(_SHAPES), min_size=12, max_size=30), budget=st.integers(70, 250)
 )

@@ -4,14 +4,17 @@ from consolidation.api import night
 from consolidation.focus import Focus
 from consolidation.language import estimate_tokens
 from consolidation.memory.links import links
+from consolidation.store.database import open_store
 
-LIST_STAGES = ("ingest", "repair", "promote")
 
 
-def run(scope, apply="all", stages=LIST_STAGES, **options):
-    """Pass `stages=()` for a whole night."""
+def run(scope, apply="all", stages=("repair", "promote"), **options):
+    """Ingest any transcripts first. The stages share one open store, which saves much time."""
     scope = scope.with_options(apply=apply, meaning=False, **options)
-    return night.run(scope, Focus(stages=stages))
+    if any(file for folder in scope.transcripts for file in folder.iterdir()):
+        night.run(scope, Focus(stages=("ingest",)))
+    with open_store(scope):
+        return night.run(scope, Focus(stages=stages))
 
 
 def read(scope, path="MEMORY.md"):

@@ -8,6 +8,7 @@ from consolidation.language import NEGATIONS, phrase_pattern, sentences, words
 LONGEST_LINE = 150
 """Claude Code asks for index lines under this many characters."""
 SHORTEST_HOOK = 60
+_FEWEST_CHARACTERS = 20
 
 _UNBREAKABLE = re.compile(
     r"`[^`]*`|\[[^\]]*\]\([^)]*\)|\[\[.*?\]\]|\*\*.+?\*\*|\([^()]*\)|\"[^\"]*\""
@@ -41,7 +42,7 @@ def shortened(text: str, limit: int) -> str:
         return _QUALIFIERS.isdisjoint(rest[:1] if end in clauses else rest)
 
     for end in (*sorted(clauses), *sorted(spaces, reverse=True)):
-        if limit // 4 <= end < limit and is_safe(end):
+        if _FEWEST_CHARACTERS <= end < limit and is_safe(end):
             return text[:end].rstrip(".,;:。 ") + "…"
     return ""
 
