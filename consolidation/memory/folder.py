@@ -104,7 +104,7 @@ def _without_pointers(
 ) -> list[Note]:
     """What is left of a list item that starts as an index line: the text nested under it."""
     end = first.end
-    while nested := pointers.get((note.path, end)):
+    while end < note.end and (nested := pointers.get((note.path, end))):
         end = nested.end
     claims = tuple(claim for claim in note.claims if claim.start >= end)
     rest = replace(note, start=end, text=note.text[end - note.start :], claims=claims)
