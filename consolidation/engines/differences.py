@@ -36,8 +36,9 @@ def may_deny(one: Reading, other: Reading) -> bool:
     """
     for ours, theirs in ((one, other), (other, one)):
         against = {term for clause in theirs.clauses if clause.negative for term in clause.terms}
+        stated = {term for clause in theirs.clauses if not clause.reason for term in clause.terms}
         for clause in ours.clauses:
-            named = 2 * len(clause.terms & theirs.terms) >= len(clause.terms)
+            named = 2 * len(clause.terms & stated) >= len(clause.terms)
             if clause.negative and named and not clause.terms & against:
                 return True
     return _denies(one, other) or _denies(other, one)

@@ -19,6 +19,7 @@ _CLAUSE_BREAK = re.compile(
 _TURNED_DOWN = re.compile(rf"\s*(?:{_CONTRAST}|except|over)\b", re.IGNORECASE)
 _PREFERRED_OVER = re.compile(r"(\b(?:prefer|favou?r|choose|use)\w*\s[^,;]{1,80})\s(?=over\s)", re.I)
 _PRECONDITION = re.compile(r"\s*(?:until|unless|without)\b", re.IGNORECASE)
+_REASON = re.compile(r"\s*(?:because|since)\b", re.IGNORECASE)
 _QUANTITY = re.compile(r"(\d[\d,]*(?:\.\d+)?)(k?)(?:-?[a-z]+)*")
 _WORD_KINDS = {"name", "code", *KIND_OF.values()}
 _HALF_DAY = re.compile(r"(?<=\d) ?([ap])\.?m\b", re.IGNORECASE)
@@ -39,6 +40,8 @@ class Value:
 class Clause:
     terms: frozenset[str]
     negative: bool
+    reason: bool = False
+    """It explains the rest of the sentence, and asks for nothing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,5 +175,5 @@ def _clauses(text: str) -> Iterator[Clause]:
         terms = senses(text[start:end])
         pending = negative and not terms and text[end : end + 1] == ":"
         if terms:
-            found.append(Clause(terms, negative))
+            found.append(Clause(terms, negative, bool(_REASON.match(prose))))
     return iter(found)

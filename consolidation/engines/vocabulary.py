@@ -35,7 +35,8 @@ _FILLER = """always every everything anything something anyone must shall ought 
     times whenever wherever whether already still even ever really simply actually alone directly
     only user person people first ok okay yes important apply reminder via within per onto
     handle run runs running ran execute pass rely trust count look says said say tell told
-    listen listens set available reachable reach store stored ca wo g e etc itself else""".split()  # noqa: SIM905
+    listen listens set available reachable reach store stored ca wo g e etc itself else
+    send sent refer""".split()  # noqa: SIM905
 
 _SYNONYMS = """edit modify change alter amend touch; delete remove erase; add create; new fresh;
     database db; production prod; repository repo; configuration config; directory folder dir;
@@ -43,7 +44,7 @@ _SYNONYMS = """edit modify change alter amend touch; delete remove erase; add cr
     environment env; application app; development dev; minute min mins; second sec secs;
     hour hr hrs; answer reply respond response; short brief concise terse; big large huge;
     small tiny; begin start; finish end; fix correct correction; check verify confirm;
-    send refer forward route; buy purchase; merge land; approve approval; indent indentation;
+    buy purchase; merge land; approve approval; indent indentation;
     colour color; favourite favorite; customer client; error failure; phone telephone;
     photo picture; allergy allergic; before prior ahead; write written; deploy deployment"""
 
@@ -53,8 +54,9 @@ def _sides(pairs: str) -> list[tuple[frozenset[str], ...]]:
 
 
 OPPOSITES = _sides(
-    """before prior ahead first / after; on / off; up / down; above over / below under; first / last;
-    more most / less least fewer; all every always must / some sometimes usually often rarely may"""
+    """before prior ahead first / after; on / off; up / down; above over / below under;
+    first / last; more most / less least fewer;
+    all every always must / some sometimes usually often rarely may"""
 )
 """Small words that turn a statement round, wherever in it they stand."""
 OPPOSITES_IN_PLACE = OPPOSITES + _sides(

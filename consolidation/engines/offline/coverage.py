@@ -91,9 +91,9 @@ def _swapped(one: Statement, other: Statement, unshared: int) -> bool:
     company = [
         {
             (side, term)
-            for pair in pairwise(_in_order(each))
+            for pair in pairwise(map(sense, each.words))
             for side, term in enumerate(pair)
-            if pair[1 - side] in odd
+            if term and pair[1 - side] in odd
         }
         for each, odd in zip((one, other), own, strict=True)
     ]
@@ -131,7 +131,8 @@ def _stands_in(one: Statement, theirs: Reading) -> bool:
     rebuilt = [term for term in meant if term in one.terms] != _in_order(one)
     adjectives = {term for term, following in pairwise(meant) if following in one.terms}
     among = intruders(one, other)
-    if among and not (rebuilt and len(among) == 1 and among <= adjectives):
+    slight = len(among) == 1 and (among <= adjectives or len(one.terms) >= 5)
+    if among and not (rebuilt and slight):
         return False
     end = max(map(meant.index, one.terms & other.terms))
     after = other.words[end + 1 : end + 2]

@@ -51,9 +51,8 @@ _HENCEFORTH = _any(
     |in future(?: sessions)?|henceforth|as a general rule|as a rule
     |(?:new|standing|general|house|hard|team) rule|in (?:all|every) future \\w+"""
 )
-_OPENING = _pattern(
-    rf"^(?:{_HENCEFORTH}|(?P<memo>{_any('remember(?: that| this| to)?|rule(?=:)|for future reference')}))"
-)
+_MEMO = _any("remember(?: that| this| to)?|rule(?=:)|for future reference")
+_OPENING = _pattern(rf"^(?:{_HENCEFORTH}|(?P<memo>{_MEMO}))")
 _CLOSING = _pattern(rf"[\s,]+{_HENCEFORTH}(?=[\s.!]*$|[,;]|\s(?:please|because|instead))")
 _CONDITION = _pattern(
     r"^(?P<each>whenever|every time|each time|any ?time)\b.{5,120}?(?:,\s*|\s(?=always|never))"
@@ -83,8 +82,9 @@ _FOR_NOW = _pattern(
     + _any(
         """for now|right now|just now|today|tonight|tomorrow|yesterday|this once|just once|yet
         |for the (?:moment|time being|rest of)|temporarily|until (?:I|we)|this|these|those|here
-        |above|below|the following|that one|the same|same for|line \\d+|step \\d+|maybe|perhaps|might
-        |not sure|I think|I guess|I wonder|what if|suppose|imagine|hypothetically|kidding|lol|jk
+        |above|below|the following|that one|the same|same for
+        |line \\d+|step \\d+|maybe|perhaps|might|not sure
+        |I think|I guess|I wonder|what if|suppose|imagine|hypothetically|kidding|lol|jk
         |exactly|keep going|don't worry|don't know|don't care|don't bother|no (?:thanks|worries)"""
     )
 )

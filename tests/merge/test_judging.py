@@ -1,0 +1,92 @@
+"""Vetoes, the offline decision and the detail check, on pairs of texts."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from consolidation.engines.desk import Desk
+from consolidation.engines.differences import difference
+from consolidation.engines.offline.merging import merge
+from consolidation.engines.protocol import Pair
+from consolidation.memory.parsing import parse
+from consolidation.stages.evidence import Refused
+from consolidation.stages.merge_details import check_details
+from tests.support.merging import examples
+
+
+def pair_of(one, other, names=("a", "b")):
+    files = [
+        (f"{n}.md", f"---\nname: {n}\n---\n{t}\n") for n, t in zip(names, (one, other), strict=True)
+    ]
+    return Pair(*(parse(path, text.encode(), datetime.now(UTC)).notes[0] for path, text in files))
+
+
+def decide(scope, pair):
+    for note in (pair.first, pair.second):
+        (scope.memory / note.path).write_text(f"---\nname: x\n---\n{note.text}\n", encoding="utf-8")
+    return next(merge(Desk(scope, "run"), [pair]))
+
+
+def test_another_subject_value_or_negation_is_a_veto():
+    vetoed = [lines for lines in examples("different") if lines[2:]]
+    assert [lines for lines in vetoed if difference(*lines[:2]) != lines[2]] == []
+
+
+def test_no_veto_stops_a_true_duplicate():
+    assert [one for one, other, _ in examples("same") if difference(one, other)] == []
+
+
+def test_offline_keeps_notes_apart_that_only_look_alike(scope):
+    asked = [lines[:2] for lines in examples("different") if not difference(*lines[:2])]
+    assert [texts for texts in asked if decide(scope, pair_of(*texts)).survivor] == []
+
+
+def test_offline_joins_many_duplicates_and_keeps_their_details(scope):
+    answers = [decide(scope, pair_of(one, other)) for one, other, _ in examples("same")]
+    joined = [answer for answer in answers if answer.survivor]
+    assert len(joined) >= 0.4 * len(answers)
+    for answer in joined:
+        check_details(answer.pair, answer.text)
+
+
+def test_a_subject_that_only_the_file_name_gives_keeps_notes_apart(scope):
+    text = "Listens on port 5432."
+    assert not decide(scope, pair_of(text, text, ("orders-db", "billing-db"))).survivor
+    assert decide(scope, pair_of(text, text, ("orders-db", "orders-db-2"))).survivor
+
+
+def test_a_careful_wording_passes_the_detail_check():
+    def refused(one, other, text):
+        try:
+            check_details(pair_of(one, other), text)
+        except Refused:
+            return True
+        return False
+
+    assert [lines[2] for lines in examples("same") if refused(*lines)] == []
+
+
+RULE = "Never deploy to `eu-1` on Fridays, except for security fixes."
+FULLER = f"{RULE} Ask Omar first. Rollbacks take 20 minutes. The pager is quiet at weekends."
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (FULLER, ""),
+        (FULLER, RULE),
+        ("Omar", "someone"),
+        ("20", "30"),
+        ("`eu-1`", "`eu-2`"),
+        ("Never", "Always"),
+        (", except for security fixes", ""),
+        (" The pager is quiet at weekends.", ""),
+        ("is quiet", "is not quiet"),
+        ("weekends.", "weekends. See docs/deploys.md."),
+        ("weekends.", "weekends. Managers waive freezes."),
+        ("Omar", "Omar and Lena"),
+    ],
+)
+def test_a_wording_that_loses_turns_or_adds_a_detail_is_refused(old, new):
+    with pytest.raises(Refused):
+        check_details(pair_of(RULE, FULLER), FULLER.replace(old, new))

@@ -1,0 +1,146 @@
+"""What a merge does to a memory folder, and what the stage remembers."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from consolidation.changes import log, proposals, writer
+from consolidation.changes.model import Draft, Kind, Status
+from consolidation.store import lessons
+from consolidation.store.database import open_store
+from tests.support.files import snapshot, write_note
+from tests.support.merging import Scripted, merge_stage
+
+SHORT = "Run `make lint` before pushing."
+LONG = "Before you push, run `make lint`. CI rejects unformatted code."
+
+
+@pytest.fixture
+def twins(scope):
+    write_note(scope, "lint", SHORT)
+    write_note(scope, "pushing", LONG)
+    return scope
+
+
+def text(scope, name):
+    return (scope.memory / name).read_text(encoding="utf-8")
+
+
+def edit(scope, name, old, new):
+    (scope.memory / name).write_text(text(scope, name).replace(old, new), encoding="utf-8")
+
+
+def test_links_index_lines_and_front_matter_follow_and_undo_is_exact(twins):
+    edit(twins, "lint.md", "metadata:\n", "owner: ines\nmetadata:\n  area: ci\n")
+    write_note(twins, "onboarding", "Read the handbook. See [[lint|this]] and [it](lint.md#top).")
+    before = snapshot(twins.memory)
+    (change,) = merge_stage(twins)
+    applied = writer.apply(twins, change)
+    assert not (twins.memory / "lint.md").exists()
+    assert "(lint.md" not in text(twins, "MEMORY.md")
+    assert text(twins, "MEMORY.md").count("(pushing.md)") == 1
+    assert "[[pushing|this]] and [it](pushing.md#top)" in text(twins, "onboarding.md")
+    assert "metadata:\n  area: ci\n" in text(twins, "pushing.md")
+    assert text(twins, "pushing.md").endswith(f"owner: ines\n---\n\n{LONG}\n")
+    assert writer.undo(twins, applied).status is Status.UNDONE
+    assert snapshot(twins.memory) == before
+    assert merge_stage(twins) == []
+
+
+def test_a_survivor_without_an_index_line_takes_over_the_other(twins):
+    (twins.memory / "MEMORY.md").write_text("- [Lint](lint.md) — lint before pushing\n", "utf-8")
+    writer.apply(twins, *merge_stage(twins))
+    assert text(twins, "MEMORY.md") == "- [Lint](pushing.md) — lint before pushing\n"
+
+
+def test_a_detail_that_only_an_index_line_holds_is_kept(twins):
+    edit(twins, "MEMORY.md", f"— {SHORT}", "— needs Node 22")
+    writer.apply(twins, *merge_stage(twins))
+    assert "Node 22" in text(twins, "pushing.md")
+
+
+def test_a_pinned_note_is_the_survivor(twins):
+    edit(twins, "lint.md", "metadata:\n", "metadata:\n  pinned: true\n")
+    writer.apply(twins, *merge_stage(twins))
+    assert text(twins, "lint.md").endswith(f"{LONG}\n")
+
+
+def test_apply_and_undo_depend_on_the_survivor(twins):
+    (change,) = merge_stage(twins)
+    edit(twins, "pushing.md", "rejects", "fixes")
+    assert writer.apply(twins, change).status is Status.CONFLICT
+    applied = writer.apply(twins, *merge_stage(twins))
+    edit(twins, "pushing.md", "fixes", "ignores")
+    assert writer.undo(twins, applied).status is Status.APPLIED
+
+
+def test_two_merges_apply_in_either_order(twins):
+    write_note(twins, "cents", "Prices are integer cents.")
+    write_note(twins, "money", "Prices are integer cents. Floats lose pennies.")
+    before = snapshot(twins.memory)
+    applied = [writer.apply(twins, change) for change in reversed(merge_stage(twins))]
+    assert [change.status for change in applied] == [Status.APPLIED] * 2
+    for change in reversed(applied):
+        writer.undo(twins, change)
+    assert snapshot(twins.memory) == before
+
+
+def test_a_doubt_withdraws_a_pending_merge_until_it_is_settled(twins):
+    (change,) = merge_stage(twins)
+    doubt = Draft(kind=Kind.FLAG, slot="doubt", reason="Doubted.", notes=("lint.md",))
+    flag = proposals.record(twins, "run", "offline", doubt)
+    assert merge_stage(twins) == []
+    with open_store(twins) as db:
+        assert log.get(db, change.id).status is Status.SUPERSEDED
+        log.update(db, flag, status=Status.REJECTED)
+    assert len(merge_stage(twins)) == 1
+
+
+def test_an_unanswered_pair_is_asked_again_and_a_decided_one_only_after_an_edit(twins):
+    silent, apart = Scripted(lambda pair: None), Scripted(lambda pair: "")
+    for engine in (silent, silent, apart, apart):
+        merge_stage(twins, engine)
+    assert (len(silent.asked), len(apart.asked)) == (2, 1)
+    edit(twins, "pushing.md", "rejects", "refuses")
+    merge_stage(twins, apart)
+    assert len(apart.asked) == 2
+
+
+def test_a_lossy_wording_changes_nothing_and_is_recorded(twins):
+    assert merge_stage(twins, Scripted(lambda pair: SHORT)) == []
+    with open_store(twins) as db:
+        assert [refusal["path"] for refusal in lessons.refusals(db, "run")] == ["lint.md"]
+
+
+def test_only_the_items_of_one_list_are_duplicates(scope):
+    item = "- Deploys need two approvals.\n"
+    elsewhere = f"\n## Mobile\n{item}\nOn call:\n{item}\n## 2026-03-01\n{item}{item}"
+    (scope.memory / "notes.md").write_text(f"## Web\n{item}- Use pnpm.\n{item}{elsewhere}")
+    (scope.memory / "2026-03-02.md").write_text(item * 2)
+    (scope.memory / "CLAUDE.md").write_text(item * 2)
+    before = snapshot(scope.memory)
+    applied = writer.apply(scope, *merge_stage(scope))
+    assert text(scope, "notes.md").count(item) == 5
+    assert text(scope, "notes.md").endswith(elsewhere)
+    writer.undo(scope, applied)
+    assert snapshot(scope.memory) == before
+
+
+def test_a_note_with_a_secret_is_put_to_no_engine(twins):
+    edit(twins, "pushing.md", "code.", "code for ticket ZX-991.")
+    engine = Scripted(lambda pair: LONG)
+    merge_stage(twins.with_options(redact=(r"ZX-\d+",)), engine)
+    assert engine.asked == []
+
+
+def test_the_demo_gets_one_merge_and_one_new_note(dream, tmp_path):
+    demo = shutil.copytree(Path(__file__).parents[2] / "data/demo/coding", tmp_path / "demo")
+    run = dream("run", "--memory", demo / "memory", "--transcripts", demo / "transcripts", "--json")
+    (merged,), (added,) = (
+        [change for change in run.json["changes"] if change["kind"] == kind]
+        for kind in ("merge", "add")
+    )
+    assert merged["notes"] == ["migration-rule.md", "merged-migrations.md"]
+    assert "check_migrations.py" in merged["diff"] or "b/migration-rule.md" not in merged["diff"]
+    assert "+Always add a line to CHANGELOG.md when you fix a bug." in added["diff"]
