@@ -16,8 +16,8 @@ from consolidation.engines.protocol import Dated, Due
 from consolidation.memory.notes import Claim, Note
 from consolidation.transcripts.events import Event
 
-COMMON = 40
-"""A word that more notes hold leads to none of them."""
+COMMON, COMMON_IN_OUTPUT = 40, 10
+"""A word that more notes hold leads to none of them. Tools say far more, and get less leeway."""
 LIGHT_WEIGHT = 0.25
 _BOX = re.compile(r"(?:[-*+] )?\[ \]")
 SAME_SITTING = timedelta(hours=2)
@@ -187,11 +187,13 @@ class Topics:
         """Those of the words that any note holds."""
         return [stem for stem in some if stem in self._holders]
 
-    def near(self, said: Set[str], around: Set[str], limit: int) -> list[Topic]:
+    def near(
+        self, said: Set[str], around: Set[str], limit: int, common: int = COMMON
+    ) -> list[Topic]:
         """The notes that share most with a passage, and with what surrounds it."""
         scores: Counter[str] = Counter()
         for stem in sorted(self.among(said | around)):
-            if len(holders := self._holders[stem]) <= COMMON:
+            if len(holders := self._holders[stem]) <= common:
                 points = round(100 * self.weight(stem)) // (1 if stem in said else 2)
                 for topic in holders:
                     scores[topic.note.id] += points

@@ -8,7 +8,14 @@ from functools import cached_property
 from itertools import islice, pairwise
 
 from consolidation.engines.offline.checking import cues
-from consolidation.engines.offline.checking.beliefs import Belief, Topic, Topics, is_source
+from consolidation.engines.offline.checking.beliefs import (
+    COMMON,
+    COMMON_IN_OUTPUT,
+    Belief,
+    Topic,
+    Topics,
+    is_source,
+)
 from consolidation.engines.offline.checking.passages import Passage, Statement
 from consolidation.engines.offline.checking.stems import LIGHT, STOP, absent, all_stems, stems
 from consolidation.engines.offline.checking.values import Kind
@@ -171,7 +178,8 @@ class Linker:
             return
         said = passage.stems if passage.by_user else self._unusual(passage.stems)
         around = passage.context if passage.by_user else frozenset()
-        near = self._topics.near(said, around, NOTES_PER_PASSAGE)
+        common = COMMON if passage.by_user else COMMON_IN_OUTPUT
+        near = self._topics.near(said, around, NOTES_PER_PASSAGE, common)
         if not passage.by_user and not any(self._topics.total(said & t.stems) > 1 for t in near):
             return
         if not any(topic.due for topic in near):

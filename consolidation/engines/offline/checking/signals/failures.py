@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from consolidation.engines.offline.checking import cues
-from consolidation.engines.offline.checking.beliefs import Belief, Topics
+from consolidation.engines.offline.checking.beliefs import COMMON, COMMON_IN_OUTPUT, Belief, Topics
 from consolidation.engines.offline.checking.passages import Passage
 from consolidation.engines.offline.checking.signals.moves import still_exists
 from consolidation.engines.offline.checking.signs import Says, Sign, level
@@ -76,8 +76,9 @@ def _is_command(value: Value) -> bool:
 
 def _used(event: Event, topics: Topics) -> Iterator[tuple[Belief, Value]]:
     """The noted commands and paths that a call uses."""
+    common = COMMON if _failed(event) else COMMON_IN_OUTPUT
     words = [word.rpartition("/")[2] or word for word in event.call.split()[:40] if len(word) > 2]
-    for topic in topics.near(stems(event.call), frozenset(), 6):
+    for topic in topics.near(stems(" ".join(event.call.split()[:40])), frozenset(), 6, common):
         if not any(word.rstrip("/") in topic.note.text for word in words):
             continue
         for belief in (belief for belief in topic.beliefs if belief.dated):
