@@ -70,10 +70,11 @@ def values(text: str) -> list[str]:
     prose = "`…`".join(pieces[::2])
     exact, name_end = literals(prose), None
     for match in tokens(prose):
-        if match[0].casefold() in exact:
+        goes_on = name_end == match.start() - 1 and match[0][0].isupper()
+        if match[0].casefold() in exact and not goes_on:
             found.append(match[0])
         elif _is_name(match) and not _SENTENCE_START.search(prose, 0, match.start()):
-            found.append(f"{found.pop()} {match[0]}" if name_end == match.start() - 1 else match[0])
+            found.append(f"{found.pop()} {match[0]}" if goes_on else match[0])
             name_end = match.end()
     return found
 

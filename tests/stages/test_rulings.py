@@ -138,6 +138,11 @@ def test_a_quote_on_the_subject_of_another_note_corrects_nothing(scope):
     assert outcome(scope, "Ines is on call.", [user(said)], [said], new) == "refused"
 
 
+def test_a_name_with_a_model_number_is_one_detail(scope):
+    said, new = "I now drive a Skoda Octavia", "The user drives a Skoda Octavia."
+    assert outcome(scope, "The user drives a Volvo XC60.", [user(said)], [said], new) == new
+
+
 def test_an_edit_that_drops_another_detail_is_only_a_flag(scope):
     claim = "Staging is on port 5432 and its database is `shop_dev`."
     assert outcome(scope, claim, [user(MOVED)], [MOVED], NEW_PORT) == "flag"
