@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from consolidation.api.ingest import ingest
-from consolidation.api.search import search
+from consolidation.api.search import search_memory
 from consolidation.scope import Scope
 
 
@@ -29,7 +29,7 @@ def failures(folder: Path, expected: dict[str, Any], work: Path) -> Iterator[str
     yield from (problem.message for problem in tally.problems)
     for key in ("user_phrase", "queued_phrase", "tool_phrase"):
         if phrase := expected.get(key):
-            hits = search(scope, phrase, layer="transcripts")
+            hits = search_memory(scope, phrase, layer="transcripts")
             sources = {str(hit.source) for hit in hits if phrase in " ".join(hit.text.split())}
             if not (sources - {"user"} if key == "tool_phrase" else "user" in sources):
                 yield f"{key} {phrase!r} was found with the sources {sorted(sources)}"

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from consolidation.api.context import context
 from consolidation.api.live import LiveMemory
-from consolidation.api.search import Hit, Layer, search
+from consolidation.api.search import Hit, Layer, search_memory
 from consolidation.errors import DreamError
 from consolidation.scope import Scope
 
@@ -33,15 +33,15 @@ def mcp_server(scope: Scope) -> MCPServer[None]:
     )
     live = LiveMemory(scope)
 
-    @server.tool(annotations=_READS, structured_output=False)
-    def search_memory(
+    @server.tool("search_memory", annotations=_READS, structured_output=False)
+    def search(
         query: Annotated[str, Field(description="Words, a question, a path or an error message.")],
         layer: Annotated[Layer | None, Field(description="One layer. Otherwise all.")] = None,
         limit: Annotated[int, Field(ge=1, le=50, description="The most results.")] = 8,
     ) -> str:
         """Find notes, wiki pages and turns of past sessions, by keywords and by meaning."""
         with _explained():
-            hits = search(scope, query, layer=layer, limit=limit)
+            hits = search_memory(scope, query, layer=layer, limit=limit)
         return "\n\n".join(map(_shown, hits)) or "Nothing was found."
 
     @server.tool(annotations=_READS, structured_output=False)

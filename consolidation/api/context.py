@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 from consolidation.api import listing
-from consolidation.api.search import Hit, search
+from consolidation.api.search import Hit, search_memory
 from consolidation.changes import log
 from consolidation.changes.edits import lines_of
-from consolidation.changes.model import DOUBTS, Kind, Status
 from consolidation.errors import UsageError
 from consolidation.language import estimate_tokens, normal
 from consolidation.memory import load_memory
@@ -66,7 +65,7 @@ def _first_lines(text: str, budget: int) -> str:
 def _sections(scope: Scope, task: str, listed: str, tally: Tally | None) -> list[tuple[str, str]]:
     memory = load_memory(scope)
     with open_store(scope) as db:
-        doubts = (*log.pending(db, DOUBTS), *log.listed(db, [Status.APPLIED], [Kind.FLAG]))
+        doubts = log.doubts(db)
     doubted = {key for change in doubts for key in change.claims}
 
     def section(hit: Hit) -> str:
@@ -79,7 +78,7 @@ def _sections(scope: Scope, task: str, listed: str, tally: Tally | None) -> list
             return ""
         return f"## {note.title} ({note.path})\n{warning}{note.text or note.description}\n"
 
-    hits = search(scope, task, layer="notes", limit=_NOTES, tally=tally)
-    hits += search(scope, task, layer="wiki", limit=_PAGES, tally=tally)
+    hits = search_memory(scope, task, layer="notes", limit=_NOTES, tally=tally)
+    hits += search_memory(scope, task, layer="wiki", limit=_PAGES, tally=tally)
     sections = ((hit.path or "", section(hit)) for hit in hits)
     return [(path, redact(readable(text), scope.options.redact)) for path, text in sections if text]

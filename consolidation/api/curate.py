@@ -91,14 +91,7 @@ def edit_note(scope: Scope, note_id: str, text: str, was: str | None = None) -> 
 def delete_note(scope: Scope, note_id: str, was: str | None = None) -> Outcome:
     """Retire a note with its index lines. Undo brings it back."""
     memory, note = _note(scope, note_id, was)
-    document = memory.documents[note.path]
-    if note.is_file:
-        lines = memory.entries_to.get(note.path, ())
-        removed = [edits.replace_span(memory.documents[e.path], e.start, e.end, "") for e in lines]
-        removed.append(edits.delete(document))
-    else:
-        spans = corrections.cuts(document.text, [(note.start, note.end)])
-        removed = [edits.replace_span(document, *span, "") for span in spans]
+    removed = list(corrections.removal(memory, note))
     return commit(scope, _draft(Kind.RETIRE, note, "Deleted on review.", removed))
 
 

@@ -98,7 +98,10 @@ def record_use(scope: Scope, note_ids: Iterable[str], session: str) -> None:
 
 
 def injected(scope: Scope, *, ranked: bool = True) -> Injected:
-    """Without `ranked` there are no entries, and the store is not opened."""
+    """The list that every session loads, against its budget.
+
+    Without `ranked` there are no entries, and the store is not opened.
+    """
     memory = load_memory(scope)
     budget = Budget(memory, scope.options.budget)
 

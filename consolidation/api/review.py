@@ -33,7 +33,7 @@ class Outcome:
             self.failed.append(change.model_copy(update={"remark": f"It is {change.status}."}))
 
 
-def changes(
+def list_changes(
     scope: Scope, status: Iterable[Status] = (), *, run: str | None = None, limit: int | None = None
 ) -> list[Change]:
     """The changes, in order of proposal. With a limit, the newest that many."""
@@ -43,7 +43,7 @@ def changes(
 
 def inbox(scope: Scope) -> list[Change]:
     """What waits for review, riskiest first."""
-    return riskiest_first(changes(scope, [Status.PROPOSED]))
+    return riskiest_first(list_changes(scope, [Status.PROPOSED]))
 
 
 def riskiest_first(listed: Iterable[Change]) -> list[Change]:
@@ -109,12 +109,14 @@ def apply(scope: Scope, ids: Iterable[str], progress: Progress = no_progress) ->
 def apply_all(scope: Scope, progress: Progress = no_progress) -> Outcome:
     """Apply everything that is pending, with the pages and the list that follow from it."""
     writer.recover(scope)
-    outcome = apply(scope, [change.id for change in changes(scope, [Status.PROPOSED])], progress)
+    outcome = apply(
+        scope, [change.id for change in list_changes(scope, [Status.PROPOSED])], progress
+    )
     if not outcome.done:  # An interrupted call may have left only the pages to do.
-        applied = sorted(changes(scope, [Status.APPLIED]), key=lambda c: c.applied_order or 0)
+        applied = sorted(list_changes(scope, [Status.APPLIED]), key=lambda c: c.applied_order or 0)
         outcome.refreshed += _refresh(scope, applied, Status.APPLIED)
     for _ in (PAGE_SLOT, LIST_SLOT):
-        following = [c.id for c in changes(scope, [Status.PROPOSED]) if c.derived]
+        following = [c.id for c in list_changes(scope, [Status.PROPOSED]) if c.derived]
         if following:
             more = apply(scope, following, progress)
             outcome.refreshed += more.done + more.refreshed
@@ -169,7 +171,7 @@ def undo_run(scope: Scope, run: str, progress: Progress = no_progress) -> Outcom
 def _successors(scope: Scope, chosen: Sequence[Change]) -> list[Change]:
     if not chosen:
         return []
-    waiting = {change.slot: change for change in changes(scope, [Status.PROPOSED])}
+    waiting = {change.slot: change for change in list_changes(scope, [Status.PROPOSED])}
     still = [waiting.get(c.slot) if c.status is Status.PROPOSED else c for c in chosen]
     return [change for change in still if change]
 
@@ -192,6 +194,3 @@ def _refresh(
     from consolidation.stages.refresh import refresh
 
     return refresh(scope, causes[-1].applied_run or causes[-1].run, pages=pages)
-
-
-list_changes = changes

@@ -40,7 +40,7 @@ class Hit:
     """With `before`, the neighbouring events that were asked for, in order."""
 
 
-def search(
+def search_memory(
     scope: Scope,
     query: str,
     *,
@@ -52,7 +52,7 @@ def search(
     neighbours: int = 0,
     tally: Tally | None = None,
 ) -> list[Hit]:
-    """The best hits first, by keywords and meaning. Any query string is safe.
+    """Events, notes and pages by keywords and meaning, best first. Any query string is safe.
 
     Only events have a source, so `sources` leaves out notes and pages. `since` and `until` are
     days or times, in UTC unless they have a zone, and both are included. `tally` receives notices.
@@ -83,7 +83,7 @@ def search_many(
     neighbours: int = 0,
     tally: Tally | None = None,
 ) -> list[list[Hit]]:
-    """What `search` gives for each query, at far less cost than one call each."""
+    """What `search_memory` gives for each query, at far less cost than one call each."""
     tally = tally or Tally()
     layers, speakers = _layers(layer, sources), _sources(sources)
     first, last = _moment(since, time.min), _moment(until, time.max)
@@ -157,6 +157,3 @@ def _surrounded(db: Database, hit: Hit, reach: int) -> Hit:
     before = tuple(_event_hit(event) for event in events if event.position < hit.position)
     after = tuple(_event_hit(event) for event in events if event.position > hit.position)
     return replace(hit, before=before, after=after)
-
-
-search_memory = search

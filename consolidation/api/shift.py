@@ -18,7 +18,7 @@ from consolidation.stages import policy
 from consolidation.stages.check import check
 from consolidation.stages.ingest import ingest
 from consolidation.stages.learn import learn
-from consolidation.stages.merge import merge
+from consolidation.stages.merge.stage import merge
 from consolidation.stages.promote.stage import promote
 from consolidation.stages.refresh import refresh
 from consolidation.stages.repair import repair

@@ -62,7 +62,10 @@ def statuses(scopes: Iterable[Scope]) -> list[ScopeStatus]:
 
 
 def status(scope: Scope) -> ScopeStatus:
-    """A damaged scope gives a status with an error. One that was never used gets no store."""
+    """Sessions, notes by verdict, pending changes, budget use and the last run.
+
+    A damaged scope gives a status with an error. One that was never used gets no store.
+    """
     found = ScopeStatus(scope)
     try:
         _fill(found)

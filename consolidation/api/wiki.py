@@ -28,7 +28,7 @@ class PageView:
 
 
 def pages(scope: Scope) -> list[PageView]:
-    """The index first, then in order of path."""
+    """The wiki's pages: the index first, then in order of path."""
     memory = load_memory(scope)
     index, found = index_path(memory), []
     for path in sorted(memory.pages, key=lambda path: path != index):

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import UTC, datetime
 
-from consolidation.changes.model import Change, Kind, Status
+from consolidation.changes.model import DOUBTS, Change, Kind, Status
 from consolidation.errors import UsageError
 from consolidation.store import changes as table
 from consolidation.store import claims
@@ -24,6 +24,11 @@ def listed(
 
 def pending(db: Database, kinds: Collection[Kind] = ()) -> list[Change]:
     return listed(db, [Status.PROPOSED], kinds)
+
+
+def doubts(db: Database) -> list[Change]:
+    """The corrections and flags that wait for review, then the flags that were accepted."""
+    return [*pending(db, DOUBTS), *listed(db, [Status.APPLIED], [Kind.FLAG])]
 
 
 def applied_after(db: Database, change: Change) -> list[Change]:

@@ -46,7 +46,8 @@ def changes(
         raise UsageError("--patch is for one scope, and cannot be combined with --json.")
     wanted = [Status(status)] if status else [Status.PROPOSED] if patch else []
     found = [
-        (s, review.changes(s, wanted, run=run)) for s in chosen_scopes(memory, scope, all_scopes)
+        (s, review.list_changes(s, wanted, run=run))
+        for s in chosen_scopes(memory, scope, all_scopes)
     ]
     if patch:
         return _print_patch(*found[0])

@@ -9,7 +9,7 @@ from consolidation.engines.protocol import Checked, Dated, Due, Engine
 from consolidation.memory.notes import Note
 from consolidation.stages import corrections
 from consolidation.stages.dating import Calendar, sight_claims
-from consolidation.stages.evidence import Refused, record_refusal
+from consolidation.stages.evidence.quotes import Refused, record_refusal
 from consolidation.stages.rulings import Ruling, rule
 from consolidation.store import claims, events, lessons
 from consolidation.store.database import Database, open_store, transaction

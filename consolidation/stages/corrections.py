@@ -176,3 +176,15 @@ def _cut(text: str, start: int, end: int) -> tuple[int, int]:
     if text[:line_start].endswith("\n\n") and text[line_end : line_end + 1] in ("", "\n"):
         return line_start - 1, line_end
     return line_start, line_end
+
+
+def removal(memory: Memory, note: Note) -> Iterator[Edit]:
+    """The edits that take a whole note away, with its index lines."""
+    document = memory.documents[note.path]
+    if note.is_file:
+        yield edits.delete(document)
+        for entry in memory.entries_to.get(note.path, ()):
+            yield edits.replace_span(memory.documents[entry.path], entry.start, entry.end, "")
+    else:
+        for span in cuts(document.text, [(note.start, note.end)]):
+            yield edits.replace_span(document, *span, "")

@@ -11,10 +11,10 @@ from consolidation.engines.instructions import nearby_instructions
 from consolidation.engines.protocol import Engine, Lesson, NewNote, Unread
 from consolidation.language import digest, first_sentence, terms
 from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
-from consolidation.stages import authority, relevance
-from consolidation.stages.evidence import Refused, record_refusal
-from consolidation.stages.testimony import FRAMING, Testimony, Witness, hear
-from consolidation.stages.values import invented
+from consolidation.stages.evidence import authority, relevance
+from consolidation.stages.evidence.quotes import Refused, record_refusal
+from consolidation.stages.evidence.testimony import FRAMING, Testimony, Witness, hear
+from consolidation.stages.evidence.values import invented
 from consolidation.store import claims, events, lessons
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.transcripts.redaction import MASK

@@ -14,10 +14,10 @@ from consolidation.engines.protocol import Dated, Finding, Ground
 from consolidation.language import smallest_edit
 from consolidation.memory.dates import dates_in
 from consolidation.memory.notes import Claim, Note
-from consolidation.stages import authority, relevance
-from consolidation.stages.evidence import Refused
-from consolidation.stages.rewrites import drops_details, require_correction
-from consolidation.stages.testimony import Testimony, Witness, hear, subject
+from consolidation.stages.evidence import authority, relevance
+from consolidation.stages.evidence.quotes import Refused
+from consolidation.stages.evidence.rewrites import drops_details, require_correction
+from consolidation.stages.evidence.testimony import Testimony, Witness, hear, subject
 from consolidation.store import claims, events
 from consolidation.store.database import Database
 from consolidation.transcripts.redaction import MASK, redact

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from consolidation.changes import log
-from consolidation.changes.model import DOUBTS, Change, Kind, Status, Verdict
+from consolidation.changes.model import Change, Status, Verdict
 from consolidation.memory import Memory
 from consolidation.stages.dating import sight_claims
 from consolidation.store import claims
@@ -38,7 +38,7 @@ def standings(db: Database, memory: Memory) -> dict[str, Standing]:
     """By note id."""
     sightings, support = sight_claims(db, memory), claims.support(db)
     doubts: dict[str, list[tuple[Verdict, Change]]] = defaultdict(list)
-    for change in (*log.pending(db, DOUBTS), *log.listed(db, [Status.APPLIED], [Kind.FLAG])):
+    for change in log.doubts(db):
         for revision in change.revisions:
             doubts[revision.claim].append((revision.verdict, change))
     found = {}

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from consolidation.engines.desk import Desk
 from consolidation.engines.protocol import Engine, Wording
 from consolidation.language import NEGATIONS, digest, terms
-from consolidation.stages.evidence import Refused, record_refusal
-from consolidation.stages.values import invented
+from consolidation.stages.evidence.quotes import Refused, record_refusal
+from consolidation.stages.evidence.values import invented
 from consolidation.store import lessons
 from consolidation.store.database import open_store, transaction
 

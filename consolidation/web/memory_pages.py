@@ -109,7 +109,11 @@ def nights_page(visit: InScope, page: PageNumber = 1) -> Response:
 @router.get("/search")
 def search_page(visit: InScope, q: str = "", layer: str = "") -> Response:
     tally, q = Tally(), q.strip()
-    hits = search.search(visit.scope, q, layer=layer or None, limit=ROWS, tally=tally) if q else []
+    hits = (
+        search.search_memory(visit.scope, q, layer=layer or None, limit=ROWS, tally=tally)
+        if q
+        else []
+    )
     results = [(hit, _matches_marked(*excerpt(hit.text, q))) for hit in hits]
     return visit.show("search", results=results, q=q, layer=layer, warnings=tally.notices)
 

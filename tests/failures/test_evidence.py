@@ -1,6 +1,6 @@
 """Evidence is ours to keep, because hosts delete their transcripts."""
 
-from consolidation.api.search import search
+from consolidation.api.search import search_memory
 from tests.support.files import user, write_note, write_session
 
 
@@ -17,6 +17,6 @@ def test_citations_still_resolve_after_the_transcript_is_deleted(scope, dream):
     (change,) = (each for each in report["changes"] if each["kind"] == "rewrite")
     (cited,) = change["evidence"]
     assert (cited["session"], cited["source"], report["problems"]) == ("s1", "user", [])
-    hit = search(scope.with_options(meaning=False), cited["quote"], layer="transcripts")[0]
+    hit = search_memory(scope.with_options(meaning=False), cited["quote"], layer="transcripts")[0]
     assert (hit.session, hit.text) == ("s1", words)
     assert cited["quote"] in dream("show", change["id"], "--memory", scope.memory).out

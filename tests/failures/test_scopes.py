@@ -30,7 +30,7 @@ def test_opposite_rules_in_two_scopes_never_meet(tmp_path, dream, monkeypatch):
     assert [True, False] in heard and [False, True] in heard and [True, True] not in heard
     for name, other in (("ada", "bob"), ("bob", "ada")):
         scope = customers.scope(name)
-        assert {change.kind for change in review.changes(scope)} <= {"page", "inject"}
+        assert {change.kind for change in review.list_changes(scope)} <= {"page", "inject"}
         written = "".join(path.read_text() for path in scope.memory.rglob("*.md"))
         found = dream("search", "squash commits", "--scope", scope.name, "--json").out
         assert RULES[name] in written and RULES[name] in found

@@ -77,7 +77,7 @@ def test_review_shows_the_diffs_while_it_waits_applies_the_choice_and_leaves_no_
     assert api.post(f"/flow_runs/{run}/resume", run_input=choice)["status"] == "ACCEPT"
 
     assert api.reaches(run)["type"] == "COMPLETED"
-    rewrites = [c for scope in scopes for c in review.changes(scope) if c.kind == "rewrite"]
+    rewrites = [c for scope in scopes for c in review.list_changes(scope) if c.kind == "rewrite"]
     assert [change.status for change in rewrites] == ["applied", "rejected", "proposed"]
     assert list(map(corrected, scopes)) == [True, False, False]
     assert "| 1 | 1 | 0 |" in api.artifact(run)

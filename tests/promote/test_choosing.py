@@ -96,7 +96,9 @@ def test_the_wiki_is_linked_only_while_it_is_on_disk(crowded):
     assert "wiki/index.md" in reached(crowded, 1)
     assert tokens(crowded) <= 100
     assert run(crowded, stages=WITH_WIKI).changes == []
-    review.undo(crowded, [c.id for c in review.changes(crowded, ["applied"]) if c.kind == "page"])
+    review.undo(
+        crowded, [c.id for c in review.list_changes(crowded, ["applied"]) if c.kind == "page"]
+    )
     assert "depot-00.md" in reached(crowded)
     assert "wiki/" not in read(crowded)
 

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from consolidation.api.search import search
+from consolidation.api.search import search_memory
 from consolidation.search import embeddings, events
 from consolidation.search.embeddings import Embedder
 from consolidation.search.events import EventSearch
@@ -23,7 +23,7 @@ from tests.support.stored import store_events
 
 
 def found(scope, query, **filters):
-    return sorted(hit.text for hit in search(scope, query, **filters))
+    return sorted(hit.text for hit in search_memory(scope, query, **filters))
 
 
 def cache_files(scope):
@@ -79,7 +79,7 @@ def test_deleted_and_rewound_events_take_no_place_among_the_hits(plain):
         db.execute("DELETE FROM events WHERE id > 75")
         db.execute("UPDATE events SET rewound = true WHERE id > 1")
     assert {match.event.id for match in before.find("redis")} <= {1}
-    (hit,) = search(plain, "redis", limit=1, neighbours=2)
+    (hit,) = search_memory(plain, "redis", limit=1, neighbours=2)
     assert (hit.text, hit.after) == ("a remark on redis", ())
     assert EventSearch(plain).frequency("redis") == 1
 

@@ -7,7 +7,7 @@ from datetime import date
 import pytest
 
 from consolidation.api.ingest import ingest
-from consolidation.api.search import search
+from consolidation.api.search import search_memory
 from consolidation.memory import folder, load_memory
 from consolidation.memory.layout import PAGE_MARK
 from consolidation.search.excerpts import excerpt
@@ -31,7 +31,7 @@ def filled(plain, home):
 
 def test_every_layer_is_searched_and_nothing_is_written(filled):
     before = snapshot(filled.memory)
-    hits = search(filled, "redis")
+    hits = search_memory(filled, "redis")
     assert {(hit.layer, hit.path, hit.session, hit.source, hit.position) for hit in hits} == {
         ("notes", "cache.md", None, None, None),
         ("wiki", "wiki/storage.md", None, None, None),
@@ -39,13 +39,13 @@ def test_every_layer_is_searched_and_nothing_is_written(filled):
         ("transcripts", None, "s1", "tool", 3),
     }
     assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
-    assert search(filled, "redis", limit=2) == hits[:2]
+    assert search_memory(filled, "redis", limit=2) == hits[:2]
     assert snapshot(filled.memory) == before
 
 
 def test_layer_source_and_days_filter_the_hits(filled):
     def found(**filters):
-        return {hit.path or hit.position for hit in search(filled, "redis", **filters)}
+        return {hit.path or hit.position for hit in search_memory(filled, "redis", **filters)}
 
     assert found(layer="notes") == found(until=date(2026, 3, 9)) == {"cache.md"}
     assert found(layer="wiki") == {"wiki/storage.md"}
@@ -54,12 +54,12 @@ def test_layer_source_and_days_filter_the_hits(filled):
 
 
 def test_neighbours_come_in_order_around_the_hit(filled):
-    (hit,) = search(filled, "checking", neighbours=2)
+    (hit,) = search_memory(filled, "checking", neighbours=2)
     assert [[event.position for event in side] for side in (hit.before, hit.after)] == [[0], [2, 3]]
 
 
 def test_a_bullet_is_a_hit_of_its_own_and_is_found_by_its_heading(filled):
-    hits = search(filled, "queue retries", layer="notes")
+    hits = search_memory(filled, "queue retries", layer="notes")
     assert [hit.text.strip() for hit in hits] == ["- Workers retry twice.", "- Jobs time out."]
 
 
@@ -68,14 +68,14 @@ def test_edits_are_seen_at_once_and_other_files_are_not_parsed_again(plain, monk
         write_note(plain, f"n{number}", f"Fact {number}.")
     note = write_note(plain, "cache", "Redis holds the sessions.", hook="Cache.")
     index = plain.memory / "MEMORY.md"
-    assert search(plain, "redis")
+    assert search_memory(plain, "redis")
     parsed, parse = [], folder.parse
     monkeypatch.setattr(
         folder, "parse", lambda path, *a, **k: parsed.append(path) or parse(path, *a, **k)
     )
 
     def found(query):
-        return [hit.path for hit in search(plain, query)]
+        return [hit.path for hit in search_memory(plain, query)]
 
     note.write_text(note.read_text().replace("Redis", "Mongo"))
     assert (found("redis"), found("mongo")) == ([], ["cache.md"])
@@ -89,12 +89,12 @@ def test_edits_are_seen_at_once_and_other_files_are_not_parsed_again(plain, monk
 def test_a_secret_in_a_note_is_neither_shown_nor_indexed(plain):
     key = "ghp_" + "a1b2c3d4e5f6" * 3
     write_note(plain, "deploy", f"Deploy with {key} as customer acme4711.")
-    assert search(plain, "acme4711")
+    assert search_memory(plain, "acme4711")
     guarded = plain.with_options(redact=(r"acme\d+",))
-    (hit,) = search(guarded, "deploy")
+    (hit,) = search_memory(guarded, "deploy")
     assert key not in hit.text
     assert "acme4711" not in hit.text
-    assert search(guarded, f"{key} acme4711") == []
+    assert search_memory(guarded, f"{key} acme4711") == []
     assert NoteSearch(load_memory(guarded), scope=guarded).find(f"{key} acme4711") == []
 
 
@@ -110,12 +110,12 @@ def test_a_note_is_found_by_meaning_and_both_searches_share_its_vector(scope, en
     ]
     assert NoteSearch(memory).find(queries[0]) == []
     encoded.clear()
-    assert [hit.path for hit in search(scope, queries[0])] == ["billing.md"]
+    assert [hit.path for hit in search_memory(scope, queries[0])] == ["billing.md"]
     assert encoded == []
 
 
 def test_an_empty_scope_has_no_hits(scope):
-    assert search(scope, "redis") == []
+    assert search_memory(scope, "redis") == []
     assert NoteSearch(load_memory(scope)).find("redis") == []
 
 

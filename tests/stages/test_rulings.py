@@ -8,7 +8,7 @@ import pytest
 from consolidation.changes.model import Verdict
 from consolidation.engines.desk import Desk
 from consolidation.engines.protocol import Dated, Finding, Ground, Lesson, NewNote, Quote, Wording
-from consolidation.stages.evidence import Refused
+from consolidation.stages.evidence.quotes import Refused
 from consolidation.stages.ingest import ingest
 from consolidation.stages.learn import learn
 from consolidation.stages.rulings import rule

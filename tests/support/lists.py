@@ -7,7 +7,6 @@ from consolidation.memory.links import links
 from consolidation.store.database import open_store
 
 
-
 def run(scope, apply="all", stages=("repair", "promote"), **options):
     """Ingest any transcripts first. The stages share one open store, which saves much time."""
     scope = scope.with_options(apply=apply, meaning=False, **options)

@@ -5,7 +5,7 @@ from pathlib import Path
 from consolidation.engines.desk import Desk
 from consolidation.engines.offline.engine import OfflineEngine
 from consolidation.engines.protocol import Joined
-from consolidation.stages.merge import merge
+from consolidation.stages.merge.stage import merge
 
 
 def examples(name):

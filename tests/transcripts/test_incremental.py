@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from consolidation.api.ingest import ingest
-from consolidation.api.search import search
+from consolidation.api.search import search_memory
 from consolidation.transcripts import reading, records
 from consolidation.transcripts.events import OWN_REQUEST
 from tests.support.transcripts import (
@@ -115,7 +115,7 @@ def test_a_turn_rewound_after_it_was_stored_stops_being_evidence_and_found(store
     store.ingest()
     assert [event.text for event in store.events() if event.is_evidence] == ["Hi.", "Use pnpm."]
     assert not [
-        hit for hit in search(store.scope, "yarn", layer="transcripts") if "yarn" in hit.text
+        hit for hit in search_memory(store.scope, "yarn", layer="transcripts") if "yarn" in hit.text
     ]
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from consolidation.api.search import search
+from consolidation.api.search import search_memory
 from consolidation.transcripts import limits
 from consolidation.transcripts.redaction import MASK, redact, redact_all
 from tests.support.transcripts import claude, turn, use
@@ -109,5 +109,5 @@ def test_no_secret_reaches_the_store_or_the_index(store):
     stored = repr(store.events())
     assert f"Deploy with {MASK} and {MASK}." in stored
     assert RANDOM[:5] not in stored
-    assert search(store.scope, "deploy", layer="transcripts")
-    assert search(store.scope, f"{RANDOM} {own}", layer="transcripts") == []
+    assert search_memory(store.scope, "deploy", layer="transcripts")
+    assert search_memory(store.scope, f"{RANDOM} {own}", layer="transcripts") == []

@@ -73,7 +73,7 @@ def test_a_change_applied_again_after_its_run_was_undone_refreshes_its_page(buil
 
 
 def test_undoing_one_page_leaves_no_link_to_it(built):
-    (added,) = [c for c in review.changes(built) if c.slot.endswith("emails.md")]
+    (added,) = [c for c in review.list_changes(built) if c.slot.endswith("emails.md")]
     review.undo(built, [added.id])
     assert not broken_links(built) | out_of_reach(built)
 

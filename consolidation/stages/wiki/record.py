@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from consolidation.changes import log
-from consolidation.changes.model import CORRECTIONS, DOUBTS, Kind, Status, Verdict
+from consolidation.changes.model import CORRECTIONS, Status, Verdict
 from consolidation.memory.notes import Note, Part
 from consolidation.store import events, lessons
 from consolidation.store import wiki as table
@@ -43,7 +43,7 @@ class Visit:
 
 class Record:
     def __init__(self, db: Database) -> None:
-        doubts = (*log.pending(db, DOUBTS), *log.listed(db, [Status.APPLIED], [Kind.FLAG]))
+        doubts = log.doubts(db)
         self._doubted = {key for change in doubts for key in change.claims}
         self._touches, self._ties = table.touches(db), lessons.ties(db)
         self._started = {session.id: session.started for session in events.sessions(db)}

@@ -6,9 +6,9 @@ from difflib import SequenceMatcher
 
 from consolidation.language import NEGATIONS, normal, terms, words
 from consolidation.memory.notes import Note
-from consolidation.stages.evidence import Refused
-from consolidation.stages.testimony import FRAMING, Witness, subject
-from consolidation.stages.values import invented, values
+from consolidation.stages.evidence.quotes import Refused
+from consolidation.stages.evidence.testimony import FRAMING, Witness, subject
+from consolidation.stages.evidence.values import invented, values
 from consolidation.transcripts.redaction import MASK
 
 _NOT_PROSE = re.compile(

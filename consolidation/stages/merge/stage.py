@@ -13,10 +13,10 @@ from consolidation.language import digest
 from consolidation.memory import Memory
 from consolidation.memory.notes import Note
 from consolidation.memory.parsing import parse
-from consolidation.stages.evidence import Refused, record_refusal
-from consolidation.stages.merge_candidates import circles, is_whole, nominate
-from consolidation.stages.merge_edits import Links, merge_edits, with_summaries
-from consolidation.stages.merge_groups import Group, Grouping, content_key
+from consolidation.stages.evidence.quotes import Refused, record_refusal
+from consolidation.stages.merge.candidates import circles, is_whole, nominate
+from consolidation.stages.merge.edits import Links, merge_edits, with_summaries
+from consolidation.stages.merge.groups import Group, Grouping, content_key
 from consolidation.store import claims, events, merges
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.transcripts.redaction import redact
@@ -64,8 +64,8 @@ def _tags(change: Change) -> set[str]:
 def _busy(desk: Desk, db: Database) -> set[str]:
     """The notes that are in doubt or in a pending merge. A new doubt withdraws such a merge."""
     memory = desk.memory
-    waiting = log.pending(db, DOUBTS)
-    doubts = [*waiting, *log.listed(db, [Status.APPLIED], [Kind.FLAG])]
+    doubts = log.doubts(db)
+    waiting = [change for change in doubts if change.status is Status.PROPOSED]
     keys = {key for change in doubts for key in change.claims}
     busy = {memory.claims[key].note for key in keys if key in memory.claims}
     paths = {path for change in waiting for path in change.notes}

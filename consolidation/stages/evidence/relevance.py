@@ -6,9 +6,9 @@ from functools import lru_cache
 from consolidation.language import NEGATIONS, literals, terms
 from consolidation.memory import Memory
 from consolidation.memory.notes import Claim, Note
-from consolidation.stages.evidence import Refused
-from consolidation.stages.testimony import Witness, subject
-from consolidation.stages.values import values
+from consolidation.stages.evidence.quotes import Refused
+from consolidation.stages.evidence.testimony import Witness, subject
+from consolidation.stages.evidence.values import values
 
 _ENDING = NEGATIONS | terms(
     """done finish complete stop drop remove delete cancel end gone lift retire scrap forget close

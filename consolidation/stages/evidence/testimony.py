@@ -8,7 +8,7 @@ from functools import cached_property
 from consolidation.changes.model import Evidence
 from consolidation.engines.protocol import Quote
 from consolidation.language import NEGATIONS, terms
-from consolidation.stages.evidence import verified
+from consolidation.stages.evidence.quotes import verified
 from consolidation.store import events
 from consolidation.store.database import Database
 from consolidation.transcripts.events import Event, EventKind, Source

@@ -9,13 +9,10 @@ from consolidation.engines.desk import Desk
 from consolidation.engines.protocol import Quote
 from consolidation.language import phrase_pattern, words
 from consolidation.memory.encoding import readable
-from consolidation.stages.values import invented
 from consolidation.store import lessons
 from consolidation.store.database import Database
 from consolidation.transcripts.events import Event, Source
 from consolidation.transcripts.redaction import redact
-
-__all__ = ["Refused", "invented", "record_refusal", "verified"]
 
 _CLAUSE_END = re.compile(
     r"[.!?;:,|](?=\s|$)|[\n。！？，；()]|\s[-–—]+\s|\s(?=(?:and|but|so|because|since)\s)"

@@ -1,0 +1,1 @@
+"""The engine proposes, code decides: the checks that every answer must pass."""

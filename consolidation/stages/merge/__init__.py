@@ -1,0 +1,1 @@
+"""Join notes that say the same thing."""
