@@ -4,8 +4,10 @@ import secrets
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Literal, get_args
 
-STAGES = ("ingest", "learn", "check", "merge", "repair", "wiki", "promote")
+StageName = Literal["ingest", "learn", "check", "merge", "repair", "wiki", "promote"]
+STAGES: tuple[str, ...] = get_args(StageName)
 
 
 def new_run_id() -> str:

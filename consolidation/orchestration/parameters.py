@@ -6,11 +6,10 @@ from typing import Annotated, Final, Literal
 
 from pydantic import Field
 
+from consolidation.focus import StageName
 from consolidation.options import EngineName
 
 CONFIGURED: Final = "as configured"
-
-StageName = Literal["ingest", "learn", "check", "merge", "repair", "wiki", "promote"]
 
 Only = Annotated[
     str, Field(description="Visit only the scopes whose names fit, such as `customer/a*`.")

@@ -1,7 +1,10 @@
 import re
 import subprocess
+from pathlib import Path
 
 from tests.support.files import snapshot
+
+README = Path(__file__).parents[2] / "README.md"
 
 
 def test_the_demo_shows_its_corrections_and_commands_that_work_when_pasted(
@@ -18,6 +21,8 @@ def test_the_demo_shows_its_corrections_and_commands_that_work_when_pasted(
     assert (done.status, done.err) == (0, "")
     assert re.search(r"rewrite +proposed +shrine-location\.md", done.out)
     assert done.out.index("rewrite") < done.out.index("wiki/")
+    (advertised,) = re.findall(r"```diff\n(.*?)```", README.read_text(), re.DOTALL)
+    assert set(advertised.splitlines()) <= set(done.out.splitlines())
     assert "Finished in state" not in done.out
     assert snapshot(home) == untouched and not (tmp_path / "state").exists()
 
