@@ -28,7 +28,7 @@ _END = re.compile(
 )
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DAY = re.compile(rf"\b(?:\d\d?(?:st|nd|rd|th)? {_MONTH}|{_MONTH} \d\d?(?:st|nd|rd|th)?)\b", re.I)
-_PAST = re.compile(r"\b(?:was|were|had|used to)\b", re.IGNORECASE)
+_PAST = re.compile(r"\b(?:was|were|had|been|used to)\b", re.IGNORECASE)
 _REVERT = re.compile(r"\b(?:back|revert\w*|undo|restor\w+|again|original\w*)\b", re.IGNORECASE)
 
 
@@ -158,6 +158,8 @@ def _require_ground(finding: Finding, note: Note, testimony: Testimony) -> None:
 def _has_expired(claim: Claim, dated: Dated, clock: datetime | None) -> bool:
     """A day without a year is the first such day after the claim was made."""
     if not clock or _PAST.search(claim.text) or not (end := _END.search(claim.text)):
+        return False
+    if dates_in(claim.text[: end.start()]):  # A period that has its start too is history.
         return False
     days = dates_in(claim.text[end.start() :])
     if not days and dated.firm and (named := _DAY.search(end[1])):

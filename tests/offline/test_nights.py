@@ -144,6 +144,8 @@ def test_a_customer_changes_their_own_details_but_no_policy(scope):
 
 def test_a_claim_expires_by_the_newest_session_but_an_end_date_stays_true(scope):
     write_note(scope, "freeze", "Merges are frozen until 2026-03-15.")
+    write_note(scope, "logs", "The archive holds the logs from 2026-01-01 through 2026-03-15.")
+    write_note(scope, "bills", "Invoices through 2026-03-15 have been paid.")
     write_note(scope, "lease", "The lease ends on 2026-03-15.")
     says(scope, 10, user("good morning to you"))
     assert doubts(scope) == []

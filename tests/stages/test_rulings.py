@@ -181,6 +181,8 @@ def test_a_customer_settles_their_details_but_not_policy(scope, claim, said, new
         ("The freeze holds until 5 March.", ""),
         ("The freeze holds until 2026-04-01.", "flag"),
         ("The fee was $5 until 2026-03-05.", "flag"),
+        ("Logs through 2026-03-05 have been archived.", "flag"),
+        ("The archive holds the logs from 2026-01-01 through 2026-03-05.", "flag"),
         ("The freeze holds.", "refused"),
     ],
 )

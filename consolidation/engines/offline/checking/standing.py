@@ -28,8 +28,10 @@ def expired(due: Sequence[Due], clock: datetime | None) -> Iterator[Finding]:
     for item in due if clock else ():
         for claim in item.claims:
             until = cues.UNTIL.search(claim.text) if _YEAR.search(claim.text) else None
-            if not until or re.search(r"\b(?:was|were|had|ran)\b", claim.text):
+            if not until or re.search(r"\b(?:was|were|had|ran|been)\b", claim.text):
                 continue
+            if dates_in(claim.text[: until.start()]):
+                continue  # A period that has its start too is dated, and stays true.
             ends = dates_in(claim.text[until.end() : until.end() + 30])
             if not ends or not clock or max(dates_in(claim.text)).date() >= clock.date():
                 continue
