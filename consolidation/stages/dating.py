@@ -15,9 +15,9 @@ from consolidation.memory import Memory
 from consolidation.memory.history import line_dates
 from consolidation.memory.notes import Claim
 from consolidation.store import claims, events
-from consolidation.store.claims import Sighting
+from consolidation.store.claims import Sighting, Support
 from consolidation.store.database import Database, transaction
-from consolidation.transcripts.events import Event
+from consolidation.transcripts.events import WITNESSES, Event
 
 WRITTEN_AFTER_SESSION = timedelta(hours=2)
 """A note dated this soon after a session's last event is taken to come from that session."""
@@ -66,7 +66,7 @@ class _FirstSight:
         self.line_dates = cache(lambda path: line_dates(memory.layout.root / path))
 
     def record(self, new: list[Claim]) -> list[Sighting]:
-        fresh, heirs, moved = [], defaultdict(list), {}
+        fresh, heirs, moved, grounds = [], defaultdict(list), {}, []
         for claim in new:
             path, wording = self.memory.by_id[claim.note].path, digest(normal(claim.text))
             change = self._change_that_wrote(claim)
@@ -74,11 +74,14 @@ class _FirstSight:
             twin = next((s for s in (*parents, *self.present[path]) if s.wording == wording), None)
             if twin:
                 moved[claim.key] = twin.key
+            elif change and change.kind is Kind.ADD:
+                grounds += _grounds(claim, change)
             dated = next(self._dates(claim, change, [twin] if twin else parents, bool(twin)))
             fresh.append(Sighting(claim.key, wording, path, *dated))
             if parents := [twin] if twin else parents:
                 heirs[frozenset(parent.key for parent in parents)].append(claim.key)
         claims.add_sightings(self.db, fresh)
+        claims.add_support(self.db, grounds)
         claims.inherit_support(self.db, moved)
         for parent_keys, keys in heirs.items():
             claims.inherit_marks(self.db, keys, parent_keys)
@@ -142,6 +145,15 @@ class _FirstSight:
                 name = event.memory_path.replace("\\", "/").rpartition("/")[2]
                 written[name].append((_bare(event.text), event))
         return written
+
+
+def _grounds(claim: Claim, change: Change) -> list[Support]:
+    """A learned note starts out confirmed by what it was learned from."""
+    return [
+        Support(claim.key, item.session, item.source, item.time, item.event, item.quote)
+        for item in change.evidence
+        if item.source in WITNESSES
+    ]
 
 
 def _bare(text: str) -> str:
