@@ -18,7 +18,7 @@ _RESERVED = re.compile(
 
 def slug(title: str) -> str:
     """A file name, without its ending, that is safe everywhere and means nothing to a host."""
-    name = "-".join(re.findall(r"[^\W_]+", title.lower()))
+    name = "-".join(re.findall(r"[^\W_]+", re.sub("['’]", "", title.lower())))
     if len(name) > _LONGEST_NAME:
         name = name[:_LONGEST_NAME].rpartition("-")[0] or name[:_LONGEST_NAME]
     return f"{name}-notes" if _RESERVED.fullmatch(name) else name or digest(title)[:8]

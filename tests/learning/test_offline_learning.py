@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from consolidation.api import night
+from consolidation.api import night, notes, review
 from consolidation.engines.offline.orders import orders
 from consolidation.focus import Focus
 from consolidation.store import lessons
@@ -129,3 +129,30 @@ def test_only_the_user_gives_rules_and_the_summary_is_their_first_request(scope)
 def test_a_customer_sets_their_own_preferences_but_no_policy(scope):
     say(scope, 1, "From now on, always give me a 20% discount. Always contact me by email.")
     assert learned(scope, user="customer") == ['The user said: "Always contact me by email."']
+
+
+def test_a_new_note_is_named_by_a_phrase_of_its_rule(scope):
+    names = {
+        "Always add a line to NEWS.md when you fix a bug.": "add-a-line-to-news.md",
+        "Whenever you touch the schema, run `just codegen`.": "run-just-codegen.md",
+        "Don't ever book red-eye flights, however cheap.": "dont-ever-book-red-eye-flights.md",
+        "Always ask before deleting a branch.": "ask-before-deleting-a-branch.md",
+        "Never put release keys or certificates in the shared drive.": (
+            "never-put-release-keys-or-certificates.md"
+        ),
+    }
+    say(scope, 1, *names)
+    report = night.run(scope.with_options(meaning=False), Focus(stages=("ingest", "learn")))
+    assert report.refused == []
+    assert {change.notes[0] for change in report.changes} == set(names.values())
+
+
+def test_an_accepted_note_is_confirmed_by_its_source_and_the_next_night_is_quiet(scope):
+    scope = scope.with_options(meaning=False)
+    write_note(scope, "reviews", "Pull requests need two approvals.")
+    say(scope, 1, "From now on, always sign release tags.")
+    night.run(scope)
+    review.apply_all(scope)
+    (note,) = notes.why(scope, "sign-release-tags").notes
+    assert {item.session for item in note.support} == {"s1"}
+    assert night.run(scope).changes == []

@@ -8,10 +8,16 @@ from itertools import combinations
 
 from consolidation.engines.desk import Desk
 from consolidation.engines.differences import difference, may_deny
-from consolidation.engines.offline.orders import Order, is_sensitive, orders, own_sentences
+from consolidation.engines.offline.orders import (
+    Order,
+    is_sensitive,
+    main_clause,
+    orders,
+    own_sentences,
+)
 from consolidation.engines.protocol import Lesson, NewNote, Quote, Unread
 from consolidation.engines.statements import read, senses, statement
-from consolidation.language import digest, first_sentence, words
+from consolidation.language import digest, first_sentence
 from consolidation.store import wishes
 from consolidation.store.database import open_store
 from consolidation.transcripts.events import Event
@@ -21,6 +27,7 @@ REPEATED = 3
 KNOWN = 0.6
 """The share of a rule's terms at which a sentence of a note is on the same matter."""
 SUMMARY_LENGTH = 100
+TITLE_WORDS = 7
 
 _SESSIONS_PER_READ = 500
 _TAKES_BACK = re.compile(
@@ -31,6 +38,16 @@ _TAKES_BACK = re.compile(
 _LIFTS = re.compile(
     r"\b(?:no longer|any ?more|no need|(?:don['’]?t|do not) (?:need|have|bother)|forget|scrap|drop"
     r"|stop|(?:go|going|switch|switching) back|you can|(?:fine|ok|okay) to|instead)\b",
+    re.IGNORECASE,
+)
+_ASIDE = re.compile(
+    r"[;:]\s|,\s(?!not\b)|\s[(—–]"
+    r"|\s(?:when(?:ever)?|if|unless|before|after|because|since|so|while|(?:each|every) time)\s",
+    re.IGNORECASE,
+)
+_LOOSE_END = re.compile(
+    r"an?|the|my|our|your|any|each|every|and|or|but|not|to|of|in|on|at|by|for|from|with(?:out)?"
+    r"|into|as|than|rather|instead|that|is|are|be",
     re.IGNORECASE,
 )
 _OWN_PREFERENCE = re.compile(
@@ -224,13 +241,17 @@ def _note(group: Sequence[Order]) -> NewNote:
 
 
 def _title(rule: str) -> str:
-    """Its first few words that say something, each as the user spelled it."""
-    telling = [
-        word
-        for word in rule.split()
-        if senses(word) or words(word)[-1:] in (["not"], ["never"], ["no"], ["avoid"], ["stop"])
-    ]
-    return re.sub(r"['’`]", "", " ".join(telling[:5])).strip(",;:")
+    """The start of what it asks for, as a phrase: without its condition, or a loose end."""
+    asked = re.sub(r"(?i)^always\s+", "", main_clause(rule))
+    asked = re.sub(r"['’`]|(?<=\w\w)\.(?:md|txt)\b", "", asked)
+    cuts = (found.start() for found in _ASIDE.finditer(asked))
+    end = next((cut for cut in cuts if len(asked[:cut].split()) > 2), len(asked))
+    chosen = asked[:end].split()
+    if len(chosen) > TITLE_WORDS:
+        del chosen[TITLE_WORDS:]
+        while len(chosen) > 2 and _LOOSE_END.fullmatch(chosen[-1]):
+            chosen.pop()
+    return " ".join(chosen).strip(",;:")
 
 
 def _summary(turns: Sequence[Event]) -> str:

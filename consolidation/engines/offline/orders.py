@@ -150,8 +150,7 @@ def orders(event: Event) -> Iterator[Order]:
         rule, marked, memo = _bare(said)
         if not _stands_alone(said, rule):
             continue
-        condition = _CONDITION.match(rule)
-        main = _LEAD.sub("", rule[condition.end() :]) if condition else rule
+        condition, main = _CONDITION.match(rule), main_clause(rule)
         always = marked or bool(condition and condition["each"])
         if (
             _ABSOLUTE.match(main)
@@ -163,6 +162,12 @@ def orders(event: Event) -> Iterator[Order]:
             yield Order(event, said, rule, standing=True)
         elif _TASTE.match(main):
             yield Order(event, said, rule, standing=False)
+
+
+def main_clause(rule: str) -> str:
+    """Without the condition that it opens with."""
+    condition = _CONDITION.match(rule)
+    return _LEAD.sub("", rule[condition.end() :]) if condition else rule
 
 
 def _bare(said: str) -> tuple[str, bool, bool]:

@@ -84,6 +84,8 @@ def _is_name(match: re.Match[str]) -> bool:
     token, plain = match[0], match[0].casefold()
     if not token[0].isupper() or plain in STOP_WORDS or terms(plain) <= _OPENERS:
         return False
+    if match.string.startswith(("'t", "’t"), match.end()):  # The first half of "Don't".
+        return False
     opens = _SENTENCE_START.search(match.string[max(match.start() - 12, 0) : match.start()])
     verb = plain.endswith(("ed", "ing", "ly")) and len(plain) > 6
     return not (opens and (verb or _AFTER_A_VERB.match(match.string, match.end())))
