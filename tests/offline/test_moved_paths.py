@@ -108,3 +108,11 @@ def test_a_missing_path_is_rewritten_when_its_namesake_is_found(verdict):
     missing = (f"cat {OLD}", f"!cat: {OLD}: No such file or directory")
     assert verdict(NOTE, missing) == "same"
     assert "`app/tax/rates.rb`" in verdict(NOTE, missing, ("fd rates", "app/tax/rates.rb"))
+
+
+@pytest.mark.parametrize(
+    ("words", "path"),
+    [(f"{OLD} has moved to {NEW}", NEW), ("lib/tax/ has moved to app/tax/", "app/tax/rates.rb")],
+)
+def test_a_path_that_wraps_inside_its_backticks_is_rewritten_whole(verdict, words, path):
+    assert verdict(NOTE.replace("tax/", "tax/\n"), words) == MOVED.replace(NEW, path)

@@ -36,8 +36,8 @@ class Belief:
 
     @cached_property
     def text(self) -> str:
-        """As long as the claim, so that spans carry over."""
-        return self.claim.text.replace("’", "'").replace("\n", " ")
+        """As long as the claim, so that spans carry over. A line break inside a path stays."""
+        return re.sub(r"(?<!/)\n", " ", self.claim.text.replace("’", "'"))
 
     @cached_property
     def stems(self) -> frozenset[str]:

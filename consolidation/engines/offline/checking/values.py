@@ -93,7 +93,8 @@ _VALUE = re.compile(
     |(?P<version>v?\d+(?:\.\d+){{2}}(?!\d)|v\d+(?:\.\d+)?\b)
     |(?P<number>[$€£]?{_AMOUNT}(?:[-–]{_AMOUNT}|e-?\d+)?(?:k\b|(?-i:M)\b)?(?!\d|[-_/.][\d_]|[a-z]+\d)
         |(?:{"|".join(_COUNT)})(?=[ -][a-z])|(?:once|twice)(?=\ (?:a|an|per|every)\ ))
-    |(?P<path>(?:~|\.\.?)?/?[\w.@<>*-]+(?:[/\\][\w.@<>*-]*[\w>*])+/?|[\w.-]+/(?!\w)
+    |(?P<path>(?:~|\.\.?)?/?[\w.@<>*-]+(?:[/\\](?:\n\ *(?=[\w./-]+`))?[\w.@<>*-]*[\w>*])+/?
+        |[\w.-]+/(?!\w)
         |[\w-]{{2,}}(?:\.[\w-]+)*\.[a-z][a-z0-9]{{1,5}}\b(?!\.\w)|\.[a-z][\w.-]*\w)
     |(?P<choice>(?:{"|".join(_CHOICES.values())})(?![\w-]*\w*\d)\b)
     |(?P<code>\w\w+(?:\.\w\w+)+|(?=[\w-]*[\d_])[a-z][\w-]*\w|(?<=`)[\w:@-]+(?=`))
@@ -181,7 +182,7 @@ _SPELLINGS: dict[Kind, Callable[[str], str]] = {
     Kind.DATE: _date,
     Kind.TIME: _time,
     Kind.VERSION: lambda said: said.removeprefix("v"),
-    Kind.PATH: lambda said: said.replace("\\", "/").removeprefix("./").rstrip("/"),
+    Kind.PATH: lambda said: re.sub(r"\\|/\s+", "/", said).removeprefix("./").rstrip("/"),
     Kind.ADDRESS: lambda said: said.rpartition("://")[2].rstrip("/"),
 }
 

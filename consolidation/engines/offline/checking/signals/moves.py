@@ -97,6 +97,7 @@ def still_exists(path: str, passage: Passage, projects: Sequence[Path]) -> bool:
 def _moved(noted: str, move: Move, passage: Passage) -> str:
     """The noted path after the move, or nothing if the move does not touch it."""
     old, new = move.old, move.new
+    noted = re.sub(r"/\n *", "/", noted)  # A line may wrap inside a path.
     if passage.event.cwd and not noted.startswith("/"):
         old, new = (path.removeprefix(f"{passage.event.cwd}/") for path in (old, new))
     found = re.search(rf"(?:^|(?<=/)){re.escape(old)}(?=/|$)", noted)
