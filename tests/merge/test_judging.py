@@ -1,5 +1,6 @@
 """Vetoes, the offline decision and the detail check, on pairs of texts."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -53,6 +54,40 @@ def test_a_subject_that_only_the_file_name_gives_keeps_notes_apart(scope):
     text = "Listens on port 5432."
     assert not decide(scope, pair_of(text, text, ("orders-db", "billing-db"))).survivor
     assert decide(scope, pair_of(text, text, ("orders-db", "orders-db-2"))).survivor
+
+
+BRIEF = "Pass `--context` on every kubectl call rather than trusting the current one."
+WORDY = "Never rely on kubectl's current context: spell out `--context` each time. Kim switches it."
+
+
+def test_a_paraphrase_is_kept_word_for_word_and_the_short_one_leads(scope):
+    assert decide(scope, pair_of(WORDY, BRIEF)).text == f"{BRIEF} {WORDY}"
+
+
+def test_a_paraphrase_needs_the_embedding_model(scope):
+    assert not decide(scope.with_options(meaning=False), pair_of(WORDY, BRIEF)).survivor
+
+
+def test_notes_that_one_session_wrote_are_no_paraphrases(scope):
+    pair = pair_of(WORDY, BRIEF)
+    notes = (replace(note, origin="s1") for note in (pair.first, pair.second))
+    assert not decide(scope, Pair(*notes)).survivor
+
+
+def test_notes_are_compared_by_their_point_and_not_by_their_reasons(scope):
+    form = "{}\n\n**Why:** the user reads the diff.\n\n**How to apply:** {}"
+    recap = form.format("Don't recap changes in a reply.", "finish with a single line.")
+    commit = form.format("Commit messages should list no changed files.", "write one line.")
+    assert not decide(scope, pair_of(recap, commit)).survivor
+
+
+@pytest.mark.parametrize(
+    "limit", ["Only admins approve large refunds.", "Admins approve large refunds first."]
+)
+def test_a_sentence_is_not_dropped_for_one_without_its_limit(scope, limit):
+    lead = "Refunds go back to the original card."
+    fuller = f"{lead} Admins approve large refunds. The ledger is closed monthly."
+    assert limit in decide(scope, pair_of(f"{lead} {limit}", fuller)).text
 
 
 def test_a_careful_wording_passes_the_detail_check():

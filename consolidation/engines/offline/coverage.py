@@ -7,13 +7,14 @@ the first condition, and each way in which a small difference makes another fact
 import re
 from itertools import combinations, pairwise
 
-from consolidation.engines.differences import may_deny, steps
+from consolidation.engines.differences import steps
+from consolidation.engines.offline.polarity import may_clash
 from consolidation.engines.statements import Reading, Statement, plain_words, read, senses
 from consolidation.engines.vocabulary import OPPOSITES, sense
 from consolidation.language import stem
 
-_LIMITS = frozenset({"only", "except", "unless", "if", "when", "while", "during", "until"})
-_LOOSE_LIMITS = _LIMITS | {"for", "on", "in", "at", "with", "from"}
+LIMITS = frozenset({"only", "except", "unless", "if", "when", "while", "during", "until"})
+_LOOSE_LIMITS = LIMITS | {"for", "on", "in", "at", "with", "from"}
 _WISHES = frozenset(map(stem, ("want", "need", "like", "prefer", "will", "would", "should")))
 _DEMANDS = _WISHES | {"must", "alway", "favour", "favor", "rather"}
 _PARTS = re.compile(r"[,;]\s|\s(?:and|while|but|whereas)\s")
@@ -22,12 +23,9 @@ _PARTS = re.compile(r"[,;]\s|\s(?:and|while|but|whereas)\s")
 def agree(fuller: str, lesser: str) -> bool:
     """Whether two texts overlap, with no sign that they state different things."""
     ours, theirs = read(lesser), read(fuller)
-    shared = ours.terms & theirs.terms
-    if not shared or 6 * len(shared) < len(theirs.terms):
+    if not ours.terms & theirs.terms or may_clash(lesser, fuller):
         return False
-    if _at_odds(ours, theirs) or _at_odds(theirs, ours):
-        return False
-    return not may_deny(ours, theirs) or _advises(ours, theirs) or _advises(theirs, ours)
+    return not _at_odds(ours, theirs) and not _at_odds(theirs, ours)
 
 
 def covers(fuller: str, lesser: str) -> bool:
@@ -35,8 +33,12 @@ def covers(fuller: str, lesser: str) -> bool:
     ours, theirs = read(lesser), read(fuller)
     if plain_words(lesser) == plain_words(fuller):
         return True
+    if 6 * len(ours.terms & theirs.terms) < len(theirs.terms):
+        return False
     if ours.terms <= theirs.terms:
-        return len(ours.terms) > 1 and all(_stands_in(one, theirs) for one in ours.statements)
+        # A command by itself is a subject, and says nothing yet.
+        states = len(ours.terms) > 1 and bool(senses(re.sub("`[^`]*`", "", lesser)))
+        return states and all(_stands_in(one, theirs) for one in ours.statements)
     # Notes that open with the same statement may each go on with a detail of their own.
     lead = ours.statements[0].terms
     return len(lead) >= 3 and lead == theirs.statements[0].terms
@@ -47,17 +49,6 @@ def intruders(one: Statement, other: Statement) -> frozenset[str]:
     order = _in_order(other)
     end = max((order.index(term) for term in one.terms if term in order), default=0)
     return frozenset(order[:end]) - one.terms
-
-
-def _advises(ours: Reading, theirs: Reading) -> bool:
-    """`Don't do A; do B` agrees with a note that asks for B, if A is not that note's own word."""
-    forbidden = [clause.terms for clause in ours.clauses if clause.negative]
-    asked = {term for clause in ours.clauses if not clause.negative for term in clause.terms}
-    return (
-        not any(clause.negative for clause in theirs.clauses)
-        and all(terms - theirs.terms for terms in forbidden)
-        and len((asked & theirs.terms).difference(*forbidden)) >= 2
-    )
 
 
 def _at_odds(ours: Reading, theirs: Reading) -> bool:
@@ -137,7 +128,7 @@ def _stands_in(one: Statement, theirs: Reading) -> bool:
     end = max(map(meant.index, one.terms & other.terms))
     after = other.words[end + 1 : end + 2]
     compound = bool(after and sense(after[0])) and f"{other.words[end]} {after[0]}" in other.text
-    return not compound and not _LIMITS.intersection(after)
+    return not compound and not LIMITS.intersection(after)
 
 
 def _opposed(one: Statement, other: Statement) -> bool:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from consolidation.engines.desk import Desk
-from consolidation.engines.offline.coverage import agree, covers, intruders
-from consolidation.engines.offline.paraphrases import Paraphrases
+from consolidation.engines.offline.coverage import LIMITS, agree, covers, intruders
+from consolidation.engines.offline.paraphrases import restates
 from consolidation.engines.protocol import Joined, Pair
 from consolidation.engines.statements import keeps_code, read, senses, statement
 from consolidation.language import words
@@ -13,21 +13,28 @@ from consolidation.memory.blocks import blocks
 from consolidation.memory.notes import Note
 
 _COPY_MARKS = senses("copy duplicate dup original old new second third fourth fifth last later")
+_SMALL_WORDS = LIMITS | {"before", "after", "first", "over", "under", "above", "below", "within"}
+"""They are no terms, and yet a sentence is another without them."""
 
 
 def merge(desk: Desk, pairs: Sequence[Pair]) -> Iterator[Joined]:
-    paraphrases = Paraphrases(desk)
     for pair in pairs:
         lesser, fuller = sorted((pair.second, pair.first), key=_fullness)
         same = (
             agree(fuller.text, lesser.text)
             and not _named_apart(lesser, fuller)
-            and (covers(fuller.text, lesser.text) or paraphrases.match(fuller, lesser))
+            and (covers(fuller.text, lesser.text) or _paraphrases(desk, fuller, lesser))
         )
         if same and (text := _joined(lesser, fuller)):
             yield Joined(pair, fuller, text, _reason(lesser, fuller, text))
         else:
             yield Joined(pair)
+
+
+def _paraphrases(desk: Desk, fuller: Note, lesser: Note) -> bool:
+    """In notes that were written side by side, other words mean another point."""
+    together = lesser.path == fuller.path or (lesser.origin and lesser.origin == fuller.origin)
+    return not together and restates(desk.embedder, fuller.text, lesser.text)
 
 
 def _fullness(note: Note) -> tuple[int, int]:
@@ -59,8 +66,8 @@ def _joined(lesser: Note, fuller: Note) -> str:
         if not extra:
             continue
         if _is_prose(whole) and _is_prose(text) and not extra[0].startswith("**"):
-            for sentence in extra:
-                text = _with_sentence(text, " ".join(sentence.split()))
+            opens = lesser.text.startswith(extra[0]) and not re.match(r"[-*+]\s", text)
+            text = _with_sentences(text, [" ".join(each.split()) for each in extra], opens)
         elif fuller.is_file:
             text += "\n\n" + (" ".join(extra) if _is_prose(whole) else whole)
         else:
@@ -68,25 +75,36 @@ def _joined(lesser: Note, fuller: Note) -> str:
     return text
 
 
-def _with_sentence(text: str, sentence: str) -> str:
-    """It takes the place of a sentence that it holds, or else goes at the end."""
-    twin = read(text).counterpart(statement(sentence))
-    if twin and text.count(twin.text) == 1 and _is_held(twin.text, sentence):
-        return text.replace(twin.text, _closed(sentence))
-    return f"{_closed(text)} {_closed(sentence)}"
+def _with_sentences(text: str, sentences: Sequence[str], opens: bool) -> str:
+    """Each takes the place of a sentence that it holds. The rest stay together, first or last."""
+    rest = []
+    for sentence in sentences:
+        twin = read(text).counterpart(statement(sentence))
+        if twin and text.count(twin.text) == 1 and _is_held(twin.text, sentence):
+            text = text.replace(twin.text, _closed(sentence))
+        else:
+            rest.append(sentence)
+    leads = opens and rest[:1] == sentences[:1]
+    return " ".join(map(_closed, [*rest, text] if leads else [text, *rest])) if rest else text
 
 
 def _is_held(sentence: str, text: str) -> bool:
-    """Every term, value and command is there, and each clause within one sentence."""
+    """Every term, value, command and limit is there, and each clause within one sentence."""
     ours, theirs = statement(sentence), read(text)
     if theirs.lacks(ours.values) or not keeps_code(sentence, text):
         return False
-    if not ours.terms:
+    twin = theirs.counterpart(ours)
+    if not twin:
         return any(ours.words == other.words for other in theirs.statements)
-    if (twin := theirs.counterpart(ours)) and intruders(ours, twin):
-        return False  # The text may say it of something narrower.
+    if intruders(ours, twin) or _SMALL_WORDS.intersection(ours.words).difference(twin.words):
+        return False  # The text may say it of something narrower, or wider.
     return all(
-        any(clause.terms <= other.terms for other in theirs.statements) for clause in ours.clauses
+        any(
+            clause.terms <= other.terms
+            and clause.negative <= any(c.negative for c in other.clauses)
+            for other in theirs.statements
+        )
+        for clause in ours.clauses
     )
 
 

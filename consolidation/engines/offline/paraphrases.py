@@ -1,88 +1,110 @@
-"""Whether two notes that each have words of their own say the same thing."""
+"""Whether two notes that each have words of their own say the same thing.
+
+Two facts about one subject are as close in meaning as two wordings of one fact. So what counts is
+what the notes have in common besides the words that they share.
+"""
 
 import re
-from collections import defaultdict
-from functools import cached_property
+from itertools import pairwise
 
-from consolidation.engines.desk import Desk
+import numpy as np
+
 from consolidation.engines.statements import Reading, plain_words, read, senses
 from consolidation.engines.vocabulary import sense
-from consolidation.memory.notes import Note
+from consolidation.search.embeddings import Embedder
+from consolidation.search.vectors import Vectors
 
-SHARED = 0.4
-"""The share of the lesser note's terms that must stand in the other as they are."""
-COVERED = 0.75
-"""The share that must stand there as they are or in related words."""
-RELATED = 0.4
-"""The cosine at which two words are related."""
-CLOSE = 0.6
-"""The cosine of the lesser note with the other, or with the sentence of it that is most alike."""
-TELLING = 2
-"""How many of the shared terms must be found in hardly any other note."""
+ENOUGH = 0.7
+"""The score at which two notes are one."""
+PER_SIGN = 0.15
+PER_ANCHOR = 0.1
+ANCHORS = 4
+"""More shared words than this prove no more: long notes on one subject have many."""
+CLAUSES = 6
+"""Every run of this many opening clauses is embedded."""
 
 _SENTENCE = re.compile(r"[.!][\"')*_]*$")
+_CLAUSE = re.compile(r"[,;:.](?=\s)|[()]|\s[-–—]+\s|\s(?=(?:but|so|because|since|until)\s)")
+_WISH = r"(?:wants?|expects?|prefers?|insists?)"
+_RULE = re.compile(
+    rf"\b(?:must|should|always|never|no|only|don['’]t|do not|ha(?:s|ve) to|needs?|{_WISH})\b", re.I
+)
+_WISHER = re.compile(rf"\b[A-Z][a-z]+(?= (?:does not |doesn['’]t )?{_WISH}\b)")
 
 
-class Paraphrases:
-    """Needs the embedding model. Without it, nothing matches."""
-
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
-
-    @cached_property
-    def _holders(self) -> dict[str, set[str]]:
-        found = defaultdict(set)
-        for note in self.desk.memory.notes:
-            for term in senses(note.text):
-                found[term].add(note.id)
-        return found
-
-    def match(self, fuller: Note, lesser: Note) -> bool:
-        """The items of one list were written side by side, so other words mean another point."""
-        ours, theirs = read(lesser.text), read(fuller.text)
-        if lesser.path == fuller.path or ours.terms <= theirs.terms:
-            return False
-        if _has_own_value(ours, theirs) and _has_own_value(theirs, ours):
-            return False
-        if not all(_SENTENCE.search(reading.statements[0].text) for reading in (ours, theirs)):
-            return False
-        return self._overlap(fuller.text, lesser.text) and self._related(fuller.text, lesser.text)
-
-    def _overlap(self, fuller: str, lesser: str) -> bool:
-        """They share rare terms, and more than the names and paths that they speak of."""
-        ours, theirs = read(lesser), read(fuller)
-        shared = ours.terms & theirs.terms
-        exact = [senses(v.text) for v in ours.values & theirs.values if v.kind == "literal"]
-        plain = shared.difference(*exact)
-        if len(shared) < SHARED * len(ours.terms) and not (exact and len(plain) >= 2):
-            return False
-        if plain <= _names(lesser) & _names(fuller):
-            return False
-        alike = set.intersection(*(self._holders[term] for term in shared))
-        rare = {term for term in shared if len(self._holders[term]) <= max(len(alike), 2) + 1}
-        return len(plain & rare) + sum(bool(terms & rare) for terms in exact) >= TELLING
-
-    def _related(self, fuller: str, lesser: str) -> bool:
-        """They are close, and nearly every own word of one has a relative in the other."""
-        ours, theirs = read(lesser), read(fuller)
-        own, other = _own_words(lesser, theirs), _own_words(fuller, ours)
-        twin = theirs.counterpart(ours.statements[0])
-        if not twin or not other or 4 * len(twin.terms & ours.terms) < len(twin.terms):
-            return False
-        vectors = self.desk.embedder.embed([lesser, fuller, twin.text, *own, *other])
-        if vectors is None or (vectors[1:3] @ vectors[0]).max() < CLOSE:
-            return False
-        nearest = (vectors[3 : 3 + len(own)] @ vectors[3 + len(own) :].T).max(axis=1)
-        return int((nearest < RELATED).sum()) <= (1 - COVERED) * len(ours.terms)
+def restates(embedder: Embedder, fuller: str, lesser: str) -> bool:
+    """For texts that agree. Without the embedding model, none does."""
+    ours, theirs = read(lesser), read(fuller)
+    if theirs.lacks(ours.statements[0].values):
+        return False
+    if theirs.lacks(ours.values) and ours.lacks(theirs.values):
+        return False
+    points = _point(theirs), _point(ours)
+    return _comparable(*points) and _score(embedder, *points) >= ENOUGH
 
 
-def _has_own_value(ours: Reading, theirs: Reading) -> bool:
-    return any(value.kind in ("number", "literal") for value in theirs.lacks(ours.values))
+def _point(note: Reading) -> str:
+    """A note makes its point at once. `**Why:**` and what follows read alike in all notes."""
+    first, *rest = (statement.text for statement in note.statements[:2])
+    return " ".join([first, *(text for text in rest if not text.startswith("**"))])
 
 
-def _own_words(text: str, other: Reading) -> list[str]:
-    by_term = {sense(word): word for word in plain_words(text)}
-    return [word for term, word in by_term.items() if term and term not in other.terms]
+def _comparable(fuller: str, lesser: str) -> bool:
+    """Both are sentences, with more in common than a name."""
+    ours, theirs = read(lesser), read(fuller)
+    shared = ours.terms & theirs.terms
+    return (
+        all(_SENTENCE.search(text) for text in (lesser, fuller))
+        and 4 * len(shared) >= len(ours.terms)
+        and not shared <= _names(lesser) & _names(fuller)
+        # The same words in the same order are no paraphrase: the rest changes what they say.
+        and _order(lesser) != [term for term in _order(fuller) if term in shared]
+    )
+
+
+def _score(embedder: Embedder, fuller: str, lesser: str) -> float:
+    """Of the fuller text, the run of clauses that is nearest to the lesser counts.
+
+    For them: they are alike apart from their shared words, these are several, one is a value, and
+    the note is a rule, as rules get restated. Against: a word that leads away from the lesser.
+    """
+    ours, theirs = read(lesser), read(fuller)
+    clauses = [part.strip() for part in _CLAUSE.split(fuller) if senses(part)][:CLAUSES]
+    runs = [", ".join(clauses[a:b]) for b in range(len(clauses) + 1) for a in range(b)]
+    common = " ".join(word for word in plain_words(lesser) if sense(word) in theirs.terms)
+    if (vectors := embedder.embed([lesser, fuller, common, *runs])) is None:
+        return 0
+    less, full, subject = vectors[:3]
+    nearest = int((vectors[3:] @ less).argmax())
+    alike = _besides(less, subject) @ _besides(vectors[3 + nearest], subject)
+    own = embedder.embed(_own_words(runs[nearest], theirs, ours))
+    foreign = 0 if own is None else (own @ (full - less)).max(initial=0)
+    signs = bool(ours.values & theirs.values) + bool(_RULE.search(fuller))
+    return float(alike - foreign + PER_ANCHOR * _anchors(fuller, lesser) + PER_SIGN * signs)
+
+
+def _besides(meaning: Vectors, subject: Vectors) -> Vectors:
+    """A unit vector for what a text means apart from the subject."""
+    rest: Vectors = meaning - (meaning @ subject) * subject
+    return rest / max(float(np.linalg.norm(rest)), 1e-6)
+
+
+def _own_words(part: str, whole: Reading, other: Reading) -> list[str]:
+    """The words that the other note lacks. A further value, or who wants it, is only a detail."""
+    details = [*(value.text for value in whole.values), *_WISHER.findall(part)]
+    known = other.terms | senses(" ".join(details)) | {""}
+    return [word for word in plain_words(part) if sense(word) not in known]
+
+
+def _anchors(one: str, other: str) -> int:
+    """The terms that both have, counting a phrase such as `pull request` once."""
+    ours, theirs = _order(one), _order(other)
+    phrases = set(pairwise(ours)) & set(pairwise(theirs))
+    return min(len(set(ours) & set(theirs)) - len(phrases), ANCHORS)
+
+
+def _order(text: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(sense, plain_words(text)))))
 
 
 def _names(text: str) -> frozenset[str]:
