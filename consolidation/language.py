@@ -38,7 +38,8 @@ _stemming = threading.Lock()
 
 def normal(text: str) -> str:
     """Text with case, white space and typographic punctuation levelled."""
-    return " ".join(text.translate(_PLAIN_PUNCTUATION).casefold().split())
+    plain = text if text.isascii() else text.translate(_PLAIN_PUNCTUATION)
+    return " ".join(plain.casefold().split())
 
 
 def digest(*parts: object) -> str:

@@ -10,6 +10,7 @@ from consolidation.api import quiet
 from consolidation.api.report import Report
 from consolidation.errors import BusyError, UsageError
 from consolidation.focus import STAGES, Focus, new_run_id
+from consolidation.garbage import rare_collections
 from consolidation.scope import Scope
 from consolidation.tally import Progress, Tally, no_progress
 
@@ -86,7 +87,7 @@ def begin(
     """Hold the scope for one night, waiting up to `wait` seconds for another to end."""
     if not scope.memory.exists():
         raise UsageError(f"{scope.memory} does not exist. Check the path, or create the folder.")
-    with night_lock(scope, wait):
+    with night_lock(scope, wait), rare_collections():
         night = Night(scope, focus or Focus(), progress)
         try:
             yield night

@@ -16,6 +16,7 @@ from consolidation.focus import Focus
 from consolidation.scope import Scope
 from consolidation.stages import policy
 from consolidation.stages.check import check
+from consolidation.stages.dating import record_claims
 from consolidation.stages.ingest import ingest
 from consolidation.stages.learn import learn
 from consolidation.stages.merge.stage import merge
@@ -24,7 +25,7 @@ from consolidation.stages.refresh import refresh
 from consolidation.stages.repair import repair
 from consolidation.stages.retention import age_out
 from consolidation.stages.secrets import report_secrets
-from consolidation.stages.standing import standings
+from consolidation.stages.standing import doubted_notes
 from consolidation.stages.wiki.stage import wiki
 from consolidation.store import changes as table
 from consolidation.store import lessons, runs
@@ -77,7 +78,8 @@ class Shift:
         report_secrets(self.desk)
 
     def run_stage(self, stage: str) -> int:
-        self.desk.reload()
+        if stage != "ingest":
+            self.desk.reload()
         changes = _STAGES[stage](self.desk, self.engine)
         if stage == "promote" and "wiki" in self.desk.focus.chosen_stages:
             self.unrendered = False
@@ -123,11 +125,11 @@ class Shift:
         with open_store(self.scope) as db:
             changes = [c for c in log.listed(db, run=desk.run) if c.status is not Status.SUPERSEDED]
             if not desk.focus.dry_run:
-                standing = standings(db, desk.reload()).values()
+                record_claims(db, memory := desk.reload())
                 self.record = replace(
                     self.record,
-                    notes=len(standing),
-                    doubted=sum(bool(note.doubts) for note in standing),
+                    notes=len(memory.by_id),
+                    doubted=len(doubted_notes(db, memory)),
                     changes=len(changes),
                 )
                 self._close("unfinished" if tally.unfinished else "done")

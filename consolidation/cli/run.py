@@ -10,6 +10,7 @@ from consolidation.cli.app import NIGHT, Json, Memory, ScopeName, Transcripts, a
 from consolidation.cli.output import print_json, progress_bars
 from consolidation.cli.summary import print_summary
 from consolidation.focus import STAGES, Focus
+from consolidation.garbage import collect_rarely
 
 _MODEL, _PART = "Model engines", "Part of a night"
 
@@ -114,6 +115,7 @@ def run(
         since=since and since.date(),
     )
     focus = Focus(tuple(stage or ()), note, again, dry_run or dump is not None, dump)
+    collect_rarely()
     with progress_bars() as progress:
         report = night.run(chosen, focus, progress)
     if as_json:

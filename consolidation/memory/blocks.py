@@ -4,14 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-
 from consolidation.language import sentences
+from consolidation.memory.tokens import Token, block_tokens
 
 Span = tuple[int, int]
 
-_parser = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join", "reference"])
 _MARKERS = re.compile(r"(?:[ \t>]*(?:[-*+]|\d{1,9}[.)])(?=\s))*[ \t>]*")
 _COMMENT = re.compile(r"`[^`\n]*`|(<!--(?:(?!<!--).)*?-->)", re.DOTALL)
 _LEAVES = ("paragraph_open", "tr_open", "fence", "code_block", "html_block")
@@ -33,16 +30,13 @@ def blocks(text: str, start: int = 0) -> list[Block]:
     lines.append(len(text))
     found: list[Block] = []
     headings: dict[int, str] = {}
-    parsed = _parser.parse(text[start:])
-    for number, token in enumerate(parsed):
-        if not token.map or (number and parsed[number - 1].type == "thead_open"):
-            continue
-        first, last = lines[token.map[0]], lines[token.map[1]]
+    for token in block_tokens(text[start:]):
+        first, last = lines[token.first], lines[token.last]
         last = first + len(text[first:last].rstrip())
         if token.type == "heading_open" and token.level == 0:
             level = int(token.tag[1])
             headings = {above: title for above, title in headings.items() if above < level}
-            headings[level] = parsed[number + 1].content
+            headings[level] = token.title
         elif token.type in (*_LEAVES, "list_item_open", "blockquote_open"):
             if not found or first >= found[-1].end:
                 found.append(Block(first, last, tuple(headings.values())))

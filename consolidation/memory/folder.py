@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 
@@ -28,6 +28,8 @@ class Memory:
     versions: dict[str, tuple[int, ...]]
     unread: frozenset[str] = frozenset()
     """Files that are there, but could not be read."""
+    joined: parsed.Joined = field(default_factory=dict, compare=False, repr=False)
+    """Handed from one reading to the next, so that a note meets its index lines only once."""
 
     @cached_property
     def entries(self) -> tuple[Entry, ...]:
@@ -87,16 +89,22 @@ class Memory:
         return found
 
     def _with_entries(self, note: Note) -> Note:
+        entries = self.entries_to.get(note.path) if note.is_file else None
+        if not entries:
+            return note
+        if (known := self.joined.get(note.path)) and known[:2] == (note, entries):
+            return known[2]
         summaries = [
             claim_of(note, entry.path, (start, start + len(text)), text, part)
-            for entry in (self.entries_to.get(note.path, ()) if note.is_file else ())
+            for entry in entries
             for start, text, part in (
                 (entry.title_start, entry.title, Part.TITLE),
                 (entry.hook_start, entry.hook, Part.HOOK),
             )
             if text
         ]
-        return with_summaries(note, summaries) if summaries else note
+        self.joined[note.path] = note, entries, (whole := with_summaries(note, summaries))
+        return whole
 
 
 def _without_pointers(
@@ -106,9 +114,9 @@ def _without_pointers(
     end = first.end
     while end < note.end and (nested := pointers.get((note.path, end))):
         end = nested.end
-    claims = tuple(claim for claim in note.claims if claim.start >= end)
-    rest = replace(note, start=end, text=note.text[end - note.start :], claims=claims)
-    return [rest] if claims else []
+    if not (claims := tuple(claim for claim in note.claims if claim.start >= end)):
+        return []
+    return [replace(note, start=end, text=note.text[end - note.start :], claims=claims)]
 
 
 def load_memory(scope: Scope, tally: Tally | None = None, known: Memory | None = None) -> Memory:
@@ -119,7 +127,7 @@ def load_memory(scope: Scope, tally: Tally | None = None, known: Memory | None =
     versions = {path: version(status) for path, status in listed.items()}
     if known and (known.versions, known.layout) == (versions, layout):
         return known
-    earlier = _by_version(known) if known else parsed.recall(scope, layout)
+    earlier, joined = (_by_version(known), known.joined) if known else parsed.recall(scope, layout)
     documents, fresh = {}, 0
     for path, status in listed.items():
         if path in earlier and earlier[path][0] == versions[path]:
@@ -128,14 +136,21 @@ def load_memory(scope: Scope, tally: Tally | None = None, known: Memory | None =
             secret = secret_line(document.text, scope.options.redact)
             documents[path] = replace(document, secret_line=secret)
             fresh += 0 if secret else status.st_size
-    memory = Memory(layout, documents, versions, frozenset(listed.keys() - documents.keys()))
+    unread = frozenset(listed.keys() - documents.keys())
+    memory = Memory(layout, documents, versions, unread, joined)
     if fresh >= parsed.WORTH_KEEPING:
-        parsed.keep(scope, layout, _by_version(memory))
+        parsed.keep(scope, layout, _by_version(memory), _in_use(memory))
     return memory
 
 
 def _by_version(memory: Memory) -> parsed.Parsed:
     return {path: (memory.versions[path], read) for path, read in memory.documents.items()}
+
+
+def _in_use(memory: Memory) -> parsed.Joined:
+    """Without the notes and lines that have since been edited or deleted."""
+    pairs = ((note, memory.joined.get(note.path)) for note in memory.notes)
+    return {note.path: joint for note, joint in pairs if joint and joint[2] is note}
 
 
 def _read(layout: Layout, path: str, status: os.stat_result, tally: Tally) -> Document | None:

@@ -104,7 +104,8 @@ def is_codex_store(folder: Path) -> bool:
 
 def layout_of(scope: Scope) -> Layout:
     """Recognise the host by the files that it leaves."""
-    root, options, host = scope.root, scope.options, _host(scope.memory)
+    root, options, names = scope.root, scope.options, _names(scope.memory)
+    host = _host(scope.memory, names)
 
     def relative(path: Path) -> str:
         return Path(os.path.relpath(path.expanduser().resolve(), root)).as_posix()
@@ -116,17 +117,21 @@ def layout_of(scope: Scope) -> Layout:
     if host is Host.CODEX:
         index = wiki = None
     else:
-        index = hosts_of_block[0] if block else _index(scope.memory, host)
+        index = hosts_of_block[0] if block else _index(scope.memory, host, names)
         wiki = relative(options.wiki) if options.wiki else None if alone else "wiki"
     return Layout(host, root, (*alone, *instructions), instructions, index, block, wiki)
 
 
-def _host(memory: Path) -> Host:
+def _names(folder: Path) -> list[str]:
+    return os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
+
+
+def _host(memory: Path, listed: list[str]) -> Host:
     if any(map(is_codex_store, (memory, memory.parent))):
         return Host.CODEX
     if memory.is_file():
         return Host.FILE
-    names = {name.lower() for name in os.listdir(memory)} if memory.is_dir() else set()  # noqa: PTH208
+    names = set(map(str.lower, listed))
     daily = any((memory / "memory").glob("[12][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]*"))
     if "soul.md" in names or ".openclaw" in memory.parts or (daily and "memory.md" in names):
         return Host.OPENCLAW
@@ -137,10 +142,11 @@ def _host(memory: Path) -> Host:
     return Host.CLAUDE_CODE if "memory.md" in names or ".claude" in memory.parts else Host.FOLDER
 
 
-def _index(memory: Path, host: Host) -> str | None:
+def _index(memory: Path, host: Host, names: list[str]) -> str | None:
     if host in (Host.FILE, Host.CLINE):
         return None
-    for folder in (memory, *([memory / "memory"] if host is Host.OPENCLAW else [])):
-        for path in sorted(folder.glob("[Mm][Ee][Mm][Oo][Rr][Yy].[Mm][Dd]")):
-            return path.relative_to(memory).as_posix()
-    return INDEX
+    found = [name for name in names if name.lower() == "memory.md"]
+    if host is Host.OPENCLAW and not found:
+        inner = (memory / "memory").glob("[Mm][Ee][Mm][Oo][Rr][Yy].[Mm][Dd]")
+        found = [f"memory/{path.name}" for path in inner]
+    return min(found, default=INDEX)

@@ -13,6 +13,9 @@ _LINK = re.compile(
     r"\(<?(?P<path>(?:\([^()\n]*\)|[^()<>#\"\n])*?)(?:#[^()<>\s]*)?>?(?:\s+\"[^\"\n]*\")?\)",
     re.MULTILINE,
 )
+_REMOTE = re.compile(r"[a-zA-Z][\w+.-]*:|//")
+_PLAIN_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
+"""Between files at the top of the folder, such a name is its own address."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,14 +36,18 @@ def links(text: str, path: str) -> Iterator[Link]:
     for link in _LINK.finditer(text):
         if link["name"]:
             yield Link(*link.span(), link["name"], link["name"].strip(), link.span("name"), True)
-        elif link["path"] and not re.match(r"[a-zA-Z][\w+.-]*:|//", link["path"]):
-            joined = posixpath.join(posixpath.dirname(path), unquote(link["path"].strip()))
-            target = posixpath.normpath(joined)
+        elif link["path"] and not _REMOTE.match(link["path"]):
+            target = link["path"]
+            if "/" in path or not _PLAIN_NAME.fullmatch(target):
+                joined = posixpath.join(posixpath.dirname(path), unquote(target.strip()))
+                target = posixpath.normpath(joined)
             yield Link(*link.span(), link["title"], target, link.span("path"), False)
 
 
 def address(target: str, source: str, root: str = "/") -> str:
     """How the file `source` links to `target`. Give `root` if either lies outside the folder."""
+    if "/" not in source and _PLAIN_NAME.fullmatch(target):
+        return target
     start = posixpath.dirname(posixpath.join(root, source))
     return quote(posixpath.relpath(posixpath.join(root, target), start))
 

@@ -1,4 +1,7 @@
-"""Notes, claims and index entries. Every span is a pair of offsets into `Document.text`."""
+"""Notes, claims and index entries. Every span is a pair of offsets into `Document.text`.
+
+None has slots, with which a cached folder would take several times as long to load.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -18,7 +21,7 @@ class Part(StrEnum):
     """The text of that link."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Claim:
     """Words that can be true or false by themselves: a sentence, a table row, a line of code."""
 
@@ -34,7 +37,7 @@ class Claim:
     part: Part = Part.BODY
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Note:
     """A topic file, or one bullet, paragraph, table row or code block of a longer file."""
 
@@ -86,7 +89,7 @@ class Note:
         return "\n".join([*(self.headings or [self.title]), *others, self.text])
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Entry:
     """A line of an index, or of our marked block, that begins with a link."""
 
@@ -102,7 +105,7 @@ class Entry:
     hook_start: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Document:
     """A file as it was read."""
 

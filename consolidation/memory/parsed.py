@@ -9,34 +9,42 @@ from tempfile import NamedTemporaryFile
 from consolidation import language
 from consolidation.memory.files import version
 from consolidation.memory.layout import Layout
-from consolidation.memory.notes import Document
+from consolidation.memory.notes import Document, Entry, Note
 from consolidation.scope import Scope
 
 Parsed = dict[str, tuple[tuple[int, ...], Document]]
 """By path, a file's version and what it held."""
 
+Joined = dict[str, tuple[Note, list[Entry], Note]]
+"""By path, a topic file's note, the index lines that lead to it, and the two together."""
+
 WORTH_KEEPING = 50_000
 """Bytes of notes. Parsing fewer costs less than writing the cache."""
 
 
-def recall(scope: Scope, layout: Layout) -> Parsed:
+def recall(scope: Scope, layout: Layout) -> tuple[Parsed, Joined]:
     """Nothing, if the cache is missing or damaged, or was made by other code or settings."""
     # A damaged pickle can raise anything. The file is ours alone, in a private folder.
     with suppress(Exception), _file(scope).open("rb") as file:
         if pickle.load(file) == _made_by(scope, layout):
-            parsed: Parsed = pickle.load(file)
-            return parsed
-    return {}
+            parsed, joined = pickle.load(file)
+            return parsed, joined
+    return {}, {}
 
 
-def keep(scope: Scope, layout: Layout, parsed: Parsed) -> None:
+def keep(scope: Scope, layout: Layout, parsed: Parsed, joined: Joined) -> None:
     """A file that holds a secret is left out. A scope with no state yet is given none."""
     clean = {path: item for path, item in parsed.items() if not item[1].secret_line}
+    joined = {
+        path: joint
+        for path, joint in joined.items()
+        if path in clean and all(entry.path in clean for entry in joint[1])
+    }
     with suppress(OSError):
         scope.cache.mkdir(0o700, exist_ok=True)
         with NamedTemporaryFile(dir=scope.cache, delete=False) as draft:
             pickle.dump(_made_by(scope, layout), draft)
-            pickle.dump(clean, draft, pickle.HIGHEST_PROTOCOL)
+            pickle.dump((clean, joined), draft, pickle.HIGHEST_PROTOCOL)
         Path(draft.name).replace(_file(scope))
 
 

@@ -32,6 +32,8 @@ def claim_of(note: Note, path: str, span: tuple[int, int], text: str, part: Part
 
 def marked_block(text: str) -> tuple[int, int] | None:
     """The span of our block in an instruction file, with its two marker lines."""
+    if BLOCK_START not in text:
+        return None
     marked = re.search(rf"^{BLOCK_START}[ \t]*$.*?^{BLOCK_END}[ \t]*$", text, re.M | re.S)
     return marked.span() if marked else None
 

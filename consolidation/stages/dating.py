@@ -35,6 +35,12 @@ def sight_claims(db: Database, memory: Memory) -> dict[str, Sighting]:
     return known | {sighting.key: sighting for sighting in fresh}
 
 
+def record_claims(db: Database, memory: Memory) -> None:
+    """The same for a caller that needs no sighting."""
+    if claims.present_keys(db) != memory.claims.keys():
+        sight_claims(db, memory)
+
+
 class Calendar:
     """Turns a sighting into the time from which evidence counts against the claim."""
 

@@ -4,12 +4,11 @@ One thread reads and redacts the next batch while the caller's stores the last, 
 threads of its own. No process is started, so this also runs inside a worker.
 """
 
-import gc
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
+from consolidation.garbage import rare_collections
 from consolidation.scope import Scope
 from consolidation.search.keywords import event_writer, index_events
 from consolidation.store.bookmarks import save_bookmarks
@@ -34,7 +33,7 @@ def ingest_files(scope: Scope, files: Files, tally: Tally) -> None:
     sessions: set[str] = set()
     done, restored = 0, False
     tally.progress(_LABEL, done, len(files))
-    with _rare_collections(), event_writer(scope) as index:
+    with rare_collections(), event_writer(scope) as index:
         for delivery in _read_ahead(scope, files):
             rewound = delivery.batch.rewound
             with open_store(scope) as db, transaction(db):
@@ -56,17 +55,6 @@ def ingest_files(scope: Scope, files: Files, tally: Tally) -> None:
             tally.progress(_LABEL, done, len(files))
     if restored:
         index_events(scope, rebuild=True)
-
-
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """Records and drafts form no cycles, and looking for some takes a tenth of the time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(max(usual[0], 200_000))
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def _read_ahead(scope: Scope, files: Files) -> Iterator[Delivery]:

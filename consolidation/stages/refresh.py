@@ -4,6 +4,7 @@ from consolidation.changes import log, writer
 from consolidation.changes.model import LIST_SLOT, PAGE_SLOT, REFRESH, Change, Hold, Kind, Status
 from consolidation.engines.desk import Desk
 from consolidation.engines.offline.engine import OfflineEngine
+from consolidation.garbage import rare_collections
 from consolidation.scope import Scope
 from consolidation.stages.promote.stage import promote
 from consolidation.stages.wiki.stage import wiki
@@ -11,6 +12,7 @@ from consolidation.store import changes as table
 from consolidation.store.database import open_store
 
 
+@rare_collections()
 def refresh(scope: Scope, run: str, *, pages: bool = True) -> list[Change]:
     """Apply anew what was applied before, propose the rest anew, and return what was applied.
 

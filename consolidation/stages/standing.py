@@ -34,6 +34,12 @@ class Standing:
         return {confirmation.session for confirmation in self.support}
 
 
+def doubted_notes(db: Database, memory: Memory) -> set[str]:
+    """The ids of the notes whose standing has a doubt."""
+    keys = {revision.claim for change in log.doubts(db) for revision in change.revisions}
+    return {note.id for note in memory.notes if keys and any(c.key in keys for c in note.claims)}
+
+
 def standings(db: Database, memory: Memory) -> dict[str, Standing]:
     """By note id."""
     sightings, support = sight_claims(db, memory), claims.support(db)
@@ -41,17 +47,20 @@ def standings(db: Database, memory: Memory) -> dict[str, Standing]:
     for change in log.doubts(db):
         for revision in change.revisions:
             doubts[revision.claim].append((revision.verdict, change))
-    found = {}
+    found, judged = {}, doubts.keys() | support.keys()
     for note in memory.notes:
         keys = [claim.key for claim in note.claims]
+        dates = [sightings[key].dated for key in keys]
+        dated = max(dates) if dates else memory.documents[note.path].modified
+        if judged.isdisjoint(keys):
+            found[note.id] = Standing(Verdict.UNVERIFIED, dated, (), ())
+            continue
         doubted = [doubt for key in keys for doubt in doubts.get(key, ())]
         confirmed = tuple(item for key in keys for item in support.get(key, ()))
         best = Verdict.SUPPORTED if confirmed else Verdict.UNVERIFIED
         found[note.id] = Standing(
             verdict=min((v for v, _ in doubted), key=list(Verdict).index, default=best),
-            dated=max(
-                (sightings[key].dated for key in keys), default=memory.documents[note.path].modified
-            ),
+            dated=dated,
             doubts=tuple({change.id: change for _, change in doubted}.values()),
             support=confirmed,
         )

@@ -14,7 +14,12 @@ _TIMES = ("proposed_at", "decided_at")
 
 def select_changes(db: Database, clauses: str, values: Sequence[object]) -> list[Row]:
     """The changes that `clauses` (WHERE, ORDER BY, LIMIT) pick, for other modules of the store."""
-    rows = select_rows(db, f"SELECT * FROM changes {clauses}", values)
+    # Asked in one step, DuckDB reads the diffs and edits of the whole log, even to return none.
+    picked = db.execute(f"SELECT number FROM changes {clauses}", values).fetchall()
+    if not (places := {number: place for place, (number,) in enumerate(picked)}):
+        return []
+    rows = select_rows(db, f"SELECT * FROM changes WHERE number IN ({','.join(map(str, places))})")
+    rows.sort(key=lambda row: places[row["number"]])
     for row in rows:
         row.update({name: json.loads(row[name]) for name in _JSON})
         row.update({name: from_stored(row[name]) for name in _TIMES if row[name]})

@@ -36,7 +36,15 @@ class Support:
 
 def sightings(db: Database) -> dict[str, Sighting]:
     rows = db.execute(f"SELECT {', '.join(Sighting._fields)} FROM claims").fetchall()
-    return {row[0]: Sighting._make((*row[:3], from_stored(row[3]), *row[4:])) for row in rows}
+    times = {time: from_stored(time) for time in {row[3] for row in rows}}
+    return {
+        key: Sighting(key, wording, path, times[dated], basis, origin, present)
+        for key, wording, path, dated, basis, origin, present in rows
+    }
+
+
+def present_keys(db: Database) -> set[str]:
+    return {key for (key,) in db.execute("SELECT key FROM claims WHERE present").fetchall()}
 
 
 def add_sightings(db: Database, new: Sequence[Sighting]) -> None:

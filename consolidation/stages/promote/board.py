@@ -85,7 +85,7 @@ class Board:
             self.fixed[piece] = text
 
     def _sort_line(self, piece: Piece, entry: Entry, text: str) -> None:
-        item = self._line(Role.LINE, piece, entry, text)
+        item = self._line(piece, entry, text)
         ours = line_mark(text) in self.survey.own_lines
         if self.index.block and not ours and not self._is_held(entry):
             self.fixed[piece] = text  # A block has no second index to keep it in.
@@ -96,24 +96,19 @@ class Board:
         else:
             self.items.append(item)
 
-    def _line(self, role: Role, piece: Piece, entry: Entry, text: str) -> Item:
-        hook, busy = entry.hook, self.pending.edits(entry.path, entry.start, entry.end)
-        offers = self.survey.offers.by_file.get(entry.target, [])
-        stale = all(offer.line != text for offer in offers) and not busy
-        if stale and line_mark(text) in self.survey.own_lines:  # It follows its note (rule 8).
-            topic = next((offer for offer in offers if offer.note.is_file), None)
-            text, hook = (topic.line, topic.hook) if topic else ("", "")
-        note, rank = self.survey.offers.behind(entry.target, hook) or (None, _NO_NOTE)
-        item = Item(role, piece, text, rank, entry.title, entry.target, entry.target, hook)
-        if not note:
-            return item
-        item = replace(item, note=note.id)
-        if (
-            len(hook) <= item.room
-            or busy
-            or rank.doubted
-            or line_mark(text) in self.survey.own_lines
-        ):
+    def _line(self, piece: Piece, entry: Entry, text: str, source: Piece | None = None) -> Item:
+        """With a `source`, the line stands there in the second index."""
+        path, hook, own = entry.target, entry.hook, self.survey.own_lines
+        busy = self.pending.edits(entry.path, entry.start, entry.end)
+        if not busy and line_mark(text) in own:  # It follows its note (rule 8).
+            offers = self.survey.offers.of(path)
+            if all(offer.line != text for offer in offers):
+                topic = next((offer for offer in offers if offer.note.is_file), None)
+                text, hook = (topic.line, topic.hook) if topic else ("", "")
+        note, rank = self.survey.offers.behind(path, hook) or (None, _NO_NOTE)
+        role, name = Role.NEWCOMER if source else Role.LINE, note.id if note else path
+        item = Item(role, piece, text, rank, entry.title, name, path, hook, source=source)
+        if not note or len(hook) <= item.room or busy or rank.doubted or line_mark(text) in own:
             return item
         lasting = self._is_held(entry) or (self.deep and self._takes_detail(note))
         return item.with_hook(hooks.shortened(hook, item.room)) if lasting else item
@@ -166,14 +161,14 @@ class Board:
             if entry and entry.target in self.memory.documents:
                 if len(piece.under) <= len(self.overflow.title) or self.index.is_tail(piece):
                     place = self.index.new_piece(piece.text, self._end)
-                item = self._line(Role.NEWCOMER, place, entry, piece.text)
+                item = self._line(place, entry, piece.text, piece)
                 if item.text and (item.path, item.note) not in listed:
-                    yield replace(item, source=piece)
+                    yield item
 
     def _offered(self) -> Iterator[Item]:
         offers = self.survey.offers
-        for path, offered in offers.by_file.items():
-            for offer in offered:
+        for path, notes in offers.notes_in.items():
+            for offer in () if notes[0].is_file and self._lines_to(path) else offers.of(path):
                 if self._is_listed(offer) or not offers.is_due(offer) or self._is_said(offer.hook):
                     continue
                 note, rank = offers.behind(path, offer.hook) or (offer.note, _NO_NOTE)
@@ -184,13 +179,12 @@ class Board:
                     Role.NEWCOMER, piece, offer.line, rank, offer.title, note.id, path, offer.hook
                 )
 
+    def _lines_to(self, path: str) -> list[Entry]:
+        lists = self.index.path, self.overflow and self.overflow.path
+        return [entry for entry in self.memory.entries_to.get(path, ()) if entry.path in lists]
+
     def _is_listed(self, offer: Offer) -> bool:
-        layout, path = self.memory.layout, offer.note.path
-        lines = [
-            entry
-            for entry in self.memory.entries_to.get(path, ())
-            if entry.path in (layout.index, layout.overflow)
-        ]
+        lines = self._lines_to(path := offer.note.path)
         if offer.whole:
             return bool(lines) or path in self._linked
         said = [normal(entry.hook).rstrip(".… ") for entry in lines if entry.hook]

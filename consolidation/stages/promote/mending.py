@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from consolidation.language import digest
@@ -48,7 +49,7 @@ def mends(scope: Scope, memory: Memory, own_lines: Collection[str]) -> list[Mend
     """In order of file. `own_lines` are the marks of the index lines that we worded."""
     finder, found = _Finder(scope, memory), []
     for document in memory.documents.values():
-        if document.is_page:
+        if document.is_page or "[" not in document.text:
             continue
         whole = list(_needless_lines(finder, document, own_lines))
         found += whole
@@ -71,18 +72,26 @@ def orphaned_lines(scope: Scope, memory: Memory, own_lines: Collection[str]) -> 
 class _Finder:
     def __init__(self, scope: Scope, memory: Memory) -> None:
         self.memory, self._folders = memory, (memory.layout.root, *scope.projects)
-        self._names: dict[str, set[str]] = defaultdict(set)
-        for path, document in memory.documents.items():
+
+    @cached_property
+    def _names(self) -> dict[str, set[str]]:
+        found = defaultdict(set)
+        for path, document in self.memory.documents.items():
             if not document.is_page:
                 for name in (PurePosixPath(path).stem, *(n.name for n in document.notes[:1])):
-                    self._names[name].add(path)
-        self._alike: dict[str, set[str]] = defaultdict(set)
+                    found[name].add(path)
+        return found
+
+    @cached_property
+    def _alike(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = defaultdict(set)
         for name, paths in self._names.items():
-            self._alike[_levelled(name)] |= paths
+            found[_levelled(name)] |= paths
+        return found
 
     def is_missing(self, target: str) -> bool:
         """Only a link to a note of this folder can be judged. Any other may be the project's."""
-        inside = not target.startswith(("../", "/", "~")) and target not in self.memory.versions
+        inside = target not in self.memory.versions and not target.startswith(("../", "/", "~"))
         return (
             inside
             and target.lower().endswith(NOTE_SUFFIXES)
@@ -120,7 +129,7 @@ def _needless_lines(
         if line[:1].isspace() or text[end : end + 1] in (" ", "\t"):
             continue
         span = (document.path, entry.start, entry.end)
-        if line_mark(line) in own_lines and finder.is_missing(entry.target):
+        if finder.is_missing(entry.target) and line_mark(line) in own_lines:
             yield Mend(Fault.ORPHANED, *span, "", entry.target)
         elif line in seen:
             yield Mend(Fault.REPEATED, *span, "", entry.target)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from consolidation.language import normal
@@ -14,7 +14,7 @@ from consolidation.memory.notes import Note
 from consolidation.scope import Scope
 from consolidation.stages.promote import hooks
 from consolidation.stages.promote.ranking import Rank, Ranking
-from consolidation.transcripts.redaction import redact_all
+from consolidation.transcripts.redaction import redact
 
 
 @dataclass(frozen=True)
@@ -31,24 +31,19 @@ class Offer:
 class Offers:
     def __init__(self, scope: Scope, ranking: Ranking) -> None:
         self._ranking, self._memory = ranking, ranking.memory
-        self._layout = layout = ranking.memory.layout
+        self._layout = ranking.memory.layout
         self.notes_in: dict[str, list[Note]] = defaultdict(list)
         for note in self._memory.notes:
             self.notes_in[note.path].append(note)
-        plain = [offer for path in self.notes_in for offer in self._for_file(path)]
-        said = [readable(f"{offer.title}\n{offer.hook}") for offer in plain]
-        self.by_file: dict[str, list[Offer]] = defaultdict(list)
-        for offer, text, masked in zip(
-            plain, said, redact_all(said, scope.options.redact), strict=True
-        ):
-            title, _, hook = text.partition("\n")
-            if masked != text:  # A secret is not copied to where every session would load it.
-                title, hook = title if masked.startswith(f"{title}\n") else "Note", ""
-            line = index_line(
-                layout.index or "", title, offer.note.path, hooks.inert(hook), str(layout.root)
-            )
-            line = line.replace(" @", " \\@") if " @" in title else line
-            self.by_file[offer.note.path].append(replace(offer, title=title, hook=hook, line=line))
+        self._secrets = scope.options.redact
+        self._made: dict[str, list[Offer]] = {}
+
+    def of(self, path: str) -> list[Offer]:
+        """The lines for one file. Few files need any, so they are worded on demand."""
+        if path not in self._made:
+            plain = self._for_file(path) if path in self.notes_in else ()
+            self._made[path] = list(map(self._with_line, plain))
+        return self._made[path]
 
     def is_due(self, offer: Offer) -> bool:
         """A topic file belongs in the list while there is room. A jotting must prove its worth."""
@@ -66,7 +61,9 @@ class Offers:
     def behind(self, target: str, hook: str) -> tuple[Note, Rank] | None:
         """The note that a line stands for: the one that it quotes, or the best in the file."""
         notes = self.notes_in.get(target, [])
-        if len(notes) > 1 and (start := normal(hook).rstrip(".… ")):
+        if len(notes) == 1:
+            return notes[0], self._ranking.as_read(notes[0])
+        if notes and (start := normal(hook).rstrip(".… ")):
             notes = [note for note in notes if normal(note.gist).startswith(start)] or notes
         ranked = ((note, self._ranking.as_read(note)) for note in notes)
         return max(ranked, key=lambda pair: pair[1].score, default=None)
@@ -75,6 +72,18 @@ class Offers:
         """Whether a note in the file has the hook word for word."""
         notes = self.notes_in.get(target, ())
         return any(hooks.holds(f"{note.description}\n{note.text}", hook) for note in notes)
+
+    def _with_line(self, offer: Offer) -> Offer:
+        layout, text = self._layout, readable(f"{offer.title}\n{offer.hook}")
+        title, _, hook = text.partition("\n")
+        # A secret is not copied to where every session would load it.
+        if (masked := redact(text, self._secrets)) != text:
+            title, hook = title if masked.startswith(f"{title}\n") else "Note", ""
+        line = index_line(
+            layout.index or "", title, offer.note.path, hooks.inert(hook), str(layout.root)
+        )
+        line = line.replace(" @", " \\@") if " @" in title else line
+        return Offer(offer.note, title, hook, offer.whole, line)
 
     def _for_file(self, path: str) -> Iterator[Offer]:
         notes, host = self.notes_in[path], self._layout.host

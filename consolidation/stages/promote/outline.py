@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from markdown_it import MarkdownIt
+from consolidation.memory.tokens import block_tokens
 
-_parser = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join", "reference"])
 _LEAD_IN = re.compile(r"(?::\W*|^\*\*.*\*\*\s*)\Z")
 _FOLLOWERS = ("numbered", "table_open", "fence", "code_block", "hr", "html_block")
 
@@ -62,11 +61,11 @@ def _beginnings(
     part = text[start:end]
     lines = [start, *(start + found.end() for found in re.finditer(r"\r\n?|\n", part)), end]
     is_open = introduced = False
-    for token in _parser.parse(part):
+    for token in block_tokens(part):
         item = token.type == "list_item_open" and token.level == 1
-        if not token.map or not (item or token.level == 0) or token.type.endswith("list_open"):
+        if not (item or token.level == 0) or token.type.endswith("list_open"):
             continue
-        first, last = lines[token.map[0]], lines[token.map[1]]
+        first, last = lines[token.first], lines[token.last]
         kind = ("numbered" if token.info else "bullet") if item else token.type
         if kind == "heading_open" or first in entries:
             yield first, 0 if item else int(token.tag[1]), item
