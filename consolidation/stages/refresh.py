@@ -7,6 +7,7 @@ from consolidation.engines.offline.engine import OfflineEngine
 from consolidation.garbage import rare_collections
 from consolidation.scope import Scope
 from consolidation.stages.promote.stage import promote
+from consolidation.stages.repair import freed_repairs
 from consolidation.stages.wiki.stage import wiki
 from consolidation.store import changes as table
 from consolidation.store.database import open_store
@@ -24,6 +25,8 @@ def refresh(scope: Scope, run: str, *, pages: bool = True) -> list[Change]:
     if not any(logged.values()):  # No night has rendered anything.
         return []
     desk, due = Desk(scope, run, author=REFRESH), []
+    if pages:
+        freed_repairs(desk)
     if pages and logged[PAGE_SLOT]:
         due = _apply(desk, wiki(desk, OfflineEngine(desk)), logged[PAGE_SLOT])
     # A list that waits for review holds choices that nobody has seen, so its successor waits too.

@@ -44,6 +44,19 @@ def repair(desk: Desk, engine: Engine) -> list[Change]:
     return [*flags, *desk.propose(drafts, replacing=REPAIR_SLOT)]
 
 
+def freed_repairs(desk: Desk) -> list[Change]:
+    """After a decision, propose the mends that had to wait for it. One that is pending stays."""
+    memory = desk.memory
+    with open_store(desk.scope) as db:
+        own_lines, waiting = listing.own_lines(db), log.pending(db)
+    if not memory.layout.writable or any(c.slot.startswith(REPAIR_SLOT) for c in waiting):
+        return []
+    pending = Pending(memory, [change for change in waiting if not change.derived])
+    found = mends(desk.scope, memory, own_lines)
+    free = [m for m in found if m.fault is not Fault.ORPHANED and _is_free(m, pending)]
+    return desk.propose(_drafts(memory, free)) if free else []
+
+
 def _is_free(mend: Mend, pending: Pending) -> bool:
     """What a pending change is about is mended once that has been decided."""
     span = (mend.path, mend.start, mend.end)
