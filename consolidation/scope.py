@@ -20,9 +20,20 @@ def dream_home() -> Path:
     return Path(named).expanduser().absolute() if named else platformdirs.user_data_path("dream")
 
 
+_FAULTS = {
+    "extra_forbidden": "there is no such key",
+    "missing": "it is required",
+    "tuple_type": "it must be a list, in square brackets",
+}
+
+
 def describe(error: ValidationError) -> str:
     """Each bad key with its fault, on one line."""
-    return "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+    return "; ".join(
+        f"{'.'.join(map(str, e['loc']))}: "
+        + _FAULTS.get(e["type"], e["msg"].removeprefix("Value error, "))
+        for e in error.errors()
+    )
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ def alerts(scope: Scope) -> list[tuple[str, str]]:
     except StoreError:
         return [("dream cannot open its store, so no night can check the notes.", "doctor")]
     found, now = [], datetime.now(UTC)
-    if doubts:
+    if doubts := [change for change in doubts if change.claims]:  # Pruning doubts no claim.
         files = list(dict.fromkeys(path for change in doubts for path in change.notes))
         named = ", ".join(files[:_NAMED]) + (" and others" if len(files) > _NAMED else "")
         count = "1 correction is" if len(doubts) == 1 else f"{len(doubts)} corrections are"

@@ -11,6 +11,7 @@ from consolidation.language import estimate_tokens, normal
 from consolidation.memory import load_memory
 from consolidation.memory.encoding import readable
 from consolidation.scope import Scope
+from consolidation.stages.wiki.files import unsealed
 from consolidation.store.database import open_store
 from consolidation.tally import Tally
 from consolidation.transcripts.redaction import redact
@@ -71,7 +72,7 @@ def _sections(scope: Scope, task: str, listed: str, tally: Tally | None) -> list
     def section(hit: Hit) -> str:
         note = memory.by_id.get(hit.note or "")
         if not note:
-            page = memory.pages.get(hit.path or "")
+            page = unsealed(memory.pages.get(hit.path or "", ""))
             return f"## {hit.path}\n{page.strip()}\n" if page else ""
         warning = _DOUBTED if any(claim.key in doubted for claim in note.claims) else ""
         if not warning and not note.is_file and normal(note.text) in normal(listed):

@@ -15,6 +15,7 @@ from consolidation.errors import DreamError, NewerStoreError, StoreError
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
 from consolidation.search import keywords, model
+from consolidation.stages.promote.explanation import counted
 from consolidation.store import events
 from consolidation.store.database import BACKUP, database_path, open_store, read_every_block
 from consolidation.tally import Tally
@@ -64,7 +65,9 @@ def _memory(scope: Scope) -> Iterator[Check]:
         remedy = f"Run: chmod u+w {shlex.quote(str(scope.root))}"
         yield Check("memory", "failed", f"It is read-only, so no change can be applied. {remedy}")
     else:
-        found = f"{len(memory.notes):,} notes in {scope.memory}, laid out as {memory.layout.host}."
+        found = (
+            f"{counted(len(memory.notes), 'note')} in {scope.memory} ({memory.layout.host} layout)."
+        )
         yield Check("memory", "ok", found)
     for problem in tally.problems:
         yield Check("memory", "warning", f"{problem.path}: {problem.message}")
@@ -80,7 +83,7 @@ def _transcripts(scope: Scope) -> Check:
         )
     if not count:
         return Check("transcripts", "warning", f"There is no file to check notes against. {remedy}")
-    return Check("transcripts", "ok", f"{count:,} files.")
+    return Check("transcripts", "ok", f"{counted(count, 'file')}.")
 
 
 def _store(scope: Scope) -> Check:
@@ -98,7 +101,7 @@ def _store(scope: Scope) -> Check:
     except OSError as error:
         remedy = "Make the folder yours, or set DREAM_HOME."
         return Check("store", "failed", f"{error.filename}: {error.strerror}. {remedy}")
-    return Check("store", "ok", f"{sessions:,} sessions in {path}.")
+    return Check("store", "ok", f"{counted(sessions, 'session')} in {path}.")
 
 
 def _store_remedy(scope: Scope) -> str:

@@ -23,6 +23,8 @@ def export(
         raise UsageError(f"{format!r} is no format. Choose parquet or json.")
     if scope.memory.is_dir() and folder.is_relative_to(scope.memory):
         raise UsageError(f"{folder} is inside the memory folder. Export to another place.")
+    if folder.is_file():
+        raise UsageError(f"{folder} is a file. Give a folder, for a file for each table.")
     held = load_memory(scope).by_id
     rows = [
         {name: getattr(note, name) for name in ("id", "path", "title", "type", "text", "verdict")}

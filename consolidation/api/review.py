@@ -116,7 +116,8 @@ def apply_all(scope: Scope, progress: Progress = no_progress) -> Outcome:
         applied = sorted(list_changes(scope, [Status.APPLIED]), key=lambda c: c.applied_order or 0)
         outcome.refreshed += _refresh(scope, applied, Status.APPLIED)
     for _ in (PAGE_SLOT, LIST_SLOT):
-        following = [c.id for c in list_changes(scope, [Status.PROPOSED]) if c.derived]
+        waiting = list_changes(scope, [Status.PROPOSED])
+        following = [c.id for c in waiting if c.derived or c.kind is Kind.REPAIR]
         if following:
             more = apply(scope, following, progress)
             outcome.refreshed += more.done + more.refreshed
@@ -137,6 +138,11 @@ def reject(scope: Scope, ids: Iterable[str]) -> Outcome:
                 change = change.model_copy(update={"remark": "It is applied. Undo it instead."})
             outcome.add(change, Status.REJECTED)
     return outcome
+
+
+def reject_run(scope: Scope, run: str) -> Outcome:
+    """Decline all that a run proposed and that is still pending."""
+    return reject(scope, [change.id for change in list_changes(scope, [Status.PROPOSED], run=run)])
 
 
 def undo(scope: Scope, ids: Iterable[str]) -> Outcome:

@@ -1,6 +1,7 @@
 """How a change looks in the terminal."""
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -18,6 +19,7 @@ _LINES = {
     "context": ("  ", "dim"),
     "file": ("", "bold"),
 }
+_LONGEST_DIFF = 80
 _SPEAKERS = {"user": "The user", "tool": "A tool", "assistant": "The assistant"}
 
 
@@ -47,14 +49,21 @@ def print_list(changes: Iterable["Change"], *, status: bool = True) -> None:
         terminal.print(headline(change, status=status), reason, sep="\n")
 
 
-def print_card(change: "Change") -> None:
-    """The reason, the diff with its changed words marked, and each quote."""
+def print_card(change: "Change", whole_in: str = "") -> None:
+    """The reason, the diff with its changed words marked, and each quote.
+
+    A long diff is cut if `whole_in` names a command that shows all of it.
+    """
     lines = [headline(change), plain(change.reason)]
     if change.remark:
         lines.append(plain(change.remark, "red"))
-    lines += diff_lines(change.diff)
-    for revision in change.revisions if not change.edits else ():
-        lines += [Text(), plain(revision.path, "bold"), plain(f"? {revision.old}", "cyan")]
+    diff = list(diff_lines(change.diff))
+    if whole_in and len(diff) > _LONGEST_DIFF:
+        rest = f"... and {len(diff) - _LONGEST_DIFF:,} more lines: {whole_in}"
+        diff[_LONGEST_DIFF:] = [plain(rest, "bold")]
+    lines += diff
+    for path, doubted in groupby(() if change.edits else change.revisions, lambda r: r.path):
+        lines += [Text(), plain(path, "bold"), *(plain(f"? {r.old}", "cyan") for r in doubted)]
     for evidence in change.evidence:
         lines += [Text(), *quote_lines(evidence)]
     lines += [

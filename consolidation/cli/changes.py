@@ -45,10 +45,10 @@ def changes(
     if patch and (as_json or all_scopes):
         raise UsageError("--patch is for one scope, and cannot be combined with --json.")
     wanted = [Status(status)] if status else [Status.PROPOSED] if patch else []
-    found = [
-        (s, review.list_changes(s, wanted, run=run))
-        for s in chosen_scopes(memory, scope, all_scopes)
-    ]
+    scopes = chosen_scopes(memory, scope, all_scopes)
+    if run:
+        review.visited(scopes, run)  # A mistyped run must not look like one without changes.
+    found = [(s, review.list_changes(s, wanted, run=run)) for s in scopes]
     if patch:
         return _print_patch(*found[0])
     if as_json:
@@ -123,6 +123,7 @@ def apply(
 @app.command(rich_help_panel=REVIEW)
 def reject(
     ids: Ids = None,
+    run: Annotated[str | None, typer.Option(help="All that is pending from this run.")] = None,
     memory: Memory = None,
     scope: ScopeName = None,
     all_scopes: AllScopes = False,
@@ -131,8 +132,13 @@ def reject(
     """Decline changes. They come back only with evidence of a new kind."""
     from consolidation.api import review
 
-    owned = review.owners(chosen_scopes(memory, scope, all_scopes), _required(ids))
-    _conclude("rejected", [(s, review.reject(s, own)) for s, own in owned], as_json)
+    _require_one(ids, run)
+    scopes = chosen_scopes(memory, scope, all_scopes)
+    if run:
+        outcomes = [(s, review.reject_run(s, run)) for s in review.visited(scopes, run)]
+    else:
+        outcomes = [(s, review.reject(s, own)) for s, own in review.owners(scopes, ids or ())]
+    _conclude("rejected", outcomes, as_json)
 
 
 @app.command(rich_help_panel=REVIEW)
@@ -147,8 +153,7 @@ def undo(
     """Take back changes, or a whole run. Other edits to the files stay."""
     from consolidation.api import review
 
-    if bool(ids) == bool(run):
-        raise UsageError("Give the ids of changes, or --run RUN. `dream changes` lists them.")
+    _require_one(ids, run)
     scopes = chosen_scopes(memory, scope, all_scopes)
     with progress_bars() as bar:
         if run:
@@ -156,6 +161,11 @@ def undo(
         else:
             outcomes = [(s, review.undo(s, own)) for s, own in review.owners(scopes, ids or ())]
     _conclude("undone", outcomes, as_json)
+
+
+def _require_one(ids: list[str] | None, run: str | None) -> None:
+    if bool(ids) == bool(run):
+        raise UsageError("Give the ids of changes, or --run RUN. `dream changes` lists them.")
 
 
 def _required(ids: list[str] | None) -> list[str]:
@@ -183,9 +193,15 @@ def _lines(verb: str, outcomes: list[tuple["Scope", "Outcome"]]) -> Iterator[str
         if not outcome.done:
             continue
         place = f" in {scope.label}" if len(outcomes) > 1 else ""
-        yield f"{verb.capitalize()} {counted(len(outcome.done), 'change')}{place}."
-        if outcome.refreshed:
-            yield f"Brought {counted(len(outcome.refreshed), 'generated file')} up to date."
+        did = "Undid" if verb == "undone" else verb.capitalize()
+        yield f"{did} {counted(len(outcome.done), 'change')}{place}."
+        if files := {change.slot for change in outcome.refreshed}:
+            yield f"Brought {counted(len(files), 'generated file')} up to date."
+        if verb == "applied" and (flags := sum(c.kind == "flag" for c in outcome.done)):
+            yield (
+                f"Kept {counted(flags, 'doubt')}. A flag corrects nothing, and its note may leave "
+                "the injected list until you edit it."
+            )
         if verb == "applied" and len(outcome.done) <= 5:
             ids = " ".join(change.id for change in outcome.done)
             yield f"To take it back: {command_for(scope, f'undo {ids}')}"

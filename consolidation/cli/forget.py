@@ -60,6 +60,10 @@ def forget(
 
 def _preview(found: "Forgetting") -> None:
     files = found.as_json()["notes"]
+    if _is_nowhere(found):
+        say("No note, stored event or logged change holds that. Check the spelling.", "yellow")
+        say("Forgetting it only keeps it out of what is ingested later.")
+        return
     if found.everything:
         _print_files(files)
     elif files:
@@ -74,8 +78,15 @@ def _preview(found: "Forgetting") -> None:
     say("It also goes from pages, summaries, kept model answers, the search index and backups.")
 
 
+def _is_nowhere(found: "Forgetting") -> bool:
+    return not (found.everything or found.diff or found.sessions or found.events or found.changes)
+
+
 def _conclude(scope: "Scope", found: "Forgetting") -> None:
-    say("Forgotten. No later ingest will bring it back.", "bold")
+    if _is_nowhere(found):
+        say("Nothing was erased. No later ingest will store it.", "bold")
+    else:
+        say("Forgotten. No later ingest will bring it back.", "bold")
     if found.remaining:
         say("\nThese files are not dream's to change, and still hold it:", "yellow")
         _print_files(list(map(str, found.remaining)))

@@ -89,6 +89,8 @@ def prune(
         print_list(proposed)
         say(f"\nProposed {counted(len(proposed), 'retirement')}. No file has changed.")
         say(f"Review them: {command_for(chosen, 'review')}", "bold")
+        for run in dict.fromkeys(change.run for change in proposed):
+            say(f"Or keep the notes: {command_for(chosen, f'reject --run {run}')}")
     else:
         say(
             f"Nothing to retire: the sessions read so far show no note unused for "

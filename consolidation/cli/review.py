@@ -14,7 +14,7 @@ import typer
 
 from consolidation.cli.app import REVIEW, AllScopes, Memory, ScopeName, app, chosen_scopes
 from consolidation.cli.cards import print_card
-from consolidation.cli.output import complain, console, counted, plain, say
+from consolidation.cli.output import command_for, complain, console, counted, plain, say
 from consolidation.errors import DreamError, UsageError
 
 if TYPE_CHECKING:
@@ -43,8 +43,13 @@ def review(
         from consolidation.cli.web import serve_review_page
 
         return serve_review_page(memory, scope, port)
+    from consolidation.api.review import inbox
+
+    scopes = chosen_scopes(memory, scope, all_scopes)
+    if not any(map(inbox, scopes)):
+        return say("Nothing waits for review.")
     decided: Counter[str] = Counter()
-    for chosen in chosen_scopes(memory, scope, all_scopes):
+    for chosen in scopes:
         if not _go_through(chosen, decided):
             break
     done = ", ".join(f"{count} {status}" for status, count in decided.items())
@@ -63,7 +68,8 @@ def _go_through(scope: "Scope", decided: Counter[str]) -> bool:
     while waiting := [change for change in api.inbox(scope) if change.slot not in passed]:
         change = waiting[0]
         console().rule(plain(f"{len(waiting)} left in {scope.label}"), style="dim")
-        print_card(change)
+        generated = change.kind in ("page", "inject")
+        print_card(change, command_for(scope, f"show {change.id}") if generated else "")
         key = _ask(change)
         if key == "q":
             return False
@@ -85,6 +91,8 @@ def _ask(change: "Change") -> str:
     while True:
         console().print(plain(f"\n{choices}: ", "bold"), end="")
         line = sys.stdin.readline()
+        if not (line and sys.stdin.isatty()):  # No terminal has echoed a line end.
+            say(line.strip())
         key = line.strip().lower()[:1] if line else "q"
         if key in re.findall(r"\[(\w)\]", choices):
             return key

@@ -8,6 +8,7 @@ from consolidation.cli.output import command_for, counted, say
 
 if TYPE_CHECKING:
     from consolidation.api.report import Report
+    from consolidation.changes.model import Change
     from consolidation.scope import Scope
     from consolidation.store.usage import Usage
 
@@ -47,8 +48,14 @@ def print_summary(scope: "Scope", report: "Report") -> None:
         print_list(leading[:_LISTED])
         if len(leading) > _LISTED:
             say(f"... and {len(leading) - _LISTED} more.")
+    if scope.options.apply == "all" and any(_always_waits(change) for change in changes):
+        say("\nFlags, and changes to instruction files or to pages that you edited, always wait.")
     _print_remarks(report)
     _print_next(scope, report)
+
+
+def _always_waits(change: "Change") -> bool:
+    return change.status == "proposed" and (change.kind == "flag" or change.hold == "always")
 
 
 def _cost(usage: "Usage") -> str:

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from difflib import get_close_matches
 from functools import cached_property
 
 from consolidation.errors import UsageError
@@ -84,8 +85,13 @@ class Memory:
         path = os.path.relpath(name, self.layout.root) if os.path.isabs(name) else name  # noqa: PTH117
         paths = (os.path.normpath(path), f"{path}.md")
         found = [note for note in self.notes if note.path in paths or name == note.name != ""]
+        if not found:  # An instruction file lies elsewhere, and is known by its name alone.
+            outside = {p for p in self.documents if p.startswith("../") and p.endswith(f"/{name}")}
+            found = [note for note in self.notes if {note.path} == outside]
         if not found:
-            raise UsageError(f"{self.layout.root} has no note {name!r}. `dream notes` lists them.")
+            close = get_close_matches(f"{name}.md", {note.path for note in self.notes}, cutoff=0.7)
+            hint = f"Did you mean {' or '.join(close)}?" if close else "`dream notes` lists them."
+            raise UsageError(f"{self.layout.root} has no note {name!r}. {hint}")
         return found
 
     def _with_entries(self, note: Note) -> Note:

@@ -5,7 +5,7 @@ import json
 import sys
 
 from consolidation.language import estimate_tokens
-from tests.support.files import write_note
+from tests.support.files import user, write_note, write_session
 from tests.support.project import configure
 
 
@@ -62,3 +62,15 @@ def test_the_hook_says_when_nights_fail(project, dream, home):
 def test_the_hook_never_fails_a_session(dream):
     done = dream("hook")
     assert (done.status, done.out) == (0, "")
+
+
+def test_pruning_tells_no_session_that_a_note_may_be_wrong(scope, dream, home, monkeypatch):
+    configure(scope, home)
+    write_note(scope, "reviews", "Pull requests need two approvals.")
+    write_session(scope, "later", user("Hello."), start="2027-03-10T09:00:00Z")
+    dream("run", "--apply", "all")
+    assert "dream:page" not in (text := dream("context", "approvals").out)
+    assert "## wiki/index.md" in text
+    assert "dream reject --run" in dream("prune", "--unused-days", 30).out
+    monkeypatch.setattr(sys, "stdin", io.StringIO("{}"))
+    assert dream("hook").out == ""

@@ -41,7 +41,8 @@ def test_a_key_in_the_environment_never_chooses_the_engine(home, monkeypatch):
 @pytest.mark.parametrize(
     ("text", "named"),
     [
-        ("budjet = 5", "budjet"),
+        ("budjet = 5", "budjet: there is no such key"),
+        ("redact = 'x'", "redact: it must be a list"),
         ("budget = 'many'", "budget"),
         ("redact = ['(']", "no regular expression"),
         ("[scopes.a]", "scopes.a.memory"),

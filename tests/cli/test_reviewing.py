@@ -185,3 +185,52 @@ def test_a_wrong_call_exits_with_2_and_says_why(scope, dream, home, words):
     done = dream(*words.split())
     assert (done.status, done.out) == (2, "")
     assert done.err.strip()
+
+
+def test_all_that_a_run_left_pending_is_rejected_at_once(project, proposed, dream):
+    run = dream("show", proposed["fees.md"], "--json").json[0]["run"]
+    dream("apply", proposed["fees.md"])
+    assert dream("reject", "--run", run).status == 0
+    assert [status(dream, proposed[n]) for n in ("fees.md", "staging.md")] == [
+        "applied",
+        "rejected",
+    ]
+    assert dream("review").out == "Nothing waits for review.\n"
+    assert [dream(verb, "--run", "none").status for verb in ("reject", "changes")] == [2, 2]
+
+
+def test_a_repair_that_waited_for_a_correction_does_not_wait_for_a_night(scope, dream, home):
+    configure(scope, home)
+    (scope.memory / "MEMORY.md").write_text("- [Fees](gone.md) — see src/billing/fees.py\n")
+    write_session(scope, "monday", user(MOVED))
+    dream("run")
+    assert dream("apply", "--all").status == 0
+    assert "Fees (was gone.md) — see src/payments/" in (scope.memory / "MEMORY.md").read_text()
+    assert dream("run", "--json").json["changes"] == []
+
+
+def test_the_terminal_review_cuts_a_long_generated_diff(scope, dream, home, monkeypatch):
+    configure(scope, home, budget=100)
+    lines = (f"- Shelf {number} holds the spare cables.\n" for number in range(90))
+    (scope.memory / "MEMORY.md").write_text("".join(lines))
+    dream("run", "--stage", "repair")
+    monkeypatch.setattr(sys, "stdin", io.StringIO("q\n"))
+    shown = dream("review").out
+    assert len(shown.splitlines()) < 100
+    assert "more lines: dream show " in shown
+
+
+def test_a_night_says_why_it_left_an_instruction_file_alone(scope, dream):
+    file = scope.memory / "CLAUDE.md"
+    file.write_text("- Late fees are computed in `src/billing/fees.py`.\n")
+    write_session(scope, "monday", user(MOVED))
+    done = dream("run", "--memory", file, "--transcripts", *scope.transcripts, "--apply", "all")
+    assert "instruction files" in done.out
+    assert "src/billing/" in file.read_text()
+
+
+def test_a_note_is_found_or_suggested_by_the_name_that_a_person_types(project, dream, home):
+    (home / "CLAUDE.md").write_text("- Be brief.\n")
+    configure(project, home, instructions="['CLAUDE.md']")
+    assert "Be brief." in dream("why", "CLAUDE.md").out
+    assert "Did you mean staging.md?" in dream("why", "stagign").err

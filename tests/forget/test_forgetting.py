@@ -197,3 +197,10 @@ def test_retention_drops_old_events_and_keeps_cited_quotes(project):
     assert consolidation.apply(project, [change.id]).done
     (project.transcripts[0] / "old.jsonl").touch()
     assert consolidation.run(project).events == 0
+
+
+def test_a_text_that_is_nowhere_is_not_reported_as_erased(project, dream, home):
+    configure(project, home)
+    said = dream("forget", "--text", "Stagign Postgres", "--yes").out
+    assert "Nothing was erased" in said
+    assert "Forgotten" not in said

@@ -50,6 +50,10 @@ def sealed(body: str) -> str:
     return f"{body.rstrip()}\n\n{PAGE_MARK} {digest(body.strip())[:12]} {advice} -->\n"
 
 
+def unsealed(page: str) -> str:
+    return _SEAL.sub("", page)
+
+
 def was_edited(page: str) -> bool:
     """Whether the text differs from what its seal was made for."""
     seal = _SEAL.search(page)
@@ -65,7 +69,7 @@ def handwritten(page: str, written: str) -> list[str]:
     """The lines of the page that were not in it as we wrote it."""
     ours = {line.strip() for line in written.partition(f"\n{PAGE_MARK}")[0].split("\n")}
     ours.add(_BY_HAND)
-    lines = _SEAL.sub("", page).split("\n")
+    lines = unsealed(page).split("\n")
     own = "\n".join(line for line in lines if not line.strip() or line.strip() not in ours)
     return re.sub(r"\n\s*\n", "\n\n", own).strip("\n").splitlines()
 
