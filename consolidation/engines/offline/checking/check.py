@@ -110,10 +110,12 @@ def _with_swap(belief: Belief, sign: Sign, revision: Revision) -> Sign:
 
 def _findings(desk: Desk, reader: Reader) -> Iterator[Finding]:
     """A doubt from a session that was ingested late yields to a later confirmation."""
-    if doubted := [trail for trail in reader.trails.values() if trail.doubts]:
+    if doubted := [trail for trail in reader.trails.values() if trail.doubts or trail.hint]:
         with open_store(desk.scope) as db:
             confirmed = claims.support(db)
         for trail in doubted:
             for support in confirmed.get(trail.belief.claim.key, ())[-1:]:
                 trail.doubts = {k: d for k, d in trail.doubts.items() if d.time >= support.time}
+                if trail.hint and trail.hint.time < support.time:
+                    trail.hint = None
     return reader.findings()

@@ -87,20 +87,23 @@ CHANGE = _any(
     (?:switch|bump|lower|extend|shorten|reassign|transferr|swapp|shift|correct|promot|push)ed,
     (?:change|switch|move|bump|raise|lower|cut|set|swap|drop) (?:\\S+ ){0,5}(?:to|for),
     make (?:it|that),
+    (?:up|down|rises?|rose|falls?|fell|drops|goes|went) to (?:\\W?\\d\\S*),
+    (?:from|since) (?:next )?(?:\\w+day|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\\w*),
     (?:went|gone|going|goes|is|are|it's) (?:up|down) to, went (?:up|down),
     (?:took|taken|taking|takes) over,
     became, (?:the|my|our|their|his|her) new \\w+(?: \\w+)? (?:is|are),
     (?:is|was|'s) (?:wrong|incorrect|outdated|stale),
     out of date, correction"""
 )
-HINT = _any("new, actually, currently, just, already, so far, latest, really, turns out")
-"""Beside another value these suggest a change, though alone they do not."""
+SAVED = _any("file .*updated")
+"""What a tool says of any edit."""
 ABOLISHED = _any(
     """scrapped, dropped, ditched, axed, binned, killed, lifted, abolished, cancell?ed, retired,
     discontinued, withdrawn, revoked, rescinded, repealed, waived, removed, deprecated, obsolete,
     decommissioned, sunset, ended, lapsed, expired, (?:is|are|'s) (?:dead|gone|over|history),
     (?:shut|closed|torn) down, (?:turned|switched) off, (?:got|get|getting) rid of, did away,
-    (?:forget|scrap|scratch|ditch|drop|bin|ignore) (?:about|the|that|what|my), i take back,
+    (?:forget|scrap|scratch|ditch|drop|bin|ignore|kill|axe) (?:about|the|that|what|my),
+    i take back, (?:took|taken) (?:\\w+ ){0,3}(?:out|off),
     called off"""
 )
 CEASED = _any(
@@ -114,15 +117,19 @@ ALLOWED = _any(
     """(?:is|are|'s) (?:fine|ok|okay|allowed|permitted|welcome), (?:you|u|we) (?:can|may),
     feel free, go ahead"""
 )
+REMINDING = _any(
+    "(?:stop|don't|never|keep) (?:forget|skip|ignor|miss|omit)\\w*, you forgot, i told you"
+)
 RULE_NAME = _any("rules?, requirements?, polic(?:y|ies), bans?, freeze, restrictions?, embargo")
 OBJECTION = re.compile(
     r"^\W*(?:\w+\W+){0,2}?(?:no+|nope|nah|not|don'?t|stop|wait|wrong|actually)\b", re.IGNORECASE
 )
 GOING_BACK = _any(
     """undo, undid, undone, revert\\w*, roll(?:ed|ing)? ?back, roll (?:\\S+ ){1,3}back,
-    (?:put|set|chang|switch|mov|go|went|gone|turn|bring|brought|flip)\\w* (?:\\S+ ){0,4}back,
-    (?<!get )(?<!getting )(?<!come )back (?:to|on|in|at|as), (?:is|are|'s) back,
+    (?:put|set|chang|switch|mov|go|went|turn|bring|brought|flip|giv|gave)\\w* (?:\\S+ ){0,4}back,
+    (?<!get )(?<!getting )(?<!come )back (?:to|on|in|at|as)(?= ), (?:is|are|'s) back,
     as (?:it was|before|they were), restor(?:e|ed),
+    back (?:it|that|this) out, as you were, (?:bin|scrap|forget|ditch|cancel) (?:that|it),
     reinstat\\w+, after all, never ?mind, scratch that, fell through, false alarm"""
 )
 
@@ -214,7 +221,8 @@ STRIKING = _any("remove, delete, (?:take|cross|check|tick|scratch|strike) .* off
 OPEN_TASK = _any(
     """to-?do(?: list)?, open (?:task|item), action item, (?:has|have|is|are) yet to, pending,
     not (?:\\w+ ){0,3}yet, \\w+n't (?:\\w+ ){0,3}yet, outstanding, (?:a)?waiting(?: for| on)?,
-    still (?:needs?|has|have|owes?|to|open|missing|unpaid|unsigned)(?: to)?, remains? to be,
+    still (?:needs?|has|have|owes?|to|open|missing|broken|un\\w+(?:ed|id))(?: to)?, remains? to be,
+    (?:is|are) (?:currently )?(?:down(?! to)|broken|failing), known (?:bug|issue),
     blocked (?:on|by), in progress, remember to, (?:user|i|we) needs? to, unpaid, unresolved"""
 )
 STANDING = _any("always, never, every, each, whenever, when, if, must, before, while")

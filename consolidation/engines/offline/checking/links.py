@@ -17,12 +17,19 @@ from consolidation.engines.offline.checking.beliefs import (
     is_source,
 )
 from consolidation.engines.offline.checking.passages import Passage, Statement
-from consolidation.engines.offline.checking.stems import LIGHT, STOP, absent, all_stems, stems
+from consolidation.engines.offline.checking.stems import (
+    LIGHT,
+    STOP,
+    absent,
+    all_stems,
+    stems,
+    topical,
+)
 from consolidation.engines.offline.checking.values import Kind
 
 NOTES_PER_PASSAGE, NOTES_PER_STATEMENT, CLAIMS_PER_NOTE = 6, 3, 6
 """Only the closest are looked at, so the work does not grow with the number of notes."""
-FEW_LINES = 6
+FEW_LINES, FULL_SENTENCE = 6, 6
 ROUTINE = 15
 """A word is routine once this many tool outputs have had it, and this many in a thousand."""
 SAME_TURN, DIALOGUE, CONTEXT = 0.7, 0.5, 0.3
@@ -200,7 +207,7 @@ class Linker:
                 topic: {s: self._topics.weight(s) * _nearness(s, statement, passage) for s in some}
                 for topic, some in shared.items()
             }
-            totals = {topic: math.fsum(each.values()) for topic, each in points.items()}
+            totals = {topic: _fit(each, statement) for topic, each in points.items()}
             for topic in sorted(near, key=lambda topic: -totals[topic])[:NOTES_PER_STATEMENT]:
                 if topic.due and (passage.by_user or totals[topic] >= 0.7 * max(totals.values())):
                     found = [
@@ -227,6 +234,12 @@ class Linker:
         return list(islice(worth, FEW_LINES))
 
 
+def _fit(points: dict[str, float], statement: Statement) -> float:
+    """A turn may have several subjects, so a full sentence is placed mainly by its own words."""
+    rest = 0.5 if len(topical(statement.text)) >= FULL_SENTENCE else 1
+    return math.fsum(p * (1 if stem in statement.stems else rest) for stem, p in points.items())
+
+
 def _likeliest(found: list[Link]) -> Iterator[Link]:
     """Of a note's claims, those that the statement fits best, or whose values it may touch."""
     ranked = sorted(found, key=lambda link: -link.strength)[:CLAIMS_PER_NOTE]
@@ -234,7 +247,7 @@ def _likeliest(found: list[Link]) -> Iterator[Link]:
         belief, said = link.belief, link.statement
         if not belief.dated:
             continue
-        if link is ranked[0]:
+        if link.strength == ranked[0].strength:
             yield link
         elif belief.stems & said.stems or (belief.current and said.values) or link.passage.undoing:
             yield replace(link, is_closest=False)

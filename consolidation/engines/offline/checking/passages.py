@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from consolidation.engines.offline.checking import cues
-from consolidation.engines.offline.checking.stems import stems
+from consolidation.engines.offline.checking.stems import stems, topical
 from consolidation.engines.offline.checking.values import Value, values
 from consolidation.engines.protocol import Quote
 from consolidation.language import sentences
@@ -24,9 +24,13 @@ MAIN_BRANCHES = ("", "HEAD", "main", "master", "trunk", "develop", "dev", "defau
 
 _PASTED = re.compile(r"```.*?(?:```|\Z)|^[ \t]*>.*?$", re.DOTALL | re.MULTILINE)
 _JOINT = re.compile(r"[,;]\s+(?:(?:and|so|but)\s+)?|\s[-–—]+\s|—")
+_ASIDE = re.compile(r"\([^()]*\)")
 _LINE_NUMBER = re.compile(r"^\d+(?:\t|→|:(?!\d\d))|(?<=[a-z]):\d+(?::|$)")
 _REASON = re.compile(r"(?<=\w)\W+(?:so|because|cause|since|in case|otherwise|which)\s.*", re.I)
-_REVERTING = re.compile(r"\bgit (?:revert|restore|reset --hard|stash$|checkout (?:-- |\S*\.))")
+_REVERTING = re.compile(
+    r"\bgit (?:revert|restore|reset --hard|stash$|checkout (?:-- |\S*\.))"
+    r"|(?:^| )(?:undo|rollback)\b"
+)
 _BRANCH = re.compile(r"Switched to (?:a new )?branch '(\S+)'|On branch (\S+)|\[(\S+) [0-9a-f]{7}")
 
 
@@ -69,10 +73,16 @@ class Statement:
         return bool(cues.GOING_BACK.search(self.text))
 
     @cached_property
-    def may_change(self) -> bool:
+    def tells_of_change(self) -> bool:
         """Whether it has any word of a change or an ending."""
-        changes = (cues.CHANGE, cues.ABOLISHED, cues.CEASED, cues.ALLOWED)
-        return any(cue.search(self.text) for cue in changes)
+        if self.event.source is Source.TOOL and cues.SAVED.search(self.text):
+            return False
+        return any(cue.search(self.text) for cue in (cues.CHANGE, cues.ABOLISHED, cues.CEASED))
+
+    @cached_property
+    def may_change(self) -> bool:
+        """A permission is a change too, if there was a ban."""
+        return self.tells_of_change or bool(cues.ALLOWED.search(self.text))
 
     @property
     def quote(self) -> Quote:
@@ -165,11 +175,19 @@ class Passage:
 
     def is_passing(self, statement: Statement) -> bool:
         """Whether the words hold for one occasion only, or were said as an idle thought."""
-        turn = self.text if self.by_user else f"{statement.text}\n{self.before}"
-        if cues.MUSING.search(turn):
+        if cues.MUSING.search(self.text if self.by_user else f"{statement.text}\n{self.before}"):
             return True
-        limited = cues.ONE_OFF.search(turn) or cues.FOR_A_WHILE.search(statement.text)
-        return bool(limited) and not cues.LASTING.search(statement.text)
+        if cues.LASTING.search(statement.text):
+            return False
+        if self.by_user:
+            near = [s.text for s in self.statements if s is statement or _leans_on(s, statement)]
+        else:
+            near = [statement.text, self.before]
+        return bool(cues.ONE_OFF.search("\n".join(near)) or cues.FOR_A_WHILE.search(statement.text))
+
+    def is_hedged(self, statement: Statement) -> bool:
+        """Whether the turn limits something to one occasion, which may be this statement."""
+        return bool(cues.ONE_OFF.search(self.text)) and not cues.LASTING.search(statement.text)
 
     @cached_property
     def is_plain(self) -> bool:
@@ -190,8 +208,10 @@ class Passage:
     def undoing(self) -> tuple[Quote, ...]:
         """The words with which the user or a command takes something back, if any do."""
         if self.by_user:
-            return tuple(s.quote for s in self.statements if s.goes_back)[:1]
-        return self.outcome() if _REVERTING.search(self.event.call) else ()
+            goes_back = any(statement.goes_back for statement in self.statements)
+            return (Quote(self.event.id, self.text),) if goes_back else ()
+        call = self.event.text if self.event.kind is EventKind.CALL else self.event.call
+        return self.outcome() if _REVERTING.search(call) and not self.event.error else ()
 
     @cached_property
     def call(self) -> Event | None:
@@ -233,15 +253,23 @@ def passages(session: Sequence[Event]) -> Iterator[Passage]:
             text = event.text if len(event.text) <= LONGEST_OUTPUT else ""
             branch = seen_on if event.branch in MAIN_BRANCHES else event.branch
             yield Passage(session, index, text, branch)
-        elif event.kind is EventKind.CALL and "mv " in event.text and _is_silent(session, index):
+        elif event.kind is EventKind.CALL and _is_silent(session, index):
             yield Passage(
                 session, index, "", seen_on if event.branch in MAIN_BRANCHES else event.branch
             )
 
 
+def _leans_on(one: Statement, other: Statement) -> bool:
+    """Whether a sentence has no subject of its own, as "just this once" has not."""
+    own = topical(cues.ONE_OFF.sub("", one.text))
+    return len(own) < 2 or not own.isdisjoint(other.stems)
+
+
 def _is_silent(session: Sequence[Event], index: int) -> bool:
-    """Whether a call printed nothing, as a move does when it works. No result is stored then."""
+    """Whether a move or an undoing printed nothing, as when it works. No result is stored then."""
     call = session[index]
+    if "mv " not in call.text and not _REVERTING.search(call.text):
+        return False
     results = (event for event in session[index + 1 : index + 20] if event.call)
     return call.source is Source.ASSISTANT and not any(
         call.text.startswith(r.call) for r in results
@@ -249,19 +277,23 @@ def _is_silent(session: Sequence[Event], index: int) -> bool:
 
 
 def _by_mood(sentence: str) -> Iterator[str]:
-    """Part a statement from the question or the guess that trails it."""
+    """Part a statement from a question or a guess beside it. A mood ends at a dash or semicolon."""
     start = 0
-    for found in _JOINT.finditer(sentence):
+    for found in _JOINT.finditer(_ASIDE.sub(lambda aside: "_" * len(aside[0]), sentence)):
         head, tail = sentence[start : found.start()], sentence[found.end() :]
         if len(head.split()) < 4 or len(tail.split()) < 3 or cues.CONDITION.search(sentence):
             continue
-        if cues.SUPPOSING.search(head) or cues.QUESTION.search(head):
-            continue
-        clause = _JOINT.split(tail)[0]
-        if found[0][0] == ";" or cues.QUESTION.search(clause) or cues.SUPPOSING.search(clause):
+        if found[0][0] == ";" or (
+            _is_open(_JOINT.split(tail)[0]) != _is_open(head)
+            and not (_is_open(head) and found[0][0] == ",")
+        ):
             yield head
             start = found.end()
     yield sentence[start:]
+
+
+def _is_open(text: str) -> bool:
+    return bool(cues.QUESTION.search(text) or cues.SUPPOSING.search(text))
 
 
 def clause_at(text: str, position: int) -> tuple[int, int]:

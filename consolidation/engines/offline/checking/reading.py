@@ -4,14 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from consolidation.changes.model import Verdict
 from consolidation.engines.offline.checking import cues
 from consolidation.engines.offline.checking.beliefs import Belief, Topics
 from consolidation.engines.offline.checking.links import Link, Linker
-from consolidation.engines.offline.checking.passages import Passage, passages
+from consolidation.engines.offline.checking.passages import CONTEXT, Passage, passages
 from consolidation.engines.offline.checking.scoring import Trail
 from consolidation.engines.offline.checking.signals import (
     edits,
     failures,
+    likelihood,
     moves,
     returns,
     rivals,
@@ -21,9 +23,13 @@ from consolidation.engines.offline.checking.signals import (
     withdrawals,
 )
 from consolidation.engines.offline.checking.signs import Says, Sign
+from consolidation.engines.offline.checking.stems import topical
 from consolidation.engines.protocol import Finding
 from consolidation.scope import Scope
-from consolidation.transcripts.events import Event
+from consolidation.transcripts.events import Event, Source
+
+UNDO_REACH = 8
+"""A command that reverts, this many events after a change, reverts that change."""
 
 
 @dataclass
@@ -49,7 +55,7 @@ class Reader:
                 if not self._may_speak(sign, passage):
                     continue
                 self.trail(sign.belief).add(sign)
-                if sign.says >= Says.SUGGESTS:
+                if sign.says >= Says.HINTS:
                     if not passage.event.error:  # A failure is no change that could be undone.
                         doubted[sign.belief] = passage.index
                     if sign.old and sign.old in self.trail(sign.belief).doubts:
@@ -68,6 +74,11 @@ class Reader:
             sure = any(doubt.says is Says.SPELLS_OUT for doubt in trail.doubts.values())
             if sure or not any((belief.topic, d.event.id) in spent for d in trail.doubts.values()):
                 yield from trail.findings()
+        doubted = {b.topic for b, trail in self.trails.items() if trail.doubts or trail.pending}
+        for belief, trail in self.trails.items():
+            if trail.hint and belief.topic not in doubted:
+                doubted.add(belief.topic)
+                yield Finding(belief.claim, Verdict.DISPUTED, trail.hint.reason, trail.hint.quotes)
 
     def _signs(self, passage: Passage) -> Iterator[Sign]:
         structural = [
@@ -77,10 +88,21 @@ class Reader:
         ]
         yield from structural
         explained = {sign.belief.topic for sign in structural if sign.says >= Says.SUGGESTS}
-        for link in self._linker.links(passage):
-            if link.belief.topic not in explained and link.statement.asserts:
-                signs = _worded(link)
-                yield from signs if signs and not link.is_about_another() else ()
+        worded = [
+            sign
+            for link in self._linker.links(passage)
+            if link.belief.topic not in explained and link.statement.asserts
+            for sign in (*returns.read_use(link), *_worded(link))
+            if not link.is_about_another()
+        ]
+        # Words that plainly tell of one change hint at no other.
+        plain = [sign for sign in (*structural, *worded) if sign.says >= Says.SUGGESTS]
+        topics = {sign.belief.topic for sign in plain}
+        quotes = {quote for sign in plain if sign.says is Says.SPELLS_OUT for quote in sign.quotes}
+        for sign in worded:
+            is_spent = sign.belief.topic in topics or not quotes.isdisjoint(sign.quotes)
+            if not (sign.says is Says.HINTS and is_spent):
+                yield sign
 
     def _may_speak(self, sign: Sign, passage: Passage) -> bool:
         """A customer establishes their own details and preferences, but never policy."""
@@ -105,12 +127,27 @@ def _worded(link: Link) -> list[Sign]:
     if any(sign.says >= Says.SUGGESTS for sign in signs):
         return signs
     return signs + (
-        [*returns.read_undoing(link)] or [*returns.read_support(link)] or [*withdrawals.read(link)]
+        [*returns.read_undoing(link)]
+        or [*returns.read_support(link)]
+        or [*withdrawals.read(link)]
+        or [*likelihood.read(link)]
     )
 
 
 def _unspecified_undoing(passage: Passage, doubted: dict[Belief, int]) -> Iterator[Sign]:
-    """ "Undo that" names no subject, and may mean any change that the session has made."""
+    """ "Undo that" names no subject, and may mean any change since the talk last moved on."""
     for belief, index in doubted.items():
         if index < passage.index and (quotes := passage.undoing):
-            yield Sign(belief, Says.WAVERS, passage.event, quotes)
+            between = passage.session[index + 1 : passage.index] if passage.by_user else ()
+            if any(_opens_another_subject(event, belief) for event in between):
+                continue
+            is_done = not passage.by_user and passage.index - index <= UNDO_REACH
+            yield Sign(belief, Says.HOLDS if is_done else Says.WAVERS, passage.event, quotes)
+
+
+def _opens_another_subject(event: Event, belief: Belief) -> bool:
+    """Whether the user asks for something that has nothing to do with the note."""
+    if event.source is not Source.USER or cues.QUESTION.search(event.text[:CONTEXT]):
+        return False
+    words = topical(event.text[:CONTEXT])
+    return len(words) > 2 and words.isdisjoint(belief.topic.stems)

@@ -7,7 +7,7 @@ from datetime import datetime
 from consolidation.changes.model import Verdict
 from consolidation.engines.offline.checking.beliefs import Belief
 from consolidation.engines.offline.checking.signs import Says, Sign
-from consolidation.engines.offline.checking.values import Value
+from consolidation.engines.offline.checking.values import Kind, Value
 from consolidation.engines.protocol import Finding
 
 MOST_QUOTES = 4
@@ -28,10 +28,17 @@ class Trail:
     pending: Sign | None = None
     """A doubt that an earlier night proposed."""
 
+    hint: Sign | None = None
+    """The latest hint. Any later word that the claim may hold ends it."""
+
     def add(self, sign: Sign) -> None:
-        if sign.says >= Says.SUGGESTS:
+        if sign.says >= Says.HINTS:
             self._doubt(sign)
             return
+        names_subject = sign.old and sign.old.kind in (Kind.NAME, Kind.CODE)
+        hint = self.hint
+        if hint and hint.time < sign.time and (sign.old == hint.old or not names_subject):
+            self.hint = None
         for old, doubt in list(self.doubts.items()):
             if doubt.time > sign.time or doubt.event.id == sign.event.id:
                 continue
@@ -55,6 +62,9 @@ class Trail:
         if not dated or not dated.yields_to(sign.event):
             return
         if self.settled and sign.time < self.settled:
+            return
+        if sign.says is Says.HINTS:
+            self.hint = sign
             return
         if earlier and earlier.agrees_with(sign):
             if sign.says <= earlier.says:

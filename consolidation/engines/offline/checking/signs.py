@@ -17,9 +17,11 @@ class Says(IntEnum):
     """The doubted value is back in use, or the change was undone."""
     WAVERS = 2
     """It may be back. That is too little to drop a doubt, but enough to stop an edit."""
-    SUGGESTS = 3
+    HINTS = 3
+    """Enough for a flag, if nothing more definite is known about the note."""
+    SUGGESTS = 4
     """Enough for a flag."""
-    SPELLS_OUT = 4
+    SPELLS_OUT = 5
     """Enough for an edit."""
 
 

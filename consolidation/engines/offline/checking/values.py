@@ -91,13 +91,13 @@ _VALUE = re.compile(
         |{_MONTH}\ \d\d?(?:st|nd|rd|th)?\b(?!:)(?:,?\ \d{{4}})?|\d\d?(?:st|nd|rd|th)\b)
     |(?P<time>\d\d?(?:[:.]\d\d)?\ ?[ap]m\b|\d\d?:\d\d(?![\d:])|noon\b|midnight\b)
     |(?P<version>v?\d+(?:\.\d+){{2}}(?!\d)|v\d+(?:\.\d+)?\b)
-    |(?P<number>[$€£]?{_AMOUNT}(?:[-–]{_AMOUNT}|e-?\d+)?(?:k\b|(?-i:M)\b)?(?!\d|[-_/.][\d_]|[a-z]+\d)
+    |(?P<number>(?!0x)[$€£]?{_AMOUNT}(?:[-–]{_AMOUNT}|e-?\d+)?(?:k\b|(?-i:M)\b)?(?!\d|[-_/.][\d_]|[a-z]+\d)
         |(?:{"|".join(_COUNT)})(?=[ -][a-z])|(?:once|twice)(?=\ (?:a|an|per|every)\ ))
     |(?P<path>(?:~|\.\.?)?/?[\w.@<>*-]+(?:[/\\](?:\n\ *(?=[\w./-]+`))?[\w.@<>*-]*[\w>*])+/?
         |[\w.-]+/(?!\w)
         |[\w-]{{2,}}(?:\.[\w-]+)*\.[a-z][a-z0-9]{{1,5}}\b(?!\.\w)|\.[a-z][\w.-]*\w)
     |(?P<choice>(?:{"|".join(_CHOICES.values())})(?![\w-]*\w*\d)\b)
-    |(?P<code>\w\w+(?:\.\w\w+)+|(?=[\w-]*[\d_])[a-z][\w-]*\w|(?<=`)[\w:@-]+(?=`))
+    |(?P<code>0x[\da-f]+\b|\w\w+(?:\.\w\w+)+|(?=[\w-]*[\d_])[a-z][\w-]*\w|(?<=`)[\w:@-]+(?=`))
     |(?P<name>(?-i:[A-Z][^\W\d_]+(?:-[A-Z][a-z]+)?)
         (?:\ (?!(?:{_CHOICES["weekday"]}|{_MONTH})\b)(?-i:[A-Z][a-z][^\W\d_]*))*(?![\w]|-\d))
     )""",
@@ -129,7 +129,7 @@ def _typed(text: str, match: re.Match[str]) -> Iterator[Value]:
         unit = next((n for n, set_ in _CHOICES.items() if re.match(set_, text[start:].lower())), "")
         key = key[:3] if unit in ("weekday", "month") else key.replace("-", "")
     elif kind is Kind.CODE:
-        unit = re.sub(r"\d+", "9", key) if re.search(r"\d", key) else ""
+        unit = re.sub(r"(?<=^0x)\w+|\d+", "9", key) if re.search(r"\d", key) else ""
     elif kind is Kind.PATH and re.fullmatch(r"\w+/\w+", said) and text[start - 1 : start] != "`":
         unit = "unsure"  # "and/or", "km/h"
     elif spell := _SPELLINGS.get(kind):
@@ -147,7 +147,7 @@ def _amount(said: str) -> str:
     scale = {"k": 1000, "m": 1_000_000}.get(said[-1], 1)
     ends = re.findall(_AMOUNT, said)
     return "-".join(
-        f"{Decimal(end.replace(',', '')) * scale:f}".removesuffix(".00") for end in ends
+        re.sub(r"\.0+$", "", f"{Decimal(end.replace(',', '')) * scale:f}") for end in ends
     )
 
 
@@ -227,7 +227,7 @@ def fit(old: Value, new: Value) -> int:
     if old.kind is Kind.DATE and (old.key[0] == "/") != (new.key[0] == "/"):
         return 1
     if old.kind is Kind.ADDRESS:
-        return 2 * (_form(old.text) == _form(new.text))
+        return 1 + (_form(old.text) == _form(new.text))
     if old.kind is Kind.PATH:
         ours, theirs = (value.key.rpartition("/")[2] for value in (old, new))
         return 0 if new.unit or ("." in ours) != ("." in theirs) else 1 + (ours == theirs)

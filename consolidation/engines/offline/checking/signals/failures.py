@@ -144,7 +144,14 @@ def _command_variant(
                 or come & belief.topic.stems
             ):
                 sure = (linked or (same_job and len(ours) > 1)) and len(theirs) <= len(ours) + 3
-                return new, sure, (Quote(call.id, step), *Passage.first_line(result))
+                return (
+                    new,
+                    sure,
+                    (
+                        Quote(call.id, _line_at(call.text, call.text.find(step))),
+                        *Passage.first_line(result),
+                    ),
+                )
     return None
 
 

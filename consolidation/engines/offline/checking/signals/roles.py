@@ -26,7 +26,7 @@ def role(statement: Statement, value: Value) -> Role:
     if cues.BEFORE_OLD.search(before) or cues.AFTER_OLD.match(after):
         return Role.OLD
     predicate = before.rpartition(" is ")[2]
-    if cues.NEGATION.search(predicate) or cues.FORMERLY.search(predicate):
+    if any(cue.search(predicate) for cue in (cues.NEGATION, cues.FORMERLY, cues.ABOLISHED)):
         return Role.OLD
     if cues.STILL.search(text[start:end]):
         return Role.KEPT

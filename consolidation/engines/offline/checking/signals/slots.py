@@ -1,16 +1,18 @@
 """What can be told about one value of a claim, held against one statement."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from consolidation.engines.offline.checking import cues
 from consolidation.engines.offline.checking.links import Link
-from consolidation.engines.offline.checking.passages import Statement, clause_at
+from consolidation.engines.offline.checking.passages import CONTEXT, Statement, clause_at
 from consolidation.engines.offline.checking.signals.roles import Role, role
 from consolidation.engines.offline.checking.stems import absent, all_stems, stems, topical
 from consolidation.engines.offline.checking.values import Kind, Value, fit, mentions, values
+from consolidation.transcripts.events import EventKind
 
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 RESTATED = 0.6
 """The share of a claim's other words that makes a statement the same sentence over again."""
 MANY_VALUED = (Kind.NAME, Kind.CODE, Kind.PATH, Kind.ADDRESS, Kind.CHOICE)
@@ -22,7 +24,42 @@ class Slot:
     link: Link
     old: Value
 
-    def is_displaced(self, mention: Value) -> bool:
+    @cached_property
+    def in_use(self) -> Value | None:
+        """Where the statement has the value, if not as a former one."""
+        said = self.link.statement
+        named = mentions(self.old, said.text, said.values)
+        mention = next((value for value in named if role(said, value) is not Role.OLD), None)
+        return None if not mention or self._is_displaced(mention) else mention
+
+    @cached_property
+    def could_be_replaced(self) -> bool:
+        """Whether the best rival may be a value for this note, and in place of this one."""
+        link, passage = self.link, self.link.passage
+        if self.lead < 0.9 or (link.lead < 0.6 and not self.is_restated) or self.is_outdone():
+            return False
+        if self.is_disowned:
+            return self.beyond_value >= 0.5 or self.is_echoed
+        if self.is_subject or self.is_added or not (self.is_echoed or self.shares_a_subject):
+            return False
+        is_single = self.old.kind not in MANY_VALUED
+        if not is_single and cues.ADDING.search(passage.text):
+            return False
+        is_marked = self.has_cue or self.is_echoed or bool(self.named_in)
+        if not (self.is_tight and (is_single or self.is_restated)):
+            is_worded = is_single and self.is_restated
+            if not (is_worded or (is_marked and link.is_direct)):
+                return False
+        if passage.by_user:
+            return self.is_tight or self.is_restated or self.is_echoed or self.is_labelled
+        call = passage.event.call
+        if self.rivals[0].text in call:
+            return False  # The tool only repeats what it was asked about.
+        if self.places(call):
+            return any(line.tells_of_change for line in passage.statements)
+        return self.is_tight or (self.is_labelled and is_single and not passage.event.error)
+
+    def _is_displaced(self, mention: Value) -> bool:
         """In "it is 6543 now, 5432 clashed", the old value is named but no longer in use."""
         said = self.link.statement
         if not self.rivals or role(said, mention) is Role.KEPT:
@@ -53,14 +90,20 @@ class Slot:
     def rivals(self) -> list[Value]:
         """The values that could take its place. Only the best are listed."""
         said, topic = self.link.statement, self.link.belief.topic
-        ranked: dict[tuple[int, bool, bool], dict[str, Value]] = {}
+        ranked: dict[tuple[int, bool, bool, bool], dict[str, Value]] = {}
         for value in said.values:
             if not (fitness := fit(self.old, value)) or self._is_known(value):
                 continue
             if any(fit(other, value) > fitness for other in topic.values):
                 continue
             if (place := role(said, value)) is not Role.OLD and not said.is_aside(value.start):
-                rank = (fitness, place is Role.NEW, self._shared_in(said.clause(value.start)) > 0.3)
+                is_fresh = not any(map(value.equals, self._spellings))
+                rank = (
+                    fitness,
+                    is_fresh,
+                    place is Role.NEW,
+                    self._shared_in(said.clause(value.start)) > 0.3,
+                )
                 ranked.setdefault(rank, {}).setdefault(value.key, value)
         return list(ranked[max(ranked)].values()) if ranked else []
 
@@ -73,7 +116,10 @@ class Slot:
     @cached_property
     def _spellings(self) -> list[Value]:
         """The value, and what it was last changed to."""
-        return [self.old, *values(f"is {self.link.belief.latest.get(self.old, '')}")[:1]]
+        latest = values(f"is {self.link.belief.latest.get(self.old, '')}")[:1]
+        said = [value for value in self.link.statement.values if fit(self.old, value) == 2]
+        is_repeated = len(said) == 1 and role(self.link.statement, said[0]) is not Role.OLD
+        return [self.old, *(v for v in latest if not (is_repeated and v.equals(said[0])))]
 
     def places(self, text: str, found: list[Value] | None = None) -> list[Value]:
         found = values(text) if found is None else found
@@ -98,6 +144,13 @@ class Slot:
         return passage.by_user and not self.is_subject and bool(self.places(passage.before))
 
     @cached_property
+    def is_adopted(self) -> bool:
+        """Whether the agent's next step uses the user's new value."""
+        passage = self.link.passage
+        calls = (e.text[:CONTEXT] for e in passage.following(2) if e.kind is EventKind.CALL)
+        return passage.by_user and any(mentions(self.rivals[0], c, values(c)) for c in calls)
+
+    @cached_property
     def beyond_value(self) -> float:
         """The link's strength without the value itself."""
         return self.link.strength_without(stems(self.old.text))
@@ -108,6 +161,15 @@ class Slot:
         text, own = self.link.belief.text, stems(self.old.text)
         clause = text[slice(*clause_at(text, self.old.start))]
         return stems(clause if len(topical(clause) - own) > 2 else text) - own
+
+    @property
+    def names_subject(self) -> bool:
+        """Whether it is said with a proper name from the note, or two words of its title."""
+        link, topic = self.link, self.link.belief.topic
+        said = link.statement.stems | link.passage.frame
+        proper = " ".join(re.findall(r"\b[A-Z][a-z]+(?='s| [A-Z])", topic.note.text))
+        named = topical(proper) & said - stems(self.old.text)
+        return bool(named) or len(topic.title & link.statement.stems) >= 2
 
     @cached_property
     def is_restated(self) -> bool:
@@ -193,15 +255,21 @@ class Slot:
         return bool(topical(said.text[slice(*said.clause(new.start))]) - {new.unit} & self._rest)
 
     def has_twin(self) -> bool:
-        """Whether another value of the claim could as well be the one that is meant."""
-        new, belief = self.rivals[0], self.link.belief
-        if not (self.is_tight or self.is_disowned or self.link.is_closest):
+        """Whether another value of the note could as well be the one that is meant."""
+        link, new = self.link, self.rivals[0]
+        if sum(map(self.old.equals, link.belief.values)) > 1:
             return True
-        twins = [v for v in belief.values if v != self.old and fit(v, new) >= fit(self.old, new)]
-        if self.is_disowned or self.is_echoed:
-            return any(twin.equals(self.old) for twin in twins)
-        said = self.link.statement.values
-        return not self.link.is_closest or any(not any(map(t.equals, said)) for t in twins)
+        if self.is_disowned:
+            return False
+        return any(
+            fit(twin, new) >= fit(self.old, new)
+            and not twin.equals(self.old)
+            and not any(map(twin.equals, link.statement.values))
+            and (not self.is_echoed or Slot(link, twin).is_echoed)
+            for belief in link.belief.topic.beliefs
+            if replace(link, belief=belief).strength > link.strength - 0.5
+            for twin in belief.current
+        )
 
     @cached_property
     def foreign(self) -> set[str]:
@@ -236,7 +304,8 @@ class Slot:
             return old.text[0] + new.text
         if old.kind is Kind.CHOICE:
             word = new.text.lower()
-            if old.unit == "weekday" and word.endswith(("day", "days")):
-                word = word.removesuffix("s") + "s" * old.text.endswith("days")
+            if old.unit == "weekday" and old.text.endswith(("day", "days")):
+                word = next(day for day in WEEKDAYS if day.startswith(new.key))
+                word += "s" * old.text.endswith("days")
             return word.capitalize() if old.text[0].isupper() else word
         return new.text if old.text.startswith("v") else re.sub(r"^v(?=\d)", "", new.text)

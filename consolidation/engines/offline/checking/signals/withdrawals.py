@@ -1,16 +1,15 @@
-"""The user takes a claim back, or says that its subject has changed without giving a value."""
+"""The user takes a claim back."""
 
 from collections.abc import Iterator
 
 from consolidation.engines.offline.checking import cues
 from consolidation.engines.offline.checking.links import Link
 from consolidation.engines.offline.checking.signals.roles import Role, role
-from consolidation.engines.offline.checking.signs import Says, Sign, level
+from consolidation.engines.offline.checking.signs import Sign, level
 from consolidation.engines.offline.checking.stems import absent, stems, topical
 from consolidation.engines.offline.checking.values import Kind
 
 WITHDRAWN = "Withdrawn: the user said that this no longer applies."
-CHANGED = "Changed: the user spoke of a change to this, but not in words that can be copied."
 
 
 def read(link: Link) -> Iterator[Sign]:
@@ -19,13 +18,11 @@ def read(link: Link) -> Iterator[Sign]:
         return
     if link.lead < 1 or belief.is_history or not link.is_direct or passage.is_passing(said):
         return
-    clause = _ending_clause(link)
+    clause = ending_clause(link)
     if _keeps_it(link, clause) or not (link.is_named or link.strength >= 2.5):
         return
     if clause:
         yield Sign(belief, level(_is_whole(link, clause)), said.event, (said.quote,), WITHDRAWN)
-    elif passage.is_plain and link.strength >= 1.7 and _tells_of_change(link):
-        yield Sign(belief, Says.SUGGESTS, said.event, (said.quote,), CHANGED)
 
 
 def _keeps_it(link: Link, ending: str) -> bool:
@@ -39,7 +36,7 @@ def _keeps_it(link: Link, ending: str) -> bool:
     )
 
 
-def _ending_clause(link: Link) -> str:
+def ending_clause(link: Link) -> str:
     """The clause that ends the claim, if any does."""
     for clause in cues.CLAUSE_BREAK.split(link.statement.text):
         is_on_topic = topical(clause) & link.belief.topic.stems or link.strength >= 2
@@ -56,19 +53,6 @@ def _ends(clause: str, *, is_ban: bool) -> bool:
         allowed = cues.ALLOWED.search(clause) and cues.CHANGE.search(clause)
         return bool(lifted or allowed) and not denied
     return bool((cues.ABOLISHED.search(clause) and not denied) or cues.CEASED.search(clause))
-
-
-def _tells_of_change(link: Link) -> bool:
-    text = link.statement.text
-    if link.belief.is_negative and cues.NEGATION.search(text) and "need" not in text:
-        return False
-    allowed = link.belief.is_negative and cues.ALLOWED.search(text)
-    told = cues.CHANGE.search(text) or cues.CEASED.search(text) or allowed
-    if not told or not (link.is_named or cues.LASTING.search(text)):
-        return False
-    # The clause that tells of the change may be about another note.
-    clause = topical(text[slice(*link.statement.clause(told.start()))])
-    return bool(clause & link.belief.topic.stems) or not any(clause & t.title for t in link.field)
 
 
 def _is_whole(link: Link, clause: str) -> bool:
