@@ -22,7 +22,8 @@ from consolidation.stages.promote.prune import PRUNE_SLOT, retirements
 from consolidation.stages.promote.ranking import Ranking
 from consolidation.stages.promote.stage import line_plan, promote
 from consolidation.stages.promote.survey import Survey, has_list
-from consolidation.store.database import open_store
+from consolidation.store import runs
+from consolidation.store.database import database_path, open_store
 from consolidation.transcripts.redaction import redact
 
 
@@ -78,11 +79,19 @@ def unpin(scope: Scope, note: str) -> Pinning:
 
 
 def _set_pinned(scope: Scope, name: str, wanted: bool) -> Pinning:
-    desk = Desk(scope, new_run_id(), author=PERSON)
+    desk = Desk(with_kept_budget(scope), new_run_id(), author=PERSON)
     notes = desk.memory.named(name)
     with open_store(scope) as db:
         pins.set_pinned(db, desk.memory, notes, wanted)
     return Pinning(tuple(note.id for note in notes), tuple(promote(desk, OfflineEngine(desk))))
+
+
+def with_kept_budget(scope: Scope) -> Scope:
+    """A scope that sets no budget keeps to that of its latest night."""
+    if "budget" in scope.options.model_fields_set or not database_path(scope).exists():
+        return scope
+    with open_store(scope) as db:
+        return scope.with_options(budget=runs.last_budget(db))
 
 
 def pinned(scope: Scope) -> set[str]:
@@ -102,6 +111,7 @@ def injected(scope: Scope, *, ranked: bool = True) -> Injected:
 
     Without `ranked` there are no entries, and the store is not opened.
     """
+    scope = with_kept_budget(scope) if ranked else scope
     memory = load_memory(scope)
     budget = Budget(memory, scope.options.budget)
 

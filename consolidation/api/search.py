@@ -105,6 +105,8 @@ def search_many(
         )
         for hits, matches in zip(answers, found, strict=True):
             hits += (_event_hit(match.event, match.score) for match in matches)
+    elif layers == {"transcripts"}:
+        tally.notice("No transcript has been read yet. Run `dream ingest` first.")
     answers = [sorted(hits, key=lambda hit: -hit.score)[:limit] for hits in answers]
     if neighbours and any(hit.session for hits in answers for hit in hits):
         with open_store(scope) as db:

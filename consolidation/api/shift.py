@@ -63,7 +63,9 @@ class Shift:
     def __init__(self, scope: Scope, run: str, tally: Tally, focus: Focus) -> None:
         self.scope, self.desk = scope, Desk(scope, run, tally, focus)
         self.engine = _engine(self.desk)
-        self.record = runs.Run(run, datetime.now(UTC), scope.options.engine)
+        self.record = runs.Run(
+            run, datetime.now(UTC), scope.options.engine, budget=scope.options.budget
+        )
         self.applied: list[Change] = []
         self.held = self.unrendered = False
         if not focus.dry_run:

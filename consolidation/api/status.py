@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any
 
-from consolidation.api.listing import injected
+from consolidation.api.listing import injected, with_kept_budget
 from consolidation.api.quiet import last_night
 from consolidation.changes.model import Kind, Status, Verdict
 from consolidation.errors import DreamError
@@ -82,7 +82,7 @@ def _fill(found: ScopeStatus) -> None:
         raise DreamError(f"{scope.memory} does not exist. Restore it, or correct `memory`.")
     memory = load_memory(scope, tally)
     found.problems, found.last_night = tally.problems, last_night(scope)
-    if (listed := injected(scope, ranked=False)).path:
+    if (listed := injected(with_kept_budget(scope), ranked=False)).path:
         found.budget = BudgetUse(listed.path, listed.tokens, listed.budget, bool(listed.overflow))
     verdicts, pending = Counter({Verdict.UNVERIFIED: len(memory.notes)}), {}
     if database_path(scope).exists():

@@ -27,6 +27,8 @@ def print_summary(scope: "Scope", report: "Report") -> None:
 
     read = f"{counted(report.sessions, 'new session')}, {counted(report.events, 'new event')}"
     say(f"Run {report.run}: {read}.", "bold")
+    if not (scope.transcripts or report.sessions):
+        say("No transcripts are named, so nothing new was read. Give --transcripts.", "yellow")
     if report.estimate:
         say(f"Dry run, nothing was sent. It would take about {_cost(report.estimate)}.")
     elif report.usage.calls:

@@ -10,6 +10,7 @@ from consolidation.stages.promote.stage import promote
 from consolidation.stages.repair import freed_repairs
 from consolidation.stages.wiki.stage import wiki
 from consolidation.store import changes as table
+from consolidation.store import runs
 from consolidation.store.database import open_store
 
 
@@ -22,6 +23,7 @@ def refresh(scope: Scope, run: str, *, pages: bool = True) -> list[Change]:
     with open_store(scope) as db:
         logged = {prefix: table.slots(db, prefix, REFRESH) for prefix in (PAGE_SLOT, LIST_SLOT)}
         lists = log.pending(db, [Kind.INJECT])
+        scope = scope.with_options(budget=runs.last_budget(db))
     if not any(logged.values()):  # No night has rendered anything.
         return []
     desk, due = Desk(scope, run, author=REFRESH), []

@@ -21,6 +21,7 @@ class Run:
     doubted: int = 0
     changes: int = 0
     problems: int = 0
+    budget: int | None = None
 
 
 def save(db: Database, run: Run) -> None:
@@ -33,6 +34,11 @@ def save(db: Database, run: Run) -> None:
 def latest(db: Database, limit: int | None = None) -> list[Run]:
     """Newest first."""
     return _select(db, "ORDER BY started DESC LIMIT ?", limit)
+
+
+def last_budget(db: Database) -> int | None:
+    """The budget of the latest night. A flag may have set it, which later commands do not see."""
+    return next((run.budget for run in latest(db, 1)), None)
 
 
 def find(db: Database, run: str) -> Run | None:

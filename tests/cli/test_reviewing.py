@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support.files import snapshot, tool, user, write_session
+from tests.support.files import snapshot, tool, user, write_note, write_session
 from tests.support.project import MOVED, configure
 
 
@@ -234,3 +234,22 @@ def test_a_note_is_found_or_suggested_by_the_name_that_a_person_types(project, d
     configure(project, home, instructions="['CLAUDE.md']")
     assert "Be brief." in dream("why", "CLAUDE.md").out
     assert "Did you mean staging.md?" in dream("why", "stagign").err
+
+
+def test_decisions_keep_to_the_budget_that_the_night_was_given(project, dream, home):
+    configure(project, home)
+    for number in range(8):
+        write_note(project, f"shelf-{number}", f"Shelf {number} holds the spare cables.")
+    dream("run", "--budget", 100)
+    dream("apply", "--all")
+    dream("pin", "shelf-7")
+    dream("apply", "--all")
+    used = dream("status", "--json").json[0]["budget"]
+    assert used["tokens"] <= used["limit"] == 100
+    assert "shelf-7.md" in (project.memory / "MEMORY.md").read_text()
+
+
+def test_forgetting_to_name_the_transcripts_is_pointed_out(scope, dream):
+    memory = ("--memory", scope.memory)
+    assert "dream ingest" in dream("search", "fees", "--layer", "transcripts", *memory).err
+    assert "Give --transcripts" in dream("run", *memory).out
