@@ -6,13 +6,52 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from consolidation.language import literals, normal, phrase_pattern, smallest_edit, terms, tokens
+from consolidation.language import (
+    NEGATIONS,
+    literals,
+    normal,
+    phrase_pattern,
+    smallest_edit,
+    terms,
+    tokens,
+)
 from consolidation.memory import Memory
+from consolidation.memory.dates import dates_in
 from consolidation.memory.notes import Claim, Note, Part
 from consolidation.stages.rulings import Ruling
 
 _LEANS_ON_CONTEXT = re.compile(r"\W*(?:it|its|this|that|they|their|these|he|she|his|her)\b", re.I)
+_HISTORY = re.compile(r"\b(?:was|were|had|used to|formerly|previously|originally)\b", re.I)
 _ENDING = ".!…。 "
+
+
+def with_bodies(memory: Memory, rulings: Sequence[Ruling]) -> list[Ruling]:
+    """The rulings, and each rewrite of a summary carried to the sentence that it sums up."""
+    ruled, found = {ruling.claim.key for ruling in rulings}, list(rulings)
+    for ruling in rulings:
+        if ruling.claim.part is Part.BODY or not ruling.new:
+            continue
+        swaps = list(substitutions(ruling.claim.text, ruling.new))
+        note = memory.by_id[ruling.claim.note]
+        summed = [claim for claim in note.body_claims if _sums_up(ruling.claim, claim, swaps)]
+        if len(summed) == 1 and summed[0].key not in ruled:
+            ruled.add(summed[0].key)
+            new = followed(summed[0].text, ruling.claim.text, ruling.new, "")
+            found.append(replace(ruling, claim=summed[0], new=new))
+    return found
+
+
+def _sums_up(summary: Claim, claim: Claim, swaps: Sequence[tuple[str, str]]) -> bool:
+    """It says what the summary does, with the old words once, and is no history or exception."""
+    own, said = terms(summary.text), terms(claim.text)
+    if _HISTORY.search(claim.text) or dates_in(claim.text) or (own ^ said) & NEGATIONS:
+        return False
+    return (
+        bool(swaps)
+        and 4 * len(own & said) >= 3 * len(own)
+        and all(len(phrase_pattern(gone).findall(claim.text)) == 1 for gone, _ in swaps)
+        and not any(phrase_pattern(come).search(claim.text) for _, come in swaps)
+    )
 
 
 def with_copies(memory: Memory, rulings: Sequence[Ruling]) -> list[Ruling]:

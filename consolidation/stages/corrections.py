@@ -10,7 +10,7 @@ from consolidation.language import first_sentence, literals
 from consolidation.memory import Memory
 from consolidation.memory.front_matter import scalar
 from consolidation.memory.notes import Claim, Document, Note, Part
-from consolidation.stages.copies import substitutions, summary_after, with_copies
+from consolidation.stages.copies import substitutions, summary_after, with_bodies, with_copies
 from consolidation.stages.rulings import Ruling
 
 _ONLY_MARKERS = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)])\s+)*")
@@ -18,7 +18,7 @@ _ONLY_MARKERS = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)])\s+)*")
 
 def drafts(memory: Memory, rulings: Sequence[Ruling]) -> list[Draft]:
     """A change for each group of edits that belong together, and a flag for each doubted note."""
-    rulings = list(_sparing_summaries(memory, rulings))
+    rulings = with_bodies(memory, list(_sparing_summaries(memory, rulings)))
     fixes = with_copies(memory, [ruling for ruling in rulings if ruling.new is not None])
     fixed = {fix.claim.key for fix in fixes}
     doubts = defaultdict(list)
