@@ -129,4 +129,7 @@ def _edited(scope: "Scope", change: "Change") -> list[str]:
             text = file.read_text("utf-8-sig")
         except (OSError, ValueError, subprocess.CalledProcessError):
             raise UsageError(f"{editor} failed, so nothing changed. Check $EDITOR.") from None
-    return re.split(rf"^{_DIVIDER}.*\n?", text, flags=re.MULTILINE)[1:]
+    texts = re.split(rf"^{_DIVIDER}.*\n?", text, flags=re.MULTILINE)[1:]
+    if len(texts) != len(passages):
+        raise UsageError(f"Keep each line that starts with {_DIVIDER.strip()} Nothing changed.")
+    return texts

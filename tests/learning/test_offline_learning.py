@@ -135,7 +135,7 @@ def test_a_new_note_is_named_by_a_phrase_of_its_rule(scope):
     names = {
         "Always add a line to NEWS.md when you fix a bug.": "add-a-line-to-news.md",
         "Whenever you touch the schema, run `just codegen`.": "run-just-codegen.md",
-        "Don't ever book red-eye flights, however cheap.": "dont-ever-book-red-eye-flights.md",
+        "Don't ever book red-eye flights, however cheap.": "do-not-ever-book-red-eye-flights.md",
         "Always ask before deleting a branch.": "ask-before-deleting-a-branch.md",
         "Never put release keys or certificates in the shared drive.": (
             "never-put-release-keys-or-certificates.md"

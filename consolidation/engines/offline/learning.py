@@ -243,6 +243,7 @@ def _note(group: Sequence[Order]) -> NewNote:
 def _title(rule: str) -> str:
     """The start of what it asks for, as a phrase: without its condition, or a loose end."""
     asked = re.sub(r"(?i)^always\s+", "", main_clause(rule))
+    asked = re.sub(r"(?i)\bdon['’]?t\b", "do not", asked)
     asked = re.sub(r"['’`]|(?<=\w\w)\.(?:md|txt)\b", "", asked)
     cuts = (found.start() for found in _ASIDE.finditer(asked))
     end = next((cut for cut in cuts if len(asked[:cut].split()) > 2), len(asked))
