@@ -18,6 +18,15 @@ STOP_WORDS = frozenset(
     whom why will with would you your s t d ll m re ve""".split()  # noqa: SIM905
 )
 NEGATIONS = frozenset({"no", "not", "never", "none", "nor", "without", "cannot", "avoid"})
+IRREGULAR = {
+    "paid": "pay", "bought": "buy", "sent": "send", "wrote": "write", "written": "write",
+    "built": "build", "met": "meet", "brought": "bring", "sold": "sell", "spoke": "speak",
+    "taught": "teach", "ran": "run", "chose": "choose", "found": "find", "held": "hold",
+    "chosen": "choose", "gave": "give", "given": "give", "told": "tell", "caught": "catch",
+    "spent": "spend", "won": "win", "beaten": "beat", "ate": "eat", "eaten": "eat",
+    "began": "begin", "begun": "begin", "drove": "drive", "flew": "fly", "fought": "fight",
+}  # fmt: skip
+"""Past forms that the stemmer does not bring back to their verb."""
 
 _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_CJK}]|[^\W_{_CJK}]+")

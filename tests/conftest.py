@@ -50,6 +50,17 @@ def scope(tmp_path):
     return Scope(tmp_path / "memory", (tmp_path / "transcripts",))
 
 
+@pytest.fixture
+def with_model():
+    """Skips the test if the embedding model cannot be had."""
+    from consolidation.search import model
+
+    try:
+        model.load()
+    except model.NoModelError as error:
+        pytest.skip(str(error))
+
+
 @dataclass
 class Done:
     status: int

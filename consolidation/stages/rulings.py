@@ -65,11 +65,11 @@ def rule(desk: Desk, db: Database, finding: Finding, dated: Dated) -> Ruling:
         return replace(ruling, new=None, verdict=Verdict.DISPUTED)
     witnesses = _competent(desk, finding, note, testimony)
     if finding.verdict is Verdict.SUPPORTED:
-        return _confirmation(ruling, note, witnesses)
+        return _confirmation(ruling, note, relevance.about(desk, note, witnesses))
     timely = [witness for witness in witnesses if dated.yields_to(witness.event)]
     if not timely:
         raise Refused("its evidence is older than the claim")
-    relevant = relevance.about(note, timely)
+    relevant = relevance.about(desk, note, timely)
     if all(relevance.is_about_another(desk.memory, claim, new or "", w) for w in relevant):
         raise Refused("its evidence is about the subject of another note")
     if new is None or finding.verdict is Verdict.DISPUTED:
@@ -102,7 +102,6 @@ def _competent(desk: Desk, finding: Finding, note: Note, testimony: Testimony) -
 
 
 def _confirmation(ruling: Ruling, note: Note, witnesses: Sequence[Witness]) -> Ruling:
-    witnesses = relevance.about(note, witnesses)
     if authority.is_users_rule(ruling.claim.text, note):
         witnesses = [witness for witness in witnesses if witness.is_user]
     if not witnesses:

@@ -4,14 +4,6 @@ from consolidation.search import model
 
 
 @pytest.fixture
-def with_model():
-    try:
-        model.load()
-    except model.NoModelError as error:
-        pytest.skip(str(error))
-
-
-@pytest.fixture
 def plain(scope):
     """The scope, searched by keyword alone."""
     return scope.with_options(meaning=False)

@@ -52,6 +52,24 @@ CAREFUL = {
         ["REMINDER_HOURS = 36"],
         "Reminders go out 36 hours ahead.",
     ),
+    "a short line of a numbered listing": (
+        "The retry limit is 3.",
+        [tool({"file_path": "retry.py"}, "1\timport time\n2\tLIMIT = 5\n", name="Read")],
+        ["LIMIT = 5"],
+        "The retry limit is 5.",
+    ),
+    "a policy that says 'if asked', which is nobody's preference": (
+        "A receipt is reissued if asked within 30 days.",
+        [tool({"command": "policy"}, "Receipts are reissued within 10 days.")],
+        ["Receipts are reissued within 10 days."],
+        "A receipt is reissued if asked within 10 days.",
+    ),
+    "a task in the past tense of an irregular verb": (
+        "We still have to give Odile the keys.",
+        [user("Odile has the keys since this morning")],
+        ["Odile has the keys since this morning"],
+        "We gave Odile the keys.",
+    ),
     "a proposal that the user accepts": (
         PORT,
         [assistant("Shall I move staging to port 6543?"), user("yes")],
@@ -136,6 +154,20 @@ def test_a_quote_on_the_subject_of_another_note_corrects_nothing(scope):
         "The billing service listens on port 9000.",
     )
     assert outcome(scope, "Ines is on call.", [user(said)], [said], new) == "refused"
+
+
+@pytest.mark.parametrize(
+    ("said", "new", "allowed"),
+    [
+        ("I have started eating chicken and fish", "The user eats chicken and fish.", True),
+        ("I have started learning the cello", "The user is learning the cello.", False),
+    ],
+)
+def test_evidence_with_no_shared_word_counts_only_if_near_in_meaning(
+    scope, with_model, said, new, allowed
+):
+    result = outcome(scope, "The user is a strict vegetarian.", [user(said)], [said], new)
+    assert result == (new if allowed else "refused")
 
 
 def test_a_name_with_a_model_number_is_one_detail(scope):

@@ -5,7 +5,11 @@ import re
 from consolidation.language import NEGATIONS, literals, terms
 from consolidation.memory.notes import Note
 
-_PREFERENCE = re.compile(r"\b(?:prefers?|wants?|likes|dislikes?|hates?|asked|insists?)\b", re.I)
+_PREFERENCE = re.compile(
+    r"\b(?:prefers?|wants?|likes|dislikes?|hates?|insists?"
+    r"|(?<!\bif )(?<!\bwhen )(?<!\bonce )(?<!\bunless )(?<!\bbe )asked)\b",
+    re.IGNORECASE,
+)
 _RULE = re.compile(r"\b(?:always|never|must|should|do not|don['’]t)\b", re.IGNORECASE)
 _ORDER = re.compile(
     r"\b(?:remember|memori[sz]e|from now on|going forward|in (?:the )?future|always"

@@ -17,6 +17,8 @@ from consolidation.transcripts.redaction import redact
 _CLAUSE_END = re.compile(
     r"[.!?;:,|](?=\s|$)|[\n。！？，；()]|\s[-–—]+\s|\s(?=(?:and|but|so|because|since)\s)"
 )
+_GUTTER = re.compile(r"^\s*(?:\S+:)?\d+[\t→:|]")
+"""The line number that a file's listing, or grep, puts before a line."""
 _LONG_ENOUGH = 6
 """Words that count as a clause wherever they were cut from."""
 _WIDEST = 200
@@ -77,7 +79,8 @@ def _widened(text: str, match: re.Match[str]) -> str | None:
     whole = [(a, b) for a, b in clauses if not words(text[a:start]) and not words(text[end:b])]
     count = len(words(match[0]))
     complete = any(words(text[a:b]) for a, b in whole) and count > 1
-    whole_line = not words(text[low:start].rpartition("\n")[2] + text[end:high].partition("\n")[0])
+    before = _GUTTER.sub("", text[low:start].rpartition("\n")[2])
+    whole_line = not words(before + text[end:high].partition("\n")[0])
     if complete or whole_line or count >= _LONG_ENOUGH:
         return text[clauses[0][0] : clauses[-1][1]].strip()
     return None

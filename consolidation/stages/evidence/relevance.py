@@ -2,25 +2,40 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import compress
 
+from consolidation.engines.desk import Desk
 from consolidation.language import NEGATIONS, literals, terms
 from consolidation.memory import Memory
 from consolidation.memory.notes import Claim, Note
 from consolidation.stages.evidence.quotes import Refused
 from consolidation.stages.evidence.testimony import Witness, subject
 from consolidation.stages.evidence.values import values
+from consolidation.transcripts.redaction import redact
 
+NEAR = 0.25
+"""A cosine that an unrelated turn reaches less often than it shares a word with a note."""
 _ENDING = NEGATIONS | terms(
     """done finish complete stop drop remove delete cancel end gone lift retire scrap forget close
     resolve fix anymore longer got arrive came paid sent bought sold left quit tired lost"""
 )
 
 
-def about(note: Note, witnesses: Sequence[Witness]) -> list[Witness]:
+def about(desk: Desk, note: Note, witnesses: Sequence[Witness]) -> list[Witness]:
     """Those who speak of what the note does. Raises `Refused` if there are none."""
-    if found := [witness for witness in witnesses if witness.topic & _topic(note.searchable)]:
+    found = [witness for witness in witnesses if witness.topic & _topic(note.searchable)]
+    if found := found or _near_in_meaning(desk, note, witnesses):
         return found
     raise Refused("its evidence does not mention what the note is about")
+
+
+def _near_in_meaning(desk: Desk, note: Note, witnesses: Sequence[Witness]) -> list[Witness]:
+    """People change a fact in words of their own: "I eat fish now", for "is vegetarian"."""
+    people = [witness for witness in witnesses if witness.is_user]
+    texts = [redact(note.text, desk.scope.options.redact), *(w.quoted for w in people)]
+    if not people or (vectors := desk.embedder.embed(texts)) is None:
+        return []
+    return list(compress(people, vectors[1:] @ vectors[0] >= NEAR))
 
 
 def is_about_another(memory: Memory, claim: Claim, new: str, witness: Witness) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from consolidation.language import NEGATIONS, normal, terms, words
+from consolidation.language import IRREGULAR, NEGATIONS, normal, terms, words
 from consolidation.memory.notes import Note
 from consolidation.stages.evidence.quotes import Refused
 from consolidation.stages.evidence.testimony import FRAMING, Witness, subject
@@ -64,6 +64,7 @@ def _mentions(said: str, value: str) -> bool:
 def _ungrounded(old: str, new: str, sources: str, witnesses: Sequence[Witness]) -> bool:
     """A name or a command needs no capital or backtick, so plain words are checked too."""
     known = terms(sources).union(*(witness.topic for witness in witnesses))
+    known |= terms(" ".join(past for past, verb in IRREGULAR.items() if terms(verb) & known))
     added = subject(new) - terms(old) - _PLAIN
     vouched = terms(" ".join(values(new)))  # In another spelling, as `invented` has found.
     unknown = {
