@@ -93,11 +93,14 @@ def main() -> None:
         sizes = {"small": given.megabytes, "large": 10 * given.megabytes}
         runs = measure([Bench(work / name, size) for name, size in sizes.items()], given.rounds)
     met = True
-    print(f"{'':16} {'small s':>8} {'large s':>8} {'ratio':>6} {'target':>7} {'peak MB':>8}")
+    heads = ("small s", "large s", "ratio", "CPU ratio", "target", "peak MB")
+    print(" " * 16 + "".join(f"{head:>10}" for head in heads))
     for name, target in TARGETS.items():
         small, large = (statistics.median(r.seconds for r in done) for done in runs[name])
         peak = max(r.peak for r in runs[name][1])
-        print(f"{name:16} {small:8.2f} {large:8.2f} {large / small:6.1f} {target:7} {peak // MB:8}")
+        less, more = (statistics.median(r.cpu for r in done) for done in runs[name])
+        figures = "".join(f"{n:10.2f}" for n in (small, large, large / small, more / less))
+        print(f"{name:16}{figures}{target:10}{peak // MB:10}")
         met &= large <= target * small and peak < TARGET_MEMORY
     print("The targets are met." if met else "A target is missed.")
     sys.exit(not met)

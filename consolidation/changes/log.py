@@ -1,6 +1,6 @@
 """Read the change log, and record decisions in it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
 
 from consolidation.changes.model import DOUBTS, Change, Kind, Status
@@ -26,9 +26,26 @@ def pending(db: Database, kinds: Collection[Kind] = ()) -> list[Change]:
     return listed(db, [Status.PROPOSED], kinds)
 
 
-def doubts(db: Database) -> list[Change]:
-    """The corrections and flags that wait for review, then the flags that were accepted."""
-    return [*pending(db, DOUBTS), *listed(db, [Status.APPLIED], [Kind.FLAG])]
+def doubts(db: Database, waiting: Iterable[Change] | None = None) -> list[Change]:
+    """The corrections and flags that wait for review, then the flags that were accepted.
+
+    A caller that has read the pending changes already gives them as `waiting`.
+    """
+    waiting = pending(db, DOUBTS) if waiting is None else (c for c in waiting if c.kind in DOUBTS)
+    return [*waiting, *listed(db, [Status.APPLIED], [Kind.FLAG])]
+
+
+def doubted_claims(db: Database) -> set[str]:
+    """The keys of the claims that `doubts` are about, without the cost of reading those."""
+    accepted = table.claims_of(db, Status.APPLIED, [Kind.FLAG])
+    return table.claims_of(db, Status.PROPOSED, DOUBTS) | accepted
+
+
+def in_slots(
+    db: Database, status: Collection[Status], names: Collection[str], prefix: str | None
+) -> list[Change]:
+    """Those in a slot with one of these names, or with this prefix, in order of proposal."""
+    return [Change.model_validate(row) for row in table.in_slots(db, status, names, prefix)]
 
 
 def applied_after(db: Database, change: Change) -> list[Change]:

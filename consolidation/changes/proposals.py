@@ -17,7 +17,7 @@ from consolidation.memory.layout import Layout, layout_of
 from consolidation.scope import Scope
 from consolidation.store import changes as table
 from consolidation.store import claims
-from consolidation.store.database import open_store, transaction
+from consolidation.store.database import Database, open_store, transaction
 from consolidation.transcripts.erasure import FORGOTTEN
 from consolidation.transcripts.redaction import redact
 
@@ -34,7 +34,8 @@ def propose(
     """
     layout = layout_of(scope)
     with open_store(scope) as db, transaction(db):
-        earlier = log.listed(db, [Status.PROPOSED, *_DECLINED])
+        news = list(filterfalse(_writes_forgotten, drafts))
+        earlier = _concerned(db, news, replacing)
         about = defaultdict(list)
         for change in earlier:
             for subject in _subjects(change):
@@ -43,7 +44,7 @@ def propose(
         new: list[Change] = []
         standing: dict[str, Change] = {}
         displaced: dict[str, str] = {}
-        for draft in filterfalse(_writes_forgotten, drafts):
+        for draft in news:
             rivals = {c.id: c for subject in _subjects(draft) for c in about[subject]}.values()
             waiting = [rival for rival in rivals if rival.status is Status.PROPOSED]
             if same := next((rival for rival in waiting if _covers(rival, draft)), None):
@@ -89,6 +90,14 @@ def drop_stale(scope: Scope, present: Iterable[str]) -> None:
                     raise ConflictError("The note has changed since.")
             except ConflictError as conflict:
                 log.withdraw(db, change, Status.SUPERSEDED, str(conflict))
+
+
+def _concerned(db: Database, drafts: list[Draft], replacing: str | None) -> list[Change]:
+    """At least the pending and declined changes that the drafts could repeat or replace."""
+    statuses = (Status.PROPOSED, *_DECLINED)
+    if any(draft.claims for draft in drafts):
+        return log.listed(db, statuses)
+    return log.in_slots(db, statuses, [draft.slot for draft in drafts], replacing)
 
 
 def _writes_forgotten(draft: Draft) -> bool:

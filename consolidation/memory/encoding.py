@@ -10,6 +10,7 @@ from functools import cached_property
 # that is valid in DuckDB, JSON and requests.
 _STRAY = 0x10FE00
 _STRAYS = re.compile("[\U0010fe80-\U0010feff]")
+_UNUSUAL = re.compile("[\udc80-\udcff\U0010fe80-\U0010feff]")
 _TO_STRAY = {0xDC00 + byte: _STRAY + byte for byte in range(0x80, 0x100)}
 _FROM_STRAY = {stray: surrogate for surrogate, stray in _TO_STRAY.items()}
 _MARKS = {
@@ -50,7 +51,8 @@ class Decoded:
     def encode(self) -> bytes:
         codec, _, marked = self.encoding.partition(" ")
         if codec == "utf-8":
-            data = self.raw.translate(_FROM_STRAY).encode(codec, "surrogateescape")
+            raw = self.raw.translate(_FROM_STRAY) if _STRAYS.search(self.raw) else self.raw
+            data = raw.encode(codec, "surrogateescape")
         else:
             data = self.raw.encode(codec)
         return (_MARKS[codec] if marked else b"") + data
@@ -69,7 +71,7 @@ def decode(data: bytes) -> Decoded:
         except UnicodeDecodeError:
             body, suffix = data, ""
     text = body.decode("utf-8", "surrogateescape")
-    if not text.isascii():
+    if not text.isascii() and _UNUSUAL.search(text):
         # A real character from the stray range is kept as its four bytes, so nothing collides.
         text = _STRAYS.sub(lambda m: m[0].encode().decode("ascii", "surrogateescape"), text)
         text = text.translate(_TO_STRAY)

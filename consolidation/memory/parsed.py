@@ -4,7 +4,8 @@ import pickle
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+
+from filelock import FileLock
 
 from consolidation import language
 from consolidation.memory.files import version
@@ -40,12 +41,15 @@ def keep(scope: Scope, layout: Layout, parsed: Parsed, joined: Joined) -> None:
         for path, joint in joined.items()
         if path in clean and all(entry.path in clean for entry in joint[1])
     }
-    with suppress(OSError):
+    with suppress(OSError):  # Also the timeout, when another command is writing it.
         scope.cache.mkdir(0o700, exist_ok=True)
-        with NamedTemporaryFile(dir=scope.cache, delete=False) as draft:
-            pickle.dump(_made_by(scope, layout), draft)
-            pickle.dump((clean, joined), draft, pickle.HIGHEST_PROTOCOL)
-        Path(draft.name).replace(_file(scope))
+        with FileLock(scope.state / "parsed.lock", timeout=0, mode=0o600):
+            draft = _file(scope).with_suffix(".new")  # One name, so that no crash leaves a pile.
+            draft.touch(0o600)
+            with draft.open("wb") as file:
+                pickle.dump(_made_by(scope, layout), file)
+                pickle.dump((clean, joined), file, pickle.HIGHEST_PROTOCOL)
+            draft.replace(_file(scope))
 
 
 def _file(scope: Scope) -> Path:

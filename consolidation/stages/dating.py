@@ -48,8 +48,16 @@ class Calendar:
         self._sessions = sorted(events.sessions(db), key=lambda session: session.started)
         self._starts = [session.started for session in self._sessions]
         self._started = {session.id: session.started for session in self._sessions}
+        self._known: dict[tuple[datetime, str, str], Dated] = {}
 
     def dated(self, sighting: Sighting) -> Dated:
+        """The claims of a note mostly share one."""
+        key = sighting.dated, sighting.basis, sighting.origin
+        if key not in self._known:
+            self._known[key] = self._work_out(sighting)
+        return self._known[key]
+
+    def _work_out(self, sighting: Sighting) -> Dated:
         time = since = sighting.dated
         if sighting.basis == "evidence":
             return Dated(time, True, time + timedelta(microseconds=1))

@@ -1,6 +1,7 @@
 """How each note stands: its verdict, its age, and the sessions that confirm it."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -36,15 +37,17 @@ class Standing:
 
 def doubted_notes(db: Database, memory: Memory) -> set[str]:
     """The ids of the notes whose standing has a doubt."""
-    keys = {revision.claim for change in log.doubts(db) for revision in change.revisions}
+    keys = log.doubted_claims(db)
     return {note.id for note in memory.notes if keys and any(c.key in keys for c in note.claims)}
 
 
-def standings(db: Database, memory: Memory) -> dict[str, Standing]:
-    """By note id."""
+def standings(
+    db: Database, memory: Memory, pending: Iterable[Change] | None = None
+) -> dict[str, Standing]:
+    """By note id. `pending` spares reading those changes again."""
     sightings, support = sight_claims(db, memory), claims.support(db)
     doubts: dict[str, list[tuple[Verdict, Change]]] = defaultdict(list)
-    for change in log.doubts(db):
+    for change in log.doubts(db, pending):
         for revision in change.revisions:
             doubts[revision.claim].append((revision.verdict, change))
     found, judged = {}, doubts.keys() | support.keys()

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from consolidation.store.database import Database, from_stored, transaction
-from consolidation.store.rows import insert_rows, select_rows
+from consolidation.store.rows import AMONG, insert_rows, listing, select_rows
 
 Row = dict[str, Any]
 _JSON = ("notes", "evidence", "revisions", "edits", "inverse")
@@ -44,6 +44,22 @@ def select(
         values.append(run)
     clauses = f"WHERE {' AND '.join(tests)} ORDER BY number DESC LIMIT ?"
     return select_changes(db, clauses, [*values, limit])[::-1]
+
+
+def in_slots(
+    db: Database, status: Collection[str], names: Collection[str], prefix: str | None
+) -> list[Row]:
+    """Those in a slot with one of these names, or with this prefix."""
+    clauses = f"WHERE status {AMONG} AND (slot {AMONG} OR starts_with(slot, ?)) ORDER BY number"
+    return select_changes(db, clauses, [listing(status), listing(names), prefix])
+
+
+def claims_of(db: Database, status: str, kinds: Collection[str]) -> set[str]:
+    """The keys of the claims that such changes revise."""
+    query = (
+        f"SELECT unnest(revisions ->> '$[*].claim') FROM changes WHERE status = ? AND kind {AMONG}"
+    )
+    return {key for (key,) in db.execute(query, [str(status), listing(kinds)]).fetchall()}
 
 
 def with_prefix(db: Database, prefix: str) -> list[Row]:

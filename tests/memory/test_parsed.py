@@ -2,10 +2,13 @@
 
 import os
 import shutil
+from dataclasses import replace
 
 import pytest
 
+from consolidation.api import night
 from consolidation.memory import folder, load_memory, parsed
+from tests.support.files import snapshot, user, write_note, write_session
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
@@ -87,3 +90,19 @@ def test_a_secret_is_never_cached(cached, name):
     load_memory(cached)
     assert b"The queue is gone." in kept(cached)
     assert SECRET.encode() not in kept(cached)
+
+
+def test_nights_end_with_the_same_files_as_without_the_cache(project, tmp_path, monkeypatch):
+    twin = replace(project, memory=tmp_path / "twin", transcripts=(tmp_path / "talk",))
+    shutil.copytree(project.memory, twin.memory)
+    shutil.copytree(project.transcripts[0], twin.transcripts[0])
+    for scope, worth in ((project, 1), (twin, 10**9)):
+        monkeypatch.setattr(parsed, "WORTH_KEEPING", worth)
+        night.run(scope.with_options(apply="all"))
+        write_note(scope, "cache", "Redis listens on port 6379.")
+        said = user("Redis now listens on port 6380, not 6379.")
+        write_session(scope, "friday", said, start="2026-03-13T09:00:00Z")
+        night.run(scope.with_options(apply="all"))
+        assert (scope.cache / "notes.pickle").exists() == (scope is project)
+    assert b"6380" in snapshot(project.memory)["cache.md"]
+    assert snapshot(project.memory) == snapshot(twin.memory)

@@ -15,7 +15,7 @@ from consolidation.memory.layout import INDEX, OVERFLOW
 from consolidation.memory.notes import Document, Note
 from consolidation.search.texts import to_embed
 from consolidation.search.vectors import Vectors
-from consolidation.transcripts.redaction import redact
+from consolidation.transcripts.redaction import redact_all
 
 NEIGHBOURS = 4
 ALIKE_IN_WORDS = 0.2
@@ -83,7 +83,7 @@ def nominate(desk: Desk, notes: Sequence[Note], fresh: Collection[str]) -> list[
         return []
     secrets = desk.scope.options.redact
     spelled = _term_vectors(notes)
-    meant = desk.embedder.embed([redact(to_embed(note), secrets) for note in notes])
+    meant = desk.embedder.embed(redact_all(list(map(to_embed, notes)), secrets))
     count = min(NEIGHBOURS, len(notes) - 1)
     found: dict[tuple[int, int], float] = {}
     for start in range(0, len(rows), _ROWS_PER_PRODUCT):

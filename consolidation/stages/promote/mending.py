@@ -136,11 +136,18 @@ def _needless_lines(
         seen.add(line)
 
 
+def _has_only_sound_entries(finder: _Finder, document: Document) -> bool:
+    """Whether each link, if there is any, opens an index line and leads to a file that we know."""
+    text, entries, known = document.text, document.entries, finder.memory.versions
+    only_entries = "[[" not in text and text.count("](") == len(entries)
+    return only_entries and all(entry.target in known for entry in entries)
+
+
 def _broken_links(finder: _Finder, document: Document) -> Iterator[Mend]:
     path, text, layout = document.path, document.text, finder.memory.layout
     is_index = path in (layout.index, layout.overflow) or bool(document.entries)
     entry_links = {entry.title_start for entry in document.entries}
-    for link in links(text, path) if "](" in text or "[[" in text else ():
+    for link in () if _has_only_sound_entries(finder, document) else links(text, path):
         if layout.in_wiki(link.target) or not finder.is_broken(link):
             continue
         first, last = link.target_span

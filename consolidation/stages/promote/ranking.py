@@ -1,12 +1,13 @@
 """Rank notes by what it would cost the agent not to know them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from math import log2
 
+from consolidation.changes.model import Change
 from consolidation.memory import Memory
 from consolidation.memory.notes import Note
 from consolidation.scope import Scope
@@ -52,9 +53,11 @@ class Rank:
 class Ranking:
     """The rank of each note, as the store and the files have it now."""
 
-    def __init__(self, scope: Scope, db: Database, memory: Memory) -> None:
+    def __init__(
+        self, scope: Scope, db: Database, memory: Memory, pending: Iterable[Change] | None = None
+    ) -> None:
         self.memory = memory
-        self._standings = standings(db, memory)
+        self._standings = standings(db, memory, pending)
         self._pinned = pins.pinned(db, memory)
         self._reads = usage.reads(scope, db, memory)
         self.clock = events.clock(db)

@@ -30,11 +30,11 @@ class Survey:
         self.scope, self.memory = scope, memory
         self.budget = Budget(memory, scope.options.budget)
         with open_store(scope) as db:
-            self.ranking = Ranking(scope, db, memory)
+            self.pending: list[Change] = [c for c in log.pending(db) if not c.derived]
+            self.ranking = Ranking(scope, db, memory, self.pending)
             self.own_lines = listing.own_lines(db)
             self.restructured = listing.was_restructured(db)
             self.section_files = listing.section_files(db)
-            self.pending: list[Change] = [c for c in log.pending(db) if not c.derived]
             self.declined = log.listed(db, [Status.REJECTED, Status.UNDONE], [Kind.INJECT])
 
     @cached_property

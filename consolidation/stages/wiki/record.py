@@ -43,8 +43,7 @@ class Visit:
 
 class Record:
     def __init__(self, db: Database) -> None:
-        doubts = log.doubts(db)
-        self._doubted = {key for change in doubts for key in change.claims}
+        self._doubted = log.doubted_claims(db)
         self._touches, self._ties = table.touches(db), lessons.ties(db)
         self._started = {session.id: session.started for session in events.sessions(db)}
         past = {
