@@ -1,5 +1,7 @@
 """The work of a night that is not quiet: run each stage, apply what is allowed, and report."""
 
+import math
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -49,6 +51,8 @@ _STAGES: dict[str, Callable[[Desk, Engine], list[Change]]] = {
     "promote": promote,
 }
 _RENDERS = ("wiki", "promote")
+_A_MOMENT = 1.0
+"""Seconds for which a reading of the folder serves further stages, unless the night writes."""
 
 
 def _engine(desk: Desk) -> Engine:
@@ -68,6 +72,7 @@ class Shift:
         )
         self.applied: list[Change] = []
         self.held = self.unrendered = False
+        self._read_at = -math.inf
         if not focus.dry_run:
             with open_store(scope) as db:
                 writer.recover(scope)
@@ -80,14 +85,20 @@ class Shift:
         report_secrets(self.desk)
 
     def run_stage(self, stage: str) -> int:
-        if stage != "ingest":
+        if stage != "ingest" and not self._has_just_read():
             self.desk.reload()
+            self._read_at = time.monotonic()
         changes = _STAGES[stage](self.desk, self.engine)
         if stage == "promote" and "wiki" in self.desk.focus.chosen_stages:
             self.unrendered = False
         if stage != "ingest" and not self.desk.focus.dry_run:
             self._apply(stage, changes)
         return len(changes)
+
+    def _has_just_read(self) -> bool:
+        """A write that this misses is no different from one that comes while the stage runs."""
+        waits_for_none = isinstance(self.engine, OfflineEngine)
+        return waits_for_none and time.monotonic() - self._read_at < _A_MOMENT
 
     def _apply(self, stage: str, fresh: list[Change]) -> None:
         """Earlier proposals wait for check, which may replace them with newer evidence."""
@@ -110,6 +121,7 @@ class Shift:
             return
         for done, change in enumerate(chosen):
             tally.progress("Applying changes", done, len(chosen))
+            self._read_at = -math.inf
             change = writer.apply(self.scope, change, self.desk.run)
             if change.status is Status.APPLIED:
                 self.applied.append(change)

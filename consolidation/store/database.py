@@ -23,6 +23,8 @@ BACKUP = "backup-"
 """How the name of each copy of the store starts."""
 SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
+    "index_scan_max_count": 8,  # More rows are read faster by a scan than one by one.
+    "index_scan_percentage": 0,
     "memory_limit": "768MB",
     "python_enable_replacements": False,
 }

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from consolidation.api import night
+from consolidation.api import night, shift
 from consolidation.memory import folder, load_memory, parsed
 from tests.support.files import snapshot, user, write_note, write_session
 
@@ -92,11 +92,12 @@ def test_a_secret_is_never_cached(cached, name):
     assert SECRET.encode() not in kept(cached)
 
 
-def test_nights_end_with_the_same_files_as_without_the_cache(project, tmp_path, monkeypatch):
+def test_nights_end_with_the_same_files_as_when_all_is_read_anew(project, tmp_path, monkeypatch):
     twin = replace(project, memory=tmp_path / "twin", transcripts=(tmp_path / "talk",))
     shutil.copytree(project.memory, twin.memory)
     shutil.copytree(project.transcripts[0], twin.transcripts[0])
-    for scope, worth in ((project, 1), (twin, 10**9)):
+    for scope, worth, moment in ((project, 1, 10**9), (twin, 10**9, 0)):
+        monkeypatch.setattr(shift, "_A_MOMENT", moment)
         monkeypatch.setattr(parsed, "WORTH_KEEPING", worth)
         night.run(scope.with_options(apply="all"))
         write_note(scope, "cache", "Redis listens on port 6379.")

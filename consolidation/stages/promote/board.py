@@ -156,11 +156,13 @@ class Board:
             return
         listed = {(item.path, item.note) for item in self.items}
         pieces = [piece for piece in self.overflow.pieces if piece.text.count("\n") == 1]
-        for piece, place in zip(pieces, self.index.places(pieces), strict=True):
+        top = len(self.overflow.title)
+        headed = [p for p in pieces if len(p.under) > top and not self.index.is_tail(p)]
+        places = dict(zip(headed, self.index.places(headed), strict=True))
+        for piece in pieces:
             entry = self.overflow.entries.get(piece.start)
             if entry and entry.target in self.memory.documents:
-                if len(piece.under) <= len(self.overflow.title) or self.index.is_tail(piece):
-                    place = self.index.new_piece(piece.text, self._end)
+                place = places.get(piece) or self.index.new_piece(piece.text, self._end)
                 item = self._line(place, entry, piece.text, piece)
                 if item.text and (item.path, item.note) not in listed:
                     yield item

@@ -1,7 +1,7 @@
 """Say why each line enters or leaves the list, or is kept out."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from consolidation.language import estimate_tokens
 from consolidation.memory.encoding import readable
@@ -90,16 +90,16 @@ def _moves(plan: Plan) -> Iterator[str]:
             yield f"Linked {target}, which leads to notes that the list does not name."
 
 
-def refused(plan: Plan) -> list[tuple[Item, str]]:
+def refused(plan: Plan, wanted: Callable[[Item], bool] = lambda _: True) -> list[tuple[Item, str]]:
     """Each note that is kept out, with the reason, best first."""
-    barred = [(item, why) for item, why in plan.board.barred if item.role is Role.NEWCOMER]
-    full = [(item, f"no room; {item.rank.reason}") for item in plan.refused]
+    barred = [(i, why) for i, why in plan.board.barred if i.role is Role.NEWCOMER and wanted(i)]
+    full = [(item, f"no room; {item.rank.reason}") for item in filter(wanted, plan.refused)]
     return sorted([*barred, *full], key=lambda pair: pair[0].order)
 
 
 def _refusals(plan: Plan) -> list[str]:
     """A line that was demoted earlier was explained then."""
-    kept_out = [(item, why) for item, why in refused(plan) if not item.source or item.rank.proven]
+    kept_out = refused(plan, lambda item: not item.source or item.rank.proven)
     lines = [f"Not promoted, {item.path}: {why}." for item, why in kept_out[:_NAMED]]
     if len(kept_out) > _NAMED:
         lines.append(f"`dream injected` gives the reasons for {len(kept_out) - _NAMED:,} more.")

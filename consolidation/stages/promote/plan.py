@@ -29,9 +29,8 @@ class Plan:
 
     @cached_property
     def refused(self) -> list[Item]:
-        """The newcomers that found no room, best first."""
-        left = (item for item in self.items if item not in self.chosen)
-        return sorted((item for item in left if item.role is Role.NEWCOMER), key=lambda i: i.order)
+        """The newcomers that found no room."""
+        return [i for i in self.items if i.role is Role.NEWCOMER and i not in self.chosen]
 
     @cached_property
     def demoted(self) -> list[Item]:

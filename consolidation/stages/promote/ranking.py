@@ -88,9 +88,10 @@ class Ranking:
             (DISCREDITED * standing.doubt_accepted, "its doubt was accepted on review"),
             (weight, kind),
             (DIARY * bool(note.dated and not weight), "part of one day's record"),
-            (PER_DOUBLING * log2(1 + len(witnesses)), f"confirmed in {_sessions(len(witnesses))}"),
-            (PER_DOUBLING * log2(1 + len(readers)), f"read in {_sessions(len(readers))}"),
         ]
+        for verb, count in (("confirmed", len(witnesses)), ("read", len(readers))):
+            if count:
+                terms.append((PER_DOUBLING * log2(1 + count), f"{verb} in {_sessions(count)}"))
         reasons = [reason for points, reason in terms if points]
         return Rank(
             score=sum(points for points, _ in terms) + FRESH * 0.5 ** (idle / HALF_LIFE_DAYS),
@@ -120,5 +121,5 @@ def _sessions(count: int) -> str:
 
 def _age(standing: Standing, active: datetime) -> str:
     if active > standing.dated:
-        return f"last used {active:%Y-%m-%d}"
-    return f"dated {active:%Y-%m-%d} and not used since"
+        return f"last used {active.date()}"
+    return f"dated {active.date()} and not used since"

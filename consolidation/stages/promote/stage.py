@@ -80,7 +80,7 @@ def _notice_excess(desk: Desk, survey: Survey, path: str) -> None:
 
 def _notice_refusals(desk: Desk, final: Plan) -> None:
     """Of the notes kept out, only those that a person would expect to find in the list."""
-    deserving = [(item, why) for item, why in refused(final) if item.rank.proven]
+    deserving = refused(final, lambda item: item.rank.proven)
     for item, why in deserving[:_NOTICED]:
         desk.tally.notice(f"Not in the list, {item.path}: {why}.")
     if len(deserving) > _NOTICED:

@@ -10,7 +10,7 @@ from consolidation.engines.desk import Desk
 from consolidation.engines.protocol import Engine
 from consolidation.memory.links import links
 from consolidation.options import Options
-from consolidation.stages.dating import sight_claims
+from consolidation.stages.dating import record_claims
 from consolidation.stages.wiki.files import index_path, seal_of, title_of
 from consolidation.stages.wiki.grouping import Grouping
 from consolidation.stages.wiki.ledger import Ledger
@@ -31,7 +31,7 @@ def wiki(desk: Desk, engine: Engine) -> list[Change]:
     if index is None:
         return []
     with open_store(desk.scope) as db:
-        sight_claims(db, memory)  # A page names the sessions behind what was just written, too.
+        record_claims(db, memory)  # A page names the sessions behind what was just written, too.
         stored, record, ledger = table.subjects(db), Record(db), Ledger(db, memory)
     library, subjects = (
         Library(memory, desk.scope.options.redact),

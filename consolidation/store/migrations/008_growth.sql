@@ -12,3 +12,6 @@ CREATE TABLE transcript_files (
 );
 INSERT INTO transcript_files FROM compressed_files;
 DROP TABLE compressed_files;
+
+-- With an index, DuckDB reads one change without unpacking the diffs that are stored beside it.
+CREATE INDEX change_numbers ON changes (number);
