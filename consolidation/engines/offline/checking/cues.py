@@ -93,7 +93,7 @@ CHANGE = _any(
     (?:took|taken|taking|takes) over,
     became, (?:the|my|our|their|his|her) new \\w+(?: \\w+)? (?:is|are),
     (?:is|was|'s) (?:wrong|incorrect|outdated|stale),
-    out of date, correction"""
+    out of date, correction, new (?:rule|policy|plan), every (?:time|\\w+ (?:after|from))"""
 )
 SAVED = _any("file .*updated")
 """What a tool says of any edit."""
@@ -110,7 +110,8 @@ CEASED = _any(
     f"""no longer, no more, (?:{_NOT})\\b.* (?:any ?more|any longer), quit,
     stop(?:ped)? (?!forget|skip|ignor|miss|omit|leav)\\w+ing,
     gave up, given up, no need, (?:don't|do not|doesn't|needn't) (?:need|have to|bother),
-    (?:i'm|am|we're|are) (?:done with|over), (?:has|have|'s) left, left the, stepped down"""
+    (?:sick|tired) of, had enough, (?:i'?m|am|we're|are) (?:(?:done|finished|through) with|over),
+    (?:has|have|'s) left, left the, stepped down"""
 )
 CEASED_WORDS = _any("stop\\w*, quit, gave up, given up, bother, done with")
 ALLOWED = _any(
@@ -126,10 +127,11 @@ OBJECTION = re.compile(
 )
 GOING_BACK = _any(
     """undo, undid, undone, revert\\w*, roll(?:ed|ing)? ?back, roll (?:\\S+ ){1,3}back,
-    (?:put|set|chang|switch|mov|go|went|turn|bring|brought|flip|giv|gave)\\w* (?:\\S+ ){0,4}back,
+    (?:put|set|chang|switch|mov|go|went|turn|bring|brought|flip|giv|gave)\\w*
+    (?:\\S+ ){0,4}(?<! on )(?<! the )(?<! my )back,
     (?<!get )(?<!getting )(?<!come )back (?:to|on|in|at|as)(?= ), (?:is|are|'s) back,
-    as (?:it was|before|they were), restor(?:e|ed),
-    back (?:it|that|this) out, as you were, (?:bin|scrap|forget|ditch|cancel) (?:that|it),
+    as before, (?:as|how|where|the way) (?:it was|they were), restor(?:e|ed),
+    back (?:it|that|this) out, as (?:you|we) were, (?:bin|scrap|forget|ditch|cancel) (?:that|it),
     reinstat\\w+, after all, never ?mind, scratch that, fell through, false alarm"""
 )
 
@@ -139,13 +141,15 @@ _GAP = r"(?:\W+(?:the|a|an|on|at|in|to|be|of|by|use|using|port|version|under|our
 BEFORE_OLD = re.compile(
     rf"\b(?:{_NOT}|from|instead of|rather than|used to(?: \w+)?|no longer(?: \w+)?"
     r"|replac\w+(?! by| with)\b"
-    rf"|previously|formerly|old|was|were|forget|stop using|dropped|ditched|supersedes){_GAP}",
+    rf"|previously|formerly|old|was|were|forget|stop using|dropped|ditch(?:ed)?|scrap|quit"
+    r"|supersedes)"
+    rf"{_GAP}",
     re.IGNORECASE,
 )
 AFTER_OLD = re.compile(
     r"\W*?(?:\w+\W+?){0,2}?(?:->|→|=>|(?:is|was|are|were|got|has been|'s)\s+(?:dead|gone|wrong|old"
     r"|history|out|retired|replaced|removed|dropped|deprecated|obsolete"
-    r"|no longer|now|too)\b|was\b"
+    r"|no longer|now|too)\b|was\b(?! (?:right|fine|better|good|ok|correct|enough))"
     r"|became\b|(?:has )?(?:left|quit|retired|stepped down)\b|any ?more\b)",
     re.IGNORECASE,
 )
@@ -234,7 +238,7 @@ IRREGULAR = {
 }  # fmt: skip
 DONE = _any(
     """done, finished, completed?, wrapped up, (?:took|taken) care of, handled, sorted, resolved,
-    fixed, merged, shipped, landed, closed, received, arrived, came (?:in|through|back), paid,
+    fixed, merged, shipped, landed, closed, received, arrived, came, paid,
     sent, submitted, delivered, signed, approved, confirmed, went (?:out|through|live),
     (?:got|gotten) a?round to, managed to, knocked out,
     dealt with"""

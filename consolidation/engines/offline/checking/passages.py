@@ -170,6 +170,12 @@ class Passage:
         return _joined(later[: min(turns, default=len(later))])
 
     @cached_property
+    def next_call(self) -> str:
+        """The first thing that the agent ran on the user's words."""
+        later = self.following(2) if self.by_user else ()
+        return next((e.text[:CONTEXT] for e in later if e.kind is EventKind.CALL), "")
+
+    @cached_property
     def context(self) -> frozenset[str]:
         return stems(f"{_joined(self._earlier)}\n{self.after}")
 

@@ -28,9 +28,6 @@ from consolidation.engines.protocol import Finding
 from consolidation.scope import Scope
 from consolidation.transcripts.events import Event, Source
 
-UNDO_REACH = 8
-"""A command that reverts, this many events after a change, reverts that change."""
-
 
 @dataclass
 class Reader:
@@ -138,16 +135,18 @@ def _unspecified_undoing(passage: Passage, doubted: dict[Belief, int]) -> Iterat
     """ "Undo that" names no subject, and may mean any change since the talk last moved on."""
     for belief, index in doubted.items():
         if index < passage.index and (quotes := passage.undoing):
-            between = passage.session[index + 1 : passage.index] if passage.by_user else ()
-            if any(_opens_another_subject(event, belief) for event in between):
+            between = passage.session[index + 1 : passage.index]
+            turns = [event for event in between if event.source is Source.USER]
+            if passage.by_user and any(_opens_another_subject(turn, belief) for turn in turns):
                 continue
-            is_done = not passage.by_user and passage.index - index <= UNDO_REACH
+            # A command that reverts, with no other request in between, reverts this very change.
+            is_done = not passage.by_user and len(turns) <= 1
             yield Sign(belief, Says.HOLDS if is_done else Says.WAVERS, passage.event, quotes)
 
 
 def _opens_another_subject(event: Event, belief: Belief) -> bool:
     """Whether the user asks for something that has nothing to do with the note."""
-    if event.source is not Source.USER or cues.QUESTION.search(event.text[:CONTEXT]):
+    if cues.QUESTION.search(event.text[:CONTEXT]):
         return False
     words = topical(event.text[:CONTEXT])
     return len(words) > 2 and words.isdisjoint(belief.topic.stems)

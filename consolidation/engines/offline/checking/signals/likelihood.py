@@ -12,23 +12,24 @@ from consolidation.engines.offline.checking.stems import topical
 from consolidation.engines.offline.checking.values import Kind
 
 WEIGHTS = {
-    "bias": -3.7,
-    "cover": 1.9,
-    "title": 1.0,
-    "lead": 1.1,
+    "bias": -3.1,
+    "cover": 1.0,
+    "title": 0.5,
+    "lead": 1.0,
     "reply": 1.1,
-    "echoed": 1.4,
-    "user": 0.3,
-    "turn": 1.0,
-    "ended": 0.8,
-    "disowned": 1.3,
-    "rival": 2.2,
-    "measure": 0.7,
-    "done": 1.3,
+    "echoed": 1.1,
+    "user": -0.3,
+    "turn": 0.9,
+    "ended": 1.4,
+    "disowned": 1.6,
+    "rival": 1.4,
+    "measure": 0.8,
+    "done": 1.2,
 }
 """Log odds, as `benchmarks/fit_likelihood.py` prints them."""
-THRESHOLD = -1.5
-"""About one chance in five: a flag costs a glance, and a stale note misleads for good."""
+THRESHOLD = -2.0
+"""About one chance in eight: a flag costs a glance, and a stale note misleads for good."""
+_STANDS = (cues.NEGATION, cues.DISLIKING, cues.RULE)
 _OPEN_ENDED = (Kind.NAME, Kind.PATH, Kind.ADDRESS)
 
 
@@ -48,21 +49,14 @@ def is_likely(link: Link) -> bool:
 def features(link: Link) -> dict[str, float]:
     """Each lies between -1 and 1. There are none if the statement cannot count against it."""
     belief, said, passage, total = link.belief, link.statement, link.passage, link.topics.total
-    if (
-        link.strength < 0.9
-        or (belief.is_history and not link.is_source)
-        or passage.is_passing(said)
-    ):
+    if link.strength < 0.9 or passage.is_passing(said) or _insists(link):
         return {}
-    if cues.ADDING.search(said.text[8:]) and not cues.CEASED.search(said.text):
-        return {}
-    if _insists(link):
+    if belief.is_history and not link.is_source:
         return {}
     slots = [Slot(link, value) for value in belief.current]
     unused = [slot for slot in slots if not slot.is_subject and not slot.in_use]
     rivalled = [slot for slot in unused if slot.rivals and slot.could_be_replaced]
-    is_kept = cues.STILL.search(said.text) and not said.tells_of_change
-    if not rivalled and (is_kept or any(s.in_use and s.old.kind not in MANY_VALUED for s in slots)):
+    if not rivalled and _leaves_it(link, slots):
         return {}
     own, by_user = topical(belief.text), passage.by_user
     whole = total(own) or 1
@@ -90,9 +84,20 @@ def features(link: Link) -> dict[str, float]:
     # Shared words alone contradict nothing, least of all in the session that the note sums up.
     if link.is_source or not link.is_direct:
         return found if found["measure"] else {}
-    is_told = found["reply"] or found["turn"] * found["cover"] or (by_user and said.tells_of_change)
+    stands_against = turn_changes or any(cue.search(passage.text) for cue in _STANDS)
+    is_told = objects or (by_user and found["cover"] and stands_against)
     is_shown = found["done"] or (found["cover"] and cues.ABOLISHED.search(said.text))
     return found if rivalled or is_told or is_shown else {}
+
+
+def _leaves_it(link: Link, slots: list[Slot]) -> bool:
+    """Whether the statement keeps what the claim says, or only adds to it."""
+    said = link.statement
+    return bool(
+        (cues.STILL.search(said.text) and not said.tells_of_change)
+        or (cues.ADDING.search(said.text[8:]) and not cues.CEASED.search(said.text))
+        or any(slot.in_use and slot.old.kind not in MANY_VALUED for slot in slots)
+    )
 
 
 def _insists(link: Link) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from consolidation.engines.offline.checking import cues
 from consolidation.engines.offline.checking.beliefs import Belief, Topics
@@ -42,7 +42,8 @@ class Move:
 
 def read(passage: Passage, topics: Topics, projects: Sequence[Path]) -> Iterator[Sign]:
     for move in _told(passage) if passage.by_user else _seen(passage):
-        for topic in topics.holding(posixpath.basename(move.old)):
+        name = PurePosixPath(move.old)
+        for topic in topics.holding(name.stem) or topics.holding(name.name):
             for belief in topic.beliefs:
                 if belief.dated and not belief.is_history:
                     yield from _signs(belief, move, passage, projects)
@@ -51,6 +52,7 @@ def read(passage: Passage, topics: Topics, projects: Sequence[Path]) -> Iterator
 def _signs(
     belief: Belief, move: Move, passage: Passage, projects: Sequence[Path]
 ) -> Iterator[Sign]:
+    yield from _namesakes(belief, move, passage)
     for value in (value for value in belief.current if value.kind is Kind.PATH):
         now = belief.latest.get(value, value.text)
         new = _moved(now, move, passage) or _moved(value.text, move, passage)
@@ -65,6 +67,15 @@ def _signs(
         who = "the user said" if passage.by_user else "a tool showed"
         reason = f"Moved path: {who} that {move.old} is now {move.new}. {doubt}".strip()
         yield Sign(belief, level(not doubt), passage.event, move.quotes, reason, value, new)
+
+
+def _namesakes(belief: Belief, move: Move, passage: Passage) -> Iterator[Sign]:
+    """A module, a class or a table is often named after its file."""
+    old, new = (PurePosixPath(path).stem for path in (move.old, move.new))
+    for value in belief.current:
+        if value.kind is Kind.CODE and value.text == old != new:
+            reason = f"Moved path: {move.old} is now {move.new}, so {old} may have a new name too."
+            yield Sign(belief, Says.SUGGESTS, passage.event, move.quotes, reason, value, new)
 
 
 def _doubt(belief: Belief, move: Move, passage: Passage, projects: Sequence[Path], old: str) -> str:

@@ -60,11 +60,13 @@ def _is_spelled_out(slot: Slot) -> bool:
         return False
     if passage.event.error or (passage.is_hedged(link.statement) and not slot.is_disowned):
         return False
+    if slot.is_elsewhere and not (slot.is_disowned or slot.answers_failure):
+        return False
     if slot.is_echoed and _answers(slot):
         return True
     if cues.NOT_YET.search(link.statement.text):
         return False
-    return (bool(slot.named_in) and _replaces(slot)) or _restates(slot)
+    return (bool(slot.named_in or slot.is_swapped) and _replaces(slot)) or _restates(slot)
 
 
 def _answers(slot: Slot) -> bool:
@@ -73,7 +75,8 @@ def _answers(slot: Slot) -> bool:
     if slot.answers_failure and slot.old.kind is not Kind.NAME:
         return is_like or not slot.foreign
     if slot.has_cue:
-        return is_like or slot.is_disowned or (slot.is_labelled and slot.beyond_value >= 2)
+        is_ours = slot.is_labelled and (slot.beyond_value >= 2 or not slot.foreign)
+        return is_like or is_ours or slot.is_disowned
     return slot.is_tight and slot.is_adopted and slot.beyond_value >= 1.2
 
 
@@ -85,7 +88,8 @@ def _replaces(slot: Slot) -> bool:
         return is_marked and slot.is_tight and slot.beyond_value >= 1 and slot.lead >= 1.5
     if link.is_identified or not slot.has_own_subject(lenient=True):
         return slot.beyond_value >= (1.2 if slot.foreign or link.lead < 1 else 0.5)
-    return slot.names_subject and slot.lead >= 1.5 and (slot.is_tight or slot.is_labelled)
+    is_ours = slot.names_subject or (slot.is_tight and slot.beyond_value >= 2)
+    return is_ours and slot.lead >= 1.5 and (slot.is_tight or slot.is_labelled)
 
 
 def _restates(slot: Slot) -> bool:
@@ -112,7 +116,7 @@ def _is_ambiguous(slot: Slot) -> bool:
         or slot.is_added
         or slot.is_narrowed()
         or slot.is_former
-        or bool(new.unit and not slot.is_tight)
+        or bool(new.unit and not slot.is_tight and not (new.kind is Kind.NAME and slot.is_echoed))
         or new.text.lower() in ("once", "twice")  # It cannot stand before "times".
         or (slot.lead <= 1.1 and not (slot.is_restated and slot.lead >= 0.9))
     )

@@ -21,6 +21,8 @@ def role(statement: Statement, value: Value) -> Role:
     text = statement.text
     start, end = statement.clause(value.start)
     before, after = text[start : value.start], text[value.end : end]
+    lead_in = before.rpartition(": ")[2]
+    before = lead_in if lead_in.strip() else before
     if cues.BEFORE_NEW.search(before) and not cues.BEFORE_OLD.search(before):
         return Role.OLD if cues.NEGATION.search(before) else Role.NEW
     if cues.BEFORE_OLD.search(before) or cues.AFTER_OLD.match(after):

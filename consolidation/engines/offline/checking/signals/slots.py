@@ -6,11 +6,10 @@ from functools import cached_property
 
 from consolidation.engines.offline.checking import cues
 from consolidation.engines.offline.checking.links import Link
-from consolidation.engines.offline.checking.passages import CONTEXT, Statement, clause_at
+from consolidation.engines.offline.checking.passages import Statement, clause_at
 from consolidation.engines.offline.checking.signals.roles import Role, role
 from consolidation.engines.offline.checking.stems import absent, all_stems, stems, topical
 from consolidation.engines.offline.checking.values import Kind, Value, fit, mentions, values
-from consolidation.transcripts.events import EventKind
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 RESTATED = 0.6
@@ -146,9 +145,12 @@ class Slot:
     @cached_property
     def is_adopted(self) -> bool:
         """Whether the agent's next step uses the user's new value."""
-        passage = self.link.passage
-        calls = (e.text[:CONTEXT] for e in passage.following(2) if e.kind is EventKind.CALL)
-        return passage.by_user and any(mentions(self.rivals[0], c, values(c)) for c in calls)
+        return bool(mentions(self.rivals[0], call := self.link.passage.next_call, values(call)))
+
+    @property
+    def is_swapped(self) -> bool:
+        """Whether that step has the old value too, as an edit has."""
+        return self.is_adopted and bool(self.places(self.link.passage.next_call))
 
     @cached_property
     def beyond_value(self) -> float:
@@ -280,6 +282,12 @@ class Slot:
         valued = {stem for value in said.values for stem in (*stems(value.text), value.unit)}
         theirs = topical(f"{owners} {clause}") - valued - stems(cues.ATTRIBUTES)
         return absent(theirs, self.link.belief.topic.stems)
+
+    @property
+    def is_elsewhere(self) -> bool:
+        """Whether the new value comes with a subject, and with no word of the note's."""
+        words = topical(self.link.statement.text) - {self.rivals[0].unit}
+        return bool(self.foreign) and absent(words, self.link.belief.topic.stems) == words
 
     def has_own_subject(self, *, lenient: bool) -> bool:
         """Whether each side introduces its value with words that the other lacks."""

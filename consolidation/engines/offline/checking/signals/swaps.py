@@ -32,7 +32,13 @@ def read(link: Link) -> Iterator[Sign]:
         old = Value(Kind.CODE, places[0][0], *places[0].span(), places[0][0].casefold())
         typed = [v for v in belief.values if v.start < old.end and old.start < v.end]
         old = next((value for value in typed if value.text == old.text), old)
-        if belief.disowns(old) or link.lead < 1 or any(v.kind not in _WORDS for v in typed):
+        lead = _lead(link, gone)
+        if (
+            belief.disowns(old)
+            or lead < 1
+            or link.lead < 0.8
+            or any(v.kind not in _WORDS for v in typed)
+        ):
             continue
         new = (
             found["new"].capitalize()
@@ -46,9 +52,16 @@ def read(link: Link) -> Iterator[Sign]:
             cues.INSTEAD.sub("", said.text)
         )
         if beyond >= 0.7 or lasting:
-            sure = whole and bool(lasting) and beyond >= 0.7 and _ends_phrase(said.text, found)
+            is_fact = found[0].lower().startswith("is ") and beyond >= 1.5 and lead >= 1.5
+            sure = whole and bool(lasting or is_fact) and beyond >= 0.7
+            sure = sure and _ends_phrase(said.text, found)
             sign = Sign(belief, level(sure), said.event, (said.quote,), reason)
             yield replace(sign, old=old, new=new)
+
+
+def _lead(link: Link, word: frozenset[str]) -> float:
+    """Over the notes that hold the old word too."""
+    return link.lead_over(lambda topic: word <= topic.stems)
 
 
 def _ends_phrase(text: str, swap: re.Match[str]) -> bool:
