@@ -73,7 +73,7 @@ def test_a_change_that_may_not_last_or_be_this_one_is_never_edited(verdict, note
     [
         (RULE, ["Mockups were a waste, we killed that. A sketch will do on design tickets."]),
         (RULE, ["assistant: Attaching a mockup to the design ticket.", "we quit making those"]),
-        (RULE, ["A mockup slows design down. Tickets should have a sketch."]),
+        (RULE, ["A mockup slows design down. I hate that. Sketch it."]),
         (
             "sales: Sales are in `daily_sales`.",
             [("git status", "R  daily_sales.sql -> takings.sql")],
@@ -89,6 +89,7 @@ def test_a_likely_change_is_flagged_and_not_edited(verdict, note, turns):
 @pytest.mark.parametrize(
     ("note", "turns"),
     [
+        (RULE, ["the mockup on this design ticket should be in colour"]),
         (RULE, ["the design ticket has a lovely mockup"]),
         (RULE, ["The rest is fine. Keep attaching a mockup to design tickets."]),
         (RULE, [("edit design/mockup.md", "The file design/mockup.md has been updated.")]),

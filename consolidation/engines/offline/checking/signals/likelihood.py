@@ -13,23 +13,23 @@ from consolidation.engines.offline.checking.values import Kind
 
 WEIGHTS = {
     "bias": -3.1,
-    "cover": 1.0,
-    "title": 0.5,
-    "lead": 1.0,
-    "reply": 1.1,
-    "echoed": 1.1,
+    "cover": 1.1,
+    "title": 0.6,
+    "lead": 0.9,
+    "reply": 1.0,
+    "echoed": 1.0,
     "user": -0.3,
-    "turn": 0.9,
+    "turn": 0.8,
     "ended": 1.4,
     "disowned": 1.6,
     "rival": 1.4,
     "measure": 0.8,
-    "done": 1.2,
+    "done": 1.1,
 }
 """Log odds, as `benchmarks/fit_likelihood.py` prints them."""
 THRESHOLD = -2.0
 """About one chance in eight: a flag costs a glance, and a stale note misleads for good."""
-_STANDS = (cues.NEGATION, cues.DISLIKING, cues.RULE)
+_STANDS = (cues.NEGATION, cues.DISLIKING)
 _OPEN_ENDED = (Kind.NAME, Kind.PATH, Kind.ADDRESS)
 
 
