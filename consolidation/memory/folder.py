@@ -125,8 +125,13 @@ def _without_pointers(
     return [replace(note, start=end, text=note.text[end - note.start :], claims=claims)]
 
 
-def load_memory(scope: Scope, tally: Tally | None = None, known: Memory | None = None) -> Memory:
-    """Read the folder. Files that have not changed since `known` are not read again."""
+def load_memory(
+    scope: Scope, tally: Tally | None = None, known: Memory | None = None, *, keep: bool = True
+) -> Memory:
+    """Read the folder. Files that have not changed since `known` are not read again.
+
+    A caller whose `known` holds stand-ins for files must not `keep` the result for other commands.
+    """
     tally = tally or Tally()
     layout = layout_of(scope)
     listed = note_files(layout, tally)
@@ -144,7 +149,7 @@ def load_memory(scope: Scope, tally: Tally | None = None, known: Memory | None =
             fresh += 0 if secret else status.st_size
     unread = frozenset(listed.keys() - documents.keys())
     memory = Memory(layout, documents, versions, unread, joined)
-    if fresh >= parsed.WORTH_KEEPING:
+    if keep and fresh >= parsed.WORTH_KEEPING:
         parsed.keep(scope, layout, _by_version(memory), _in_use(memory))
     return memory
 

@@ -118,7 +118,7 @@ def _reread(scope: Scope, tally: Tally, old: _Catalogue) -> tuple[Memory, set[st
     blank = Document("", "", "", datetime.now(UTC))
     versions = {path: tuple(version) for path, (version, _) in old.files.items()}
     known = Memory(layout_of(scope), dict.fromkeys(versions, blank), versions)
-    memory = load_memory(scope, tally, known)
+    memory = load_memory(scope, tally, known, keep=False)
     kept = {
         path: document
         for path, document in memory.documents.items()
@@ -126,7 +126,8 @@ def _reread(scope: Scope, tally: Tally, old: _Catalogue) -> tuple[Memory, set[st
     }
     if len(kept) < len(memory.documents):  # A note is also found by its index line.
         versions = {path: memory.versions[path] for path in kept}
-        memory = load_memory(scope, tally, replace(memory, documents=kept, versions=versions))
+        known = replace(memory, documents=kept, versions=versions)
+        memory = load_memory(scope, tally, known, keep=False)
     return memory, {path for path, document in memory.documents.items() if document is blank}
 
 
