@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from consolidation.api import night, shift
-from consolidation.api.search import search
+from consolidation.api.search import search_memory
 from consolidation.memory import folder, load_memory, parsed
 from tests.support.files import snapshot, user, write_note, write_session
 
@@ -112,7 +112,7 @@ def test_nights_end_with_the_same_files_as_when_all_is_read_anew(project, tmp_pa
 
 def test_a_search_after_an_edit_leaves_the_other_notes_in_the_cache(cached):
     scope = cached.with_options(meaning=False)
-    search(scope, "port")
+    search_memory(scope, "port")
     (scope.memory / "queue.md").write_text("The queue is gone.\n")
-    search(scope, "port")
+    search_memory(scope, "port")
     assert list(load_memory(scope).by_id) == ["api.md", "queue.md"]
