@@ -73,6 +73,15 @@ def terms(text: str) -> set[str]:
     return {stem(word) for word in words(text) if word not in STOP_WORDS}
 
 
+def is_reordered(text: str, other: str) -> bool:
+    """Whether the other turns the text's words round: "tests write logs" is not "write tests"."""
+    ours = [*dict.fromkeys(stem(word) for word in words(text) if word not in STOP_WORDS)]
+    clauses = re.split(r"[,;:.]\s|\n", other)
+    active = (clause for clause in clauses if not re.search(r"\b(?:is|are|be)\b", clause))
+    found = ([t for t in dict.fromkeys(map(stem, words(c))) if t in ours] for c in active)
+    return any(theirs != sorted(theirs, key=ours.index) for theirs in found)
+
+
 def tokens(text: str) -> Iterator[re.Match[str]]:
     """Words, with each path, address, flag, version and number kept whole."""
     return _TOKEN.finditer(text)

@@ -9,7 +9,7 @@ from consolidation.changes.model import Change, Draft, Kind
 from consolidation.engines.desk import Desk
 from consolidation.engines.instructions import nearby_instructions
 from consolidation.engines.protocol import Engine, Lesson, NewNote, Unread
-from consolidation.language import digest, first_sentence, terms
+from consolidation.language import digest, first_sentence, is_reordered, terms
 from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
 from consolidation.stages.evidence import authority, relevance
 from consolidation.stages.evidence.quotes import Refused, record_refusal
@@ -66,14 +66,16 @@ def _drafts(desk: Desk, db: Database, notes: Sequence[NewNote]) -> Iterator[Draf
         return
     waiting = log.pending(db, [Kind.ADD])
     taken = {path for change in waiting for path in paths_of(change.edits)}
-    held = [terms(note.searchable) for note in desk.memory.notes]
-    held += [terms(edit.new or "") for change in waiting for edit in change.edits]
+    noted = [(old, terms(old.searchable)) for old in desk.memory.notes]
+    held = [terms(edit.new or "") for change in waiting for edit in change.edits]
     held += map(terms, nearby_instructions(desk.scope))
     for note in notes:
         said = terms(note.text) - FRAMING
         if any(said <= known for known in held):
             continue
-        if any(relevance.is_noted(note.text, old) for old in desk.memory.notes):
+        alike = (old for old, known in noted if said <= known or relevance.is_noted(note.text, old))
+        # So few words may stand in a note by chance.
+        if any(len(said) > 3 or not is_reordered(note.text, old.text) for old in alike):
             continue  # If it changes what that note says, check corrects the note.
         path = free_path(desk.memory, note.title, taken)
         try:

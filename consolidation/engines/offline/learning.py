@@ -8,6 +8,7 @@ from itertools import combinations
 
 from consolidation.engines.desk import Desk
 from consolidation.engines.differences import difference, may_deny
+from consolidation.engines.offline.checking.cues import RULE
 from consolidation.engines.offline.orders import (
     Order,
     is_sensitive,
@@ -17,7 +18,7 @@ from consolidation.engines.offline.orders import (
 )
 from consolidation.engines.protocol import Lesson, NewNote, Quote, Unread
 from consolidation.engines.statements import read, senses, statement
-from consolidation.language import digest, first_sentence
+from consolidation.language import digest, first_sentence, is_reordered
 from consolidation.store import wishes
 from consolidation.store.database import open_store
 from consolidation.transcripts.events import Event
@@ -197,29 +198,39 @@ class _Known:
         self.desk = desk
 
     @cached_property
-    def _by_term(self) -> dict[str, list[frozenset[str]]]:
+    def _by_term(self) -> dict[str, list[tuple[frozenset[str], str]]]:
         found = defaultdict(list)
         for note in self.desk.memory.notes:
             context = senses(note.title)
             whole = [note.text] if len(note.body_claims) in (2, 3) else []
             for text in (*whole, *(claim.text for claim in note.claims)):
                 for term in (terms := senses(text) | context):
-                    found[term].append(terms)
+                    found[term].append((terms, text))
         return found
 
     def add(self, rule: str) -> None:
         for term in (terms := senses(rule)):
-            self._by_term[term].append(terms)
+            self._by_term[term].append((terms, rule))
 
     def holds(self, rule: str) -> bool:
         clauses = statement(rule).clauses
         asked = [senses(rule), *(c.terms for c in clauses[:1] if len(c.terms) > 2)]
         return any(
-            len(terms & held) >= KNOWN * len(terms)
+            len(terms & held) >= KNOWN * len(terms) and _is_about(text, rule, terms & held)
             for terms in asked
             for term in terms
-            for held in self._by_term.get(term, ())
+            for held, text in self._by_term.get(term, ())
         )
+
+
+def _is_about(text: str, rule: str, shared: frozenset[str]) -> bool:
+    """A few words are shared by chance, unless they are in a rule or make up most of a clause."""
+    if len(shared) > 3 or (shared == senses(rule) and RULE.search(text)):
+        return True
+    if is_reordered(rule, text):
+        return False
+    parts = (senses(text), *(clause.terms for clause in statement(text).clauses))
+    return any(len(part & shared) >= KNOWN * max(len(part), len(shared)) for part in parts)
 
 
 def _note(group: Sequence[Order]) -> NewNote:
