@@ -50,6 +50,18 @@ def test_the_demo_rewrites_its_stale_notes_and_doubts_no_other(scope, demo, expe
     assert all(expected[name] in new for name, new in found.items())
 
 
+def test_new_words_reach_only_their_own_note_among_the_demos(scope):
+    shutil.copytree(DEMO / "coding" / "memory", scope.memory, dirs_exist_ok=True)
+    write_session(
+        scope, "a", user("We no longer send reminder emails"), start="2026-05-01T09:00:00Z"
+    )
+    raised = user("Late fees now stop growing at $25 per loan")
+    write_session(scope, "b", raised, start="2026-05-02T09:00:00Z")
+    found = {Path(change.notes[0]).stem: change.revisions[0].new for change in doubts(scope)}
+    assert found.keys() == {"reminder-emails", "late-fee-cap"}
+    assert "$25 per loan" in found["late-fee-cap"]
+
+
 def test_one_correction_covers_every_copy_and_a_second_night_does_nothing(scope):
     write_note(scope, "parser", "The parser lives in `src/parse.py`. It is hand-written.")
     write_note(scope, "grammar", "Grammar changes go with a test of `src/parse.py`.")

@@ -62,6 +62,7 @@ def test_a_change_is_written_in_whatever_else_the_turn_says(verdict, note, turns
         (OWNER, ["assistant: Priya approves releases.", "Marek approves expenses now"]),
         (RENT, ["assistant: Studio rent is £640.", "pay the kiln repair, £90", ("pay 90", "ok")]),
         (RENT, [("inbox", "Northgate Kilns: hire went from £640 to £700")]),
+        (RENT, [("inbox", "Pottery Studio: kiln hire went from £640 to £700")]),
     ],
 )
 def test_a_change_that_may_not_last_or_be_this_one_is_never_edited(verdict, note, turns):

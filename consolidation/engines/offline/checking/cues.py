@@ -24,14 +24,15 @@ NEGATION = _any(f"{_NOT}, nobody, nothing, none, avoid\\w*, skip, forbid\\w*, ba
 QUESTION = re.compile(
     r"\?\W*$|^\W*(?:(?:and|but|so|also|ok|hey|btw|wait|hm+)\W+)*"
     r"(?:what(?! used| was)'?s?|why|how|which|who"
-    r"|where'?s?|(?:when|is|are|was|were|does|did|has|can|could|should|would|will|shall)"
+    r"|any idea|where'?s?|(?:when|is|are|was|were|does|did|has|can|could|should|would|will|shall)"
     r"\s+(?:i|we|you|u|it|he|she|they|the|that|this|there|our|my|is|are|do|does|did)"
     r"|(?:do|have)\s+(?:i|we|you|u|they))\b",
     re.IGNORECASE,
 )
 SUPPOSING = _any(
     """if(?! you(?:'re| are)? (?:look|need|wonder)), unless, whether, suppose, supposing, imagine,
-    hypothetical\\w*, in theory, might, maybe,
+    hypothetical\\w*, in theory, might, maybe, pretend\\w*, ideally,
+    ^(?:let's )?(?:assum(?:e|ing)|say|had (?:i|we|you|they)|for (?:example|instance)),
     may(?! \\d)(?<!\\d may)(?<!in may), perhaps, possibly, probably, someday, one day, eventually,
     would(?! like| rather| prefer), could, wonder\\w*, considering, tempted, debating, toying,
     thinking (?:about|of) \\w+ing, (?:plan|plans|planning|hoping|hope|going|about|want\\w*) to
@@ -45,6 +46,27 @@ SUPPOSING = _any(
 CONDITION = _any("(?<!wondering )(?<!know )if, unless, assuming, provided, right\\?, correct\\?")
 NOT_YET = _any("will, going to, next (?:week|month), in 20\\d\\d, soon, should, ought to")
 """What is to be, which may not be so yet."""
+_CHANGING = "(?:mov|switch|chang|renam|replac|migrat|upgrad|rais|lower|increas|reduc|drop|stop)\\w*"
+UNSETTLED = _any(
+    f"""(?<!i )(?<!we )(?:thinks|believes|reckons|insist(?:s|ed)|claim(?:s|ed) (?:that|the|we|our)),
+    complain\\w+ that, heard(?! back| from), according to,
+    (?:{_NOT}|will|'ll|going to|needs? to) (?:be |been |yet |ever )?{_CHANGING}, not true,
+    (?:decided|voted) against, (?:reject|refus|declin|veto|fail)ed (?:to \\w+|\\w+ing),
+    ^to-?do, (?:proposal|plan is|idea is|intends?) to, next (?:week|month),
+    (?:today|tomorrow)'s, ^(?:once|when), tell me (?:why|when), talk(?:ed|ing) about"""
+)
+"""Hearsay, or a change that is denied, turned down or still to come."""
+OCCASION = _any(
+    """(?<!from )(?<!of )(?<!starting )(?:today|tomorrow), during,
+    over (?:the )?(?:christmas|easter|holidays?|weekend|summer|winter)"""
+)
+"""These limit a value, unless they only say when it was changed."""
+SUBJECT = re.compile(
+    rf"(?:.*\b(?=\w+ed (?!from |to |up |down )\w){_CHANGING} )?(?P<subject>.*?)"
+    rf"(?:\b(?:is|are|was|were|has|have|shall|went|goes|rose|fell|from|now|(?=\w+ed\b){_CHANGING})\b|$)",
+    re.IGNORECASE,
+)
+"""What a clause gives a value to: the words before its verb, or the object of a change."""
 MUSING = _any(
     """just (?:curious|wondering|asking|thinking|an idea|a thought), out loud, out of curiosity,
     not (?:switching|changing|decided), (?:nothing|haven't|hasn't been) decided, no decision,
@@ -231,11 +253,6 @@ OPEN_TASK = _any(
 )
 STANDING = _any("always, never, every, each, whenever, when, if, must, before, while")
 TASK_WORDS = _any("to-?do(?: list)?, list, tasks?, track, finally, glad, morning, afternoon")
-IRREGULAR = {
-    "paid": "pay", "bought": "buy", "sent": "send", "wrote": "write", "written": "write",
-    "built": "build", "met": "meet", "brought": "bring", "sold": "sell", "spoke": "speak",
-    "taught": "teach", "ran": "run", "chose": "choose", "found": "find", "held": "hold",
-}  # fmt: skip
 DONE = _any(
     """done, finished, completed?, wrapped up, (?:took|taken) care of, handled, sorted, resolved,
     fixed, merged, shipped, landed, closed, received, arrived, came, paid,
@@ -302,6 +319,9 @@ ATTRIBUTES = """port price cost limit size version address path time date number
     count fee rate value capacity"""
 """Nouns that name a property of the subject before them, and so no other subject."""
 
+SETTINGS = "value number amount setting definition"
+"""Nouns that can stand for any property."""
+
 LIGHT_WORDS = """
     use go goes get got make made take took put keep need want like work run set see say said tell
     ask give come know think try let look find start stop call show add new old good right well way
@@ -322,6 +342,8 @@ ALTERNATIVES = (
 
 _WORD = r"`?(?P<{}>[A-Za-z][\w+#-]*)`?"
 _OLD, _NEW = _WORD.format("old"), _WORD.format("new")
+USING = re.compile(r"(?:\w+ ){0,3}(?:with|uses?|using|run) `", re.IGNORECASE)
+"""How a claim starts that names the tool for a job."""
 INSTEAD = _any("instead, rather than")
 SWAPS = tuple(
     re.compile(pattern, re.IGNORECASE)

@@ -64,6 +64,15 @@ class Statement:
             main = main.replace("would", "")
         return not cues.QUESTION.search(self.text) and not cues.SUPPOSING.search(main)
 
+    def settles(self, new: str) -> bool:
+        """Whether it gives a new value, or an ending, as the speaker's own and lasting fact."""
+        at = self.text.casefold().find(new.casefold()) if new else -1
+        text = self.text[: self.clause(at)[1]] if at >= 0 else self.text
+        if cues.LASTING.search(text) and not cues.UNSETTLED.search(text.replace("will", "")):
+            return True
+        changed = cues.CHANGE.search(cues.INSTEAD.sub("", text)) or not new
+        return not cues.UNSETTLED.search(text) and bool(changed or not cues.OCCASION.search(text))
+
     @cached_property
     def swaps(self) -> list[re.Match[str]]:
         return [found for pattern in cues.SWAPS if (found := pattern.search(self.text))]

@@ -1,14 +1,14 @@
 """Put every passage of a session before the signals."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from consolidation.changes.model import Verdict
 from consolidation.engines.offline.checking import cues
 from consolidation.engines.offline.checking.beliefs import Belief, Topics
 from consolidation.engines.offline.checking.links import Link, Linker
-from consolidation.engines.offline.checking.passages import CONTEXT, Passage, passages
+from consolidation.engines.offline.checking.passages import CONTEXT, Passage, Statement, passages
 from consolidation.engines.offline.checking.scoring import Trail
 from consolidation.engines.offline.checking.signals import (
     edits,
@@ -83,7 +83,7 @@ class Reader:
             *failures.read(passage, self.topics, self.scope.projects),
             *edits.read(passage, self.topics),
         ]
-        yield from structural
+        yield from map(_tempered, structural) if passage.by_user else structural
         explained = {sign.belief.topic for sign in structural if sign.says >= Says.SUGGESTS}
         worded = [
             sign
@@ -99,7 +99,7 @@ class Reader:
         for sign in worded:
             is_spent = sign.belief.topic in topics or not quotes.isdisjoint(sign.quotes)
             if not (sign.says is Says.HINTS and is_spent):
-                yield sign
+                yield _tempered(sign)
 
     def _may_speak(self, sign: Sign, passage: Passage) -> bool:
         """A customer establishes their own details and preferences, but never policy."""
@@ -129,6 +129,14 @@ def _worded(link: Link) -> list[Sign]:
         or [*withdrawals.read(link)]
         or [*likelihood.read(link)]
     )
+
+
+def _tempered(sign: Sign) -> Sign:
+    """Whichever signal read them, words that settle nothing allow no edit."""
+    if sign.says is not Says.SPELLS_OUT or sign.belief.is_personal or sign.belief.is_task:
+        return sign
+    said = Statement(sign.event, sign.quotes[-1].text)
+    return sign if said.settles(sign.new) else replace(sign, says=Says.SUGGESTS)
 
 
 def _unspecified_undoing(passage: Passage, doubted: dict[Belief, int]) -> Iterator[Sign]:

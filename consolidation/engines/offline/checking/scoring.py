@@ -1,5 +1,6 @@
 """The one scoring step: follow a claim's signs through time, and say where they leave it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -7,6 +8,7 @@ from datetime import datetime
 from consolidation.changes.model import Verdict
 from consolidation.engines.offline.checking.beliefs import Belief
 from consolidation.engines.offline.checking.signs import Says, Sign
+from consolidation.engines.offline.checking.stems import all_stems
 from consolidation.engines.offline.checking.values import Kind, Value
 from consolidation.engines.protocol import Finding
 
@@ -115,5 +117,8 @@ def _edited(text: str, swaps: list[Sign]) -> str:
     """The claim with its new values, or nothing if it is withdrawn."""
     spans = sorted((sign.old.start, sign.old.end, sign.new) for sign in swaps if sign.old)
     for start, end, new in reversed(spans):
+        noun = re.match(r" [a-z]+", text[end:])
+        if noun and " " in new and all_stems(noun[0]) == all_stems(new)[1:]:
+            end += noun.end()  # The new number brings its noun along.
         text = text[:start] + new + text[end:]
     return text if swaps else ""

@@ -6,7 +6,7 @@ from collections.abc import Set
 from functools import lru_cache
 
 from consolidation.engines.offline.checking import cues
-from consolidation.language import STOP_WORDS
+from consolidation.language import IRREGULAR, STOP_WORDS
 from consolidation.search.terms import analyzer, encodable, spaced
 
 _JOIN = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
@@ -26,7 +26,7 @@ def all_stems(text: str) -> list[str]:
 
 STOP = frozenset(all_stems(" ".join(STOP_WORDS)))
 LIGHT = frozenset(all_stems(cues.LIGHT_WORDS))
-_BASE = {all_stems(form)[0]: all_stems(base)[0] for form, base in cues.IRREGULAR.items()}
+_BASE = {all_stems(form)[0]: all_stems(base)[0] for form, base in IRREGULAR.items()}
 
 
 @lru_cache(maxsize=4096)

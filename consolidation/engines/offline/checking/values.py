@@ -89,7 +89,8 @@ _VALUE = re.compile(
         |\#[a-z][\w-]+|\+?\d{{3}}[- ]\d{{3,4}}(?:[- ]\d{{4}})?(?<=\d{{4}}))
     |(?P<date>\d{{4}}-\d\d-\d\d|\d\d?(?:st|nd|rd|th)?\ (?:of\ )?{_MONTH}\b(?:,?\ \d{{4}})?
         |{_MONTH}\ \d\d?(?:st|nd|rd|th)?\b(?!:)(?:,?\ \d{{4}})?|\d\d?(?:st|nd|rd|th)\b)
-    |(?P<time>\d\d?(?:[:.]\d\d)?\ ?[ap]m\b|\d\d?:\d\d(?![\d:])|noon\b|midnight\b)
+    |(?P<time>\d\d?(?:[:.]\d\d)?\ ?[ap]m\b|\d\d?:\d\d(?:[-–]\d\d?:\d\d)?(?![\d:])
+        |noon\b|midnight\b)
     |(?P<version>v?\d+(?:\.\d+){{2}}(?!\d)|v\d+(?:\.\d+)?\b)
     |(?P<number>(?!0x)[$€£]?{_AMOUNT}(?:[-–]{_AMOUNT}|e-?\d+)?(?:k\b|(?-i:M)\b)?(?!\d|[-_/.][\d_]|[a-z]+\d)
         |(?:{"|".join(_COUNT)})(?=[ -][a-z])|(?:once|twice)(?=\ (?:a|an|per|every)\ ))
@@ -126,7 +127,8 @@ def _typed(text: str, match: re.Match[str]) -> Iterator[Value]:
             return
         key, unit = said.casefold(), _unit(text, match)
     elif kind is Kind.CHOICE:
-        unit = next((n for n, set_ in _CHOICES.items() if re.match(set_, text[start:].lower())), "")
+        rest = text[start:].lower()
+        unit = next((n for n, set_ in _CHOICES.items() if re.match(rf"(?:{set_})\b", rest)), "")
         key = key[:3] if unit in ("weekday", "month") else key.replace("-", "")
     elif kind is Kind.CODE:
         unit = re.sub(r"(?<=^0x)\w+|\d+", "9", key) if re.search(r"\d", key) else ""
@@ -174,6 +176,8 @@ def _date(said: str) -> str:
 
 def _time(said: str) -> str:
     """On a twelve-hour dial, since people leave out "pm"."""
+    if len(ends := re.split("[-–]", said)) > 1:
+        return "-".join(map(_time, ends))
     hour, minute, *_ = [*map(int, re.findall(r"\d+", said)), 0, 0]
     return f"{hour % 12}:{minute:02}"
 
@@ -225,6 +229,8 @@ def fit(old: Value, new: Value) -> int:
             return 2
         return 0 if old.kind is Kind.CHOICE else 1 + labelled
     if old.kind is Kind.DATE and (old.key[0] == "/") != (new.key[0] == "/"):
+        return 1
+    if old.kind is Kind.TIME and ("-" in old.key) != ("-" in new.key):
         return 1
     if old.kind is Kind.ADDRESS:
         return 1 + (_form(old.text) == _form(new.text))

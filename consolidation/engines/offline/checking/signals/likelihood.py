@@ -64,6 +64,8 @@ def features(link: Link) -> dict[str, float]:
     objects = by_user and bool(said.tells_of_change or refuses)
     turn_changes = by_user and any(other.tells_of_change for other in passage.statements)
     ending = ending_clause(link)
+    if ending and not rivalled and link.lead < 0.7:
+        return {}  # What was ended is another note's.
     found = {
         "bias": 1,
         # How surely it is about this claim.

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from consolidation.engines.offline.checking import cues
 from consolidation.engines.offline.checking.links import Link
+from consolidation.engines.offline.checking.signals import subjects
 from consolidation.engines.offline.checking.signals.likelihood import is_likely
 from consolidation.engines.offline.checking.signals.slots import MANY_VALUED, Slot
 from consolidation.engines.offline.checking.signs import Says, Sign, level
@@ -114,8 +115,7 @@ def _is_ambiguous(slot: Slot) -> bool:
         len(slot.rivals) > 1
         or slot.has_twin()
         or slot.is_added
-        or slot.is_narrowed()
-        or slot.is_former
+        or subjects.is_in_doubt(slot)
         or bool(new.unit and not slot.is_tight and not (new.kind is Kind.NAME and slot.is_echoed))
         or new.text.lower() in ("once", "twice")  # It cannot stand before "times".
         or (slot.lead <= 1.1 and not (slot.is_restated and slot.lead >= 0.9))

@@ -8,7 +8,7 @@ from consolidation.engines.offline.checking import cues
 from consolidation.engines.offline.checking.links import Link
 from consolidation.engines.offline.checking.passages import Statement, clause_at
 from consolidation.engines.offline.checking.signals.roles import Role, role
-from consolidation.engines.offline.checking.stems import absent, all_stems, stems, topical
+from consolidation.engines.offline.checking.stems import absent, stems, topical
 from consolidation.engines.offline.checking.values import Kind, Value, fit, mentions, values
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -24,11 +24,22 @@ class Slot:
     old: Value
 
     @cached_property
+    def lead_in(self) -> str:
+        """The words of the claim's clause before the value."""
+        text = self.link.belief.text
+        return text[clause_at(text, self.old.start)[0] : self.old.start]
+
+    def _role(self, said: Statement, value: Value) -> Role:
+        denial = cues.NEGATION.search(self.lead_in)
+        is_same = denial and self.lead_in[denial.start() :].lower() in said.text.lower()
+        return role(said, value, denial[0] if denial and is_same else "")
+
+    @cached_property
     def in_use(self) -> Value | None:
         """Where the statement has the value, if not as a former one."""
         said = self.link.statement
         named = mentions(self.old, said.text, said.values)
-        mention = next((value for value in named if role(said, value) is not Role.OLD), None)
+        mention = next((value for value in named if self._role(said, value) is not Role.OLD), None)
         return None if not mention or self._is_displaced(mention) else mention
 
     @cached_property
@@ -61,15 +72,19 @@ class Slot:
     def _is_displaced(self, mention: Value) -> bool:
         """In "it is 6543 now, 5432 clashed", the old value is named but no longer in use."""
         said = self.link.statement
-        if not self.rivals or role(said, mention) is Role.KEPT:
+        if not self.rivals or self._role(said, mention) is Role.KEPT:
             return False
         new = self.rivals[0]
         if said.is_aside(mention.start) and self.is_tight and self.is_restated:
             return True
-        if role(said, new) is not Role.NEW or self.is_subject or not cues.CHANGE.search(said.text):
+        if (
+            self._role(said, new) is not Role.NEW
+            or self.is_subject
+            or not cues.CHANGE.search(said.text)
+        ):
             return False
         ours, theirs = (self._shared_in(said.clause(value.start)) for value in (mention, new))
-        return theirs >= ours if role(said, mention) is Role.PLAIN else theirs > ours
+        return theirs >= ours if self._role(said, mention) is Role.PLAIN else theirs > ours
 
     def _shared_in(self, span: tuple[int, int]) -> float:
         clause = stems(self.link.statement.text[slice(*span)]) - stems(self.old.text)
@@ -95,7 +110,9 @@ class Slot:
                 continue
             if any(fit(other, value) > fitness for other in topic.values):
                 continue
-            if (place := role(said, value)) is not Role.OLD and not said.is_aside(value.start):
+            if (place := self._role(said, value)) is not Role.OLD and not said.is_aside(
+                value.start
+            ):
                 is_fresh = not any(map(value.equals, self._spellings))
                 rank = (
                     fitness,
@@ -117,7 +134,7 @@ class Slot:
         """The value, and what it was last changed to."""
         latest = values(f"is {self.link.belief.latest.get(self.old, '')}")[:1]
         said = [value for value in self.link.statement.values if fit(self.old, value) == 2]
-        is_repeated = len(said) == 1 and role(self.link.statement, said[0]) is not Role.OLD
+        is_repeated = len(said) == 1 and self._role(self.link.statement, said[0]) is not Role.OLD
         return [self.old, *(v for v in latest if not (is_repeated and v.equals(said[0])))]
 
     def places(self, text: str, found: list[Value] | None = None) -> list[Value]:
@@ -134,7 +151,7 @@ class Slot:
     def is_disowned(self) -> bool:
         """Whether the passage calls the value old."""
         places = ((said, v) for said in self.named_in for v in self.places(said.text, said.values))
-        return any(role(said, value) is Role.OLD for said, value in places)
+        return any(self._role(said, value) is Role.OLD for said, value in places)
 
     @cached_property
     def is_echoed(self) -> bool:
@@ -211,23 +228,6 @@ class Slot:
         return bool(cues.ADDING.search(said.text[start:end].strip().partition(" ")[2]))
 
     @property
-    def is_former(self) -> bool:
-        """Whether the new value belongs to "the old" one of the subject, which the note is not."""
-        said = self.link.statement
-        clause = said.text[said.clause(self.rivals[0].start)[0] : self.rivals[0].start]
-        return bool(cues.FORMER.search(clause)) and not cues.FORMER.search(self.link.belief.text)
-
-    def is_narrowed(self) -> bool:
-        """Whether a further noun makes the subject another: "the staging database replica"."""
-        topic, said = self.link.belief.topic, all_stems(self.link.statement.text)
-        nouns = topical(cues.CHANGE.sub("", self.link.statement.text[: self.rivals[0].start]))
-        foreign = absent(nouns, topic.stems) - stems(cues.ATTRIBUTES)
-        return any(
-            first in topic.title and second in foreign and third in {*self.link.belief.stems, "is"}
-            for first, second, third in zip(said, said[1:], said[2:], strict=False)
-        )
-
-    @property
     def shares_a_subject(self) -> bool:
         """Two paths can share many words, which says nothing of what they are paths of."""
         if self.old.kind not in (Kind.PATH, Kind.ADDRESS):
@@ -292,8 +292,7 @@ class Slot:
     def has_own_subject(self, *, lenient: bool) -> bool:
         """Whether each side introduces its value with words that the other lacks."""
         link, belief = self.link, self.link.belief
-        start, _ = clause_at(belief.text, self.old.start)
-        ours = topical(belief.text[start : self.old.start]) | belief.topic.title
+        ours = topical(self.lead_in) | belief.topic.title
         proper = (v for v in belief.topic.values if v.kind is Kind.NAME and not v.text.isupper())
         names = {stem for name in proper for stem in stems(name.text)}
         missing = absent(ours, link.heard)
@@ -310,6 +309,14 @@ class Slot:
             return f"{new.text} times"
         if old.kind is Kind.NUMBER and old.text[0] in "$€£" and new.text[0].isdigit():
             return old.text[0] + new.text
+        if old.kind is Kind.NUMBER and old.unit == new.unit and "1" in (old.key, new.key):
+            noun = re.match(r" [a-z]+", self.link.statement.text[new.end :])
+            if (
+                noun
+                and stems(noun[0]) == {old.unit}
+                and self.link.belief.text[old.end :][:1] == " "
+            ):
+                return new.text + noun[0]  # Singular and plural change with it.
         if old.kind is Kind.CHOICE:
             word = new.text.lower()
             if old.unit == "weekday" and old.text.endswith(("day", "days")):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from consolidation.engines.offline.checking import cues
 from consolidation.engines.offline.checking.links import Link
 from consolidation.engines.offline.checking.signs import Sign, level
-from consolidation.engines.offline.checking.stems import topical
+from consolidation.engines.offline.checking.stems import absent, stems, topical
 from consolidation.engines.offline.checking.values import Kind, Value
 
 _WORDS = (Kind.NAME, Kind.CODE)
@@ -53,10 +53,34 @@ def read(link: Link) -> Iterator[Sign]:
         )
         if beyond >= 0.7 or lasting:
             is_fact = found[0].lower().startswith("is ") and beyond >= 1.5 and lead >= 1.5
-            sure = whole and bool(lasting or is_fact) and beyond >= 0.7
-            sure = sure and _ends_phrase(said.text, found)
+            sure = (
+                whole
+                and bool(lasting or is_fact)
+                and (beyond >= 0.7 or _is_the_tool(link, old, found))
+            )
+            sure = sure and _ends_phrase(said.text, found) and not _moves_another(link, found)
             sign = Sign(belief, level(sure), said.event, (said.quote,), reason)
             yield replace(sign, old=old, new=new)
+
+
+def _is_the_tool(link: Link, old: Value, swap: re.Match[str]) -> bool:
+    """Whether the user speaks only of the swap, and this note alone says to use the old word."""
+    text = link.statement.text
+    rest = cues.CHANGE.sub("", cues.LASTING.sub("", text[: swap.start()] + text[swap.end() :]))
+    return (
+        old.kind is Kind.CODE
+        and bool(cues.USING.fullmatch(link.belief.text[: old.start]))
+        and stems(rest) <= stems("use")
+        and not re.search(r"(?i)\b(?:they|he|she)\b", rest)
+        and link.topics.holding(old.text) == [link.belief.topic]
+    )
+
+
+def _moves_another(link: Link, swap: re.Match[str]) -> bool:
+    """Whether what goes "from" one "to" the other has a word that the note lacks."""
+    said = link.statement
+    moved = cues.CHANGE.sub("", said.text[said.clause(swap.start())[0] : swap.start()])
+    return swap[0].startswith("from") and bool(absent(topical(moved), link.belief.topic.stems))
 
 
 def _lead(link: Link, word: frozenset[str]) -> float:

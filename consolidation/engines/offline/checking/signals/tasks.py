@@ -7,6 +7,7 @@ from consolidation.engines.offline.checking import cues
 from consolidation.engines.offline.checking.links import Link
 from consolidation.engines.offline.checking.signs import Says, Sign, level
 from consolidation.engines.offline.checking.stems import absent, all_stems, stems, topical
+from consolidation.language import IRREGULAR
 
 _OWN_VERB = re.compile(
     r"(?:\b(?:i|we|i've|we've|ive) |^)(?:(?:have|just|already|finally|actually) )*(?=(\w+))",
@@ -74,7 +75,7 @@ def _is_closed(clause: str, sentence: str, wanted: frozenset[str]) -> bool:
     if cues.NEGATION.search(clause) or cues.INTENT.search(cues.TASK_WORDS.sub("", own_words)):
         return False
     verbs = [verb.lower() for verb in _OWN_VERB.findall(clause) if stems(verb) & wanted]
-    if any(verb.endswith("ed") or verb in cues.IRREGULAR for verb in verbs):
+    if any(verb.endswith("ed") or verb in IRREGULAR for verb in verbs):
         return True
     reported = cues.DONE.search(clause) or cues.ABOLISHED.search(clause)
     return bool(reported or cues.STRIKING.search(sentence))

@@ -60,7 +60,8 @@ def _is_whole(link: Link, clause: str) -> bool:
     belief, topics = link.belief, link.topics
     if not belief.is_simple or not link.passage.is_plain or link.lead <= 1.2:
         return False
-    if cues.PARTLY.search(link.statement.text):
+    is_theirs = clause.strip().lower().startswith("they ") and belief.text.startswith("We ")
+    if is_theirs or cues.PARTLY.search(link.statement.text):
         return False
     named = topical(
         cues.RULE_NAME.sub("", cues.CEASED_WORDS.sub("", cues.ABOLISHED.sub("", clause)))
