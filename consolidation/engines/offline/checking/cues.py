@@ -53,11 +53,13 @@ UNSETTLED = _any(
     (?:{_NOT}|will|'ll|going to|needs? to) (?:be |been |yet |ever )?{_CHANGING}, not true,
     (?:decided|voted) against, (?:reject|refus|declin|veto|fail)ed (?:to \\w+|\\w+ing),
     ^to-?do, (?:proposal|plan is|idea is|intends?) to, next (?:week|month),
-    (?:today|tomorrow)'s, ^(?:once|when), tell me (?:why|when), talk(?:ed|ing) about"""
+    (?:today|tomorrow)'s, ^(?:once|when), tell me (?:why|when), talk(?:ed|ing) about,
+    (?:(?<!had )(?<!decided )(?<!agreed )(?<!managed )to (?:go|{_CHANGING})
+    |(?:of|about|\\w+ing) (?=\\w+ing ){_CHANGING}) (?:\\S+ )*?from"""
 )
 """Hearsay, or a change that is denied, turned down or still to come."""
 OCCASION = _any(
-    """(?<!from )(?<!of )(?<!starting )(?:today|tomorrow), during,
+    """(?<!from )(?<!of )(?<!starting )(?:today|tomorrow), during, on the \\w+ day,
     over (?:the )?(?:christmas|easter|holidays?|weekend|summer|winter)"""
 )
 """These limit a value, unless they only say when it was changed."""

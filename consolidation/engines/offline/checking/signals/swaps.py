@@ -58,7 +58,7 @@ def read(link: Link) -> Iterator[Sign]:
                 and bool(lasting or is_fact)
                 and (beyond >= 0.7 or _is_the_tool(link, old, found))
             )
-            sure = sure and _ends_phrase(said.text, found) and not _moves_another(link, found)
+            sure = sure and _ends_phrase(said.text, found) and not _is_of_another(link, old, found)
             sign = Sign(belief, level(sure), said.event, (said.quote,), reason)
             yield replace(sign, old=old, new=new)
 
@@ -76,11 +76,13 @@ def _is_the_tool(link: Link, old: Value, swap: re.Match[str]) -> bool:
     )
 
 
-def _moves_another(link: Link, swap: re.Match[str]) -> bool:
-    """Whether what goes "from" one "to" the other has a word that the note lacks."""
+def _is_of_another(link: Link, old: Value, swap: re.Match[str]) -> bool:
+    """Whether the swap is made in something that the note lacks."""
     said = link.statement
-    moved = cues.CHANGE.sub("", said.text[said.clause(swap.start())[0] : swap.start()])
-    return swap[0].startswith("from") and bool(absent(topical(moved), link.belief.topic.stems))
+    subject = cues.CHANGE.sub("", said.text[said.clause(swap.start())[0] : swap.start()])
+    unsaid = absent(topical(link.belief.text[: old.start]), said.stems)
+    foreign = absent(topical(cues.LASTING.sub("", subject)), link.belief.topic.stems)
+    return bool(foreign and (unsaid or swap[0].startswith("from")))
 
 
 def _lead(link: Link, word: frozenset[str]) -> float:
