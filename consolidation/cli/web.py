@@ -1,6 +1,7 @@
 """`dream review --web`: serve the review page until Ctrl-C."""
 
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -25,6 +26,8 @@ def serve_review_page(memory: Path | None, name: str | None, port: int) -> None:
 
     if not scopes():
         raise UsageError("No scope is set up. Run `dream init`, or give --memory.")
+    for number in (signal.SIGINT, signal.SIGTERM):  # A background job starts deaf to SIGINT.
+        signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ReviewServer(scopes, port) as server:
         say(f"Review page: {server.url}")
         say("Press Ctrl-C to stop.", "dim")

@@ -191,3 +191,15 @@ def test_an_everyday_correction_is_written_in(verdict, note, turn, expected):
 )
 def test_a_correction_with_another_unit_or_half_a_subject_is_flagged(verdict, note, turn):
     assert verdict(note, turn) == "flag"
+
+
+@pytest.mark.parametrize(
+    ("note", "turn"),
+    [
+        ("fees: See src/payments/fees.py", "We moved src/billing/fees.py to src/payments/fees.py."),
+        (HOST, "We moved the website from Render to Heroku"),
+        (MAIL, "The support address changed from old@acme.com to help@acme.com"),
+    ],
+)
+def test_the_change_that_made_a_note_true_raises_no_doubt(verdict, note, turn):
+    assert verdict(note, turn) in ("same", "support")

@@ -59,7 +59,8 @@ def test_review_web_serves_every_configured_scope_until_ctrl_c(home):
     scope_with(home / "all" / "zenith", Kind.RETIRE)
     (home / "dream.toml").write_text('[scopes.customers]\nmemory = "all/{name}"\n')
     command = [sys.executable, "-m", "consolidation", "review", "--web"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    deaf = ["sh", "-c", 'trap "" INT; exec "$@"', "sh"]  # As a background job starts.
+    with subprocess.Popen(deaf + command, stdout=subprocess.PIPE, text=True) as process:
         try:
             url = process.stdout.readline().split()[-1]
             with httpx.Client(follow_redirects=True, trust_env=False, timeout=60) as client:

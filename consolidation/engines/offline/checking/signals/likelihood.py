@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from consolidation.engines.offline.checking import cues
 from consolidation.engines.offline.checking.links import Link
+from consolidation.engines.offline.checking.signals.roles import Role, role
 from consolidation.engines.offline.checking.signals.slots import MANY_VALUED, Slot
 from consolidation.engines.offline.checking.signals.withdrawals import ending_clause
 from consolidation.engines.offline.checking.signs import Says, Sign
@@ -93,12 +94,13 @@ def features(link: Link) -> dict[str, float]:
 
 
 def _leaves_it(link: Link, slots: list[Slot]) -> bool:
-    """Whether the statement keeps what the claim says, or only adds to it."""
+    """Whether the statement keeps what the claim says, adds to it, or tells how it came about."""
     said = link.statement
     return bool(
         (cues.STILL.search(said.text) and not said.tells_of_change)
         or (cues.ADDING.search(said.text[8:]) and not cues.CEASED.search(said.text))
         or any(slot.in_use and slot.old.kind not in MANY_VALUED for slot in slots)
+        or any(slot.in_use and role(said, slot.in_use) is Role.NEW for slot in slots)
     )
 
 

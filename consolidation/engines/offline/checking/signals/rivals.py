@@ -33,7 +33,7 @@ def _sign(slot: Slot) -> Sign | None:
     if not (sure or slot.is_disowned or is_likely(link)):
         return None
     new = slot.rivals[0]
-    who = "The user gave" if link.passage.by_user else "A tool showed"
+    who = "the user gave" if link.passage.by_user else "a tool showed"
     reason = f"Another value: {who} {new.text} where the note has {slot.old.text}."
     quotes = (*(s.quote for s in slot.named_in if s is not said), said.quote)
     # A tool prints many values, so only one that it ties to the subject can outdate an edit.

@@ -45,7 +45,7 @@ def read(link: Link) -> Iterator[Sign]:
             if old.text.istitle() and found["new"].islower()
             else found["new"]
         )
-        reason = f"Another value: The user replaced {old.text} by {new}."
+        reason = f"Another value: the user replaced {old.text} by {new}."
         beyond = link.strength_without(gone)
         whole = all(value.text == old.text for value in typed) and link.passage.is_plain
         lasting = cues.LASTING.search(said.text) or cues.CHANGE.search(
