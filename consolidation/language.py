@@ -39,7 +39,7 @@ _TOKEN = re.compile(
 )
 _CODE = re.compile(r"`[^`\n]+(?:\n[^`\n]+)?`")
 _SENTENCE_END = re.compile(r"""[.!?][.!?]{0,5}["')\]*_”’]{0,5}(?=\s)|[。！？]|\n""")
-_ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|vs|cf|approx|incl|Mr|Mrs|Ms|Dr|St|Prof|[A-Z])\.$")
+_ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|vs?|cf|approx|incl|Mr|Mrs|Ms|Dr|St|Prof|[A-Z])\.$")
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
 _stemmer = snowballstemmer.stemmer("english")
 _stemming = threading.Lock()

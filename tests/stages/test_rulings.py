@@ -70,6 +70,18 @@ CAREFUL = {
         ["Odile has the keys since this morning"],
         "We gave Odile the keys.",
     ),
+    "a date that moves into May, in a sentence with an abbreviation": (
+        "The hearing in Roe v. Acme is on June 3.",
+        [user("the Acme hearing moved to May 20")],
+        ["the Acme hearing moved to May 20"],
+        "The hearing in Roe v. Acme is on May 20.",
+    ),
+    "an amount in the note's own unit": (
+        "A bag costs 10 cents.",
+        [user("a bag costs $0.25 now")],
+        ["a bag costs $0.25 now"],
+        "A bag costs 25 cents.",
+    ),
     "a proposal that the user accepts": (
         PORT,
         [assistant("Shall I move staging to port 6543?"), user("yes")],

@@ -50,11 +50,15 @@ def require_correction(
 def drops_details(old: str, new: str, witnesses: Sequence[Witness]) -> bool:
     """Whether values go that the evidence does not mention, and that nothing new stands for."""
     said = " ".join(witness.around for witness in witnesses)
-    dropped = [value for value in values(old) if not terms(value) <= terms(new)]
-    added = [value for value in values(new) if not terms(value) <= terms(old)]
+    dropped = [value for value in values(old) if not _holds(new, value)]
+    added = [value for value in values(new) if not _holds(old, value)]
     unmentioned = [value for value in dropped if not _mentions(said, value)]
     replaced = max(len(added), bool(terms(new) - terms(old)))
     return len(unmentioned) > max(replaced - (len(dropped) - len(unmentioned)), 0)
+
+
+def _holds(text: str, value: str) -> bool:
+    return terms(value) <= terms(text) if terms(value) else normal(value) in normal(text)
 
 
 def _mentions(said: str, value: str) -> bool:

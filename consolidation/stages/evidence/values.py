@@ -82,6 +82,8 @@ def values(text: str) -> list[str]:
 def _is_name(match: re.Match[str]) -> bool:
     """A capital letter marks a name, unless the word plainly opens a sentence."""
     token, plain = match[0], match[0].casefold()
+    if token == "May" and not _SENTENCE_START.search(match.string, 0, match.start()):
+        return True  # The one month that is also a stop word.
     if not token[0].isupper() or plain in STOP_WORDS or terms(plain) <= _OPENERS:
         return False
     if match.string.startswith(("'t", "’t"), match.end()):  # The first half of "Don't".
@@ -186,6 +188,8 @@ def _numbers(text: str) -> set[Decimal]:
         found.add(number * {"k": 1000, "m": 1_000_000}.get(scale, 1))
         if scale == "m":  # It may be minutes or metres.
             found.add(number)
+    found.update(map(Decimal, re.findall(r"[$£€]0\.(\d\d)\b", text)))
+    found.update(Decimal(n) / 100 for n in re.findall(r"\b(\d\d?)(?: cents?| pence|p)\b", text))
     previous = Decimal(0)
     for word in re.findall(r"\d+(?:\.\d+)?|[a-z]+", text):
         if word in _SCALES:
