@@ -52,3 +52,7 @@ class Tally:
         """Add a sentence to the run's summary."""
         if message not in self.notices:
             self.notices.append(message)
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -15,10 +15,9 @@ from consolidation.errors import DreamError, NewerStoreError, StoreError
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
 from consolidation.search import keywords, model
-from consolidation.stages.promote.explanation import counted
 from consolidation.store import events
 from consolidation.store.database import BACKUP, database_path, open_store, read_every_block
-from consolidation.tally import Tally
+from consolidation.tally import Tally, counted
 from consolidation.transcripts.discovery import transcript_files
 
 State = Literal["ok", "warning", "failed"]

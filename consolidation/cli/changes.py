@@ -8,8 +8,9 @@ import typer
 
 from consolidation.cli.app import REVIEW, AllScopes, Json, Memory, ScopeName, app, chosen_scopes
 from consolidation.cli.cards import print_card, print_list
-from consolidation.cli.output import command_for, complain, counted, print_json, progress_bars, say
+from consolidation.cli.output import command_for, complain, print_json, progress_bars, say
 from consolidation.errors import UsageError
+from consolidation.tally import counted
 
 if TYPE_CHECKING:
     from consolidation.api.review import Outcome

@@ -7,8 +7,9 @@ import typer
 
 from consolidation.cli.app import SET_UP, Json, app
 from consolidation.cli.cards import print_card, print_list
-from consolidation.cli.output import complain, console, counted, print_json, say
+from consolidation.cli.output import complain, console, print_json, say
 from consolidation.cli.run import BaseUrl, Command, Engine, MaxCost, Model
+from consolidation.tally import counted
 
 if TYPE_CHECKING:
     from consolidation.changes.model import Change

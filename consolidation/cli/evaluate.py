@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from consolidation.cli.app import NIGHT, Json, app
-from consolidation.cli.output import complain, counted, print_json, progress_bars, say
+from consolidation.cli.output import complain, print_json, progress_bars, say
 from consolidation.cli.run import BaseUrl, Command, Engine, Model
+from consolidation.tally import counted
 
 if TYPE_CHECKING:
     from consolidation.evaluation.results import Evaluation

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from consolidation.cli.app import READ, Json, Memory, ScopeName, app, chosen_scope
-from consolidation.cli.output import counted, print_json, say
+from consolidation.cli.output import print_json, say
+from consolidation.tally import counted
 
 
 @app.command(rich_help_panel=READ)

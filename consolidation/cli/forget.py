@@ -6,8 +6,9 @@ import typer
 
 from consolidation.cli.app import CURATE, Json, Memory, ScopeName, Transcripts, app, chosen_scope
 from consolidation.cli.cards import diff_lines
-from consolidation.cli.output import confirmed, console, counted, print_json, progress_bars, say
+from consolidation.cli.output import confirmed, console, print_json, progress_bars, say
 from consolidation.errors import DreamError
+from consolidation.tally import counted
 
 if TYPE_CHECKING:
     from consolidation.api.forget import Forgetting

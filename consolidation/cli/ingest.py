@@ -5,7 +5,8 @@ from dataclasses import asdict
 import typer
 
 from consolidation.cli.app import NIGHT, Json, Memory, ScopeName, Transcripts, app, chosen_scope
-from consolidation.cli.output import counted, print_json, progress_bars, say
+from consolidation.cli.output import print_json, progress_bars, say
+from consolidation.tally import counted
 
 
 @app.command(rich_help_panel=NIGHT)

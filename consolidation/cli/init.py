@@ -10,7 +10,8 @@ import typer
 from rich.text import Text
 
 from consolidation.cli.app import SET_UP, Json, app
-from consolidation.cli.output import console, counted, plain, print_json, say
+from consolidation.cli.output import console, plain, print_json, say
+from consolidation.tally import counted
 
 if TYPE_CHECKING:
     from consolidation.api.setup import Finding, Setup

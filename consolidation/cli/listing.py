@@ -7,7 +7,8 @@ import typer
 
 from consolidation.cli.app import CURATE, READ, Json, Memory, ScopeName, app, chosen_scope
 from consolidation.cli.cards import print_list
-from consolidation.cli.output import command_for, counted, print_json, say
+from consolidation.cli.output import command_for, print_json, say
+from consolidation.tally import counted
 
 if TYPE_CHECKING:
     from consolidation.api.listing import Pinning

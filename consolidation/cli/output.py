@@ -57,10 +57,6 @@ def _spelled(value: object) -> str:
     return value.isoformat() if isinstance(value, date) else str(value)
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def command_for(scope: "Scope", words: str) -> str:
     """A command to type next, with the flag that names this scope."""
     flag = ["--scope", scope.name] if scope.name else ["--memory", str(scope.memory)]

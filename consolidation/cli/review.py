@@ -14,8 +14,9 @@ import typer
 
 from consolidation.cli.app import REVIEW, AllScopes, Memory, ScopeName, app, chosen_scopes
 from consolidation.cli.cards import print_card
-from consolidation.cli.output import command_for, complain, console, counted, plain, say
+from consolidation.cli.output import command_for, complain, console, plain, say
 from consolidation.errors import DreamError, UsageError
+from consolidation.tally import counted
 
 if TYPE_CHECKING:
     from consolidation.api.review import Outcome

@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 import typer
 
 from consolidation.cli.app import NIGHT, app
-from consolidation.cli.output import console, counted, say
+from consolidation.cli.output import console, say
 from consolidation.errors import UsageError
+from consolidation.tally import counted
 
 
 @app.command(rich_help_panel=NIGHT)

@@ -7,8 +7,9 @@ import typer
 from rich.text import Text
 
 from consolidation.cli.app import SET_UP, Json, Memory, ScopeName, app, chosen_scope
-from consolidation.cli.output import command_for, console, counted, plain, print_json, say
+from consolidation.cli.output import command_for, console, plain, print_json, say
 from consolidation.errors import UsageError
+from consolidation.tally import counted
 
 if TYPE_CHECKING:
     from consolidation.api.status import ScopeStatus

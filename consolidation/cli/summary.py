@@ -4,7 +4,8 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from consolidation.cli.cards import print_list
-from consolidation.cli.output import command_for, counted, say
+from consolidation.cli.output import command_for, say
+from consolidation.tally import counted
 
 if TYPE_CHECKING:
     from consolidation.api.report import Report

@@ -8,13 +8,13 @@ from consolidation.changes.model import Change, Draft, Kind
 from consolidation.engines.desk import Desk
 from consolidation.engines.protocol import Engine
 from consolidation.memory import Memory
-from consolidation.stages.promote.explanation import counted
 from consolidation.stages.promote.hearsay import flag_hearsay
 from consolidation.stages.promote.mending import Fault, Mend, mends
 from consolidation.stages.promote.pending import REPAIR_SLOT, Pending
 from consolidation.stages.promote.restructure import restructuring
 from consolidation.store import listing
 from consolidation.store.database import open_store
+from consolidation.tally import counted
 
 _NAMED = 5
 _REASONS = {

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from consolidation.api.review import Outcome
 from consolidation.changes.model import Change, Kind, Status
-from consolidation.web.wording import counted, subject
+from consolidation.tally import counted
+from consolidation.web.wording import subject
 
 _DONE = {
     Status.APPLIED: "Accepted",

@@ -7,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from consolidation.language import digest
+from consolidation.tally import counted
 from consolidation.web import wording
 from consolidation.web.diffs import shown_lines
 
@@ -32,7 +33,7 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.filters.update(
-    counted=wording.counted,
+    counted=counted,
     day=wording.day,
     digest=digest,
     dollars=wording.dollars,

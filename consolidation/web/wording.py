@@ -7,10 +7,6 @@ from consolidation.changes.model import Change
 from consolidation.scope import Scope
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def scope_name(scope: Scope) -> str:
     """Its name, or else the end of its path."""
     return scope.name or "/".join(scope.memory.parts[-2:])

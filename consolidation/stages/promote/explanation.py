@@ -9,6 +9,7 @@ from consolidation.stages.promote.budget import Budget
 from consolidation.stages.promote.choice import Item, Role
 from consolidation.stages.promote.mending import Fault
 from consolidation.stages.promote.plan import Plan
+from consolidation.tally import counted
 
 _NAMED = 10
 _MENDED = {
@@ -17,10 +18,6 @@ _MENDED = {
     Fault.REPEATED: "Removed {} that stood twice.",
     Fault.ORPHANED: "Removed {} of ours to a deleted note.",
 }
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def explanation(plan: Plan) -> str:
