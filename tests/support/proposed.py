@@ -1,9 +1,10 @@
 """Pending corrections with real evidence, made without an engine."""
 
 from consolidation.changes import proposals
-from consolidation.changes.model import Evidence, Verdict
+from consolidation.changes.model import Verdict
 from consolidation.memory import load_memory
 from consolidation.stages import corrections
+from consolidation.stages.evidence.quotes import evidence_of
 from consolidation.stages.rulings import Ruling
 from consolidation.store import events
 from consolidation.store.database import open_store
@@ -15,14 +16,7 @@ def correct(scope, old, new, quote, *, reason="The user said otherwise.", run="n
     claim = next(claim for claim in memory.claims.values() if old in claim.text)
     with open_store(scope) as db:
         event = next(event for event in events.events_after(db, 0, 10_000) if quote in event.text)
-    evidence = Evidence(
-        session=event.session,
-        source=event.source,
-        quote=quote,
-        time=event.time,
-        event=event.id,
-        position=event.position,
-    )
+    evidence = evidence_of(event, quote)
     verdict = Verdict.DISPUTED if new is None else Verdict.OUTDATED
     text = new and claim.text.replace(old, new)
     ruling = Ruling(claim, verdict, reason, (evidence,), text, event.time)

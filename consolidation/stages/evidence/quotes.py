@@ -43,17 +43,19 @@ def verified(quotes: Sequence[Quote], events: Mapping[int, Event]) -> tuple[Evid
             raise Refused("it cites an event that does not exist")
         if event.source is Source.INJECTED or event.rewound:
             raise Refused("it cites injected text or a turn that was taken back")
-        found.add(
-            Evidence(
-                session=event.session,
-                source=event.source,
-                quote=_clause(event.text, quote.text),
-                time=event.time,
-                event=event.id,
-                position=event.position,
-            )
-        )
+        found.add(evidence_of(event, _clause(event.text, quote.text)))
     return tuple(sorted(found, key=lambda item: (item.time, item.event, item.quote)))
+
+
+def evidence_of(event: Event, quote: str) -> Evidence:
+    return Evidence(
+        session=event.session,
+        source=event.source,
+        quote=quote,
+        time=event.time,
+        event=event.id,
+        position=event.position,
+    )
 
 
 def _clause(text: str, quoted: str) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 from consolidation.changes.model import Evidence
 from consolidation.engines.protocol import Quote
 from consolidation.language import NEGATIONS, terms
-from consolidation.stages.evidence.quotes import verified
+from consolidation.stages.evidence.quotes import evidence_of, verified
 from consolidation.store import events
 from consolidation.store.database import Database
 from consolidation.transcripts.events import Event, EventKind, Source
@@ -74,7 +74,7 @@ def hear(db: Database, quotes: Sequence[Quote]) -> Testimony:
         if result and result.is_evidence and result.id not in heard:
             heard[result.id], near[result.id] = result, near[call.id]
             opening = result.text.strip().partition("\n")[0][:WINDOW]
-            evidence += [_evidence(result, opening)] if opening else []
+            evidence += [evidence_of(result, opening)] if opening else []
     witnesses = [_witness(event, evidence, near[event.id], cited) for event in heard.values()]
     evidence.sort(key=lambda item: (item.time, item.event))
     return Testimony(tuple(evidence), tuple(witnesses))
@@ -83,17 +83,6 @@ def hear(db: Database, quotes: Sequence[Quote]) -> Testimony:
 def _answers(result: Event, call: Event) -> bool:
     later = result.kind is EventKind.RESULT and result.position > call.position
     return later and bool(result.call) and call.text.startswith(result.call)
-
-
-def _evidence(event: Event, quote: str) -> Evidence:
-    return Evidence(
-        session=event.session,
-        source=event.source,
-        quote=quote,
-        time=event.time,
-        event=event.id,
-        position=event.position,
-    )
 
 
 def _witness(

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import pairwise
 
-from consolidation.changes.model import Change, Draft, Evidence, Kind, Revision, Verdict
+from consolidation.changes.model import Change, Draft, Kind, Revision, Verdict
 from consolidation.engines.desk import Desk
 from consolidation.language import literals, sentences, terms
 from consolidation.memory.notes import Claim
 from consolidation.stages.dating import sight_claims
+from consolidation.stages.evidence.quotes import evidence_of
 from consolidation.stages.standing import standings
 from consolidation.store import claims, listing
 from consolidation.store.database import open_store, transaction
@@ -83,14 +84,7 @@ def _passages(text: str) -> Iterator[str]:
 
 def _flag(desk: Desk, claim: Claim, event: Event, quote: str) -> Draft:
     path = desk.memory.by_id[claim.note].path
-    evidence = Evidence(
-        session=event.session,
-        source=event.source,
-        quote=quote[:_LONGEST_QUOTE],
-        time=event.time,
-        event=event.id,
-        position=event.position,
-    )
+    evidence = evidence_of(event, quote[:_LONGEST_QUOTE])
     old = " ".join(claim.text.split())
     return Draft(
         kind=Kind.FLAG,
