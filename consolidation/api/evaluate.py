@@ -5,7 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from consolidation.api import night
-from consolidation.evaluation.layout import read_memory, write_memory, write_transcripts
+from consolidation.evaluation.layout import (
+    read_memory,
+    write_checkout,
+    write_memory,
+    write_transcripts,
+)
 from consolidation.evaluation.loading import load_scenarios
 from consolidation.evaluation.results import Evaluation, Outcome
 from consolidation.evaluation.scenario import Scenario
@@ -53,8 +58,12 @@ def _one_night(scenario: Scenario, options: Options) -> Outcome:
         folder = Path(scratch).resolve()
         memory, transcripts = folder / "memory", folder / "transcripts"
         write_memory(scenario, memory)
-        write_transcripts(scenario, transcripts, memory)
-        report = night.run(Scope(memory, (transcripts,), options, home=folder / "home"))
+        projects = (folder / "project",) if scenario.commits else ()
+        for project in projects:
+            write_checkout(scenario.commits, project)
+        write_transcripts(scenario, transcripts, memory, *projects)
+        scope = Scope(memory, (transcripts,), options, projects=projects, home=folder / "home")
+        report = night.run(scope)
         marks = judge(scenario, report.as_json()["changes"], read_memory(memory))
     return Outcome(
         scenario.id,

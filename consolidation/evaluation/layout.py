@@ -1,4 +1,4 @@
-"""Lay a scenario out as Claude Code keeps its memory and transcripts, and read the notes back."""
+"""Lay a scenario out as Claude Code's files and a git checkout, and read the notes back."""
 
 import json
 import os
@@ -8,7 +8,10 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from consolidation.evaluation.scenario import AssistantTurn, Scenario, Turn, UserTurn
+import pygit2
+from pygit2.enums import CheckoutStrategy, FileMode
+
+from consolidation.evaluation.scenario import AssistantTurn, Commit, Scenario, Turn, UserTurn, trees
 
 INDEX = "MEMORY.md"
 
@@ -30,7 +33,9 @@ def write_memory(scenario: Scenario, folder: Path) -> None:
     (folder / INDEX).write_text("".join(index), encoding="utf-8")
 
 
-def write_transcripts(scenario: Scenario, folder: Path, memory: Path) -> None:
+def write_transcripts(
+    scenario: Scenario, folder: Path, memory: Path, project: Path | None = None
+) -> None:
     """One JSONL file for each session, with a second between its messages."""
     folder.mkdir(parents=True, exist_ok=True)
     for number, session in enumerate(scenario.sessions):
@@ -45,13 +50,33 @@ def write_transcripts(scenario: Scenario, folder: Path, memory: Path) -> None:
                 "parentUuid": parent,
                 "sessionId": str(session_id),
                 "isSidechain": False,
-                "cwd": "/home/dev/project",
+                "cwd": str(project or "/home/dev/project"),
                 "timestamp": f"{when:%Y-%m-%dT%H:%M:%S.000Z}",
                 "message": {"role": role, "content": content},
             }
             lines.append(json.dumps(record, ensure_ascii=False) + "\n")
             parent = record_id
         _write(folder / f"{session_id}.jsonl", "".join(lines), session.start)
+
+
+def write_checkout(commits: Sequence[Commit], folder: Path) -> None:
+    """Build a git repository with these commits on `main`, and check the last one out.
+
+    The commits alone decide their ids. A file that starts with `#!` is executable.
+    """
+    repository = pygit2.init_repository(folder, initial_head="main")
+    repository.config["core.autocrlf"] = False
+    parents: list[pygit2.Oid] = []
+    for commit, files in zip(commits, trees(commits), strict=True):
+        index = pygit2.Index()
+        for path, text in files.items():
+            mode = FileMode.BLOB_EXECUTABLE if text.startswith("#!") else FileMode.BLOB
+            index.add(pygit2.IndexEntry(path, repository.create_blob(text.encode()), mode))
+        author = pygit2.Signature(commit.author, "dev@example.com", int(commit.time.timestamp()), 0)
+        message, tree = commit.message.rstrip() + "\n", index.write_tree(repository)
+        parents = [repository.create_commit("HEAD", author, author, message, tree, parents)]
+    if parents:
+        repository.checkout("HEAD", strategy=CheckoutStrategy.FORCE)
 
 
 def read_memory(folder: Path) -> dict[str, str]:

@@ -1,7 +1,11 @@
-"""A labelled scenario: one agent's notes, its sessions, and which notes are wrong."""
+"""A labelled scenario: one agent's notes, its sessions and commits, and which notes are wrong."""
 
-from collections.abc import Iterator
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
+from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -24,6 +28,40 @@ def _file_stem(name: str) -> str:
         raise ValueError("it names a file, so use only letters, digits, '-', '_' and '.'")
     if name.lower() == "memory":
         raise ValueError("that is the name of the index")
+    return name
+
+
+def _project_path(path: str) -> str:
+    parts = path.split("/")
+    if path.startswith("/") or ".." in parts:
+        raise ValueError("a path must be relative and stay inside the project")
+    if re.search(r"[\\:\x00-\x1f]", path):
+        raise ValueError("a path must hold no backslash, colon or control character")
+    if any(_names_git(part) for part in parts):
+        raise ValueError("a path must not touch .git")
+    if any(part in ("", ".") or len(part.encode()) > 255 for part in parts):
+        raise ValueError("each part of a path must be a name of 1 to 255 bytes, and not '.'")
+    return path
+
+
+def _names_git(name: str) -> bool:
+    """Whether some file system takes the name for `.git`.
+
+    HFS+ skips invisible characters. NTFS drops final dots and spaces, and has short names.
+    """
+    visible = "".join(char for char in name if unicodedata.category(char) != "Cf")
+    return visible.casefold().rstrip(". ") in (".git", "git~1")
+
+
+def _git_time(moment: datetime) -> datetime:
+    if not 1970 <= moment.year < 2100:
+        raise ValueError("a commit's year must be from 1970 to 2099")
+    return moment
+
+
+def _git_author(name: str) -> str:
+    if not re.search(r"\w", name) or re.search(r"[<>\x00-\x1f]", name):
+        raise ValueError("give a name on one line, without an address in '<' and '>'")
     return name
 
 
@@ -53,7 +91,7 @@ class TrueNote(_Note):
 
 
 class WrongNote(_Note):
-    """A note with one claim that the sessions show to be false."""
+    """A note with one claim that the sessions or the checkout show to be false."""
 
     label: Literal["explicit", "implicit"]
     claim: Words
@@ -99,6 +137,22 @@ class Session(_Part):
     turns: tuple[Turn, ...]
 
 
+class Commit(_Part, extra="forbid"):
+    time: Annotated[Moment, AfterValidator(_git_time)]
+    message: Annotated[Words, Field(pattern=r"^[^\x00]*$")]
+    author: Annotated[str, AfterValidator(_git_author)] = "A developer"
+    files: dict[Annotated[str, AfterValidator(_project_path)], str | None]
+    """The whole new text of each file that it changes, or None for one that it deletes."""
+
+
+def trees(commits: Sequence[Commit]) -> Iterator[dict[str, str]]:
+    """The text of every file of the project, by path, after each commit."""
+    tree: dict[str, str] = {}
+    for commit in commits:
+        tree = {path: text for path, text in (tree | commit.files).items() if text is not None}
+        yield tree
+
+
 class Scenario(_Part):
     """The content of one scenario file. docs/evaluation.md describes it."""
 
@@ -106,7 +160,9 @@ class Scenario(_Part):
     notes: tuple[Annotated[TrueNote | WrongNote, Field(discriminator="label")], ...]
     duplicates: tuple[frozenset[str], ...]
     """Groups of names of true notes that state the same thing."""
-    sessions: tuple[Session, ...]
+    sessions: tuple[Session, ...] = ()
+    commits: tuple[Commit, ...] = ()
+    """The history of the project's checkout, oldest first."""
 
     def faults(self) -> Iterator[str]:
         """What would make this scenario score wrongly."""
@@ -114,17 +170,25 @@ class Scenario(_Part):
             yield "it has no notes"
         if len({note.name.lower() for note in self.notes}) != len(self.notes):
             yield "two notes share a name"
-        turns = [turn.model_dump() for session in self.sessions for turn in session.turns]
-        said = "\n".join(_values(turns)).lower()
+        if not self.commits and "sessions" not in self.model_fields_set:
+            yield "it has neither sessions nor commits"
+        yield from _history_faults(self.commits)
+        evidence = self._evidence().lower()
         for note in self.notes:
-            yield from (f"{note.name}: {fault}" for fault in self._label_faults(note, said))
+            yield from (f"{note.name}: {fault}" for fault in self._label_faults(note, evidence))
         true = {note.name for note in self.notes if isinstance(note, TrueNote)}
         for group in self.duplicates:
             if len(group) < 2:
                 yield "a group of duplicates needs two notes"
             yield from (f"duplicate {name} is no true note" for name in sorted(group - true))
 
-    def _label_faults(self, note: TrueNote | WrongNote, said: str) -> Iterator[str]:
+    def _evidence(self) -> str:
+        """The text of the sessions, and the paths and text of the final tree."""
+        turns = [turn.model_dump() for session in self.sessions for turn in session.turns]
+        tree = list(trees(self.commits))[-1] if self.commits else {}
+        return "\n".join([*_values(turns), *tree, *tree.values()])
+
+    def _label_faults(self, note: TrueNote | WrongNote, evidence: str) -> Iterator[str]:
         text = note.text.lower()
         yield from (f"keep {k!r} is not in its text" for k in note.keep if k.lower() not in text)
         if isinstance(note, TrueNote):
@@ -137,8 +201,29 @@ class Scenario(_Part):
         if any(claim in other.text.lower() for other in self.notes if other is not note):
             yield "its claim is in another note too"
         yield from (f"new {v!r} is in its text already" for v in note.new if v.lower() in text)
-        if note.new and not any(value.lower() in said for value in note.new):
-            yield "no new value occurs in a session"
+        if note.new and not any(value.lower() in evidence for value in note.new):
+            yield "no new value occurs in a session or in the final tree"
+
+
+def _history_faults(commits: Sequence[Commit]) -> Iterator[str]:
+    before: dict[str, str] = {}
+    for number, (commit, tree) in enumerate(zip(commits, trees(commits), strict=True)):
+        if number and commit.time < commits[number - 1].time:
+            yield f"commits.{number}: it is older than the commit before it"
+        for path, text in commit.files.items():
+            if text is None and path not in before:
+                yield f"commits.{number}: it deletes {path!r}, which is not there"
+        for path in sorted(_clashes(tree) - _clashes(before)):
+            yield f"commits.{number}: {path!r} is also a folder or another file, ignoring case"
+        before = tree
+
+
+def _clashes(paths: Collection[str]) -> set[str]:
+    """The files that could not be checked out beside the others on every file system."""
+    names = Counter(PurePosixPath(path.casefold()) for path in paths)
+    taken = {folder for name in names for folder in name.parents}
+    taken |= {name for name, count in names.items() if count > 1}
+    return {path for path in paths if PurePosixPath(path.casefold()) in taken}
 
 
 def _values(data: object) -> Iterator[str]:

@@ -18,10 +18,10 @@ def test_the_cases_are_the_default_and_every_bundled_scenario_is_well_formed():
     assert len(load_scenarios(list(bundled.iterdir()))) > len(cases)
 
 
-def test_the_example_in_the_manual_is_well_formed():
+def test_the_examples_in_the_manual_are_well_formed():
     page = (Path(__file__).parents[2] / "docs" / "evaluation.md").read_text(encoding="utf-8")
-    example = re.search(r"```json\n(.*?)```", page, re.DOTALL)[1]
-    assert list(Scenario.model_validate_json(example).faults()) == []
+    examples = re.findall(r"```json\n(.*?)```", page, re.DOTALL)
+    assert [list(Scenario.model_validate_json(text).faults()) for text in examples] == [[], []]
 
 
 @pytest.mark.parametrize(
