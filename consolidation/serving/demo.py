@@ -13,14 +13,20 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
+from pydantic import TypeAdapter
 
 from consolidation.config import FILE_NAME, load_config
 from consolidation.errors import DreamError, UsageError
+from consolidation.evaluation.layout import write_checkout
+from consolidation.evaluation.scenario import Commit
 from consolidation.scope import Scope
 from consolidation.serving.children import child
 from consolidation.serving.local import local_server
 
-SCOPES: dict[str, dict[str, int]] = {"coding": {"budget": 600}, "game": {}}
+SCOPES: dict[str, dict[str, object]] = {
+    "coding": {"projects": ["coding/project"], "budget": 600},
+    "game": {},
+}
 
 
 @dataclass(frozen=True)
@@ -66,7 +72,7 @@ class Demo:
 
 
 def set_up(folder: Path | None, options: dict[str, object]) -> Demo:
-    """Copy the data, and write its `dream.toml` with these options and its launcher."""
+    """Copy the data, build its checkout, and write its launcher and its `dream.toml`."""
     given = {key: value for key, value in options.items() if value is not None}
     Scope(Path()).with_options(**given)
     if folder and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -74,8 +80,11 @@ def set_up(folder: Path | None, options: dict[str, object]) -> Demo:
     demo = Demo((folder or Path(tempfile.mkdtemp(prefix="dream-demo-"))).resolve())
     with as_file(files("consolidation.data")) as data:
         for source in (data / "demo").rglob("*"):
-            if source.is_file():  # Contents only: an installed package may be read-only.
-                target = demo.folder / source.relative_to(data / "demo")
+            target = demo.folder / source.relative_to(data / "demo")
+            if source.name == "commits.json":
+                commits = TypeAdapter(list[Commit]).validate_json(source.read_bytes())
+                write_checkout(commits, target.with_name("project"))
+            elif source.is_file():  # Contents only: an installed package may be read-only.
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(source, target)
     scopes = {

@@ -2,6 +2,9 @@ import re
 import subprocess
 from pathlib import Path
 
+import pygit2
+
+from consolidation.serving.demo import set_up
 from tests.support.files import snapshot
 
 README = Path(__file__).parents[2] / "README.md"
@@ -35,6 +38,24 @@ def test_the_demo_shows_its_corrections_and_commands_that_work_when_pasted(
     assert snapshot(folder / "game") != before
     paste("undo --run")
     assert snapshot(folder / "game") == before
+
+
+def test_the_coding_demo_has_a_clean_checkout_as_its_project(tmp_path):
+    demo = set_up(tmp_path / "demo", {})
+    project = demo.folder / "coding" / "project"
+    assert {s.name: s.projects for s in demo.scopes} == {"coding": (project,), "game": ()}
+    repository = pygit2.Repository(project)
+    assert (repository.head.shorthand, repository.status()) == ("main", {})
+    assert not list(demo.folder.rglob("commits.json"))
+
+
+def test_the_demos_checkout_lacks_only_the_noted_paths_that_were_moved(tmp_path):
+    coding = set_up(tmp_path / "demo", {}).folder / "coding"
+    notes = "".join(path.read_text() for path in (coding / "memory").iterdir())
+    paths = re.findall(r"`((?:\./)?\w+/[\w./]*)`", notes)
+    missing = {path for path in paths if not (coding / "project" / path).exists()}
+    assert missing == {"toolshed/utils/fees.py", "tests/factories.py"}
+    assert not any("factories" in path.read_text() for path in (coding / "transcripts").iterdir())
 
 
 def test_the_demo_never_writes_into_a_folder_that_holds_something(dream, home):
