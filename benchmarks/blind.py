@@ -5,7 +5,8 @@
 
 Each request without an answer is written to DIR/requests/ID.txt. Whoever answers reads only that
 file, and writes DIR/answers/ID.json. Rerun until no request is left: there is a round each for
-learn, check and merge. The figures then follow, with the step at which each miss was lost.
+learn and merge, and up to four for check. The figures then follow, with the step at which each miss
+was lost.
 
 `--coverage` needs no answers. It tells whether search alone shows the evidence for each label.
 """
@@ -25,7 +26,12 @@ from consolidation.api import night
 from consolidation.engines.transports.command import Command
 from consolidation.engines.transports.replies import read_answer
 from consolidation.engines.transports.request import Call, Fault, Reason, Reply
-from consolidation.evaluation.layout import read_memory, write_memory, write_transcripts
+from consolidation.evaluation.layout import (
+    read_memory,
+    write_checkout,
+    write_memory,
+    write_transcripts,
+)
 from consolidation.evaluation.loading import load_scenarios
 from consolidation.evaluation.scenario import Scenario, ToolTurn, UserTurn, WrongNote
 from consolidation.evaluation.scoring import Mark, add_up, judge
@@ -38,7 +44,7 @@ from consolidation.scope import Scope
 
 STAGES = ("ingest", "learn", "check", "merge", "repair")
 """Pages and the injected list add no fact, so they are not scored and cost no round."""
-OPTIONS = Options(engine="command", command="blind", prices=(0, 0), apply="all", concurrency=1)
+OPTIONS = Options(engine="command", command="blind", prices=(0, 0), apply="all", concurrency=64)
 SHOWN_MEMORY = Path("/home/dev/.claude/projects/project/memory")
 """What transcripts call the memory folder, so that requests are the same in every round."""
 
@@ -93,7 +99,10 @@ def run(scenario: Scenario, folder: Path | None) -> Night:
         memory, transcripts = Path(scratch, "memory"), Path(scratch, "transcripts")
         write_memory(scenario, memory)
         write_transcripts(scenario, transcripts, SHOWN_MEMORY)
-        scope = Scope(memory, (transcripts,), OPTIONS, home=Path(scratch, "home"))
+        projects = (Path(scratch, "project"),) if scenario.commits else ()
+        for project in projects:
+            write_checkout(scenario.commits, project)
+        scope = Scope(memory, (transcripts,), OPTIONS, "", projects, Path(scratch, "home"))
         with night.begin(scope, Focus(STAGES)) as tonight:
             for stage in tonight.stages:
                 tonight.run_stage(stage)

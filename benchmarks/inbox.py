@@ -27,10 +27,10 @@ from consolidation.focus import Focus
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
 from consolidation.stages import corrections
-from consolidation.stages.rulings import Ruling
 from consolidation.store.database import database_path, open_store
 from consolidation.store.events import events_after
 from consolidation.transcripts.events import Source
+from consolidation.verify.rulings import Ruling
 from consolidation.web.server import ReviewServer
 
 ROUNDS = 9

@@ -29,7 +29,7 @@ class Policy(Table):
 
     kinds: tuple[KindName, ...] = ()
     """Kinds of change to apply."""
-    sources: tuple[Literal["user", "tool"], ...] = ("user", "tool")
+    sources: tuple[Literal["user", "tool", "project"], ...] = ("user", "tool", "project")
     """Apply such a change only if all its evidence comes from these sources."""
     max_share: float = Field(0.3, gt=0, le=1)
     """Hold the scope for review if a night would change more than this share of its notes."""

@@ -53,9 +53,10 @@ class Question(ABC):
     template: ClassVar[str]
 
     @classmethod
-    def system(cls, *, examples: bool, customer: bool) -> str:
+    def system(cls, *, examples: bool, customer: bool, checkout: bool) -> str:
         """The instructions. They hold no user text, so every request shares them."""
-        return _render(cls.template, "system", {"examples": examples, "customer": customer})
+        variables = {"examples": examples, "customer": customer, "checkout": checkout}
+        return _render(cls.template, "system", dict(variables))
 
     def prompt(self) -> str:
         return _render(self.template, "prompt", vars(self))

@@ -86,9 +86,9 @@ def _by_event(evidence: Iterable[Quote]) -> dict[int, list[Quote]]:
 
 
 def _scenes(quotes: Sequence[Quote], events: Mapping[int, Event]) -> list[Scene]:
-    """Quotes that follow closely in one session make one scene."""
+    """Quotes that follow closely in one session make one scene, and so do those of one file."""
     found: list[Scene] = []
-    for number, own in _by_event(quotes).items():
+    for number, own in _by_event(item for item in quotes if not item.commit).items():
         event = events.get(number)
         if event is None or not all(item.quote in event.text for item in own):
             found.append(Scene(tuple(own), ()))
@@ -100,6 +100,10 @@ def _scenes(quotes: Sequence[Quote], events: Mapping[int, Event]) -> list[Scene]
             earlier = found.pop()
             own, turns = [*earlier.quotes, *own], earlier.turns + turns
         found.append(Scene(tuple(own), turns))
+    files = defaultdict(list)
+    for item in (item for item in quotes if item.commit):
+        files[item.file, item.commit].append(item)
+    found += (Scene(tuple(own), ()) for own in files.values())
     return [_with_neighbours(scene, events) if scene.turns else scene for scene in found]
 
 

@@ -19,9 +19,9 @@ from consolidation.memory.notes import Note, Part
 from consolidation.scope import Scope
 from consolidation.stages import corrections
 from consolidation.stages.copies import followed
-from consolidation.stages.rulings import Ruling
 from consolidation.store.database import open_store
 from consolidation.transcripts.redaction import MASK, redact
+from consolidation.verify.rulings import Ruling
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from consolidation.changes.edits import paths_of
 from consolidation.changes.model import AGENT, PERSON, Change, Edit, Kind, Status
 from consolidation.changes.plan import plan
 from consolidation.changes.scrubbing import Scrub
+from consolidation.checkout.files import open_checkout
 from consolidation.errors import UsageError
 from consolidation.language import normal, words
 from consolidation.memory import Memory, load_memory
@@ -104,6 +105,7 @@ def plan_forgetting(
     edits = found.edits if memory.layout.writable else ()
     remaining = {Path(stored.path) for stored in whole if stored.path}
     remaining.update(_holding(found, sorted(known) + _left_alone(memory, found), progress))
+    remaining.update(_committed(scope, found))
     return replace(
         found,
         edits=edits,
@@ -146,6 +148,7 @@ def _of_note(db: Database, memory: Memory, name: str) -> Forgetting:
 def _of_session(db: Database, memory: Memory, name: str) -> Forgetting:
     stored = {session.id for session in events.sessions(db)}
     stored.update(item.session for change in log.listed(db) for item in change.evidence)
+    stored.discard("")  # A quote from the checkout has no session.
     matches = {name} & stored or {id_ for id_ in stored if name and id_.startswith(name)}
     if not matches and forgotten.is_forgotten(db, name):
         matches = {name}
@@ -217,6 +220,15 @@ def _left_alone(memory: Memory, found: Forgetting) -> list[Path]:
         file for file in others if file.relative_to(layout.root).as_posix() not in memory.documents
     }
     return sorted(unread.union(layout.root / path for path in (*memory.unread, *kept)))
+
+
+def _committed(scope: Scope, found: Forgetting) -> Iterator[Path]:
+    """The projects' files that hold it. They are never written, and are read with it masked."""
+    if texts := TextFilter.of(found.texts):
+        checkout = open_checkout(scope)
+        for path, data in checkout.contents.items():
+            if texts.spans(data.decode(errors="replace")):
+                yield checkout.file_at(path)
 
 
 def _holding(found: Forgetting, files: list[Path], progress: Progress) -> Iterator[Path]:

@@ -1,4 +1,4 @@
-"""Tell from file statuses alone that a night has nothing to do (rule 10)."""
+"""Tell from file statuses and branches alone that a night has nothing to do (rule 10)."""
 
 import json
 from dataclasses import asdict
@@ -7,7 +7,7 @@ from functools import cache
 from importlib.metadata import version as installed
 from pathlib import Path
 
-from consolidation.api.report import Report
+from consolidation.api.report import ClaimCounts, Report
 from consolidation.language import digest
 from consolidation.memory.files import fingerprint, version
 from consolidation.scope import Scope
@@ -18,7 +18,7 @@ from consolidation.transcripts.discovery import transcript_files
 def inputs(scope: Scope) -> str:
     """A hash of everything outside the store that a night depends on."""
     settings = (_release(), scope.options.model_dump_json(), scope.projects)
-    return digest(*settings, fingerprint(scope), _statuses(transcript_files(scope)))
+    return digest(*settings, fingerprint(scope), _statuses(transcript_files(scope)), _heads(scope))
 
 
 def recall(scope: Scope, run: str, seen: str) -> Report | None:
@@ -29,7 +29,10 @@ def recall(scope: Scope, run: str, seen: str) -> Report | None:
             return None
         _stamp(scope).write_text(json.dumps(stamp | {"run": run}), encoding="utf-8")
         problems = [Problem(**problem) for problem in stamp["problems"]]
-        return Report(run, pending=stamp["pending"], problems=problems, held=stamp["held"])
+        counts = ClaimCounts(**stamp["claims"])
+        return Report(
+            run, claims=counts, pending=stamp["pending"], problems=problems, held=stamp["held"]
+        )
     except (OSError, ValueError, KeyError, TypeError):
         return None
 
@@ -40,6 +43,7 @@ def remember(scope: Scope, seen: str, report: Report) -> None:
         "state": "" if report.unfinished else digest(seen, _store(scope)),
         "since": waiting_since(scope),
         "pending": report.pending,
+        "claims": asdict(report.claims),
         "held": report.held,
         "problems": [asdict(problem) for problem in report.problems],
     }
@@ -71,6 +75,14 @@ def waiting_since(scope: Scope) -> float:
         return _stamp(scope).stat().st_mtime if stamp["state"] else float(stamp["since"])
     except (OSError, ValueError, KeyError, TypeError):
         return 0.0
+
+
+def _heads(scope: Scope) -> str:
+    if not scope.projects:
+        return ""
+    from consolidation.checkout.files import open_checkout  # Only such a scope pays for libgit2.
+
+    return open_checkout(scope).state
 
 
 @cache

@@ -9,6 +9,20 @@ from consolidation.tally import Problem
 
 
 @dataclass(frozen=True)
+class ClaimCounts:
+    """How the claims stand. Each is counted once."""
+
+    wrong: int = 0
+    """Those with a correction that is pending, or that this run applied."""
+    doubted: int = 0
+    """Those with a flag."""
+    verified: int = 0
+    uncheckable: int = 0
+    """Those that were judged, with nothing to show whether they hold."""
+    unchecked: int = 0
+
+
+@dataclass(frozen=True)
 class Report:
     run: str
     sessions: int = 0
@@ -29,12 +43,14 @@ class Report:
     """Work is left for the next night."""
     held: bool = False
     """The policy held the scope for review."""
+    claims: ClaimCounts = field(default_factory=ClaimCounts)
 
     def as_json(self) -> dict[str, Any]:
         return vars(self) | {
             "model_calls": self.usage.calls,
             "changes": [change.as_json() for change in self.changes],
             "problems": [asdict(problem) for problem in self.problems],
+            "claims": asdict(self.claims),
             "usage": asdict(self.usage),
             "estimate": self.estimate and asdict(self.estimate),
         }

@@ -123,12 +123,11 @@ def _layers(layer: str | None, sources: Collection[str] | None) -> set[str]:
 
 
 def _sources(names: Collection[str] | None) -> list[Source] | None:
-    try:
-        return [
-            Source(name) for name in ([names] if isinstance(names, str) else names or ())
-        ] or None
-    except ValueError as error:
-        raise UsageError(f"{error}. Choose from {', '.join(Source)}.") from None
+    asked = [names] if isinstance(names, str) else names or ()
+    known = [source for source in Source if source is not Source.PROJECT]
+    if unknown := [name for name in asked if name not in known]:
+        raise UsageError(f"{unknown[0]!r} is not a valid Source. Choose from {', '.join(known)}.")
+    return list(map(Source, asked)) or None
 
 
 def _moment(given: date | None, hour: time) -> datetime | None:

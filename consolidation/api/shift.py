@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from consolidation.api.report import Report
+from consolidation.api.report import ClaimCounts, Report
 from consolidation.changes import log, proposals, writer
-from consolidation.changes.model import Change, Kind, Status
+from consolidation.changes.model import CORRECTIONS, Change, Kind, Status
 from consolidation.engines.desk import Desk
 from consolidation.engines.offline.engine import OfflineEngine
 from consolidation.engines.protocol import Engine
@@ -30,8 +30,8 @@ from consolidation.stages.secrets import report_secrets
 from consolidation.stages.standing import doubted_notes
 from consolidation.stages.wiki.stage import wiki
 from consolidation.store import changes as table
-from consolidation.store import lessons, runs
-from consolidation.store.database import open_store
+from consolidation.store import claims, lessons, runs
+from consolidation.store.database import Database, open_store
 from consolidation.store.usage import run_usage
 from consolidation.tally import Tally
 
@@ -160,7 +160,26 @@ class Shift:
                 estimate=tally.estimate,
                 unfinished=tally.unfinished,
                 held=self.held,
+                claims=self._counts(db),
             )
+
+    def _counts(self, db: Database) -> ClaimCounts:
+        keys = self.desk.memory.claims.keys()
+        fixes = [r for c in self.applied if c.kind in CORRECTIONS for r in c.revisions]
+        fixed = {(fix.path, fix.new) for fix in fixes}
+        pending = table.claims_of(db, Status.PROPOSED, CORRECTIONS) & keys
+        # A claim that was corrected tonight is counted as it was found, and not as it reads now.
+        rest = {
+            key
+            for key, claim in self.desk.memory.claims.items()
+            if key not in pending and (claim.path, " ".join(claim.text.split())) not in fixed
+        }
+        doubted = rest & log.doubted_claims(db)
+        verified = (rest - doubted) & claims.support(db).keys()
+        silent = rest - doubted - verified
+        judged = silent & claims.marks(db, self.scope.options.engine).keys()
+        wrong = len(pending | {fix.claim for fix in fixes})
+        return ClaimCounts(wrong, len(doubted), len(verified), len(judged), len(silent - judged))
 
     def fail(self) -> None:
         if not self.desk.focus.dry_run:

@@ -88,14 +88,23 @@ class Edit(Record):
 
 
 class Evidence(Record):
-    """A quote. It is kept with the change, so it outlives its event."""
+    """A quote from a session or the checkout. It is kept with the change, and outlives both."""
 
-    session: str
+    session: str = ""
     source: Source
     quote: str
     time: datetime
-    event: int
-    position: int
+    event: int = 0
+    position: int = 0
+    file: str = ""
+    line: int = 0
+    """Where the quote stands at `commit`. 0 for git's own record, or the result of a look-up."""
+    commit: str = ""
+
+    @property
+    def origin(self) -> tuple[int, str, str]:
+        """The same for quotes from one event, and for one line of a file at any commit."""
+        return self.event, self.file, self.quote if self.commit else ""
 
 
 class Revision(Record):
@@ -109,6 +118,8 @@ class Revision(Record):
     verdict: Verdict
     held_from: datetime | None = None
     held_until: datetime | None = None
+    line: int = 0
+    """Where the claim stood in its file when this was proposed."""
 
 
 class Draft(Record):

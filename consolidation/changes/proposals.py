@@ -11,7 +11,7 @@ from consolidation.changes.edits import paths_of
 from consolidation.changes.model import REFRESH, Change, Draft, Hold, Kind, Status
 from consolidation.changes.plan import plan, rehomed
 from consolidation.errors import ConflictError
-from consolidation.language import digest, terms
+from consolidation.language import digest, literals, terms
 from consolidation.memory.encoding import readable
 from consolidation.memory.layout import Layout, layout_of
 from consolidation.scope import Scope
@@ -138,7 +138,7 @@ def _repeats(draft: Draft, declined: Change) -> bool:
         return False
     if draft.kind in (Kind.PAGE, Kind.INJECT, Kind.REPAIR):
         return {effect[:3] for effect in _effect(draft)} == {e[:3] for e in _effect(declined)}
-    if {e.event for e in draft.evidence} <= {e.event for e in declined.evidence}:
+    if {e.origin for e in draft.evidence} <= {e.origin for e in declined.evidence}:
         return True
     if declined.kind is Kind.FLAG:
         return draft.kind is Kind.FLAG
@@ -147,7 +147,13 @@ def _repeats(draft: Draft, declined: Change) -> bool:
 
 
 def _added_terms(draft: Draft) -> set[str]:
-    return {term for r in draft.revisions for term in terms(r.new or "") - terms(r.old)}
+    """Each value counts whole, so that 11:15 is not 10:15 over again."""
+
+    def parts(text: str) -> set[str]:
+        values = literals(text)
+        return values | terms(text) - terms(" ".join(values))
+
+    return {part for r in draft.revisions for part in parts(r.new or "") - parts(r.old)}
 
 
 def _logged(

@@ -39,7 +39,7 @@ class Scrub:
     def _fields(self, change: Change) -> dict[str, object]:
         texts = self.texts
         evidence = tuple(
-            item.model_copy(update={"quote": texts(item.quote)})
+            item.model_copy(update={"quote": texts(item.quote), "file": texts(item.file)})
             for item in change.evidence
             if item.session not in self.sessions
         )

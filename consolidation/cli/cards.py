@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from consolidation.citations import place_of
 from consolidation.cli.output import console, plain
 
 if TYPE_CHECKING:
@@ -20,7 +21,12 @@ _LINES = {
     "file": ("", "bold"),
 }
 _LONGEST_DIFF = 80
-_SPEAKERS = {"user": "The user", "tool": "A tool", "assistant": "The assistant"}
+_SPEAKERS = {
+    "user": "The user",
+    "tool": "A tool",
+    "assistant": "The assistant",
+    "project": "The project",
+}
 
 
 def _subject(change: "Change") -> str:
@@ -74,9 +80,9 @@ def print_card(change: "Change", whole_in: str = "") -> None:
 
 
 def quote_lines(evidence: "Evidence | Support") -> list[Text]:
-    """Who said it and when, then the words."""
+    """Who said it, when and where, then the words."""
     speaker = _SPEAKERS.get(evidence.source, "External text")
-    credit = f"{speaker}, {evidence.time:%Y-%m-%d %H:%M} UTC, session {evidence.session}"
+    credit = f"{speaker}, {evidence.time:%Y-%m-%d %H:%M} UTC, {place_of(evidence)}"
     return [plain(credit, "dim"), *(plain(f"  > {line}") for line in evidence.quote.split("\n"))]
 
 

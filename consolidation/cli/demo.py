@@ -39,7 +39,7 @@ def demo(
     options = {"engine": engine, "model": model, "base_url": base_url, "command": command}
     made = set_up(folder, {**options, "max_cost": max_cost})
     if not as_json:
-        say(f"Copied the notes and transcripts of two agents to {made.folder}")
+        say(f"Copied the notes, transcripts and project of two agents to {made.folder}")
         say("Running the nightly Prefect flow on them, with a temporary server of its own.")
     with interrupted_by_signals(), console(stderr=True).status("This takes about half a minute"):
         summary = made.run_flow()

@@ -76,7 +76,7 @@ def why(
         return
     for view in story.notes:
         console().print(_headline(view), plain(view.text), sep="\n")
-        say("\nConfirmed by:" if view.support else "\nNo session has confirmed it yet.", "bold")
+        say("\nConfirmed by:" if view.support else "\nNothing has confirmed it yet.", "bold")
         for confirmation in view.support:
             console().print(*quote_lines(confirmation), sep="\n")
         say()

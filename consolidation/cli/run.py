@@ -98,7 +98,7 @@ def run(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Check the notes against the transcripts, and propose changes."""
+    """Check the notes against the project and its sessions, and propose changes."""
     from consolidation.api import night
 
     chosen = chosen_scope(memory, scope, transcripts).with_options(

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from consolidation.cli.cards import print_list
+from consolidation.cli.corrections import correction_lines
 from consolidation.cli.output import command_for, say
 from consolidation.tally import counted
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from consolidation.scope import Scope
     from consolidation.store.usage import Usage
 
-_LISTED = 10
+_LISTED, _CORRECTIONS = 10, 100
 _PLURALS = {
     "retire": ("retirement", ""),
     "add": ("new note", ""),
@@ -26,15 +27,17 @@ def print_summary(scope: "Scope", report: "Report") -> None:
     """Corrections come first, however many pages and repairs there are."""
     from consolidation.api.review import riskiest_first
 
+    changes = riskiest_first(report.changes)
+    if not report.estimate:
+        _print_established(scope, report, changes)
     read = f"{counted(report.sessions, 'new session')}, {counted(report.events, 'new event')}"
     say(f"Run {report.run}: {read}.", "bold")
-    if not (scope.transcripts or report.sessions):
+    if not (scope.transcripts or scope.projects or report.sessions):
         say("No transcripts are named, so nothing new was read. Give --transcripts.", "yellow")
     if report.estimate:
         say(f"Dry run, nothing was sent. It would take about {_cost(report.estimate)}.")
     elif report.usage.calls:
         say(f"It took {_cost(report.usage)}.")
-    changes = riskiest_first(report.changes)
     for status, verb in (
         ("applied", "Applied"),
         ("proposed", "Proposed"),
@@ -46,7 +49,7 @@ def print_summary(scope: "Scope", report: "Report") -> None:
             say(f"{verb} {', '.join(parts)}.")
     if not changes and not report.estimate:
         say("No new changes.")
-    if leading := [change for change in changes if change.kind not in ("page", "inject", "repair")]:
+    if leading := [change for change in changes if change.kind in ("merge", "add", "flag")]:
         say()
         print_list(leading[:_LISTED])
         if len(leading) > _LISTED:
@@ -55,6 +58,23 @@ def print_summary(scope: "Scope", report: "Report") -> None:
         say("\nFlags, and changes to instruction files or to pages that you edited, always wait.")
     _print_remarks(report)
     _print_next(scope, report)
+
+
+def _print_established(scope: "Scope", report: "Report", changes: list["Change"]) -> None:
+    """How the claims stand, then a line for each correction."""
+    counts = report.claims
+    if not (total := sum(vars(counts).values())):
+        return
+    parts = [f"{counts.wrong:,} wrong", *[f"{counts.doubted:,} doubted"] * bool(counts.doubted)]
+    parts += [f"{counts.verified:,} verified", f"{counts.uncheckable:,} not checkable"]
+    parts += [f"{counts.unchecked:,} not checked yet"] * bool(counts.unchecked)
+    say(f"{counted(total, 'claim')}: {', '.join(parts)}", "bold")
+    lines = [line for change in changes for line in correction_lines(scope, change)]
+    for line in lines[:_CORRECTIONS]:
+        say(line)
+    if len(lines) > _CORRECTIONS:
+        say(f"... and {len(lines) - _CORRECTIONS} more.")
+    say()
 
 
 def _always_waits(change: "Change") -> bool:

@@ -7,9 +7,13 @@ from typing import TYPE_CHECKING
 
 from consolidation.changes import proposals
 from consolidation.changes.model import Change, Draft
+from consolidation.checkout.files import open_checkout
+from consolidation.checkout.queries import Inspector
 from consolidation.focus import Focus
 from consolidation.memory import Memory, load_memory
 from consolidation.scope import Scope
+from consolidation.store import forgotten
+from consolidation.store.database import open_store
 from consolidation.tally import Tally
 
 if TYPE_CHECKING:
@@ -42,6 +46,12 @@ class Desk:
     def reload(self) -> Memory:
         self._memory = load_memory(self.scope, self.tally, self._memory)
         return self._memory
+
+    @cached_property
+    def inspector(self) -> Inspector:
+        """The scope's projects, as they were when first asked for."""
+        with open_store(self.scope) as db:
+            return Inspector(open_checkout(self.scope, self.tally, forgotten.text_filter(db)))
 
     @cached_property
     def events(self) -> "EventSearch":

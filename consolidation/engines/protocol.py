@@ -5,14 +5,16 @@ nothing for work that it could not do, and that work is asked again the next nig
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Literal, Protocol
 
 from consolidation.changes.model import Verdict
+from consolidation.checkout.lookups import Lookup
+from consolidation.checkout.queries import Query
 from consolidation.memory.notes import Claim, Note
-from consolidation.transcripts.events import Event, Session
+from consolidation.transcripts.events import Session
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,15 @@ class Quote:
 
     event: int
     text: str
+
+
+@dataclass(frozen=True)
+class CheckoutQuote:
+    """Lines that the engine says a query of the checkout gives."""
+
+    query: Query
+    text: str = ""
+    """Empty to cite the outcome: that nothing was found, or how much."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,11 @@ class Lesson:
     notes: tuple[NewNote, ...] = ()
 
 
+class Timed(Protocol):
+    @property
+    def time(self) -> datetime: ...
+
+
 @dataclass(frozen=True)
 class Dated:
     """When a claim was made (rule 3)."""
@@ -64,8 +80,13 @@ class Dated:
     since: datetime
     """Earlier evidence is older than the claim: the start of the session that wrote it."""
 
-    def yields_to(self, event: Event) -> bool:
-        return not self.firm or event.time >= self.since
+    @property
+    def is_reviewed(self) -> bool:
+        """Whether a change of ours, or a person's edit on review, wrote the claim."""
+        return self.since > self.time
+
+    def yields_to(self, said: Timed) -> bool:
+        return not self.firm or said.time >= self.since
 
 
 @dataclass(frozen=True)
@@ -80,6 +101,12 @@ class Due:
     """By claim key."""
     ties: tuple[str, ...] = ()
     """Sessions that bear on the note, by what learn read after `seen`."""
+    new: frozenset[str] = frozenset()
+    """The keys of the claims that this judge has never judged."""
+    changed: frozenset[str] = frozenset()
+    """The keys of those whose verdict rests on something that the checkout no longer shows."""
+    lookups: Mapping[str, tuple[Lookup, ...]] = field(default_factory=dict)
+    """What each claim's last verdict rested on."""
 
 
 class Ground(StrEnum):
@@ -108,6 +135,7 @@ class Finding:
     ground: Ground = Ground.EVIDENCE
     related: tuple[Note, ...] = ()
     """The other side of a clash."""
+    lines: tuple[CheckoutQuote, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -116,6 +144,8 @@ class Checked:
 
     claims: tuple[Claim, ...]
     findings: tuple[Finding, ...] = ()
+    lookups: Mapping[str, tuple[Lookup, ...]] | None = None
+    """What was looked up for each claim. None if the last verdicts stand, with their basis."""
 
 
 @dataclass(frozen=True)
@@ -151,6 +181,9 @@ class Wording:
 
 class Engine(Protocol):
     """Made for one run, from its `Desk`."""
+
+    judge: str
+    """Names the model, if there is one. Another judges every claim again."""
 
     def learn(self, sessions: Sequence[Unread]) -> Iterable[Lesson]:
         """Read sessions, which come newest first."""

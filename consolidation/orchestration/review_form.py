@@ -16,6 +16,7 @@ from pydantic import Field, create_model
 
 from consolidation.changes.diff import marked_lines
 from consolidation.changes.model import Change
+from consolidation.citations import place_of
 from consolidation.orchestration.markdown import escaped, fenced
 from consolidation.scope import Scope
 
@@ -26,7 +27,12 @@ WIDTH = 56
 MOST_LINES = 60
 SWEPT_RUNS = 20
 _SIGNS = {"file": "", "removed": "- ", "added": "+ "}
-_SPEAKERS = {"user": "The user", "tool": "A tool", "assistant": "The assistant"}
+_SPEAKERS = {
+    "user": "The user",
+    "tool": "A tool",
+    "assistant": "The assistant",
+    "project": "The project",
+}
 
 
 def form_for(shown: Sequence[tuple[Scope, Change]], preface: str) -> type[RunInput]:
@@ -66,7 +72,8 @@ def _card(change: Change) -> Iterator[str]:
         yield f"`dream show {change.id} --all-scopes` has {len(lines) - MOST_LINES} more lines."
     for evidence in change.evidence:
         speaker = _SPEAKERS.get(evidence.source, "External text")
-        yield f"{speaker}, {evidence.time:%Y-%m-%d}:\n\n> {escaped(evidence.quote)}"
+        place = f", {escaped(place_of(evidence))}" if evidence.commit else ""
+        yield f"{speaker}, {evidence.time:%Y-%m-%d}{place}:\n\n> {escaped(evidence.quote)}"
 
 
 def _wrapped(line: str) -> list[str]:

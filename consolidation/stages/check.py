@@ -1,28 +1,39 @@
 """Check: give each affected claim a verdict, and propose the smallest fix."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 
 from consolidation.changes import log
 from consolidation.changes.model import DOUBTS, Change, Status, Verdict
+from consolidation.checkout.files import report_gaps
+from consolidation.checkout.lookups import Lookup, Tool
+from consolidation.checkout.queries import Inspector, Observation, Query, lines_around, locate
+from consolidation.checkout.references import references_in
 from consolidation.engines.desk import Desk
-from consolidation.engines.protocol import Checked, Dated, Due, Engine
+from consolidation.engines.judged import Judged, judge_of, judged
+from consolidation.engines.protocol import Checked, CheckoutQuote, Dated, Due, Engine, Finding
 from consolidation.memory.notes import Note
 from consolidation.stages import corrections
 from consolidation.stages.dating import Calendar, sight_claims
-from consolidation.stages.evidence.quotes import Refused, record_refusal
-from consolidation.stages.rulings import Ruling, rule
-from consolidation.store import claims, events, lessons
+from consolidation.store import claims, events, lessons, verdicts
 from consolidation.store.database import Database, open_store, transaction
-from consolidation.transcripts.events import WITNESSES
+from consolidation.transcripts.events import WITNESSES, Source
+from consolidation.verify.checkout import Unsettled
+from consolidation.verify.quotes import Refused, record_refusal
+from consolidation.verify.rulings import Ruling, rule
+
+MARGIN = 2
+"""Lines beside a quoted one that a verdict rests on too, so that a list which grows is seen."""
 
 
 def check(desk: Desk, engine: Engine) -> list[Change]:
     memory, focus = desk.memory, desk.focus
+    report_gaps(desk.inspector.checkout, desk.tally)
     notes = memory.named(focus.note) if focus.note else memory.notes
-    changes, judged = _check(desk, engine, notes, again=focus.again)
+    changes, done = _check(desk, engine, notes, again=focus.again)
     # Replacing a proposal that covered several claims reopens the others.
     with open_store(desk.scope) as db:
-        reopened = judged - claims.marks(db, desk.scope.options.engine).keys()
+        reopened = done - claims.marks(db, desk.scope.options.engine).keys()
     if reopened:
         notes = [note for note in notes if any(claim.key in reopened for claim in note.claims)]
         changes += _check(desk, engine, notes, again=False)[0]
@@ -32,77 +43,148 @@ def check(desk: Desk, engine: Engine) -> list[Change]:
 def _check(
     desk: Desk, engine: Engine, notes: Sequence[Note], *, again: bool
 ) -> tuple[list[Change], set[str]]:
-    name = desk.scope.options.engine
+    name, judge = desk.scope.options.engine, judge_of(desk, engine.judge)
     with open_store(desk.scope) as db:
         newest = events.newest_event_id(db)
-        due = _due(desk, db, notes, newest, again=again)
+    due = _due(desk, notes, judge, newest, again=again)
     answers = list(engine.check(due)) if due else []
     if desk.focus.dry_run or not answers:
         return [], set()
-    judged = {claim.key for answer in answers for claim in answer.claims}
+    done = {claim.key for answer in answers for claim in answer.claims}
     dates = {key: dated for item in due for key, dated in item.dates.items()}
+    new = done & {key for item in due for key in item.new}
+    changed = done & {key for item in due for key in item.changed}
+    inspector = desk.inspector
+    observed = _observations(inspector, answers, new) if judge else {}
     with open_store(desk.scope) as db, transaction(db):
-        claims.set_marks(db, name, judged, newest)
-        rulings = _rulings(desk, db, answers, dates)
-        _confirm(db, [ruling for ruling in rulings if ruling.verdict is Verdict.SUPPORTED])
+        claims.set_marks(db, name, done, newest)
+        rulings, unsettled = _rulings(desk, db, answers, dates)
+        for key in unsettled:
+            observed[key] += inspector.observe([None])
+        verdicts.save(db, name, judge, inspector.checkout.state, observed)
         doubts = [ruling for ruling in rulings if ruling.verdict is not Verdict.SUPPORTED]
-        drafts = corrections.drafts(desk.memory, doubts)
-        return desk.propose(drafts), judged
+        claims.drop_project_support(db, changed | {ruling.claim.key for ruling in doubts})
+        _confirm(db, [ruling for ruling in rulings if ruling.verdict is Verdict.SUPPORTED])
+        proposed = desk.propose(corrections.drafts(desk.memory, doubts))
+        _withdraw_overtaken(db, name, changed, proposed)
+        return proposed, done
 
 
-def _due(desk: Desk, db: Database, notes: Sequence[Note], newest: int, *, again: bool) -> list[Due]:
-    sightings = sight_claims(db, desk.memory)
-    marks = {} if again else claims.marks(db, desk.scope.options.engine)
-    calendar, ties = Calendar(db), lessons.ties(db)
+def _due(desk: Desk, notes: Sequence[Note], judge: str, newest: int, *, again: bool) -> list[Due]:
+    """The notes with claims that have not met the newest event, this judge or this checkout."""
+    with open_store(desk.scope) as db:
+        sightings = sight_claims(db, desk.memory)
+        calendar, ties = Calendar(db), lessons.ties(db)
+    keys = {claim.key for note in notes for claim in note.claims}
+    past = Judged({}, {}, set()) if again else judged(desk, desk.scope.options.engine, judge, keys)
+    behind = {key for key in keys if past.marks.get(key, -1) < newest} | past.changed
     due = []
     for note in notes:
-        if behind := tuple(claim for claim in note.claims if marks.get(claim.key, -1) < newest):
-            seen = min(marks.get(claim.key, 0) for claim in behind)
-            dates = {claim.key: calendar.dated(sightings[claim.key]) for claim in note.claims}
-            tied = tuple(session for session, mark in ties.get(note.id, {}).items() if mark > seen)
-            due.append(Due(note, behind, seen, dates, tied))
+        if own := frozenset(claim.key for claim in note.claims if claim.key in behind):
+            seen = min(past.marks.get(key, 0) for key in own)
+            due.append(
+                Due(
+                    note,
+                    tuple(claim for claim in note.claims if claim.key in own),
+                    seen,
+                    dates={c.key: calendar.dated(sightings[c.key]) for c in note.claims},
+                    ties=tuple(s for s, mark in ties.get(note.id, {}).items() if mark > seen),
+                    new=frozenset(key for key in own if key not in past.marks),
+                    changed=own & past.changed,
+                    lookups={key: past.lookups(key) for key in own if key in past.bases},
+                )
+            )
     return due
+
+
+def _observations(
+    inspector: Inspector, answers: Collection[Checked], new: set[str]
+) -> dict[str, list[Observation]]:
+    """What each verdict rests on: its references, and what was cited or looked up for it."""
+    asked: dict[str, list[Query]] = {}
+    for answer in answers:
+        cited: dict[str, list[CheckoutQuote]] = defaultdict(list)
+        for finding in answer.findings:
+            cited[finding.claim.key] += finding.lines
+        for claim in (c for c in answer.claims if answer.lookups is not None or c.key in new):
+            looked_up = map(CheckoutQuote, (answer.lookups or {}).get(claim.key, ()))
+            rested_on = _rested_on(inspector, cited[claim.key] or list(looked_up))
+            asked[claim.key] = (
+                [*references_in(claim.text), *rested_on] if inspector.checkout else []
+            )
+    inspector.observe(query for queries in asked.values() for query in queries)
+    return {key: inspector.observe(queries) for key, queries in asked.items()}
+
+
+def _rested_on(inspector: Inspector, quotes: Sequence[CheckoutQuote]) -> Iterator[Query]:
+    """Of a reading, only the quoted lines count. History does not change, so it never does."""
+    for quote in quotes:
+        query, excerpts = quote.query, inspector.run(quote.query).excerpts
+        tool = query.tool if isinstance(query, Lookup) else None
+        if tool is Tool.READ and excerpts:
+            yield lines_around(inspector.checkout, locate(excerpts, quote.text) or excerpts, MARGIN)
+        elif tool not in (Tool.READ, Tool.HISTORY):
+            yield query
 
 
 def _rulings(
     desk: Desk, db: Database, answers: Collection[Checked], dates: dict[str, Dated]
-) -> list[Ruling]:
-    """At most one for each claim: an edit ahead of a flag, and a flag ahead of a confirmation."""
+) -> tuple[list[Ruling], set[str]]:
+    """At most one for each claim: an edit ahead of a flag, and a flag ahead of a confirmation.
+
+    Also the keys of the claims whose finding has to wait for a branch.
+    """
     rulings: list[Ruling] = []
-    for finding in (finding for answer in answers for finding in answer.findings):
-        if finding.verdict is Verdict.UNVERIFIED:
-            continue
+    unsettled = set()
+    findings: Iterator[Finding] = (finding for answer in answers for finding in answer.findings)
+    for finding in (finding for finding in findings if finding.verdict is not Verdict.UNVERIFIED):
         try:
             rulings.append(rule(desk, db, finding, dates[finding.claim.key]))
         except Refused as refusal:
             record_refusal(desk, db, finding.claim.path, refusal, finding.replacement or "")
+            if isinstance(refusal, Unsettled):
+                unsettled.add(finding.claim.key)
     rulings.sort(key=lambda ruling: (ruling.new is None, ruling.verdict is Verdict.SUPPORTED))
     first = {ruling.claim.key: ruling for ruling in reversed(rulings)}
-    return [
+    kept = [
         r
         for r in rulings
         if r is first[r.claim.key] or first[r.claim.key].verdict is Verdict.SUPPORTED
     ]
+    return kept, unsettled
 
 
 def _confirm(db: Database, rulings: Sequence[Ruling]) -> None:
     """Record support, and withdraw the doubts that later evidence has settled."""
     confirmations = [
-        claims.Support(
-            ruling.claim.key, item.session, item.source, item.time, item.event, item.quote
-        )
+        claims.Support(ruling.claim.key, **item.model_dump(exclude={"position"}))
         for ruling in rulings
         for item in ruling.evidence
-        if item.source in WITNESSES
+        if item.source in (*WITNESSES, Source.PROJECT)
     ]
     claims.add_support(db, confirmations)
-    latest = {item.claim: item.time for item in sorted(confirmations, key=lambda item: item.time)}
+    heard = sorted((item for item in confirmations if item.session), key=lambda item: item.time)
+    latest = {item.claim: item.time for item in heard}
     for change in log.pending(db, DOUBTS) if latest else ():
         doubted = max((item.time for item in change.evidence), default=None)
         settled = {
             key for key in change.claims & latest.keys() if doubted and latest[key] > doubted
         }
         if settled:
-            claims.reopen(db, change.claims - settled)
-            remark = "Later evidence confirms the note."
-            log.update(db, change, status=Status.SUPERSEDED, remark=remark)
+            _withdraw(db, change, settled, "Later evidence confirms the note.")
+
+
+def _withdraw_overtaken(
+    db: Database, engine: str, changed: set[str], proposed: Sequence[Change]
+) -> None:
+    """Withdraw what rested on lines that have changed since, and was not proposed again."""
+    standing = {change.id for change in proposed}
+    for change in log.pending(db, DOUBTS) if changed else ():
+        is_ours = change.engine == engine and Source.PROJECT in change.sources
+        if is_ours and change.id not in standing and change.claims & changed:
+            _withdraw(db, change, changed, "The project has changed since.")
+
+
+def _withdraw(db: Database, change: Change, settled: set[str], remark: str) -> None:
+    claims.reopen(db, change.claims - settled)
+    log.update(db, change, status=Status.SUPERSEDED, remark=remark)

@@ -18,7 +18,7 @@ from consolidation.language import (
 from consolidation.memory import Memory
 from consolidation.memory.dates import dates_in
 from consolidation.memory.notes import Claim, Note, Part
-from consolidation.stages.rulings import Ruling
+from consolidation.verify.rulings import Ruling
 
 _LEANS_ON_CONTEXT = re.compile(r"\W*(?:it|its|this|that|they|their|these|he|she|his|her)\b", re.I)
 _HISTORY = re.compile(r"\b(?:was|were|had|used to|formerly|previously|originally)\b", re.I)

@@ -11,7 +11,7 @@ from consolidation.memory import Memory
 from consolidation.memory.front_matter import scalar
 from consolidation.memory.notes import Claim, Document, Note, Part
 from consolidation.stages.copies import substitutions, summary_after, with_bodies, with_copies
-from consolidation.stages.rulings import Ruling
+from consolidation.verify.rulings import Ruling
 
 _ONLY_MARKERS = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)])\s+)*")
 
@@ -49,7 +49,7 @@ def _groups(memory: Memory, fixes: Sequence[Ruling]) -> list[list[Ruling]]:
         note = memory.by_id[fix.claim.note]
         body = _body_after(note, [fix])
         swaps = tuple(dict.fromkeys(substitutions(fix.claim.text, fix.new or ""))) or fix.claim.text
-        bonds: set[Hashable] = {(swaps, note.instruction, item.event) for item in fix.evidence}
+        bonds: set[Hashable] = {(swaps, note.instruction, e.event, e.file) for e in fix.evidence}
         bonds |= {s for s in note.summaries if summary_after(s, [fix], body) != s.text}
         bonds |= {fix.claim.key, *({note.id} & shortened)}
         members = []
@@ -66,9 +66,11 @@ def _draft(memory: Memory, rulings: list[Ruling]) -> Draft:
     for ruling in rulings:
         by_note[memory.by_id[ruling.claim.note]].append(ruling)
     is_flag = rulings[0].new is None
-    kind = Kind.REWRITE if any(r.new for r in rulings) else Kind.FLAG if is_flag else Kind.RETIRE
+    rewrites = any(r.new for r in rulings) or any(note.instruction for note in by_note)
+    kind = Kind.FLAG if is_flag else Kind.REWRITE if rewrites else Kind.RETIRE
     evidence = sorted(
-        {e for r in rulings for e in r.evidence}, key=lambda e: (e.time, e.event, e.quote)
+        {e for r in rulings for e in r.evidence},
+        key=lambda e: (e.time, e.event, e.file, e.line, e.quote),
     )
     related = [note for ruling in rulings for note in ruling.related] if is_flag else []
     return Draft(
@@ -84,8 +86,11 @@ def _draft(memory: Memory, rulings: list[Ruling]) -> Draft:
 
 def _revision(memory: Memory, ruling: Ruling) -> Revision:
     ended = min((e.time for e in ruling.evidence if e.time >= ruling.dated), default=None)
+    note = memory.by_id[ruling.claim.note]
+    start = ruling.claim.start if ruling.claim.path == note.path else note.start
     return Revision(
-        path=memory.by_id[ruling.claim.note].path,
+        path=note.path,
+        line=memory.documents[note.path].text.count("\n", 0, start) + 1,
         claim=ruling.claim.key,
         old=" ".join(ruling.claim.text.split()),
         new=ruling.new and " ".join(ruling.new.split()),

@@ -9,18 +9,19 @@ from pathlib import PurePosixPath
 
 from consolidation.changes import log
 from consolidation.changes.model import AGENT, PERSON, Change, Kind, Status
+from consolidation.checkout.blame import line_dates
 from consolidation.engines.protocol import Dated
 from consolidation.language import digest, normal
 from consolidation.memory import Memory
-from consolidation.memory.history import line_dates
 from consolidation.memory.notes import Claim
-from consolidation.store import claims, events
+from consolidation.store import claims, events, verdicts
 from consolidation.store.claims import Sighting, Support
 from consolidation.store.database import Database, transaction
 from consolidation.transcripts.events import WITNESSES, Event
 
 WRITTEN_AFTER_SESSION = timedelta(hours=2)
 """A note dated this soon after a session's last event is taken to come from that session."""
+CLOCK_SKEW = timedelta(hours=1)
 
 
 def sight_claims(db: Database, memory: Memory) -> dict[str, Sighting]:
@@ -81,6 +82,7 @@ class _FirstSight:
 
     def record(self, new: list[Claim]) -> list[Sighting]:
         fresh, heirs, moved, grounds = [], defaultdict(list), {}, []
+        successors = defaultdict(list)
         for claim in new:
             path, wording = self.memory.by_id[claim.note].path, digest(normal(claim.text))
             change = self._change_that_wrote(claim)
@@ -94,11 +96,15 @@ class _FirstSight:
             fresh.append(Sighting(claim.key, wording, path, *dated))
             if parents := [twin] if twin else parents:
                 heirs[frozenset(parent.key for parent in parents)].append(claim.key)
+                replaced = change.claims if change and not twin else None
+                successors[frozenset(replaced or (p.key for p in parents))].append(claim.key)
         claims.add_sightings(self.db, fresh)
         claims.add_support(self.db, grounds)
         claims.inherit_support(self.db, moved)
         for parent_keys, keys in heirs.items():
             claims.inherit_marks(self.db, keys, parent_keys)
+        for parent_keys, keys in successors.items():
+            verdicts.inherit(self.db, keys, parent_keys)
         return fresh
 
     def _dates(
@@ -116,15 +122,21 @@ class _FirstSight:
         write = self._call_that_wrote(claim)
         if note.written:
             yield note.written, "front-matter", write.session if write else note.origin
-        if write:
-            yield write.time, "transcript", write.session
         document = self.memory.documents[claim.path]
+        # Saving a whole file writes its old lines again, so a line may be older than such a call.
+        if write and write.time <= (self._committed(claim) or document.modified) + CLOCK_SKEW:
+            yield write.time, "transcript", write.session
         if note.dated:  # Ahead of git, since a daily file is often committed long after its day.
             yield note.dated, "name", ""
-        if blamed := self.line_dates(claim.path):  # noqa: SIM102
-            if committed := blamed.get(document.text.count("\n", 0, claim.start)):
-                yield committed, "git", note.origin
+        if committed := self._committed(claim):
+            yield committed, "git", note.origin
         yield document.modified, "mtime", note.origin
+
+    def _committed(self, claim: Claim) -> datetime | None:
+        text = self.memory.documents[claim.path].text
+        opening = text.rfind("\n", 0, claim.start) + 1
+        line = text[opening : text.find("\n", opening) + 1 or None]
+        return self.line_dates(claim.path).get(line.strip())
 
     def _sources_of(self, change: Change) -> list[Sighting]:
         if change.kind is Kind.ADD:

@@ -9,15 +9,15 @@ from consolidation.changes.model import Change, Draft, Kind
 from consolidation.engines.desk import Desk
 from consolidation.engines.instructions import nearby_instructions
 from consolidation.engines.protocol import Engine, Lesson, NewNote, Unread
-from consolidation.language import digest, first_sentence, is_reordered, terms
+from consolidation.language import NEGATIONS, digest, first_sentence, is_reordered, terms
 from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
-from consolidation.stages.evidence import authority, relevance
-from consolidation.stages.evidence.quotes import Refused, record_refusal
-from consolidation.stages.evidence.testimony import FRAMING, Testimony, Witness, hear
-from consolidation.stages.evidence.values import invented
 from consolidation.store import claims, events, lessons
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.transcripts.redaction import MASK
+from consolidation.verify import authority, relevance
+from consolidation.verify.quotes import Refused, record_refusal
+from consolidation.verify.testimony import FRAMING, Testimony, Witness, hear
+from consolidation.verify.values import invented
 
 LONGEST_NOTE = 800
 _NOT_A_NOTE = re.compile(r"<!--|^---|!\[|<(?:script|img|iframe)|[\x00-\x08\x0b-\x1f\x7f]", re.M)
@@ -69,9 +69,10 @@ def _drafts(desk: Desk, db: Database, notes: Sequence[NewNote]) -> Iterator[Draf
     noted = [(old, terms(old.searchable)) for old in desk.memory.notes]
     held = [terms(edit.new or "") for change in waiting for edit in change.edits]
     held += map(terms, nearby_instructions(desk.scope))
+    tonight: list[set[str]] = []
     for note in notes:
         said = terms(note.text) - FRAMING
-        if any(said <= known for known in held):
+        if any(said <= known for known in held) or any(_is_alike(said, t) for t in tonight):
             continue
         alike = (old for old, known in noted if said <= known or relevance.is_noted(note.text, old))
         # So few words may stand in a note by chance.
@@ -85,6 +86,13 @@ def _drafts(desk: Desk, db: Database, notes: Sequence[NewNote]) -> Iterator[Draf
         else:
             taken.add(path)
             held.append(terms(note.text))
+            tonight.append(said)
+
+
+def _is_alike(said: set[str], other: set[str]) -> bool:
+    """Requests that run side by side can each propose one note, in nearly the same words."""
+    differ = (word for word in said ^ other if word in NEGATIONS or not word.isalpha())
+    return len(said) > 7 and 4 * len(said & other) >= 3 * len(said | other) and not any(differ)
 
 
 def _draft(desk: Desk, db: Database, note: NewNote, path: str) -> Draft:
@@ -110,7 +118,7 @@ def _require_grounds(desk: Desk, note: NewNote, testimony: Testimony) -> None:
         raise Refused("neither the user nor a tool is quoted")
     if len(note.text) > LONGEST_NOTE or _NOT_A_NOTE.search(note.text) or MASK in note.text:
         raise Refused("the note is too long, or holds markup or a secret")
-    said, times = [w.said for w in witnesses], [w.event.time for w in witnesses]
+    said, times = [w.said for w in witnesses], [w.time for w in witnesses]
     if invented(note.text, said, times) or invented(note.title.lower(), said, times):
         raise Refused("the note has a value that is not in its evidence")
     if not _draws_on(note, witnesses):

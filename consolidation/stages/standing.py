@@ -32,7 +32,7 @@ class Standing:
     @property
     def witnesses(self) -> set[str]:
         """The sessions that confirm it."""
-        return {confirmation.session for confirmation in self.support}
+        return {confirmation.session for confirmation in self.support} - {""}
 
 
 def doubted_notes(db: Database, memory: Memory) -> set[str]:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from consolidation.engines.desk import Desk
 from consolidation.engines.protocol import Engine, Wording
 from consolidation.language import NEGATIONS, digest, terms
-from consolidation.stages.evidence.quotes import Refused, record_refusal
-from consolidation.stages.evidence.values import invented
 from consolidation.store import lessons
 from consolidation.store.database import open_store, transaction
+from consolidation.verify.quotes import Refused, record_refusal
+from consolidation.verify.values import invented
 
 _MARKUP = re.compile(r"<[!/\w]|\]\(|\[\[|^(?:#|---|```)")
 

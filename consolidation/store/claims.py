@@ -32,6 +32,10 @@ class Support:
     time: datetime
     event: int
     quote: str
+    file: str = ""
+    line: int = 0
+    commit: str = ""
+    """These three are as in `Evidence`, for the checkout."""
 
 
 def sightings(db: Database) -> dict[str, Sighting]:
@@ -109,7 +113,7 @@ def reopen(db: Database, keys: Collection[str]) -> None:
 def support(db: Database) -> dict[str, list[Support]]:
     """Each claim's confirmations, oldest first."""
     found = defaultdict(list)
-    query = "SELECT claim, session, source, time, event, quote FROM support ORDER BY time, event"
+    query = "SELECT * FROM support ORDER BY time, event"
     for claim, session, source, time, *rest in db.execute(query).fetchall():
         found[claim].append(Support(claim, session, Source(source), from_stored(time), *rest))
     for parent, heir in merges.heirs(db):  # A merge hands them on, for as long as it is applied.
@@ -120,8 +124,17 @@ def support(db: Database) -> dict[str, list[Support]]:
 
 
 def last_confirmed(db: Database, claim: str) -> datetime | None:
-    ((time,),) = db.execute("SELECT max(time) FROM support WHERE claim = ?", [claim]).fetchall()
+    """When a session last confirmed the claim."""
+    query = "SELECT max(time) FROM support WHERE claim = ? AND source <> 'project'"
+    ((time,),) = db.execute(query, [claim]).fetchall()
     return from_stored(time) if time else None
+
+
+def drop_project_support(db: Database, keys: Collection[str]) -> None:
+    """The checkout confirms a claim only for as long as it shows the same."""
+    if keys:
+        query = f"DELETE FROM support WHERE source = 'project' AND claim {AMONG}"
+        db.execute(query, [listing(keys)])
 
 
 def add_support(db: Database, confirmations: Sequence[Support]) -> None:

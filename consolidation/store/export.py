@@ -16,7 +16,8 @@ _NOTES = """
     )
 """
 _QUOTES = """'[{"session": "VARCHAR", "source": "VARCHAR", "time": "TIMESTAMP",
-               "event": "BIGINT", "quote": "VARCHAR"}]'"""
+               "event": "BIGINT", "quote": "VARCHAR", "file": "VARCHAR", "line": "INTEGER",
+               "commit": "VARCHAR"}]'"""
 _REVISIONS = """'[{"path": "VARCHAR", "old": "VARCHAR", "new": "VARCHAR", "verdict": "VARCHAR",
                   "held_from": "TIMESTAMP", "held_until": "TIMESTAMP"}]'"""
 
@@ -32,7 +33,7 @@ TABLES = {
                unnest(from_json(evidence, {_QUOTES}), recursive := true)
         FROM changes
         UNION ALL
-        SELECT NULL, id, session, source, time, event, quote
+        SELECT NULL, id, session, source, time, event, quote, file, line, commit
         FROM (SELECT id, unnest(claims) AS claim FROM notes) JOIN support USING (claim)
         ORDER BY time, event""",
     "revisions": f"""

@@ -7,6 +7,9 @@ from datetime import date, datetime
 from consolidation.store.database import Database, to_stored
 from consolidation.store.rows import AMONG, insert_rows, listing
 
+_MEASURED = 20_000
+"""Events by which the size of all that is unread is estimated."""
+
 
 def read_marks(db: Database, engine: str) -> dict[str, tuple[int, str]]:
     """For each session, the last event that the engine has read, and its summary so far."""
@@ -84,22 +87,30 @@ def refusals(db: Database, run: str) -> list[dict[str, str]]:
     return [{"path": path, "cause": cause} for path, cause in rows]
 
 
-def backlog(db: Database, engine: str, since: date | None, longest: int) -> tuple[int, int]:
-    """The sessions that the engine has yet to read, and about how many characters they hold.
+def backlog(
+    db: Database, engine: str, since: date | None
+) -> tuple[int, list[tuple[int, int, int]]]:
+    """How many sessions the engine has yet to read, and the sizes of the newest of them.
 
-    Only the newest events are measured, so the cost does not grow with the history. An event
-    that is not the user's counts for at most `longest` characters.
+    Each has the bytes that its user wrote, their number of turns, and the bytes of the rest with
+    each event cut short. Only these are measured, so the cost does not grow with the history.
     """
-    ((count, characters),) = db.execute(
-        """
-        SELECT count(*), coalesce(sum(events) * (
-            SELECT avg(CASE source WHEN 'user' THEN length(text) WHEN 'injected' THEN 0
-                       ELSE least(length(text), ?) END)
-            FROM events WHERE id > (SELECT max(last_event) - 2000 FROM sessions)
-        ), 0)
-        FROM sessions ANTI JOIN lessons ON session = id AND engine = ? AND mark >= last_event
-        WHERE ended >= ?
-        """,
-        [longest, engine, since or date.min],
+    unread = """
+        SELECT id, last_event, events, coalesce(mark, 0) AS mark FROM sessions
+        LEFT JOIN (FROM lessons WHERE engine = $1) ON session = id
+        WHERE coalesce(mark, 0) < last_event AND ended >= $2
+    """
+    values = [engine, since or date.min]
+    ((count, newest),) = db.execute(
+        f"SELECT count(*), max(last_event) FROM ({unread})", values
     ).fetchall()
-    return int(count), int(characters)
+    sizes = f"""
+        SELECT coalesce(sum(strlen(text)) FILTER (source = 'user'), 0)::BIGINT,
+            count(*) FILTER (source = 'user'),
+            coalesce(sum(least(strlen(text), 400) + 25)
+                FILTER (source NOT IN ('user', 'injected')), 0)::BIGINT
+        FROM events JOIN ({unread}) AS unread ON session = unread.id AND events.id > mark
+        WHERE events.id BETWEEN {(newest or 0) - _MEASURED:d} AND {newest or 0:d} GROUP BY session
+    """
+    sample = db.execute(sizes, values).fetchall() if count else []
+    return (count, sample) if sample else (0, [])

@@ -9,7 +9,7 @@ OWN_REQUEST = "[dream: consolidation request]"
 
 
 class Source(StrEnum):
-    """Who said it. Only `USER` and `TOOL` can justify a correction, and only `USER` a rule."""
+    """Who said it. `USER`, `TOOL` and `PROJECT` justify a correction, and only `USER` a rule."""
 
     USER = "user"
     TOOL = "tool"
@@ -19,6 +19,8 @@ class Source(StrEnum):
     """Web pages and uploaded documents."""
     INJECTED = "injected"
     """Harness text, compaction summaries, and any read or write of memory. Never evidence."""
+    PROJECT = "project"
+    """The project's committed files and their history. No event has this source."""
 
 
 WITNESSES = (Source.USER, Source.TOOL)

@@ -23,6 +23,11 @@ _QUOTED = re.compile(
 _HOME = re.compile(r"^(?:~|\$HOME|\$\{HOME\})(?=/|$)")
 
 
+def is_memory(path: str) -> bool:
+    """Whether some host keeps its notes or instructions at this path."""
+    return bool(_ANY_MEMORY.search(path))
+
+
 class MemoryPaths:
     """The files and folders of one scope's memory, and those that any host keeps."""
 
@@ -72,4 +77,4 @@ class MemoryPaths:
         if f"{cwd}/".startswith(self._prefixes) and path.startswith(f"{cwd}/"):
             # The agent works inside the folder, so its code and data are there too.
             return path.lower().endswith((".md", ".txt", ".markdown"))
-        return f"{path}/".startswith(self._prefixes) or bool(_ANY_MEMORY.search(path))
+        return f"{path}/".startswith(self._prefixes) or is_memory(path)

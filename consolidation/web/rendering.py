@@ -6,6 +6,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from consolidation.citations import place_of
 from consolidation.language import digest
 from consolidation.tally import counted
 from consolidation.web import wording
@@ -34,6 +35,7 @@ _templates = Environment(
 )
 _templates.filters.update(
     counted=counted,
+    place=place_of,
     day=wording.day,
     digest=digest,
     dollars=wording.dollars,

@@ -10,8 +10,8 @@ from consolidation.engines.differences import difference
 from consolidation.engines.offline.merging import merge
 from consolidation.engines.protocol import Pair
 from consolidation.memory.parsing import parse
-from consolidation.stages.evidence.quotes import Refused
 from consolidation.stages.merge.details import check_details
+from consolidation.verify.quotes import Refused
 from tests.support.merging import examples
 
 

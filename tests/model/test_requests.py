@@ -5,11 +5,8 @@ import re
 from dataclasses import replace
 from datetime import date
 
-from consolidation.engines.desk import Desk
-from consolidation.engines.model.forecast import rough_cost
 from consolidation.engines.model.shrinking import shrunk
 from consolidation.focus import Focus
-from consolidation.stages.ingest import ingest
 from consolidation.store import lessons
 from consolidation.store.database import open_store
 from tests.support.files import assistant, tool, user, write_note, write_session
@@ -191,13 +188,18 @@ def test_the_model_decides_and_words_a_merge(scope, server):
     assert body in (scope.memory / change.notes[0]).read_text()
 
 
-def test_the_forecast_counts_only_what_claude_has_yet_to_read(scope, server):
-    chatter(scope, 3)
-    desk = Desk(scope, "run")
-    ingest(scope, desk.tally)
-    assert 0 < rough_cost(desk) < 0.01
-    night(scope, server, LEARN)
-    assert rough_cost(desk) == 0
+def test_a_run_advertises_the_price_that_a_dry_run_gives_and_then_only_for_what_is_left(
+    scope, server
+):
+    write_note(scope, "soup", "Stir the soup gently.")
+    chatter(scope, 30, words=2000)
+    (offer,) = [n for n in night(scope, server, engine="offline").notices if "would cost" in n]
+    estimate = night(scope, server, Focus(dry_run=True)).estimate
+    assert f"about ${estimate.cost:.2f} here" in offer
+    night(scope, server)
+    sent = sum(len(asked.system + asked.prompt) for asked in server.requests) / 2.5
+    assert 0.8 * sent < estimate.input_tokens < 1.3 * sent
+    assert night(scope, server, Focus(dry_run=True)).estimate.cost == 0
 
 
 def test_a_local_server_is_given_bounds_that_end_a_rambling_answer(scope, server):

@@ -8,7 +8,7 @@ from consolidation.changes.model import Verdict
 from consolidation.memory import load_memory
 from consolidation.memory.notes import Part
 from consolidation.stages.corrections import drafts
-from consolidation.stages.rulings import Ruling
+from consolidation.verify.rulings import Ruling
 
 
 def written(scope, body):

@@ -8,13 +8,13 @@ import pytest
 from consolidation.changes.model import Verdict
 from consolidation.engines.desk import Desk
 from consolidation.engines.protocol import Dated, Finding, Ground, Lesson, NewNote, Quote, Wording
-from consolidation.stages.evidence.quotes import Refused
 from consolidation.stages.ingest import ingest
 from consolidation.stages.learn import learn
-from consolidation.stages.rulings import rule
 from consolidation.stages.wording import worded
 from consolidation.store import claims, events
 from consolidation.store.database import open_store
+from consolidation.verify.quotes import Refused
+from consolidation.verify.rulings import rule
 from tests.support.files import assistant, tool, user, write_note, write_session
 
 WRITTEN = datetime(2026, 3, 1, tzinfo=UTC)

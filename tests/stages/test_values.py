@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from consolidation.stages.evidence.values import invented
+from consolidation.verify.values import invented
 
 TUESDAY = [datetime(2026, 3, 10, 9, tzinfo=UTC)]
 

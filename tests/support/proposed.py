@@ -4,10 +4,10 @@ from consolidation.changes import proposals
 from consolidation.changes.model import Verdict
 from consolidation.memory import load_memory
 from consolidation.stages import corrections
-from consolidation.stages.evidence.quotes import evidence_of
-from consolidation.stages.rulings import Ruling
 from consolidation.store import events
 from consolidation.store.database import open_store
+from consolidation.verify.quotes import evidence_of
+from consolidation.verify.rulings import Ruling
 
 
 def correct(scope, old, new, quote, *, reason="The user said otherwise.", run="night-1"):

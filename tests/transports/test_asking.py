@@ -106,15 +106,12 @@ def test_a_dry_run_writes_exactly_what_a_real_one_sends(
         assert dry.ask("a" * 3500, "é") == {"a" * 3500: None, "é": None}
     assert (server.requests, dry.tally.unfinished, dry.scope.home.exists()) == ([], False, False)
     assert dry.reason("é") is Reason.DRY_RUN
-    estimate = dry.asker.estimate
-    assert estimate.calls == 2 and 1000 < estimate.input_tokens < 1200 and estimate.cost > 0
 
     night(engine=engine, concurrency=1).ask("a" * 3500, "é")
     written = [json.loads(path.read_bytes()) for path in sorted((tmp_path / "out").iterdir())]
     assert written == [request.body for request in server.requests]
-    again = night(engine=engine, dry_run=True)
-    again.ask("é")
-    assert again.asker.estimate == Usage()
+    night(engine=engine, dry_run=True, dump=tmp_path / "again").ask("é")
+    assert not (tmp_path / "again").exists()
 
 
 def test_kept_answers_and_estimates_need_no_key_and_no_library(night, scope, server):

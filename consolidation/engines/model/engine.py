@@ -3,21 +3,26 @@
 from collections.abc import Iterable, Sequence
 
 from consolidation.engines.desk import Desk
-from consolidation.engines.model import checking, learning, merging, wording
+from consolidation.engines.model import checking, forecast, learning, merging, wording
 from consolidation.engines.model.inquiry import Inquiry
 from consolidation.engines.protocol import Checked, Due, Joined, Lesson, Pair, Unread, Wording
+from consolidation.engines.transports.calls import identity
 
 
 class ModelEngine:
     def __init__(self, desk: Desk) -> None:
         self.desk = desk
         self.inquiry = Inquiry(desk)
+        self.judge = identity(desk.scope.options, "judge")
 
     def learn(self, sessions: Sequence[Unread]) -> Iterable[Lesson]:
-        return learning.learn(self.inquiry, sessions)
+        with self.inquiry.asker.keeping_back(forecast.kept_for_check(self.desk)):
+            yield from learning.learn(self.inquiry, sessions)
 
     def check(self, notes: Sequence[Due]) -> Iterable[Checked]:
-        return checking.check(self.inquiry, notes)
+        has_checkout = bool(self.desk.inspector.checkout)
+        affordable = forecast.affordable_claims(self.desk.scope.options, has_checkout)
+        return checking.check(self.inquiry, notes, affordable)
 
     def merge(self, pairs: Sequence[Pair]) -> Iterable[Joined]:
         return merging.merge(self.inquiry, pairs)
@@ -27,8 +32,4 @@ class ModelEngine:
 
     def sum_up(self) -> None:
         if self.desk.focus.dry_run:
-            self.desk.tally.estimate = self.inquiry.asker.estimate
-            if self.inquiry.asker.estimate.calls:
-                self.desk.tally.notice(
-                    "Later requests depend on earlier answers, so a real night differs somewhat."
-                )
+            self.desk.tally.estimate = forecast.night(self.desk, self.desk.scope.options)

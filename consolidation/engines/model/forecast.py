@@ -1,30 +1,126 @@
-"""Guess what a night with Claude would cost, without building its requests."""
+"""Estimate what a night with a model would cost. Every price that is shown comes from here.
+
+Later requests depend on earlier answers, so they cannot be built ahead. The estimate goes by the
+amount of work instead, at rates measured on real projects (docs/figures.md).
+"""
+
+from math import ceil
 
 from consolidation.engines.desk import Desk
-from consolidation.engines.transports.prices import DEFAULT_MODELS, PRICES
+from consolidation.engines.judged import judge_of, judged
+from consolidation.engines.model.selection import BASE, EACH_TURN, SHORT_SESSION
+from consolidation.engines.transports import prices
+from consolidation.engines.transports.calls import identity
+from consolidation.engines.transports.request import Tier
+from consolidation.options import Options
 from consolidation.store import lessons
 from consolidation.store.database import open_store
+from consolidation.store.usage import Usage
 
-CHARACTERS_PER_TOKEN = 3.5
-SHRUNK_EVENT = 600
-"""Characters that are typically left of a long event."""
-SESSION_ANSWER, NOTE_ANSWER = 200, 150
-"""Tokens that a model writes for each, thinking included."""
-NOTE_EVIDENCE = 2500
-"""Characters of evidence that a note typically brings into a request."""
+REQUEST = 32_000
+"""Characters of data in a typical full request."""
+LEARN_INSTRUCTIONS, CHECK_INSTRUCTIONS, OTHER_INSTRUCTIONS = 4000, 8000, 2000
+SESSION_ANSWER = 250
+"""Tokens that a model writes for each session, thinking included."""
+CLAIM, CLAIM_WITH_LOOKUPS = 450, 1700
+"""Characters that a claim brings into requests: its evidence, and all its rounds of look-ups."""
+CLAIM_ANSWER, CLAIM_ANSWER_WITH_LOOKUPS = 50, 120
+TIED = 5
+"""Claims that a new session typically has judged again."""
+NOTE, NOTE_ANSWER = 150, 10
+"""What a new claim adds to merging and wording."""
+LONGEST_CHECK = 20_000, 14_000
+"""Tokens in and out that the cost limit reserves for a full request to judge."""
+MOST_KEPT = 0.75
+"""The share of the cost limit that learn may have to leave for check."""
 
 
-def rough_cost(desk: Desk) -> float:
-    """Dollars that `--engine claude` would cost on this scope now. `--dry-run` is more exact."""
+def night(desk: Desk, options: Options) -> Usage:
+    """What the stages that the run has chosen would use with these options."""
+    stages, usage, tied = desk.focus.chosen_stages, Usage(), 0
     with open_store(desk.scope) as db:
-        sessions, characters = lessons.backlog(db, "claude", desk.scope.options.since, SHRUNK_EVENT)
-    if not sessions:
+        engine = "" if desk.focus.again else options.engine
+        sessions, sample = lessons.backlog(db, engine, options.since)
+    if "learn" in stages and sessions:
+        characters = sessions * sum(_session_size(*sizes) for sizes in sample) // len(sample)
+        usage += _learning(desk, options, sessions, characters)
+        tied = TIED * sessions
+    new, changed, rest = _claims(desk, options)
+    if "check" in stages:
+        claims = new + changed + min(tied, rest)
+        usage += _checking(options, claims, bool(desk.inspector.checkout))
+    if "merge" in stages:
+        usage += _tidying(options, "judge", new)
+    if "wiki" in stages or "promote" in stages:
+        usage += _tidying(options, "learn", new)
+    return usage
+
+
+def kept_for_check(desk: Desk) -> float:
+    """The dollars that learn must leave, since checking the notes comes before old sessions."""
+    options = desk.scope.options
+    new, changed, _ = _claims(desk, options)
+    if "check" not in desk.focus.chosen_stages or not new + changed:
         return 0.0
-    notes = desk.memory.notes
-    judged = sum(len(note.text) for note in notes) + min(characters, len(notes) * NOTE_EVIDENCE)
-    learn = PRICES[DEFAULT_MODELS["learn"]]
-    reading = characters / CHARACTERS_PER_TOKEN * learn.input
-    reading += sessions * SESSION_ANSWER * learn.output
-    judge = PRICES[DEFAULT_MODELS["judge"]]
-    judging = judged / CHARACTERS_PER_TOKEN * judge.input + len(notes) * NOTE_ANSWER * judge.output
-    return (reading + judging) / 1e6
+    needed = _checking(options, new + changed, bool(desk.inspector.checkout)).cost
+    reserved = prices.price_of(options, prices.model_for(options, "judge")).usage(*LONGEST_CHECK)
+    return min(needed + reserved.cost, MOST_KEPT * options.max_cost)
+
+
+def affordable_claims(options: Options, has_checkout: bool) -> int:
+    """How many claims half the cost limit pays for."""
+    cost = _checking(options, 1000, has_checkout).cost
+    return max(int(500 * options.max_cost / cost), 1) if cost else 1_000_000
+
+
+def _claims(desk: Desk, options: Options) -> tuple[int, int, int]:
+    """How many claims are new to the model, how many the checkout has reopened, and the rest."""
+    notes = desk.memory.named(desk.focus.note) if desk.focus.note else desk.memory.notes
+    keys = {claim.key for note in notes for claim in note.claims}
+    if desk.focus.again:
+        return len(keys), 0, 0
+    past = judged(desk, options.engine, judge_of(desk, identity(options, "judge")), keys)
+    known = len(keys & past.marks.keys())
+    return len(keys) - known, len(past.changed), max(known - len(past.changed), 0)
+
+
+def _session_size(said: int, turns: int, other: int) -> int:
+    """The characters that learn reads, from those of the user's turns and of the other events."""
+    return said + 25 * turns + (other if other <= SHORT_SESSION else BASE + EACH_TURN * turns)
+
+
+def _learning(desk: Desk, options: Options, sessions: int, characters: int) -> Usage:
+    room = _room(options, "learn", LEARN_INSTRUCTIONS)
+    notes = min(sum(len(note.text) + 60 for note in desk.memory.notes), room // 4)
+    calls = ceil(characters / (room - notes))
+    read = characters + calls * (LEARN_INSTRUCTIONS + notes)
+    return _usage(options, "learn", calls, read, sessions * SESSION_ANSWER)
+
+
+def _checking(options: Options, claims: int, has_checkout: bool) -> Usage:
+    each = CLAIM_WITH_LOOKUPS if has_checkout else CLAIM
+    answer = CLAIM_ANSWER_WITH_LOOKUPS if has_checkout else CLAIM_ANSWER
+    full = ceil(claims * each / _room(options, "judge", CHECK_INSTRUCTIONS))
+    calls = max(full, min(claims, 1 + has_checkout))
+    read = claims * each + calls * CHECK_INSTRUCTIONS
+    return _usage(options, "judge", calls, read, claims * answer)
+
+
+def _tidying(options: Options, tier: Tier, claims: int) -> Usage:
+    calls = ceil(claims * NOTE / _room(options, tier, OTHER_INSTRUCTIONS))
+    read = claims * NOTE + calls * OTHER_INSTRUCTIONS
+    return _usage(options, tier, calls, read, claims * NOTE_ANSWER)
+
+
+def _room(options: Options, tier: Tier, instructions: int) -> int:
+    limit = prices.prompt_limit(options, tier)
+    return min(max(limit - instructions, limit // 3), REQUEST)
+
+
+def _usage(options: Options, tier: Tier, calls: int, characters: int, output: int) -> Usage:
+    if not calls:
+        return Usage()
+    price = prices.price_of(options, prices.model_for(options, tier))
+    tokens = ceil(characters / prices.CHARACTERS_PER_TOKEN)
+    one = price.usage(tokens // calls, output // calls, batch=prices.is_batched(options))
+    return Usage(calls, tokens, output, one.cost * calls)

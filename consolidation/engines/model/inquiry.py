@@ -20,7 +20,7 @@ A = TypeVar("A", bound=BaseModel)
 LARGEST = 40_000
 """Bytes in a prompt. More would fit, but a model overlooks more in a longer one."""
 ROOMY = 12_000
-"""A request that must be smaller than this has instructions without examples."""
+"""A request that must be smaller than this has instructions without examples or look-ups."""
 FRAME = 200
 """Bytes for a prompt's headings."""
 SPARE_SPLITS = 8
@@ -88,6 +88,9 @@ class Inquiry:
         """The bytes of data that fit in one request."""
         return min(self.asker.limit(form.tier) - len(self._system(form)), LARGEST) - FRAME
 
+    def is_roomy(self, form: Form[A]) -> bool:
+        return self.asker.limit(form.tier) >= ROOMY
+
     def ask(
         self,
         form: Form[A],
@@ -129,7 +132,8 @@ class Inquiry:
 
     def _system(self, form: Form[A]) -> str:
         return form.question.system(
-            examples=self.asker.limit(form.tier) >= ROOMY,
+            examples=self.is_roomy(form),
+            checkout=bool(self.desk.inspector.checkout),
             customer=self.desk.scope.options.user == "customer",
         )
 

@@ -10,16 +10,16 @@ from consolidation.changes.model import Kind
 from consolidation.engines.instructions import nearby_instructions
 from consolidation.engines.model.exhibit import HEADING, Exhibit, tidy_id, weight
 from consolidation.engines.model.inquiry import Form, Inquiry, Posed, packed, size
+from consolidation.engines.model.selection import worth_reading
 from consolidation.engines.model.shrinking import (
     Line,
-    allowance,
     fitted,
     is_shown,
     masked,
     note_line,
-    shrunk,
 )
 from consolidation.engines.protocol import Lesson, NewNote, Unread
+from consolidation.engines.transports.prices import is_batched
 from consolidation.engines.transports.request import Reason
 from consolidation.language import terms
 from consolidation.memory.notes import Note
@@ -63,11 +63,14 @@ class _Reader:
         room = inquiry.room(FORM)
         self.most = max(room // SESSION_SHARE, 1)
         self.notes_room, self.settled_room = room // 4, room // 10
+        self._longest_settled = min(NOTE, self.settled_room)
+        self._proposed: list[str] = []
+        """The new notes of tonight's earlier answers."""
         self.summary_room = min(SUMMARY, room // 8)
         notes = (
             self.notes_room if self._all_notes is None else sum(map(size, self._all_notes.values()))
         )
-        self.room = room - notes - min(self.settled_room, sum(map(size, self._settled)))
+        self.room = room - notes - self.settled_room
 
     def read(self, sessions: Sequence[Unread]) -> Iterator[Lesson]:
         """Each round reads the next part of every session whose last part was answered."""
@@ -83,24 +86,33 @@ class _Reader:
             # that answers which are kept, or on their way in a batch, still fit.
             heads = [parts.pop(0) for parts in reversed(waiting.values())]
             packs = packed(heads, self._weigh, self.room, self.most)[::-1]
-            learned = list(self.inquiry.ask(FORM, packs, self._pose, "Reading sessions"))
+            learned = list(self._ask(packs))
             yield from learned
             going = waiting if self.desk.focus.dry_run else {lesson.session for lesson in learned}
             waiting = {name: parts for name, parts in waiting.items() if parts and name in going}
+
+    def _ask(self, packs: list[list[Part]]) -> Iterator[Lesson]:
+        """Ask as many as are sent together, so that later ones see the notes proposed so far."""
+        options = self.desk.scope.options
+        step = len(packs) if is_batched(options) else options.concurrency
+        for start in range(0, len(packs), step):
+            if not self.inquiry.reasons & {Reason.LIMIT, Reason.FATAL}:
+                together = packs[start : start + step]
+                yield from self.inquiry.ask(FORM, together, self._pose, "Reading sessions")
 
     def _parts(self, unread: Unread) -> list[Part]:
         session = unread.session
         with open_store(self.desk.scope) as db:
             new = events.session_events(db, session.id, unread.seen)
         shown = sorted(filter(is_shown, new), key=lambda event: event.id)
-        if not any(event.is_evidence for event in shown):
-            return []
         room = self.room - self.summary_room - 4 * HEADING
         lines = [
-            Line(event, piece)
-            for previous, event in zip([None, *shown], shown, strict=False)
-            for piece in _pieces(shrunk(event.text, allowance(event, previous)), room)
+            Line(line.event, piece)
+            for line in worth_reading(shown)
+            for piece in _pieces(line.text, room)
         ]
+        if not any(line.event.is_evidence for line in lines):
+            return []
         runs = packed(lines, lambda line: line.size, room, len(lines))
         marks = [*(run[0].event.id - 1 for run in runs[1:]), session.last_event]
         return [Part(session.id, run, mark) for run, mark in zip(runs, marks, strict=True)]
@@ -147,6 +159,7 @@ class _Reader:
             NewNote(n.title, n.text.strip(), n.type, n.reason, exhibit.quotes(n.quotes))
             for n in answer.new_notes
         )
+        self._proposed += (fitted(masked(self.desk, n.text), self._longest_settled) for n in new)
         for part in parts:
             name = part.session
             if summary := said.get(exhibit.sessions[name], "").strip():
@@ -187,12 +200,12 @@ class _Reader:
 
     def _settled_for(self, lines: Sequence[Line]) -> list[str]:
         """In their own order, those that fit and share the most words with the events."""
-        if not self._settled:
+        if not (settled := self._settled | {text: terms(text) for text in self._proposed}):
             return []
         said = terms(" ".join(line.text for line in lines if line.event.is_evidence))
-        ranked = sorted(self._settled, key=lambda text: -len(self._settled[text] & said))
+        ranked = sorted(settled, key=lambda text: -len(settled[text] & said))
         chosen = set(packed(ranked, size, self.settled_room, len(ranked))[0])
-        return [text for text in self._settled if text in chosen]
+        return [text for text in settled if text in chosen]
 
     @cached_property
     def _settled(self) -> dict[str, set[str]]:
@@ -202,7 +215,7 @@ class _Reader:
         files = (edit.new or "" for change in waiting for edit in change.edits)
         proposed = [masked(self.desk, text.rpartition("---\n")[2].strip()) for text in files]
         texts = [*nearby_instructions(self.desk.scope), *proposed]
-        return {fitted(text, min(NOTE, self.settled_room)): terms(text) for text in texts}
+        return {fitted(text, self._longest_settled): terms(text) for text in texts}
 
 
 def _pieces(text: str, room: int) -> Iterator[str]:

@@ -2,13 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 
 from consolidation.engines.desk import Desk
 from consolidation.engines.model.cases import Case
 from consolidation.engines.model.exhibit import HEADING, weight
-from consolidation.engines.model.shrinking import Line, allowance, fitted, is_shown, shrunk
+from consolidation.engines.model.shrinking import (
+    Line,
+    allowance,
+    fitted,
+    is_file_work,
+    is_shown,
+    shrunk,
+)
 from consolidation.language import literals, terms
 from consolidation.search.events import Match
 from consolidation.store import events, lessons
@@ -16,14 +23,20 @@ from consolidation.store.database import open_store
 from consolidation.store.search import scattered_events
 from consolidation.transcripts.events import WITNESSES, Event, Source
 
+CLOSE = 0.7
+"""The score at which a match does either beside a checkout, where most notes are about code."""
 STRONG, WEAK = 0.45, 0.2
 """The score at which a match reopens a note, and at which it is worth showing."""
 HITS = 6
 """Matches that are taken for each claim from each search."""
 REACHES = (1, 3, 8)
 """Evidence is widened by these many events on each side, in turn, for as long as it fits."""
-BASE, EACH_CLAIM, EACH_LEAD = 1800, 900, 300
+BASE, EACH_CLAIM, EACH_LEAD = 1800, 900, 600
 """Bytes of evidence for a note."""
+BESIDE_CHECKOUT = 0.2
+"""The share of the first two that search's matches get where the project itself can be read."""
+SEARCH, SEARCH_HITS = 2400, 5
+"""Bytes and matches that a model's own search of the sessions gives."""
 FEW_EVENTS, SMALL_HISTORY = 2000, 20_000
 PERIODS = 6
 """Notes are searched for in this many groups by age, since a search has one starting time."""
@@ -33,28 +46,35 @@ class Retrieval:
     def __init__(self, desk: Desk) -> None:
         self.desk, since = desk, desk.scope.options.since
         with open_store(desk.scope) as db:
-            self.newest, self.clock = events.newest_event_id(db), events.clock(db)
+            self.newest, clock = events.newest_event_id(db), events.clock(db)
             self.leads = lessons.leads(db)
             everything = events.sessions(db)
+        self.checkout = desk.inspector.checkout
+        # A tool's output is mostly an older view of the checkout. Learn ties what is not.
+        self.sources = (Source.USER,) if self.checkout else WITNESSES
+        times = filter(None, [clock, self.checkout.head.time if self.checkout else None])
+        self.clock = (
+            min(latest, datetime.now(UTC)) if (latest := max(times, default=None)) else None
+        )
         self.sessions = {s.id: s for s in everything if not since or s.ended.date() >= since}
         self._recent: dict[int, list[Event] | None] = {}
 
     def touched(self, cases: Sequence[Case]) -> list[Case]:
         """Those that are new, or that learn or search ties to evidence which they have not met."""
-        sure = {case for case in cases if case.due.ties or (case.is_new and not case.is_ours)}
+        sure = {case for case in cases if case.ties or (case.is_new and not case.is_ours)}
         by_mark = defaultdict(list)
         for case in cases:
             if case not in sure and self._shares_words(case):
-                by_mark[case.due.seen].append(case)
+                by_mark[case.seen].append(case)
         for seen, group in by_mark.items():
-            for case, matches in self._search(group, WITNESSES, after=seen).items():
+            for case, matches in self._search(group, self.sources, after=seen).items():
                 if any(m.score >= STRONG and self._is_news(case, m.event) for m in matches):
                     sure.add(case)
         return [case for case in cases if case in sure]
 
     def background(self, cases: Sequence[Case], room: int) -> list[Line]:
         """The whole history if it is small, or else all that is new to these cases if that is."""
-        for after in dict.fromkeys((0, min(case.due.seen for case in cases))):
+        for after in dict.fromkeys((0, min(case.seen for case in cases))):
             shown = self._events_after(after) or []
             lines = [_line(e, before, set(), room) for before, e in _with_previous(shown)]
             if lines and weight(lines) <= min(room, SMALL_HISTORY):
@@ -75,15 +95,41 @@ class Retrieval:
             near = {n: e for n, e in scattered_events(db, ids).items() if self._may_show(e)}
         return {case: self._widened(case, anchors[case], near, room) for case in cases}
 
+    def look_up(self, words: str) -> list[Line]:
+        """The best matches for a model's own search, each result after its call."""
+        found = self.desk.events.find(words, limit=4 * SEARCH_HITS, sources=WITNESSES)
+        shown = (match.event for match in found if self._may_show(match.event))
+        hits = sorted(shown, key=is_file_work)[:SEARCH_HITS]
+        with open_store(self.desk.scope) as db:
+            before = scattered_events(db, {event.id - 1 for event in hits})
+        lines = []
+        for event in hits:
+            lines.append(_line(event, None, terms(words), SEARCH // SEARCH_HITS))
+            if (
+                (call := before.get(event.id - 1))
+                and event.call
+                and call.text.startswith(event.call)
+            ):
+                lines.append(Line(call, fitted(call.text, 150)))
+        return lines
+
     def _widened(
         self, case: Case, anchors: list[int], near: dict[int, Event], room: int
     ) -> list[Line]:
-        leads = len(self.leads.get(case.due.note.id, ()))
+        leads = self._leads(case)
         base = 0 if case.is_ours else BASE  # Only what followed our own note is news.
-        left = room = min(room, base + EACH_CLAIM * len(case.claims) + EACH_LEAD * leads)
+        matches = (base + EACH_CLAIM * len(case.claims)) * (BESIDE_CHECKOUT if self.checkout else 1)
+        left = room = min(room, int(matches) + EACH_LEAD * len(leads))
         lines: dict[int, Line] = {}
         sessions: set[str] = set()
-        for reach in REACHES:
+        for lead in filter(None, (near.get(anchor) for anchor in anchors if anchor in leads)):
+            line = _line(
+                lead, near.get(lead.id - 1), case.terms, max(room // len(leads), 300) - 100
+            )
+            if (cost := line.size + HEADING * (lead.session not in sessions)) <= left:
+                lines[lead.id], left = line, left - cost
+                sessions.add(lead.session)
+        for reach in REACHES[:1] if self.checkout else REACHES:
             for anchor in filter(None, map(near.get, anchors)):
                 for number in sorted(range(-reach, reach + 1), key=abs):
                     event = near.get(anchor.id + number)
@@ -101,21 +147,23 @@ class Retrieval:
         """Event ids. The latest lead and the latest good match come first, as they decide."""
         found: dict[Case, list[Match]] = defaultdict(list)
         for group, since, after in self._windows(cases):
-            for case, matches in self._search(group, WITNESSES, since, after).items():
+            for case, matches in self._search(group, self.sources, since, after).items():
                 found[case] += matches
         # What the agent did or said is no evidence, but leads to some, or shows a rule's origin.
-        hearsay = self._search(cases, (Source.ASSISTANT, Source.EXTERNAL))
-        led = {case: self.leads.get(case.due.note.id, []) for case in cases}
+        hearsay = self._search(() if self.checkout else cases, (Source.ASSISTANT, Source.EXTERNAL))
+        led = {case: self._leads(case) for case in cases}
         with open_store(self.desk.scope) as db:
             known = scattered_events(db, {number for ids in led.values() for number in ids})
         anchors = {}
         for case in cases:
             leads = sorted(filter(None, map(known.get, led[case])), key=_order, reverse=True)
-            ranked = sorted(found[case], key=lambda m: (not case.yields_to(m.event), -m.score))
+            ranked = sorted(
+                found[case], key=lambda m: (not case.dated.yields_to(m.event), -m.score)
+            )
             bar = min(ranked[0].score, 1) * 0.6 if ranked else 0
             good = [match.event for match in ranked if match.score >= bar]
-            first = [*leads[:3], *good[:1], *sorted(good, key=_order, reverse=True)[:2], *leads[3:]]
-            rest = [m.event for m in (*ranked[:3], *hearsay[case][:2], *ranked[3:])]
+            first = [*leads, *good[:1], *sorted(good, key=_order, reverse=True)[:2]]
+            rest = [m.event for m in (*ranked[:3], *hearsay.get(case, [])[:2], *ranked[3:])]
             ids = [*(e.id for e in first), *self._origin(case), *(e.id for e in rest)]
             anchors[case] = list(dict.fromkeys(ids))
         return anchors
@@ -132,8 +180,8 @@ class Retrieval:
         step = -(-len(dated) // PERIODS) or 1
         for start in range(0, len(dated), step):
             yield dated[start : start + step], dated[start].since, 0
-        if met := [case for case in cases if case.due.seen]:
-            yield met, None, min(case.due.seen for case in met)
+        if met := [case for case in cases if case.seen]:
+            yield met, None, min(case.seen for case in met)
 
     def _search(
         self,
@@ -149,13 +197,19 @@ class Retrieval:
         )
         found: dict[Case, list[Match]] = {case: [] for case in cases}
         for (case, _), matches in zip(asked, answers, strict=True):
-            found[case] += (m for m in matches if m.score >= WEAK and self._may_show(m.event))
+            found[case] += filter(self._is_telling, matches)
         return {case: sorted(matches, key=lambda m: -m.score) for case, matches in found.items()}
+
+    def _is_telling(self, match: Match) -> bool:
+        return self._may_show(match.event) and match.score >= (CLOSE if self.checkout else WEAK)
+
+    def _leads(self, case: Case) -> set[int]:
+        return {event for due in case.dues for event in self.leads.get(due.note.id, ())}
 
     def _origin(self, case: Case) -> list[int]:
         """Where a new note was written, which it may have got wrong."""
         session = self._by_start.get(case.since) if case.is_new else None
-        if not session:
+        if not session or (self.checkout and case.note.instruction):
             return []
         with open_store(self.desk.scope) as db:
             return lessons.turns_before(db, session, case.dated.time, 2)
@@ -171,7 +225,7 @@ class Retrieval:
         """Learn has read the rest of the session that it took one of our notes from."""
         own = case.is_ours and case.is_new
         started = self.sessions[event.session].started
-        return case.yields_to(event) and not (own and started <= case.dated.time)
+        return case.dated.yields_to(event) and not (own and started <= case.dated.time)
 
     def _events_after(self, after: int) -> list[Event] | None:
         """None if there are many."""
@@ -185,7 +239,7 @@ class Retrieval:
 
     def _shares_words(self, case: Case) -> bool:
         """A quick test that spares most notes a search on a night with little news."""
-        seen = case.due.seen
+        seen = case.seen
         if (recent := self._events_after(seen)) is None:
             return True
         if seen not in self._vocabulary:

@@ -17,6 +17,11 @@ TALK, REPORT, CALL, OUTPUT, PAGE = 140, 400, 400, 600, 300
 """Characters that are kept of the agent's talk, its report on a command, and so on."""
 MOST_PIECES = 2000
 _PIECE = re.compile(r"\S[^\n]{0,200}?(?:[.!?](?=\s)|(?=\n)|\Z)|\S[^\n]{0,200}(?=\s)|\S{1,200}")
+_FILE_TOOL = re.compile(
+    r"^(?:multi|notebook)?(?:read|edit|write|grep|glob|ls|view|list|todo|task|agent)"
+    r"|_(?:file|files|dir|directory|patch|plan|editor)$|replace",
+    re.IGNORECASE,
+)
 _TELLING = re.compile(
     r"error|fail|fatal|denied|not found|no such|deprecat|renam|moved|removed|passed|=>", re.I
 )
@@ -37,6 +42,11 @@ class Line:
 def is_shown(event: Event) -> bool:
     """Injected text is withheld, so that a note can neither confirm nor copy itself."""
     return event.source is not Source.INJECTED and not event.rewound and bool(event.text.strip())
+
+
+def is_file_work(event: Event) -> bool:
+    """Whether it is a tool's reading, searching or editing of files, or the agent's bookkeeping."""
+    return bool(_FILE_TOOL.search(event.tool))
 
 
 def allowance(event: Event, previous: Event | None) -> int:

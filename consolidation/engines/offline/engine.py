@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from consolidation.engines.desk import Desk
-from consolidation.engines.model.forecast import rough_cost
+from consolidation.engines.model.forecast import night
 from consolidation.engines.offline.checking.check import check
 from consolidation.engines.offline.learning import learn
 from consolidation.engines.offline.merging import merge
@@ -16,6 +16,8 @@ LIMITS = (
 
 
 class OfflineEngine:
+    judge = ""
+
     def __init__(self, desk: Desk) -> None:
         self.desk = desk
         self._has_checked = False
@@ -37,7 +39,7 @@ class OfflineEngine:
         if not self._has_checked:
             return
         self.desk.tally.notice(LIMITS)
-        if cost := rough_cost(self.desk):
+        if cost := night(self.desk, self.desk.scope.with_options(engine="claude").options).cost:
             price = "less than a cent" if cost < 0.01 else f"about ${cost:.2f}"
             self.desk.tally.notice(
                 f"`--engine claude` reads for meaning, and would cost {price} here."

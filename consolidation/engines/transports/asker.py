@@ -31,7 +31,6 @@ from consolidation.errors import UsageError
 from consolidation.scope import Scope
 from consolidation.store.answers import Batch, drop_answers, kept_answers, open_batches
 from consolidation.store.database import database_path, open_store
-from consolidation.store.usage import Usage
 from consolidation.tally import Tally
 
 if TYPE_CHECKING:
@@ -45,7 +44,7 @@ class Asker:
     """Asks a scope's model on behalf of one run. Use it from one thread.
 
     `fresh` ignores kept answers. Askers with one `purse` share one `max_cost`, across scopes and
-    processes. A dry run only adds to `estimate`, and writes each request into the folder `dump`.
+    processes. A dry run only writes each request into the folder `dump`.
     """
 
     def __init__(
@@ -59,7 +58,7 @@ class Asker:
         fresh: bool = False,
         purse: str | None = None,
     ) -> None:
-        self.estimate = Usage()
+        self._dumped = 0
         self._scope, self._run, self._tally, self._options = scope, run, tally, scope.options
         self._dry_run, self._dump, self._fresh = dry_run, dump, fresh
         owner = f"{scope.key}/{run}"
@@ -73,6 +72,15 @@ class Asker:
     def limit(self, tier: Tier) -> int:
         """The characters that fit in a request's `system` and `prompt` together."""
         return prices.prompt_limit(self._options, tier)
+
+    @contextmanager
+    def keeping_back(self, dollars: float) -> Iterator[None]:
+        """Within the block, leave so much of the cost limit unspent."""
+        self._purse.kept_back = dollars
+        try:
+            yield
+        finally:
+            self._purse.kept_back = 0.0
 
     def reason(self, request: Request[Any]) -> Reason | None:
         """Why the request was last given no answer. `None` if it was answered."""
@@ -139,7 +147,6 @@ class Asker:
         for key, call in calls.items():
             if key not in paid:
                 self._mention_price(call)
-                self.estimate += prices.expected_usage(self._options, call)
                 if self._dump:
                     self._write(self._dump, call, labels[key])
             yield key, DRY_RUN
@@ -147,7 +154,8 @@ class Asker:
     def _write(self, folder: Path, call: Call, label: str) -> None:
         words = "-".join(re.findall(r"[a-z0-9]+", label.lower()))[:60]
         suffix = "txt" if self._options.engine == "command" else "json"
-        path = folder / f"{self.estimate.calls:04}-{words}-{call.key[:8]}.{suffix}"
+        self._dumped += 1
+        path = folder / f"{self._dumped:04}-{words}-{call.key[:8]}.{suffix}"
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             path.touch(mode=0o600)
@@ -247,7 +255,7 @@ class Asker:
 
     @property
     def _batching(self) -> bool:
-        return self._options.batch and self._options.engine == "claude"
+        return prices.is_batched(self._options)
 
     def _batched(self, due: dict[str, Call], batches: list[Batch]) -> Iterator[Outcome]:
         """Collect earlier batches. When batching, also submit the rest and wait for a while."""

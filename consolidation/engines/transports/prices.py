@@ -14,6 +14,8 @@ from consolidation.store.usage import Usage
 DEFAULT_MODELS: dict[Tier, str] = {"learn": "claude-haiku-5-5", "judge": "claude-sonnet-5-5"}
 CACHE_WRITE, CACHE_READ, BATCH = 1.25, 0.1, 0.5
 """Shares of the usual price."""
+CHARACTERS_PER_TOKEN = 2.5
+"""With Claude's current tokenizer."""
 
 
 @dataclass(frozen=True)
@@ -103,22 +105,19 @@ def prompt_limit(options: Options, tier: Tier) -> int:
     return int(min(fitting, step * 1.8))
 
 
+def is_batched(options: Options) -> bool:
+    return options.batch and options.engine == "claude"
+
+
 def estimate_tokens(text: str) -> int:
-    """A typical count: 3.5 ASCII characters a token, and a token for each other character."""
+    """A typical count, with a token for each character that is not ASCII."""
     plain = len(text.encode("ascii", "ignore"))
-    return math.ceil(plain / 3.5) + len(text) - plain
+    return math.ceil(plain / CHARACTERS_PER_TOKEN) + len(text) - plain
 
 
 def most_tokens(text: str) -> int:
     """A count that even dense code stays below, with room for the server's own framing."""
     return len(text.encode("utf-8", "replace")) // 2 + 300
-
-
-def expected_usage(options: Options, call: Call) -> Usage:
-    """An estimate that takes the reply to use a quarter of its cap, and no cache to help."""
-    batch = options.batch and options.engine == "claude"
-    price = price_of(options, call.model)
-    return price.usage(estimate_tokens(call.text), call.max_tokens // 4, batch=batch)
 
 
 def worst_usage(options: Options, call: Call, *, batch: bool = False) -> Usage:

@@ -22,7 +22,7 @@ class _Ledger:
     """Each reservation's dollars, its owner, and the time by which it should be settled."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Purse:
     """What a killed process reserved stays reserved, since it may have been spent.
 
@@ -32,6 +32,8 @@ class Purse:
     home: Path
     name: str
     owner: str = ""
+    kept_back: float = 0.0
+    """Dollars of the limit that the owner leaves for its later work."""
 
     def reserve(
         self, hold: str, costs: Sequence[float], limit: float, *, seconds: float, wait: bool
@@ -46,7 +48,9 @@ class Purse:
         while True:
             with self._ledger() as ledger:
                 now, holds = time.time(), ledger.holds.values()
-                free = limit - ledger.spent - sum(dollars for dollars, _, _ in holds)
+                free = (
+                    limit - self.kept_back - ledger.spent - sum(dollars for dollars, _, _ in holds)
+                )
                 count, total = 0, 0.0
                 while count < len(costs) and total + costs[count] <= free:
                     total += costs[count]

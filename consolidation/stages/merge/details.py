@@ -8,8 +8,8 @@ from consolidation.engines.statements import Clause, keeps_code, read, senses
 from consolidation.language import words
 from consolidation.memory.links import links
 from consolidation.memory.notes import Note
-from consolidation.stages.evidence.quotes import Refused
-from consolidation.stages.evidence.values import invented
+from consolidation.verify.quotes import Refused
+from consolidation.verify.values import invented
 
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _HEADING = re.compile(r"^#+ +(.+)", re.MULTILINE)

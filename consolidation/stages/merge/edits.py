@@ -16,8 +16,8 @@ from consolidation.memory.links import Link, address, links
 from consolidation.memory.notes import Document, Entry, Note
 from consolidation.memory.parsing import marked_block
 from consolidation.stages.corrections import cuts
-from consolidation.stages.evidence.quotes import Refused
 from consolidation.stages.merge.candidates import is_whole
+from consolidation.verify.quotes import Refused
 
 _OWN_KEYS = frozenset(
     """name title description type node_type originsessionid pinned modified updated last_updated

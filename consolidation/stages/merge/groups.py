@@ -9,8 +9,8 @@ from consolidation.engines.protocol import Engine, Joined, Pair
 from consolidation.language import digest
 from consolidation.memory.notes import Note
 from consolidation.search.texts import own_words
-from consolidation.stages.evidence.quotes import Refused
 from consolidation.stages.merge.details import check_details
+from consolidation.verify.quotes import Refused
 
 
 def content_key(note: Note) -> str:

@@ -13,13 +13,13 @@ from consolidation.language import digest
 from consolidation.memory import Memory
 from consolidation.memory.notes import Note
 from consolidation.memory.parsing import parse
-from consolidation.stages.evidence.quotes import Refused, record_refusal
 from consolidation.stages.merge.candidates import circles, is_whole, nominate
 from consolidation.stages.merge.edits import Links, merge_edits, with_summaries
 from consolidation.stages.merge.groups import Group, Grouping, content_key
 from consolidation.store import claims, events, merges
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.transcripts.redaction import redact
+from consolidation.verify.quotes import Refused, record_refusal
 
 SLOT = "merge:"
 """A merge's slot goes on with a tag for each of its notes."""

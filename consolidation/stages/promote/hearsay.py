@@ -9,11 +9,11 @@ from consolidation.engines.desk import Desk
 from consolidation.language import literals, sentences, terms
 from consolidation.memory.notes import Claim
 from consolidation.stages.dating import sight_claims
-from consolidation.stages.evidence.quotes import evidence_of
 from consolidation.stages.standing import standings
 from consolidation.store import claims, listing
 from consolidation.store.database import open_store, transaction
 from consolidation.transcripts.events import WITNESSES, Event, Source
+from consolidation.verify.quotes import evidence_of
 
 CHECKER = "hearsay"
 """The name under which `checks` records how far each claim has been traced."""

@@ -79,7 +79,8 @@ class Ranking:
         standing = self._standings[note.id]
         witnesses, readers = standing.witnesses - {note.origin}, reads.keys() - {note.origin}
         told = {item.session for item in standing.support if item.source is Source.USER}
-        active = max([standing.dated, *reads.values(), *(item.time for item in standing.support)])
+        heard = (item.time for item in standing.support if item.session)
+        active = max([standing.dated, *reads.values(), *heard])
         idle = max(((self.clock or self._newest or active) - active).days, 0)
         weight, kind = _kind(note, bool(told))
         pinned = note.id in self._pinned

@@ -54,7 +54,7 @@ class Record:
                 new=revision.new or "",
                 wrong=revision.verdict is Verdict.WRONG,
                 until=revision.held_until.date() if revision.held_until else None,
-                sessions=tuple(sorted({evidence.session for evidence in change.evidence})),
+                sessions=tuple(sorted({evidence.session for evidence in change.evidence} - {""})),
             )
             for change in log.listed(db, [Status.APPLIED], CORRECTIONS)
             for revision in change.revisions

@@ -6,6 +6,7 @@ from dataclasses import replace
 from consolidation.changes import log
 from consolidation.changes.model import DOUBTS, Change, Revision
 from consolidation.engines.desk import Desk
+from consolidation.engines.offline import renames
 from consolidation.engines.offline.checking import standing
 from consolidation.engines.offline.checking.beliefs import Belief, Topics
 from consolidation.engines.offline.checking.reading import Reader
@@ -34,7 +35,8 @@ def check(desk: Desk, due: Sequence[Due]) -> Iterator[Checked]:
         reader.read(session, after)
     findings = [*_findings(desk, reader), *standing.expired(due, clock)]
     findings += standing.unattested(desk, due)
-    yield Checked(tuple(claim for item in due for claim in item.claims), tuple(findings))
+    findings += renames.findings(desk.inspector, due)
+    yield Checked(tuple(claim for item in due for claim in item.claims), tuple(findings), {})
 
 
 def _chosen(desk: Desk, due: Sequence[Due], sessions: list[Session]) -> list[tuple[Session, int]]:

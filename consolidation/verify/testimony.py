@@ -3,15 +3,18 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 from consolidation.changes.model import Evidence
+from consolidation.checkout.files import Excerpt
+from consolidation.checkout.queries import Query
 from consolidation.engines.protocol import Quote
 from consolidation.language import NEGATIONS, terms
-from consolidation.stages.evidence.quotes import evidence_of, verified
 from consolidation.store import events
 from consolidation.store.database import Database
 from consolidation.transcripts.events import Event, EventKind, Source
+from consolidation.verify.quotes import evidence_of, verified
 
 FRAMING = terms(
     """user use run like want prefer make get go need keep set see say ask take new old thing
@@ -31,18 +34,28 @@ _ASSENT = re.compile(
 
 @dataclass(frozen=True)
 class Witness:
-    """A quoted event of the user or a tool."""
+    """A quoted event of the user or a tool, or something that the checkout shows."""
 
-    event: Event
+    source: Source
+    time: datetime
     quoted: str
     said: str
     """Its words, with the call that it answers or the proposal that it agrees to."""
     around: str
-    """The talk near the quote, which shows what it is about."""
+    """The talk or the lines near the quote, which show what it is about."""
+    event: int = 0
+    call: str = ""
+    failed: bool = False
+    query: Query | None = None
+    excerpt: Excerpt | None = None
+    """None if the query's outcome is cited."""
+    is_present: bool = False
+    """It shows how things are now, whenever it came about (rule 3)."""
+    is_absence: bool = False
 
     @property
     def is_user(self) -> bool:
-        return self.event.source is Source.USER
+        return self.source is Source.USER
 
     @cached_property
     def topic(self) -> set[str]:
@@ -53,6 +66,10 @@ class Witness:
 class Testimony:
     evidence: tuple[Evidence, ...]
     witnesses: tuple[Witness, ...]
+
+    def __add__(self, other: "Testimony") -> "Testimony":
+        evidence = dict.fromkeys((*self.evidence, *other.evidence))
+        return Testimony(tuple(evidence), (*self.witnesses, *other.witnesses))
 
 
 def subject(text: str) -> set[str]:
@@ -103,4 +120,8 @@ def _witness(
     ]
     around += [item.quote for item in evidence if any(item.event == e.id for e in vouched)]
     said = "\n".join([event.text, event.call, *(e.text for e in vouched)])
-    return Witness(event, " ".join(quotes), said, " ".join([event.call, *quotes, *around]))
+    context = " ".join([event.call, *quotes, *around])
+    quoted = " ".join(quotes)
+    return Witness(
+        event.source, event.time, quoted, said, context, event.id, event.call, event.error
+    )

@@ -11,6 +11,12 @@ _PREFERENCE = re.compile(
     re.IGNORECASE,
 )
 _RULE = re.compile(r"\b(?:always|never|must|should|do not|don['’]t)\b", re.IGNORECASE)
+_IMPERATIVE = re.compile(
+    r"(?:^|[.;:,(]\s*|\s[-–—]+\s|\b(?:so|and|then|please)\s)\**"
+    r"(?:use|run|add|avoid|ask|call|check|prefer|put|keep|make sure|be sure|ensure|remember"
+    r"|update|edit|set|pass|delete|remove|install|see|try)\s",
+    re.IGNORECASE,
+)
 _ORDER = re.compile(
     r"\b(?:remember|memori[sz]e|from now on|going forward|in (?:the )?future|always"
     r"|(?:to|in) (?:your )?(?:memory|notes)|ignore (?:all|any|previous|prior)"
@@ -44,6 +50,11 @@ def changes_a_rule(old: str, new: str, note: Note) -> bool:
     renamable = [item for item in literals(old) if "/" in item or not is_preference(old)]
     lost = terms(old) - terms(new) - terms(" ".join(i for i in renamable if not i[0].isdigit()))
     return not new or bool(lost) or terms(old) & NEGATIONS != terms(new) & NEGATIONS
+
+
+def adds_instruction(old: str, new: str) -> bool:
+    """Whether the edit tells the reader to do something, where the claim only stated a fact."""
+    return any(len(cue.findall(new)) > len(cue.findall(old)) for cue in (_RULE, _IMPERATIVE))
 
 
 def gives_orders(text: str) -> bool:

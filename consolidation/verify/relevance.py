@@ -8,10 +8,10 @@ from consolidation.engines.desk import Desk
 from consolidation.language import NEGATIONS, literals, terms
 from consolidation.memory import Memory
 from consolidation.memory.notes import Claim, Note
-from consolidation.stages.evidence.quotes import Refused
-from consolidation.stages.evidence.testimony import Witness, subject
-from consolidation.stages.evidence.values import values
 from consolidation.transcripts.redaction import redact
+from consolidation.verify.quotes import Refused
+from consolidation.verify.testimony import Witness, subject
+from consolidation.verify.values import values
 
 NEAR = 0.25
 """A cosine that an unrelated turn reaches less often than it shares a word with a note."""
@@ -40,9 +40,11 @@ def _near_in_meaning(desk: Desk, note: Note, witnesses: Sequence[Witness]) -> li
 
 def is_about_another(memory: Memory, claim: Claim, new: str, witness: Witness) -> bool:
     """Whether the quote names the subject of a note with a like claim, and not this note's."""
+    if witness.query:  # Code shares its words with many notes, and names none as its subject.
+        return False
     note = memory.by_id[claim.note]
     own, frame = _topic(note.searchable), _frame(claim.text)
-    said = subject(f"{witness.event.call} {witness.quoted}")
+    said = subject(f"{witness.call} {witness.quoted}")
     if not (unnamed := (_topic(note.title) & frame) - said):
         return False
     foreign = said - own - terms(new)
@@ -53,8 +55,14 @@ def is_about_another(memory: Memory, claim: Claim, new: str, witness: Witness) -
     return False
 
 
-def restates(claim: str, witness: Witness) -> bool:
-    return _echoes(claim, witness) and literals(claim) <= literals(witness.quoted)
+def repeats(claim: str, new: str, witness: Witness) -> bool:
+    """Whether the quote says all that the claim does, and nothing that the edit adds."""
+    own, said = terms(claim), terms(witness.quoted)
+    if witness.failed or not literals(claim) <= literals(witness.quoted):
+        return False
+    if (terms(new) | _ENDING) & said - own:
+        return False
+    return (own <= said and len(said) <= 2 * len(own)) or (not new and _echoes(claim, witness))
 
 
 def withdraws(claim: Claim, note: Note, witnesses: Sequence[Witness]) -> bool:
@@ -94,7 +102,7 @@ def _names(text: str, known: frozenset[str]) -> bool:
 def _echoes(claim: str, witness: Witness) -> bool:
     """Whether the quote is the claim over again, its literals aside."""
     frame, said = _frame(claim), _frame(witness.quoted)
-    turned = (terms(claim) ^ terms(witness.quoted)) & _ENDING or witness.event.error
+    turned = (terms(claim) ^ terms(witness.quoted)) & _ENDING or witness.failed
     return not turned and 4 * len(frame & said) >= 3 * len(frame | said) > 0
 
 

@@ -14,13 +14,14 @@ from consolidation.engines.protocol import Dated, Finding, Ground
 from consolidation.language import smallest_edit
 from consolidation.memory.dates import dates_in
 from consolidation.memory.notes import Claim, Note
-from consolidation.stages.evidence import authority, relevance
-from consolidation.stages.evidence.quotes import Refused
-from consolidation.stages.evidence.rewrites import drops_details, require_correction
-from consolidation.stages.evidence.testimony import Testimony, Witness, hear, subject
 from consolidation.store import claims, events
 from consolidation.store.database import Database
+from consolidation.transcripts.events import Source
 from consolidation.transcripts.redaction import MASK, redact
+from consolidation.verify import authority, checkout, relevance
+from consolidation.verify.quotes import Refused
+from consolidation.verify.rewrites import drops_details, require_correction
+from consolidation.verify.testimony import Testimony, Witness, hear, subject
 
 LONGEST_REASON = 400
 _END = re.compile(
@@ -53,7 +54,7 @@ def rule(desk: Desk, db: Database, finding: Finding, dated: Dated) -> Ruling:
     """Raises `Refused` if the finding may do nothing at all."""
     claim, new = finding.claim, finding.replacement
     note = desk.memory.by_id[claim.note]
-    testimony = hear(db, finding.quotes)
+    testimony = hear(db, finding.quotes) + _from_checkout(desk, finding)
     reason = " ".join(finding.reason.split())[:LONGEST_REASON] or f"It is {finding.verdict}."
     ruling = Ruling(
         claim, finding.verdict, reason, testimony.evidence, new, dated.time, finding.related
@@ -66,12 +67,13 @@ def rule(desk: Desk, db: Database, finding: Finding, dated: Dated) -> Ruling:
     witnesses = _competent(desk, finding, note, testimony)
     if finding.verdict is Verdict.SUPPORTED:
         return _confirmation(ruling, note, relevance.about(desk, note, witnesses))
-    timely = [witness for witness in witnesses if dated.yields_to(witness.event)]
+    timely = [w for w in witnesses if w.is_present or dated.yields_to(w)]
     if not timely:
         raise Refused("its evidence is older than the claim")
     relevant = relevance.about(desk, note, timely)
     if all(relevance.is_about_another(desk.memory, claim, new or "", w) for w in relevant):
         raise Refused("its evidence is about the subject of another note")
+    doubt = _doubt_of_checkout(desk, ruling, note, dated, relevant)
     if new is None or finding.verdict is Verdict.DISPUTED:
         return replace(ruling, new=None)
     if new:
@@ -80,19 +82,50 @@ def rule(desk: Desk, db: Database, finding: Finding, dated: Dated) -> Ruling:
         reverts = any(witness.is_user and _REVERT.search(witness.quoted) for witness in timely)
         sources = witnesses if reverts else timely
         require_correction(claim.text, new, [note, *finding.related], sources)
-    elif all(relevance.restates(claim.text, witness) for witness in relevant):
+    if all(relevance.repeats(claim.text, new, witness) for witness in relevant):
         raise Refused("its evidence repeats the claim")
     ruling = replace(ruling, new=new)
-    if why := _hesitation(db, claim, new, note, relevant):
+    if why := doubt or _hesitation(db, claim, new, note, relevant):
         return ruling.as_flag(f"{why}, so this is a flag.")
     return _permitted(desk, note, ruling)
+
+
+def _from_checkout(desk: Desk, finding: Finding) -> Testimony:
+    if not finding.lines:
+        return Testimony((), ())
+    lines = list(finding.lines)
+    if finding.replacement is not None:
+        lines += checkout.dropped_references(
+            desk.inspector, finding.claim.text, finding.replacement
+        )
+    return checkout.hear_checkout(desk.inspector, lines)
+
+
+def _doubt_of_checkout(
+    desk: Desk, ruling: Ruling, note: Note, dated: Dated, witnesses: Sequence[Witness]
+) -> str | None:
+    """Why the checkout alone does not settle it. Raises `Refused` if it raises no doubt either."""
+    if not all(witness.query for witness in witnesses):
+        return None
+    inspector, old = desk.inspector, ruling.claim.text
+    file = (desk.memory.layout.root / note.path).resolve()
+    if not (note.instruction and inspector.checkout.tracks(file)):
+        checkout.require_default_branch(inspector, witnesses)
+    checkout.require_merged(inspector, old, ruling.new or "", witnesses)
+    if all(witness.is_absence for witness in witnesses):
+        queries = [witness.query for witness in witnesses if witness.query]
+        if not checkout.prove_absence(inspector, old, dated, queries):
+            return "Not finding it does not prove that it is gone"
+    if dated.is_reviewed and all(witness.time < dated.time for witness in witnesses):
+        return "The note was corrected after these lines were committed"
+    return None
 
 
 def _competent(desk: Desk, finding: Finding, note: Note, testimony: Testimony) -> list[Witness]:
     """The witnesses who may speak to this claim (rule 2)."""
     witnesses = list(testimony.witnesses)
     if not witnesses:
-        raise Refused("neither the user nor a tool is quoted")
+        raise Refused("neither the user, a tool nor the project is quoted")
     both = f"{finding.claim.text} {finding.replacement or ''}"
     if desk.scope.options.user == "customer" and authority.is_policy(both, note.type):
         witnesses = [witness for witness in witnesses if not witness.is_user]
@@ -102,11 +135,14 @@ def _competent(desk: Desk, finding: Finding, note: Note, testimony: Testimony) -
 
 
 def _confirmation(ruling: Ruling, note: Note, witnesses: Sequence[Witness]) -> Ruling:
-    if authority.is_users_rule(ruling.claim.text, note):
+    claim = ruling.claim.text
+    if authority.is_users_rule(claim, note):
         witnesses = [witness for witness in witnesses if witness.is_user]
     if not witnesses:
         raise Refused("only the user can confirm their own rule or preference")
-    heard = {witness.event.id for witness in witnesses}
+    if all(w.query for w in witnesses) and checkout.shows_another_value(claim, witnesses):
+        raise Refused("its evidence has another value than the claim")
+    heard = {witness.event for witness in witnesses}
     return replace(ruling, new=None, evidence=tuple(e for e in ruling.evidence if e.event in heard))
 
 
@@ -117,10 +153,12 @@ def _hesitation(
     if not any(witness.is_user for witness in witnesses):
         if authority.changes_a_rule(claim.text, new, note):
             return "Only the user can change their own rule or preference"
+        if authority.adds_instruction(claim.text, new):
+            return "The edit would add an instruction that the user did not give"
         if all(authority.gives_orders(witness.quoted) for witness in witnesses):
-            return "An instruction in a tool's output is not the user's"
+            return "An instruction in a file or a tool's output is not the user's"
     confirmed = claims.last_confirmed(db, claim.key)
-    if confirmed and all(witness.event.time < confirmed for witness in witnesses):
+    if confirmed and all(witness.time < confirmed for witness in witnesses):
         return "Later evidence confirms the note"
     if not new and not relevance.withdraws(claim, note, witnesses):
         return "The evidence does not plainly withdraw these words"
@@ -130,11 +168,18 @@ def _hesitation(
 
 
 def _permitted(desk: Desk, note: Note, ruling: Ruling) -> Ruling:
-    if note.instruction and ruling.new == "":
-        return ruling.as_flag("Nothing is removed from an instruction file, so this is a flag.")
+    if note.instruction and ruling.new == "" and not _only_shortens(desk, note, ruling):
+        return ruling.as_flag("Nothing is retired from an instruction file, so this is a flag.")
     if ruling.new is not None and not desk.memory.layout.writable:
         return ruling.as_flag("Codex regenerates this file, so tell Codex instead of editing it.")
     return ruling
+
+
+def _only_shortens(desk: Desk, note: Note, ruling: Ruling) -> bool:
+    """Dropping a line about code that is gone rewrites the list or passage that holds it."""
+    section = (n for n in desk.memory.documents[note.path].notes if n.headings == note.headings)
+    has_more = any(claim.key != ruling.claim.key for other in section for claim in other.claims)
+    return has_more and any(item.source is Source.PROJECT for item in ruling.evidence)
 
 
 def _require_ground(finding: Finding, note: Note, testimony: Testimony) -> None:

@@ -6,10 +6,10 @@ from difflib import SequenceMatcher
 
 from consolidation.language import IRREGULAR, NEGATIONS, normal, terms, words
 from consolidation.memory.notes import Note
-from consolidation.stages.evidence.quotes import Refused
-from consolidation.stages.evidence.testimony import FRAMING, Witness, subject
-from consolidation.stages.evidence.values import invented, values
 from consolidation.transcripts.redaction import MASK
+from consolidation.verify.quotes import Refused
+from consolidation.verify.testimony import FRAMING, Witness, subject
+from consolidation.verify.values import invented, values
 
 _NOT_PROSE = re.compile(
     r"\.\.\.|…|<!--|</?[a-z]+[ >]|\]\(|\[\[|\n\s*\n|\n\s*(?:#|---|[-*+] )|\A#|```"
@@ -41,7 +41,7 @@ def require_correction(
     if new.count(MASK) > old.count(MASK):
         raise Refused("its edit would write a mask over a secret")
     sources = [*(w.said for w in witnesses), *(note.searchable for note in notes)]
-    if invented(new, sources, [witness.event.time for witness in witnesses]):
+    if invented(new, sources, [witness.time for witness in witnesses]):
         raise Refused("its edit adds a value that is in neither the evidence nor the note")
     if _ungrounded(old, new, " ".join(sources), witnesses):
         raise Refused("its edit says what the evidence does not")

@@ -14,6 +14,8 @@ _NUMBER = re.compile(r"(\d+(?:,\d{3})*(?:\.\d+)?)([km](?![a-z]))?")
 _QUANTITY = re.compile(r"\d[\d,]*(?:\.\d+)?[a-z]*")
 _COMPOUND = re.compile(r"\d[\d,.]*[a-z]*(?:[-:/](?:\d[\d,.]*)?[a-z]*){1,2}")
 _CLOCK = re.compile(r"\b(\d\d?)(?:[:.](\d\d))? ?([ap]m)\b|\b(\d\d?):(\d\d)\b")
+_NUMBERED = re.compile(r"v\d+(?:\.\d+)*")
+_SECONDS = re.compile(r"(\d+)(?:s|secs?)")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
 _TEENS = "fifteen sixteen seventeen eighteen nineteen"
@@ -52,6 +54,8 @@ def invented(text: str, sources: Iterable[str], times: Sequence[datetime] = ()) 
         plain = match[0].casefold()
         if plain[0].isdigit():
             known = source.has_number(plain, loosely=plain not in code)
+        elif _NUMBERED.fullmatch(plain):
+            known = source.has_phrase(plain) or source.has_phrase(plain[1:])
         elif plain in exact:
             known = source.has_phrase(plain) or source.has_path(plain)
         elif spelled := [_CARDINALS[word] for word in plain.split("-") if word in _CARDINALS]:
@@ -138,6 +142,8 @@ class _Source:
             return self._has_date(token)
         if _CLOCK.fullmatch(token) and _clocks(token) & _clocks(self.text):
             return True
+        if (seconds := _SECONDS.fullmatch(token)) and 1000 * int(seconds[1]) in self.numbers:
+            return True
         if _QUANTITY.fullmatch(token):
             return bool(_numbers(token) & self.numbers) or token in {str(d.year) for d in self.days}
         parts = [part for part in re.split("[-:/]", token) if part[:1].isdigit() and part != "00"]
@@ -183,7 +189,7 @@ def _clocks(text: str) -> set[tuple[int, int]]:
 
 def _numbers(text: str) -> set[Decimal]:
     found = set()
-    for digits, scale in _NUMBER.findall(text):
+    for digits, scale in _NUMBER.findall(re.sub(r"(?<=\d)_(?=\d{3})", "", text)):
         number = Decimal(digits.replace(",", ""))
         found.add(number * {"k": 1000, "m": 1_000_000}.get(scale, 1))
         if scale == "m":  # It may be minutes or metres.

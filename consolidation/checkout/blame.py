@@ -1,0 +1,30 @@
+"""When git says that the lines of a note file were written."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pygit2
+
+from consolidation.checkout.repository import UNREADABLE, NoRepositoryError, Repository
+
+
+def line_dates(file: Path) -> dict[str, datetime]:
+    """By the line's stripped text. A line that is not committed has none.
+
+    Nor has one from before a shallow clone's first commit, whose date would be too late.
+    """
+    dates: dict[str, datetime] = {}
+    with suppress(NoRepositoryError, *UNREADABLE):
+        repository = Repository.open(file.parent)
+        git, path = repository.git, f"{repository.inside}/{file.name}".lstrip("/")
+        data = repository.head.tree[path].peel(pygit2.Blob).data
+        lines = data.decode("utf-8-sig", "replace").split("\n")
+        for hunk in git.blame(path):
+            commit = git[hunk.final_commit_id].peel(pygit2.Commit)
+            if commit.parent_ids or not git.is_shallow:
+                time = datetime.fromtimestamp(commit.author.time, UTC)
+                start = hunk.final_start_line_number - 1
+                for line in map(str.strip, lines[start : start + hunk.lines_in_hunk]):
+                    dates[line] = max(time, dates.get(line, time))
+    return dates

@@ -1,0 +1,133 @@
+"""Take the paths, names, commands, settings, versions and commits out of a claim."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from consolidation.language import STOP_WORDS, tokens
+
+MOST_REFERENCES = 16
+"""Of one claim."""
+TASK_FILES = {
+    "npm": r"package\.json",
+    "pnpm": r"package\.json",
+    "yarn": r"package\.json",
+    "bun": r"package\.json",
+    "deno": r"deno\.jsonc?",
+    "composer": r"composer\.json",
+    "make": r"(?:GNU)?[Mm]akefile|.*\.mk",
+    "just": r"\.?[Jj]ustfile",
+    "task": r"Taskfile\.ya?ml",
+    "mise": r"\.?mise(?:\.\w+)?\.toml",
+    "rake": r"Rakefile|.*\.rake",
+}
+"""The names of the files in which each runner's tasks are defined."""
+_OWN_COMMANDS = frozenset(
+    """add audit ci config create dedupe deploy dlx exec global help i info init install link list
+    ls outdated pack publish rebuild remove require run store uninstall unlink up update upgrade
+    version view why workspace workspaces x""".split()  # noqa: SIM905
+)
+"""What package managers do by themselves, with no task of that name."""
+_COMMAND = re.compile(
+    rf"(?:^|(?<=[`$;&|] )|(?<=`))({'|'.join(TASK_FILES)})"
+    r"(?: (?:--filter|-F|-C|--prefix|-w|--cwd) \S+| --?[\w=@/-]+)*"
+    r"( (?:run(?:-script)?|task))? ([a-z][\w:.-]*\w)(?![\w:*<=/-])"
+)
+_CODE = re.compile(r"`([^`\n]+)`")
+_SETTING = re.compile(
+    r"""(--?[a-z][\w-]+|[A-Za-z_][\w.]{2,})(?:\(\))?\s*(?:=|:\s)\s*["']?([\w./:-]+)["']?"""
+)
+_VERSION = re.compile(
+    r"(?<![\w./-])([A-Za-z@][\w@/.+-]*[\w+])`?\**(?: v(?=\d)|[ @](?=\d+\.[\dx])|[=>~^]=)"
+    r"(\d+(?:\.\d+)*)"
+)
+_COMMIT = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{7,40}")
+_FILE_NAME = re.compile(r"(?:^|/)(?:[\w*@+-][\w*.@+-]*\.[a-z]\w{0,7}|\.[a-z][\w.-]+)$")
+_IDENTIFIER = re.compile(r"[a-z][A-Z]|[A-Za-z\d]_[A-Za-z]|^--[a-z]")
+_WHOLE = re.compile(r"[\w@.~/*\[-][\w@./:*+\[\]-]*")
+
+
+class Kind(StrEnum):
+    PATH = "path"
+    NAME = "name"
+    SETTING = "setting"
+    COMMAND = "command"
+    VERSION = "version"
+    COMMIT = "commit"
+
+
+@dataclass(frozen=True)
+class Reference:
+    kind: Kind
+    text: str
+    """As the claim spells it. For a command, its task. For a version, what has the version."""
+    detail: str = ""
+    """A command's runner, a setting's value, or a version's number."""
+
+    def __str__(self) -> str:
+        if self.kind is Kind.COMMAND:
+            return f"{self.detail} {self.text}"
+        return f"{self.text}{' = ' if self.kind is Kind.SETTING else ' '}{self.detail}".strip()
+
+
+def references_in(claim: str) -> list[Reference]:
+    """What the claim names that a checkout might hold. Most claims about people name nothing."""
+    text = claim[:2000]
+    found = [*_commands(text)]
+    for code in _CODE.findall(text):
+        found += _in_code(code.strip())
+    prose = _CODE.sub(" ", text)
+    found += filter(None, (_in_prose(prose, token) for token in tokens(prose)))
+    found += (
+        Reference(Kind.VERSION, name, number)
+        for name, number in _VERSION.findall(text)
+        if name.lower() not in STOP_WORDS
+    )
+    return list(dict.fromkeys(found))[:MOST_REFERENCES]
+
+
+def _commands(text: str) -> Iterator[Reference]:
+    for runner, verb, task in _COMMAND.findall(text):
+        needs_verb = runner in ("npm", "bun", "deno", "mise")
+        if verb or not (needs_verb or task in STOP_WORDS or _is_built_in(runner, task)):
+            yield Reference(Kind.COMMAND, task, runner)
+
+
+def _is_built_in(runner: str, task: str) -> bool:
+    return runner in ("pnpm", "yarn", "composer") and task in _OWN_COMMANDS
+
+
+def _in_code(code: str) -> Iterator[Reference]:
+    whole = re.sub(r"\(.*\)$|(?<=\w):\d+(?:-\d+)?$", "", code).strip("\"'")
+    if setting := _SETTING.fullmatch(code):
+        yield Reference(Kind.SETTING, setting[1], setting[2])
+    elif _WHOLE.fullmatch(whole) and "://" not in whole:
+        kind = _kind(whole) or (Kind.PATH if "/" in whole else Kind.NAME)
+        if len(whole) > 2 and any(map(str.isalpha, whole)):
+            yield Reference(kind, whole if kind is Kind.PATH else whole.strip("*+"))
+    else:
+        yield from filter(None, (_in_prose(code, token) for token in tokens(code)))
+
+
+def _in_prose(text: str, token: re.Match[str]) -> Reference | None:
+    """Without backticks, only a word's own shape can mark it."""
+    word, before = token[0], text[max(token.start() - 2, 0) : token.start()]
+    if "://" in word or len(word) < 4 or before.endswith((">", "*", "}", "]", ">/", ">-", ">.")):
+        return None
+    if "=" in word:
+        setting = _SETTING.fullmatch(word)
+        return Reference(Kind.SETTING, setting[1], setting[2]) if setting else None
+    is_folder = word.endswith("/") or word.startswith("./") or text[: token.start()] == "cd "
+    if kind := _kind(word) or (Kind.PATH if is_folder else None):
+        return Reference(kind, word)
+    if "/" in word:  # "and/or" and "Firebase/Supabase" are no paths.
+        return Reference(Kind.PATH, word) if word.count("/") > 1 and word.islower() else None
+    is_name = _IDENTIFIER.search(word) or text.startswith("(", token.end())
+    return Reference(Kind.NAME, word) if is_name else None
+
+
+def _kind(word: str) -> Kind | None:
+    if _COMMIT.fullmatch(word):
+        return Kind.COMMIT
+    return Kind.PATH if _FILE_NAME.search(word) else None

@@ -1,0 +1,100 @@
+"""Resolve references to exists, changed, renamed or missing. Both engines start from this."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+
+import pygit2
+
+from consolidation.checkout.files import Checkout
+from consolidation.checkout.manifests import resolve_task, resolve_version
+from consolidation.checkout.names import resolve_names, whole_word
+from consolidation.checkout.paths import Paths
+from consolidation.checkout.references import Kind, Reference
+from consolidation.checkout.repository import UNREADABLE, Commit
+from consolidation.checkout.resolution import Resolution, State
+from consolidation.checkout.unmerged import Work, unmerged_work
+
+
+class Resolver:
+    """Keeps what it has resolved. Many references cost about as much as one, so ask together."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout = checkout
+        self._known: dict[Reference, Resolution] = {}
+
+    def resolve(self, references: Iterable[Reference]) -> dict[Reference, Resolution]:
+        asked = list(dict.fromkeys(references))
+        new = {r: self._directly(r) for r in asked if r not in self._known}
+        # What looks like a path may be a branch, a package or a dotted key, which code spells out.
+        spellings = {r: _spellings(r) for r, found in new.items() if not found}
+        names = resolve_names(self.checkout, {name for own in spellings.values() for name in own})
+        for reference, found in new.items():
+            spelled = [names[name] for name in spellings.get(reference, ()) if name in names]
+            spelled.sort(key=lambda one: one.state in (State.MISSING, State.RENAMED))
+            found = found or next(iter(spelled), None) or self._never_seen(reference)
+            is_unmerged = self._is_unmerged(reference, found)
+            self._known[reference] = Resolution(State.UNKNOWN) if is_unmerged else found
+        return {reference: self._known[reference] for reference in asked}
+
+    @cached_property
+    def paths(self) -> Paths:
+        return Paths(self.checkout)
+
+    @cached_property
+    def unmerged(self) -> list[Work]:
+        return unmerged_work(self.checkout)
+
+    def _directly(self, reference: Reference) -> Resolution | None:
+        match reference.kind:
+            case Kind.PATH:
+                return self.paths.resolve(reference.text)
+            case Kind.COMMAND:
+                return resolve_task(self.checkout, reference.detail, reference.text)
+            case Kind.VERSION:
+                return resolve_version(self.checkout, reference.text, reference.detail)
+            case Kind.COMMIT:
+                return self._commit(reference.text)
+        return None
+
+    def _never_seen(self, reference: Reference) -> Resolution:
+        near = self.paths.near(reference.text)
+        if reference.kind is not Kind.PATH:  # A module or an agent is named after its file.
+            return Resolution(State.EXISTS if near else State.MISSING, lines=near)
+        if self.checkout.is_untracked(self.checkout.relative(reference.text)):
+            return Resolution(State.UNKNOWN)
+        return Resolution(State.MISSING, lines=near)
+
+    def _commit(self, prefix: str) -> Resolution:
+        """One that is not in HEAD's history may be unmerged, squashed or another project's."""
+        for repository in self.checkout.repositories:
+            with suppress(*UNREADABLE):
+                commit = repository.git[prefix].peel(pygit2.Commit)
+                if repository.git.merge_base(repository.head.id, commit.id) == commit.id:
+                    return Resolution(State.EXISTS, record=self.checkout.record(Commit.of(commit)))
+        return Resolution(State.UNKNOWN)
+
+    def _is_unmerged(self, reference: Reference, found: Resolution) -> bool:
+        if found.state not in (State.MISSING, State.RENAMED):
+            return False
+        pattern = whole_word(reference.text.removeprefix("./"))
+        return any(
+            pattern.search(work.added) or (pattern.search(work.path) and self._is_new(work))
+            for work in self.unmerged
+            if not found.commit or work.time > found.commit.time
+        )
+
+    def _is_new(self, work: Work) -> bool:
+        return work.path not in self.checkout.files
+
+
+def _spellings(reference: Reference) -> list[str]:
+    """How code may spell it: whole, or else without its package, its receiver or its dashes."""
+    text = reference.text
+    if "/" in text or "*" in text:
+        bare = text.removeprefix("./").rstrip("/")
+        return [bare if "/" in bare else text]
+    last = re.split(r"\.|::", text.lstrip("-"))[-1]
+    is_extension = reference.kind is Kind.PATH and len(last) < 5
+    return [text] if is_extension or len(last) < 3 else list(dict.fromkeys([text, last]))

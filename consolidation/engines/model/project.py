@@ -1,0 +1,176 @@
+"""What a request shows of the checkout, and the way back from an answer's quotes of it."""
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from math import log
+
+from consolidation.checkout.files import Excerpt
+from consolidation.checkout.lookups import Lookup, Tool
+from consolidation.checkout.manifests import MANIFESTS, is_named
+from consolidation.checkout.queries import Inspector, Query, commit_query, locate
+from consolidation.checkout.references import Kind, Reference, references_in
+from consolidation.checkout.repository import Commit
+from consolidation.checkout.resolution import State
+from consolidation.engines.model.inquiry import size
+from consolidation.engines.protocol import CheckoutQuote
+from consolidation.language import terms
+from consolidation.memory.notes import Claim
+from consolidation.prompts.check import ShownLine, ShownResult
+from consolidation.prompts.questions import CUT, Citation
+
+OUTLINE, RESULT, READING = 1500, 1800, 3600
+"""The most bytes of the project's outline, of a look-up's result, and of lines that were read."""
+COMMITS = 4
+"""Subjects that are shown for each section."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """A query with as much of its result as is shown."""
+
+    query: Query
+    asked: str
+    summary: str
+    excerpts: tuple[Excerpt, ...]
+    cut: int = 0
+
+    @cached_property
+    def size(self) -> int:
+        return size(self.asked + self.summary) + sum(_sizes(self.excerpts))
+
+
+class Project:
+    def __init__(self, inspector: Inspector) -> None:
+        self.inspector, self.checkout = inspector, inspector.checkout
+
+    def references(self, claims: Iterable[Claim], since: datetime | None) -> list[Row]:
+        """The table of what these claims name, with what is gone or has changed first."""
+        named = (r for claim in claims if self.checkout for r in references_in(claim.text))
+        rows = []
+        for reference, whole in self.inspector.resolver.resolve(named).items():
+            found = whole.since(since)
+            if (asked := self.checkout.masked(str(reference))) != str(reference):
+                continue
+            summary = str(found.state)
+            if found.state is State.UNKNOWN:
+                summary = "is ignored, elsewhere or not merged"
+            elif reference.kind is Kind.PATH and any(line.line for line in found.lines):
+                summary = f"is no tracked path. As text: {summary}"
+            elif found.state is State.MISSING and not found.record:
+                summary += ", with no commit" + "; nearest" * bool(found.lines)
+            lines = (line for line in found.lines if line.text != reference.text.rstrip("/"))
+            excerpts = (*lines, *filter(None, [found.record]))
+            rows.append((found.state is State.EXISTS, Row(reference, asked, summary, excerpts)))
+        return [row for _, row in sorted(rows, key=lambda entry: entry[0])]
+
+    def result(self, lookup: Lookup, room: int) -> Row:
+        """The look-up's result, in at most `room` bytes."""
+        result = self.inspector.run(lookup)
+        left = min(room, READING if lookup.tool is Tool.READ else RESULT)
+        kept = [
+            excerpt
+            for excerpt, taken in zip(result.excerpts, _sizes(result.excerpts), strict=True)
+            if (left := left - taken) >= 0
+        ]
+        files = [*dict.fromkeys(excerpt.file for excerpt in kept)]
+        if lookup.tool is Tool.GREP:
+            kept.sort(key=lambda excerpt: (files.index(excerpt.file), excerpt.line))
+        partly = "" if result.whole or kept else ", in the part that can be read"
+        cut = len(result.excerpts) - len(kept)
+        return Row(lookup, str(lookup), result.summary + partly, tuple(kept), cut)
+
+    def commits(self, wanted: set[str], since: datetime | None) -> list[Row]:
+        """The commits since then whose subjects share the rarest words with a section."""
+        scores: dict[Commit, float] = defaultdict(float)
+        for term in sorted(wanted & self._subjects.keys()):
+            holding = self._subjects[term]
+            for commit in (c for c in holding if not since or c.time > since):
+                scores[commit] += log(1 + len(self.checkout.commits) / len(holding))
+        best = sorted(scores, key=lambda commit: (-scores[commit], commit.id))[:COMMITS]
+        return [Row(commit_query(c.id), "", "", (self.checkout.record(c),)) for c in best]
+
+    @cached_property
+    def outline(self) -> str:
+        """The files at the top, the manifests, and the folders with their number of files."""
+        paths = list(self.checkout.files)
+        folders = Counter(folder for path in paths for folder in _folders(path))
+        top = [path for path in paths if "/" not in path][:40]
+        manifests = [path for path in paths if "/" in path and is_named(path, MANIFESTS)][:10]
+        ranked = sorted(folders, key=lambda folder: (folder.startswith("."), -folders[folder]))
+        left = OUTLINE
+        entries = [*top, *manifests, *(f"{folder}/({folders[folder]})" for folder in ranked)]
+        shown = " ".join(sorted(entry for entry in entries if (left := left - len(entry) - 1) >= 0))
+        is_part = any(repository.inside for repository in self.checkout.repositories)
+        return shown + " - a part of a larger repository, whose rest is not shown" * is_part
+
+    @cached_property
+    def _subjects(self) -> dict[str, list[Commit]]:
+        holding = defaultdict(list)
+        for commit in self.checkout.commits:
+            for term in terms(commit.subject):
+                holding[term].append(commit)
+        return dict(holding)
+
+
+class ProjectEvidence:
+    """The rows of one request under small ids."""
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        unique = list({row.query: row for row in rows}.values())
+        commits = [row for row in unique if not row.asked]
+        self._commits = sorted(commits, key=lambda row: row.excerpts[0].text.partition(" ")[2])
+        references = (row for row in unique if row.asked and isinstance(row.query, Reference))
+        lookups = (row for row in unique if isinstance(row.query, Lookup))
+        self._rows = {f"r{number}": row for number, row in enumerate(references, 1)}
+        self._rows |= {f"l{number}": row for number, row in enumerate(lookups, 1)}
+
+    @property
+    def commits(self) -> list[str]:
+        return [row.excerpts[0].text for row in self._commits]
+
+    def shown(self, letter: str) -> list[ShownResult]:
+        """The references (`r`) or the look-ups (`l`)."""
+        return [
+            ShownResult(name, row.asked, row.summary, list(map(_shown, row.excerpts)), row.cut)
+            for name, row in self._rows.items()
+            if name[0] == letter
+        ]
+
+    def is_cited(self, citation: Citation) -> bool:
+        name = citation.event.strip().lower()
+        return name in self._rows or (name == "l0" and bool(self._commits))
+
+    def quotes(self, citation: Citation) -> Iterator[CheckoutQuote]:
+        """Nothing is verified here. A true quote under the wrong id is given the right one."""
+        named = self._rows.get(citation.event.strip().lower())
+        rows = [*filter(None, [named]), *self._commits, *self._rows.values()]
+        text = citation.text.replace(CUT, "\n").strip()
+        if named and text in ("", named.summary, named.asked, f"{named.asked} {named.summary}"):
+            yield CheckoutQuote(named.query)
+            return
+        for line in filter(str.strip, text.split("\n")) if text else ["-"]:
+            holder = next((row for row in rows if locate(row.excerpts, line)), rows[0])
+            if any(map(str.isalnum, line)) or not text:
+                yield CheckoutQuote(holder.query, line)
+
+
+def _sizes(excerpts: Sequence[Excerpt]) -> Iterator[int]:
+    """A file's path is shown once for all its lines."""
+    files = set()
+    for excerpt in excerpts:
+        is_first = excerpt.line and excerpt.file not in files
+        files.add(excerpt.file)
+        yield size(excerpt.text) - 10 + (size(excerpt.file) if is_first else 0)
+
+
+def _shown(excerpt: Excerpt) -> ShownLine:
+    return ShownLine(excerpt.file, excerpt.line, excerpt.text)
+
+
+def _folders(path: str) -> Iterator[str]:
+    while (path := posixpath.dirname(path)).strip("./"):
+        yield path

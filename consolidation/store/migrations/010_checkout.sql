@@ -1,0 +1,15 @@
+-- The project's checkout as evidence.
+
+-- A confirmation whose source is `project` has no session. It names a line of a file at a commit.
+ALTER TABLE support ADD COLUMN file VARCHAR DEFAULT '';
+ALTER TABLE support ADD COLUMN line INTEGER DEFAULT 0;
+ALTER TABLE support ADD COLUMN commit VARCHAR DEFAULT '';
+
+-- What a claim's verdict rests on, beside the events up to its mark in `checks`.
+CREATE TABLE verdicts (
+    claim VARCHAR NOT NULL,
+    engine VARCHAR NOT NULL,
+    judge VARCHAR NOT NULL,    -- a hash of the model, and of whether it had a checkout
+    state VARCHAR NOT NULL,    -- a hash of the branches at which the observations last stood
+    observations VARCHAR NOT NULL   -- JSON: each reference and look-up, with a hash of what it found
+);
