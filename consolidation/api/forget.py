@@ -18,7 +18,7 @@ from consolidation.stages.ingest import ingest
 from consolidation.stages.promote import usage
 from consolidation.stages.refresh import refresh
 from consolidation.stages.retention import purge
-from consolidation.store import erasing, events, forgotten, wiki
+from consolidation.store import erasing, events, forgotten, verdicts, wiki
 from consolidation.store.answers import forget_answers
 from consolidation.store.database import open_store, transaction
 from consolidation.tally import Progress, Tally, no_progress
@@ -77,6 +77,7 @@ def _erase_events(scope: Scope, found: Forgetting, progress: Progress) -> None:
         erasing.drop_sessions(db, found.sessions)
         erasing.drop_claims(db, found.claims)
         erasing.drop_derived(db, found.scrub.texts)
+        verdicts.drop_searching_for(db, found.texts)
         forget_answers(db)
         wiki.drop_wording(db)
         found.scrub.apply(db)

@@ -44,6 +44,13 @@ class Lookup:
         place = f" {'in ' * bool(pattern)}{self.path}" if self.path else ""
         return f"{self.tool}{pattern}{place}"
 
+    def matches(self, text: str) -> bool:
+        """Whether it has a valid pattern that finds something in the text."""
+        try:
+            return bool(compiled(self.pattern).search(text.encode(errors="replace")))
+        except BadLookupError:
+            return False
+
 
 @dataclass(frozen=True)
 class Result:

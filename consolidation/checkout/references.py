@@ -103,7 +103,8 @@ def _in_code(code: str) -> Iterator[Reference]:
     if setting := _SETTING.fullmatch(code):
         yield Reference(Kind.SETTING, setting[1], setting[2])
     elif _WHOLE.fullmatch(whole) and "://" not in whole:
-        kind = _kind(whole) or (Kind.PATH if "/" in whole else Kind.NAME)
+        kind = Kind.NAME if code.endswith(")") else _kind(whole)
+        kind = kind or (Kind.PATH if "/" in whole else Kind.NAME)
         if len(whole) > 2 and any(map(str.isalpha, whole)):
             yield Reference(kind, whole if kind is Kind.PATH else whole.strip("*+"))
     else:

@@ -1,6 +1,5 @@
 """Delete texts and sessions from every table. `purge_store` then removes their bytes."""
 
-import re
 from collections.abc import Collection, Iterator
 from datetime import datetime
 
@@ -14,7 +13,6 @@ _HASHES = {"migrations", "forgotten", "event_keys"}
 """Tables that outlive everything, so that no later ingest brings it back."""
 _NOT_DERIVED = {"events", "sessions", "transcript_files", "changes", "journal", "runs"}
 _BILLING = {"model_usage", "model_batches"}
-_WILDCARD = re.compile(r"(?:\\+[sbWd]|\.(?=[*+?])|\[[^\]]*\])[*+?]?")
 _IDS_PER_READ = 5_000
 
 
@@ -47,8 +45,6 @@ def drop_derived(db: Database, texts: TextFilter) -> None:
     for table, columns in _derived_tables(db):
         joined = ", ".join(f'"{column}"::VARCHAR' for column in columns)
         rows = db.execute(f"SELECT rowid, concat_ws(' | ', {joined}) FROM {table}").fetchall()
-        if table == "verdicts":  # A look-up's pattern may spell a text with wildcards.
-            rows = [(number, f"{text} {_WILDCARD.sub(' ', text)}") for number, text in rows]
         if held := ",".join(str(number) for number, text in rows if texts.spans(text)):
             db.execute(f"DELETE FROM {table} WHERE rowid IN ({held})")
 

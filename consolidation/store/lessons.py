@@ -105,7 +105,7 @@ def backlog(
         f"SELECT count(*), max(last_event) FROM ({unread})", values
     ).fetchall()
     sizes = f"""
-        SELECT coalesce(sum(strlen(text)) FILTER (source = 'user'), 0)::BIGINT,
+        SELECT coalesce(sum(least(strlen(text), 6000)) FILTER (source = 'user'), 0)::BIGINT,
             count(*) FILTER (source = 'user'),
             coalesce(sum(least(strlen(text), 400) + 25)
                 FILTER (source NOT IN ('user', 'injected')), 0)::BIGINT

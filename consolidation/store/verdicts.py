@@ -6,6 +6,7 @@ from functools import cache, cached_property
 
 from pydantic import TypeAdapter
 
+from consolidation.checkout.lookups import Lookup
 from consolidation.checkout.queries import Observation
 from consolidation.store.database import Database
 from consolidation.store.rows import AMONG, insert_rows, listing
@@ -51,6 +52,17 @@ def set_state(db: Database, engine: str, keys: Collection[str], state: str) -> N
     if keys:
         query = f"UPDATE verdicts SET state = ? WHERE engine = ? AND claim {AMONG}"
         db.execute(query, [state, engine, listing(keys)])
+
+
+def drop_searching_for(db: Database, texts: Collection[str]) -> None:
+    """Delete the verdicts with a look-up whose pattern matches a text, and so may spell it."""
+    held = [
+        claim
+        for claim, stored in db.execute("SELECT claim, observations FROM verdicts").fetchall()
+        for one in _adapter().validate_json(stored)
+        if isinstance(one.query, Lookup) and any(map(one.query.matches, texts))
+    ]
+    db.execute(f"DELETE FROM verdicts WHERE claim {AMONG}", [listing(held)])
 
 
 def inherit(db: Database, heirs: Collection[str], parents: Collection[str]) -> None:

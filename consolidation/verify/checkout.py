@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from consolidation.changes.model import Evidence
 from consolidation.checkout.files import Checkout, Excerpt
-from consolidation.checkout.lookups import Lookup, Result, Tool, compiled
+from consolidation.checkout.lookups import Lookup, Result, Tool
 from consolidation.checkout.queries import Inspector, Query, locate
 from consolidation.checkout.references import Kind, Reference, references_in
 from consolidation.checkout.resolution import State
@@ -19,6 +19,8 @@ from consolidation.verify.testimony import Testimony, Witness, subject
 
 REACH = 8
 """Lines on each side of a quoted one that show what it is about."""
+LONGEST_FILE = 100_000
+"""Characters of a quoted file whose words an edit may use."""
 _CAMEL = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Za-z])(?=\d)")
 
 
@@ -151,6 +153,7 @@ def _line(checkout: Checkout, query: Query, line: Excerpt) -> tuple[Evidence, Wi
         query=query,
         excerpt=line,
         is_present=not (line.commit and is_past),
+        file_text="\n".join(checkout.current_lines(line.file))[:LONGEST_FILE],
     )
 
 
@@ -180,7 +183,7 @@ def _looks_for(query: Query, text: str) -> bool:
     if isinstance(query, Reference):
         return query.text in text
     if query.pattern:
-        return bool(compiled(query.pattern).search(text.encode(errors="replace")))
+        return query.matches(text)
     return query.path.rstrip("/*").rpartition("/")[2] in text
 
 

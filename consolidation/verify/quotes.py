@@ -43,7 +43,10 @@ def verified(quotes: Sequence[Quote], events: Mapping[int, Event]) -> tuple[Evid
             raise Refused("it cites an event that does not exist")
         if event.source is Source.INJECTED or event.rewound:
             raise Refused("it cites injected text or a turn that was taken back")
-        found.add(evidence_of(event, _clause(event.text, quote.text)))
+        if clause := _clause(event.text, quote.text):
+            found.add(evidence_of(event, clause))
+    if quotes and not found:
+        raise Refused("a quote is less than a clause")
     return tuple(sorted(found, key=lambda item: (item.time, item.event, item.quote)))
 
 
@@ -58,7 +61,8 @@ def evidence_of(event: Event, quote: str) -> Evidence:
     )
 
 
-def _clause(text: str, quoted: str) -> str:
+def _clause(text: str, quoted: str) -> str | None:
+    """None if the words are there, but are too few to count."""
     pattern = phrase_pattern(quoted.strip().removeprefix("…").removesuffix("…"))
     # A sentence's stop is often added to, or left off, the words that are quoted.
     matches = list(islice(pattern.finditer(text), _MOST_MATCHES)) or list(
@@ -66,9 +70,7 @@ def _clause(text: str, quoted: str) -> str:
     )
     if not matches or not words(quoted):
         raise Refused("a quote is not in the event that it names")
-    if clause := next(filter(None, (_widened(text, match) for match in matches)), None):
-        return clause
-    raise Refused("a quote is less than a clause")
+    return next(filter(None, (_widened(text, match) for match in matches)), None)
 
 
 def _widened(text: str, match: re.Match[str]) -> str | None:

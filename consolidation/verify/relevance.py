@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import compress
 
+from consolidation.checkout.references import Reference, references_in
 from consolidation.engines.desk import Desk
 from consolidation.language import NEGATIONS, literals, terms
 from consolidation.memory import Memory
@@ -23,10 +24,15 @@ _ENDING = NEGATIONS | terms(
 
 def about(desk: Desk, note: Note, witnesses: Sequence[Witness]) -> list[Witness]:
     """Those who speak of what the note does. Raises `Refused` if there are none."""
-    found = [witness for witness in witnesses if witness.topic & _topic(note.searchable)]
+    found = [w for w in witnesses if w.topic & _topic(note.searchable) or _resolves(w, note.text)]
     if found := found or _near_in_meaning(desk, note, witnesses):
         return found
     raise Refused("its evidence does not mention what the note is about")
+
+
+def _resolves(witness: Witness, text: str) -> bool:
+    """Whether it is what the checkout says of something that the text names."""
+    return isinstance(witness.query, Reference) and witness.query in references_in(text)
 
 
 def _near_in_meaning(desk: Desk, note: Note, witnesses: Sequence[Witness]) -> list[Witness]:
@@ -72,6 +78,10 @@ def withdraws(claim: Claim, note: Note, witnesses: Sequence[Witness]) -> bool:
     """
     witnesses = [witness for witness in witnesses if not _echoes(claim.text, witness)]
     own = subject(claim.text)
+    # A note's other claims often name the same code, so for the project any of its words count.
+    shown = own.intersection(term for w in witnesses if w.query for term in w.topic)
+    if len(shown) > 1 or any(w.is_absence or _resolves(w, claim.text) for w in witnesses):
+        return True
     others = [other.text for other in note.body_claims if other != claim]
     if others and claim in note.body_claims:
         own = own - subject(" ".join(others)) or own

@@ -5,26 +5,53 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from consolidation.language import IRREGULAR, NEGATIONS, normal, terms, words
-from consolidation.memory.notes import Note
+from consolidation.memory.notes import Claim, Note
 from consolidation.transcripts.redaction import MASK
 from consolidation.verify.quotes import Refused
 from consolidation.verify.testimony import FRAMING, Witness, subject
-from consolidation.verify.values import invented, values
+from consolidation.verify.values import invented, numbers, values
 
 _NOT_PROSE = re.compile(
-    r"\.\.\.|…|<!--|</?[a-z]+[ >]|\]\(|\[\[|\n\s*\n|\n\s*(?:#|---|[-*+] )|\A#|```"
+    r"\.\.\.(?![)\]])|…|<!--|\]\(|\[\[|\n\s*\n|\n\s*(?:#|---|[-*+] )|\A#|```"
     r"|[\x00-\x08\x0b-\x1f\x7f]"
     r"|\b(?:unchanged|omitted|truncated|placeholder|rest of|as (?:before|above))\b",
     re.IGNORECASE,
 )
+_TAG = re.compile(r"</?[a-z]+[ >]", re.IGNORECASE)
+_SEPARATOR = re.compile(r",? (?:and|or) |[,;] | \| ")
+_ITEM_LEAD = re.compile(r"[ \t]*(?:[-*+] +)?")
+MOST_ITEMS = 10
+"""That one edit may add to a list."""
 _PLAIN = terms(
     """now longer currently instead already anymore still yet done complete finish close resolve
     receive arrive paid sent move rename replace remove retire drop lift cancel end stop allow fine
     dislike enjoy interest live go went gone come came made taken got work own least about around
     close near approximately roughly total per one two three four five six seven eight nine ten
-    day week month year hour minute time rather include"""
+    day week month year hour minute time rather include place exist implement"""
 )
 """Words for a change of state or an amount, which a careful editor adds without a source."""
+
+
+def split_items(claim: Claim, text: str, new: str) -> tuple[str, list[str]]:
+    """Split an edit of a bullet or a table row into that line and the lines that it adds below.
+
+    `text` is the claim's file. Each added line starts as the claim's own does.
+    """
+    lead = text[text.rfind("\n", 0, claim.start) + 1 : claim.start]
+    rest = text[claim.end :].partition("\n")[0]
+    is_item = _ITEM_LEAD.fullmatch(lead) and (lead.strip() or claim.text[0] in "|├│└")
+    first, *more = new.split("\n")
+    if not is_item or rest.strip() or "\n" in claim.text or len(more) > MOST_ITEMS:
+        return new, []
+    return first, [lead + _ITEM_LEAD.sub("", line, 1) for line in more if line.strip()]
+
+
+def only_extends(old: str, new: str) -> bool:
+    """Whether the edit puts a second value beside a claim's one, which leaves the claim true."""
+    steps = SequenceMatcher(None, words(old), theirs := words(new), autojunk=False).get_opcodes()
+    changes = [(tag, theirs[start:end]) for tag, _, _, start, end in steps if tag != "equal"]
+    is_joined = all(tag == "insert" and added[0] in ("and", "or") for tag, added in changes)
+    return bool(changes) and is_joined and not _SEPARATOR.search(old)
 
 
 def require_correction(
@@ -33,7 +60,7 @@ def require_correction(
     """Raises `Refused` unless `new` is a small edit of `old` whose news is in the evidence."""
     if normal(new) == normal(old):
         raise Refused("its edit changes nothing")
-    elided = set(_NOT_PROSE.findall(new)) - set(_NOT_PROSE.findall(old))
+    elided = _markup(new) - _markup(old)
     unbalanced = new.count("`") % 2 != old.count("`") % 2
     cells = old.lstrip().startswith("|") and new.count("|") != old.count("|")
     if elided or unbalanced or cells or not words(new) or len(new) > 2 * len(old) + 160:
@@ -41,10 +68,21 @@ def require_correction(
     if new.count(MASK) > old.count(MASK):
         raise Refused("its edit would write a mask over a secret")
     sources = [*(w.said for w in witnesses), *(note.searchable for note in notes)]
-    if invented(new, sources, [witness.time for witness in witnesses]):
+    if invented(new, [*sources, *_recounts(old, new)], [witness.time for witness in witnesses]):
         raise Refused("its edit adds a value that is in neither the evidence nor the note")
     if _ungrounded(old, new, " ".join(sources), witnesses):
         raise Refused("its edit says what the evidence does not")
+
+
+def _markup(text: str) -> set[str]:
+    """Elisions and markup. In backticks, `<name>` is a placeholder and no tag."""
+    return {*_NOT_PROSE.findall(text), *_TAG.findall(" ".join(text.split("`")[::2]))}
+
+
+def _recounts(old: str, new: str) -> list[str]:
+    """A claim that counts the items which it lists gets a new count when items come or go."""
+    more = len(_SEPARATOR.findall(new)) - len(_SEPARATOR.findall(old))
+    return [str(count + more) for count in numbers(old.casefold()) if more]
 
 
 def drops_details(old: str, new: str, witnesses: Sequence[Witness]) -> bool:
@@ -76,7 +114,9 @@ def _ungrounded(old: str, new: str, sources: str, witnesses: Sequence[Witness]) 
         for term in added - known - vouched
         if len(term) < 4 or not any(other.startswith(term) for other in known)
     }
-    if len(unknown) > len(added - unknown):
+    # Prose about code needs words that the quoted lines lack, but that stand elsewhere in the file.
+    foreign = unknown - terms(" ".join({witness.file_text for witness in witnesses}))
+    if len(foreign) > len(added - foreign):
         return True
     ours, theirs = words(old), words(new)
     swaps = (

@@ -20,7 +20,12 @@ from consolidation.transcripts.events import Source
 from consolidation.transcripts.redaction import MASK, redact
 from consolidation.verify import authority, checkout, relevance
 from consolidation.verify.quotes import Refused
-from consolidation.verify.rewrites import drops_details, require_correction
+from consolidation.verify.rewrites import (
+    drops_details,
+    only_extends,
+    require_correction,
+    split_items,
+)
 from consolidation.verify.testimony import Testimony, Witness, hear, subject
 
 LONGEST_REASON = 400
@@ -77,17 +82,27 @@ def rule(desk: Desk, db: Database, finding: Finding, dated: Dated) -> Ruling:
     if new is None or finding.verdict is Verdict.DISPUTED:
         return replace(ruling, new=None)
     if new:
-        seen = redact(claim.text, desk.scope.options.redact) if MASK in new else claim.text
-        new = smallest_edit(claim.text, seen, new)
         reverts = any(witness.is_user and _REVERT.search(witness.quoted) for witness in timely)
-        sources = witnesses if reverts else timely
-        require_correction(claim.text, new, [note, *finding.related], sources)
+        new = _verified_edit(desk, finding, new, witnesses if reverts else timely)
     if all(relevance.repeats(claim.text, new, witness) for witness in relevant):
         raise Refused("its evidence repeats the claim")
     ruling = replace(ruling, new=new)
     if why := doubt or _hesitation(db, claim, new, note, relevant):
         return ruling.as_flag(f"{why}, so this is a flag.")
     return _permitted(desk, note, ruling)
+
+
+def _verified_edit(desk: Desk, finding: Finding, new: str, witnesses: Sequence[Witness]) -> str:
+    """The claim's new text, with the list items that it adds. Raises `Refused` unless all hold."""
+    claim, notes = finding.claim, [desk.memory.by_id[finding.claim.note], *finding.related]
+    new, items = split_items(claim, desk.memory.documents[claim.path].text, new)
+    seen = redact(claim.text, desk.scope.options.redact) if MASK in new else claim.text
+    new = smallest_edit(claim.text, seen, new)
+    if only_extends(claim.text, new) and not any(witness.query for witness in witnesses):
+        raise Refused("a second value beside the first leaves the claim true")
+    for line in items if items and new == claim.text else [new, *items]:
+        require_correction(claim.text, line, notes, witnesses)
+    return "\n".join([new, *items])
 
 
 def _from_checkout(desk: Desk, finding: Finding) -> Testimony:

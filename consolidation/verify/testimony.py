@@ -52,6 +52,8 @@ class Witness:
     is_present: bool = False
     """It shows how things are now, whenever it came about (rule 3)."""
     is_absence: bool = False
+    file_text: str = ""
+    """The file that a quoted line stands in."""
 
     @property
     def is_user(self) -> bool:
@@ -80,6 +82,7 @@ def hear(db: Database, quotes: Sequence[Quote]) -> Testimony:
     """Raises `Refused` unless every quote is true. A quoted call brings its result along."""
     cited = events.events_by_id(db, [quote.event for quote in quotes])
     evidence = list(verified(quotes, cited))
+    cited = {item.event: cited[item.event] for item in evidence}
     near = {
         number: events.neighbours(db, event, RESULT_REACH)
         for number, event in cited.items()

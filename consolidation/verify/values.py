@@ -53,11 +53,11 @@ def invented(text: str, sources: Iterable[str], times: Sequence[datetime] = ()) 
     for match in tokens(text):
         plain = match[0].casefold()
         if plain[0].isdigit():
-            known = source.has_number(plain, loosely=plain not in code)
+            known = source.has_number(plain, loosely=plain not in code) or source.has_path(plain)
         elif _NUMBERED.fullmatch(plain):
             known = source.has_phrase(plain) or source.has_phrase(plain[1:])
         elif plain in exact:
-            known = source.has_phrase(plain) or source.has_path(plain)
+            known = source.has_phrase(plain) or source.has_path(plain) or source.has_flag(plain)
         elif spelled := [_CARDINALS[word] for word in plain.split("-") if word in _CARDINALS]:
             known = sum(spelled) < 2 or sum(spelled) in source.numbers or source.has_phrase(plain)
         else:
@@ -102,7 +102,7 @@ class _Source:
         self.text, self.days = text.casefold(), {time.date() for time in times}
         self.words = set(words(text))
         self.stems = {stem(word) for word in self.words}
-        self.numbers = _numbers(self.text)
+        self.numbers = numbers(self.text)
 
     def has_phrase(self, phrase: str) -> bool:
         return bool(phrase_pattern(phrase.rstrip("/").removeprefix("./")).search(self.text))
@@ -110,7 +110,7 @@ class _Source:
     def has_path(self, path: str) -> bool:
         """A file in a folder that moved stands whole in no source, but its parts do."""
         segments = [segment for segment in path.split("/") if segment not in ("", ".", "..", "~")]
-        if "://" in path or not 1 < len(segments) <= 12:
+        if "://" in path or not 1 < len(segments) <= 12 or not any(map(str.isalpha, path)):
             return False
         paths = [f"/{match[0]}/" for match in tokens(self.text) if "/" in match[0]]
         known = " ".join(paths).replace(":", "/")
@@ -122,6 +122,11 @@ class _Source:
                 return False
             runs, start = runs + 1, end or len(segments)
         return runs <= MOST_RUNS
+
+    def has_flag(self, flag: str) -> bool:
+        """Parsers of arguments make `--dry-run` from a field named `dry_run`."""
+        field = re.escape(flag[2:].replace("-", "_"))
+        return flag.startswith("--") and bool(re.search(rf"(?<![\w-]){field}\s*[:=]", self.text))
 
     def _has_file(self, name: str) -> bool:
         return "." in name and self.has_phrase(name)
@@ -145,9 +150,9 @@ class _Source:
         if (seconds := _SECONDS.fullmatch(token)) and 1000 * int(seconds[1]) in self.numbers:
             return True
         if _QUANTITY.fullmatch(token):
-            return bool(_numbers(token) & self.numbers) or token in {str(d.year) for d in self.days}
+            return bool(numbers(token) & self.numbers) or token in {str(d.year) for d in self.days}
         parts = [part for part in re.split("[-:/]", token) if part[:1].isdigit() and part != "00"]
-        known = all(_QUANTITY.fullmatch(part) and _numbers(part) & self.numbers for part in parts)
+        known = all(_QUANTITY.fullmatch(part) and numbers(part) & self.numbers for part in parts)
         return loosely and known and bool(_COMPOUND.fullmatch(token))
 
     def _names(self, name: str) -> bool:
@@ -187,7 +192,8 @@ def _clocks(text: str) -> set[tuple[int, int]]:
     }
 
 
-def _numbers(text: str) -> set[Decimal]:
+def numbers(text: str) -> set[Decimal]:
+    """Each number in a lower-case text, whether in digits or in words."""
     found = set()
     for digits, scale in _NUMBER.findall(re.sub(r"(?<=\d)_(?=\d{3})", "", text)):
         number = Decimal(digits.replace(",", ""))

@@ -210,3 +210,31 @@ def test_a_local_server_is_given_bounds_that_end_a_rambling_answer(scope, server
     assert {kind(asked) for asked in server.requests} >= {"learn", "check", "merge"}
     lists = [field for asked in server.requests for field in asked.schema["properties"].values()]
     assert all(field["maxItems"] <= 4 for field in lists)
+
+
+def test_learn_reads_decisions_and_fixes_of_a_long_session_and_not_its_edits_or_builds(
+    scope, server
+):
+    work = []
+    for number in range(30):
+        edit = {"file_path": f"a{number}.py", "new_string": "fragment " * 40}
+        work += [tool(edit, "The file was updated", name="Edit")]
+        work += [tool("make build", f"compiling {number} " * 30, error=number % 2 == 0)]
+    fix = [tool("pytest --fast", "no such flag", error=True), tool("pytest --quick", "9 passed")]
+    choice = [assistant("Shall we use SQLite?"), user("yes"), tool("gh pr merge 7", "Merged")]
+    write_session(scope, "long", *work[:30], *fix, *choice, *work[30:])
+    night(scope, server, LEARN)
+    (prompt,) = prompts(server, "learn")
+    assert list(items(prompt, "e").values()) == [
+        *("pytest --fast", "no such flag", "pytest --quick", "9 passed"),
+        *("Shall we use SQLite?", "yes", "gh pr merge 7", "Merged"),
+    ]
+
+
+def test_learn_is_shown_the_notes_that_earlier_parts_proposed(scope, server):
+    write_session(scope, "long", user("I prefer tabs in Go"), *[user("go on " * 400)] * 4)
+    server.reply.additions = [addition("I prefer tabs in Go", "The user prefers tabs in Go.")]
+    night(scope, server, LEARN, context_tokens=4096)
+    first, *later = prompts(server, "learn")
+    assert "prefers tabs" not in first
+    assert later and all('- "The user prefers tabs in Go."' in prompt for prompt in later)

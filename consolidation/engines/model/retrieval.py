@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 
@@ -33,8 +34,10 @@ REACHES = (1, 3, 8)
 """Evidence is widened by these many events on each side, in turn, for as long as it fits."""
 BASE, EACH_CLAIM, EACH_LEAD = 1800, 900, 600
 """Bytes of evidence for a note."""
-BESIDE_CHECKOUT = 0.2
-"""The share of the first two that search's matches get where the project itself can be read."""
+BESIDE_CHECKOUT = 12
+"""Search's matches get this many times less where the project itself can be read."""
+LEAD_IN, SHORT_REPLY = 250, 80
+"""Bytes of the call or question before an event, and of a reply that means little without it."""
 SEARCH, SEARCH_HITS = 2400, 5
 """Bytes and matches that a model's own search of the sessions gives."""
 FEW_EVENTS, SMALL_HISTORY = 2000, 20_000
@@ -105,43 +108,39 @@ class Retrieval:
         lines = []
         for event in hits:
             lines.append(_line(event, None, terms(words), SEARCH // SEARCH_HITS))
-            if (
-                (call := before.get(event.id - 1))
-                and event.call
-                and call.text.startswith(event.call)
-            ):
-                lines.append(Line(call, fitted(call.text, 150)))
+            if (earlier := before.get(event.id - 1)) and _leads_up_to(earlier, event):
+                lines.append(Line(earlier, fitted(earlier.text, LEAD_IN)))
         return lines
 
     def _widened(
         self, case: Case, anchors: list[int], near: dict[int, Event], room: int
     ) -> list[Line]:
-        leads = self._leads(case)
+        """What learn tied to the case comes first, so that no match of a search crowds it out."""
+        found, leads = list(filter(None, map(near.get, anchors))), self._leads(case)
         base = 0 if case.is_ours else BASE  # Only what followed our own note is news.
-        matches = (base + EACH_CLAIM * len(case.claims)) * (BESIDE_CHECKOUT if self.checkout else 1)
-        left = room = min(room, int(matches) + EACH_LEAD * len(leads))
-        lines: dict[int, Line] = {}
-        sessions: set[str] = set()
-        for lead in filter(None, (near.get(anchor) for anchor in anchors if anchor in leads)):
-            line = _line(
-                lead, near.get(lead.id - 1), case.terms, max(room // len(leads), 300) - 100
-            )
-            if (cost := line.size + HEADING * (lead.session not in sessions)) <= left:
-                lines[lead.id], left = line, left - cost
-                sessions.add(lead.session)
-        for reach in REACHES[:1] if self.checkout else REACHES:
-            for anchor in filter(None, map(near.get, anchors)):
+        matches = (base + EACH_CLAIM * len(case.claims)) // (
+            BESIDE_CHECKOUT if self.checkout else 1
+        )
+        room = min(room, matches + EACH_LEAD * len(leads))
+        chosen = _Choice(near, case.terms, room)
+        for lead in (event for event in found if event.id in leads):
+            chosen.add(lead, max(room // len(leads) - 100, 200))
+        if self.checkout:
+            for lead in (event for event in found if event.id in leads):
+                if (before := near.get(lead.id - 1)) and _leads_up_to(before, lead):
+                    chosen.add(before, LEAD_IN)
+            chosen.left = min(chosen.left, matches)
+        for reach in (0,) if self.checkout else REACHES:
+            for anchor in found:
                 for number in sorted(range(-reach, reach + 1), key=abs):
                     event = near.get(anchor.id + number)
-                    if not event or event.id in lines or event.session != anchor.session:
-                        continue
-                    line = _line(event, near.get(event.id - 1), case.terms, room // 3)
-                    cost = line.size + HEADING * (event.session not in sessions)
-                    if cost > left:
+                    if (
+                        event
+                        and event.session == anchor.session
+                        and not chosen.add(event, room // 3)
+                    ):
                         break
-                    lines[event.id], left = line, left - cost
-                    sessions.add(event.session)
-        return list(lines.values())
+        return list(chosen.lines.values())
 
     def _anchors(self, cases: Sequence[Case]) -> dict[Case, list[int]]:
         """Event ids. The latest lead and the latest good match come first, as they decide."""
@@ -254,6 +253,33 @@ class Retrieval:
     @cached_property
     def _vocabulary(self) -> dict[int, tuple[set[str], set[str]]]:
         return {}
+
+
+@dataclass
+class _Choice:
+    """Events that are chosen one by one, for as long as they fit."""
+
+    near: dict[int, Event]
+    wanted: set[str]
+    left: int
+    lines: dict[int, Line] = field(default_factory=dict)
+
+    def add(self, event: Event, room: int) -> bool:
+        """Whether the event is now among them, in at most `room` bytes."""
+        if event.id not in self.lines:
+            line = _line(event, self.near.get(event.id - 1), self.wanted, room)
+            is_first = all(other.event.session != event.session for other in self.lines.values())
+            if (cost := line.size + HEADING * is_first) <= self.left:
+                self.lines[event.id], self.left = line, self.left - cost
+        return event.id in self.lines
+
+
+def _leads_up_to(before: Event, event: Event) -> bool:
+    """Whether it is the call that gave this result, or the question that this reply answers."""
+    if event.call:
+        return before.text.startswith(event.call) and is_shown(before)
+    is_reply = event.source is Source.USER and len(event.text) < SHORT_REPLY
+    return is_reply and before.session == event.session and before.source is Source.ASSISTANT
 
 
 def _order(event: Event) -> tuple[datetime, int]:

@@ -23,7 +23,7 @@ _CHANGE_OF_FOLDER = re.compile(r"^cd \S+ *(?:&&|;) *")
 
 
 def worth_reading(events: Sequence[Event]) -> list[Line]:
-    """The user's words whole, and as much of the rest as is telling, in their order."""
+    """The user's turns, and as much of the rest as is telling, in their order."""
     lines = [
         Line(event, shrunk(event.text, allowance(event, previous)))
         for previous, event in pairwise([None, *events])

@@ -15,6 +15,8 @@ from consolidation.transcripts.redaction import redact
 
 TALK, REPORT, CALL, OUTPUT, PAGE = 140, 400, 400, 600, 300
 """Characters that are kept of the agent's talk, its report on a command, and so on."""
+TYPED = 6000
+"""A longer turn of the user is mostly a pasted log or document, with their words at its ends."""
 MOST_PIECES = 2000
 _PIECE = re.compile(r"\S[^\n]{0,200}?(?:[.!?](?=\s)|(?=\n)|\Z)|\S[^\n]{0,200}(?=\s)|\S{1,200}")
 _FILE_TOOL = re.compile(
@@ -50,9 +52,9 @@ def is_file_work(event: Event) -> bool:
 
 
 def allowance(event: Event, previous: Event | None) -> int:
-    """The characters to keep of an event. The user's words stay whole."""
+    """The characters to keep of an event."""
     if event.source is Source.USER:
-        return len(event.text)
+        return TYPED
     if event.source is Source.ASSISTANT and event.kind is EventKind.MESSAGE:
         return REPORT if previous and previous.kind is EventKind.RESULT else TALK
     return {Source.TOOL: OUTPUT, Source.EXTERNAL: PAGE}.get(event.source, CALL)
