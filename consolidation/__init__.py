@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from consolidation.agent.memory_tool import MemoryTool as MemoryTool
     from consolidation.agent.recorder import Recorder as Recorder
+    from consolidation.api.check.run import check as check
     from consolidation.api.context import context as context
     from consolidation.api.curate import amend as amend
     from consolidation.api.doctor import doctor as doctor
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "agent.memory_tool": "MemoryTool",
     "agent.recorder": "Recorder",
+    "api.check.run": "check",
     "api.context": "context",
     "api.curate": "amend",
     "api.doctor": "doctor",

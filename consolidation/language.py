@@ -73,6 +73,13 @@ def terms(text: str) -> set[str]:
     return {stem(word) for word in words(text) if word not in STOP_WORDS}
 
 
+FRAMING = terms(
+    """user use run like want prefer make get go need keep set see say ask take new old thing
+    always remember please why how apply note because said should must ok okay yes thanks"""
+)
+"""Words of any note and any talk, which say nothing of the subject."""
+
+
 def is_reordered(text: str, other: str) -> bool:
     """Whether the other turns the text's words round: "tests write logs" is not "write tests"."""
     ours = [*dict.fromkeys(stem(word) for word in words(text) if word not in STOP_WORDS)]

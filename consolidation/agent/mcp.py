@@ -10,6 +10,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
+from consolidation.api import pending
 from consolidation.api.context import context
 from consolidation.api.live import LiveMemory
 from consolidation.api.search import Hit, Layer, search_memory
@@ -19,7 +20,7 @@ from consolidation.scope import Scope
 PURPOSE = (
     "Memory that lasts from one session to the next: notes on the user's preferences, decisions "
     "and tested rules, a wiki that groups them by subject, and the transcripts of past sessions. "
-    "A nightly job checks the notes against those transcripts."
+    "A nightly job checks the notes against the project and those transcripts."
 )
 _EXCERPT = 1200
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
@@ -50,7 +51,9 @@ def mcp_server(scope: Scope) -> MCPServer[None]:
     ) -> str:
         """The whole text of a note or a wiki page."""
         with _explained():
-            return live.read(path)
+            text = live.read(path)
+            waiting = pending.as_text(pending.bearing_on(pending.corrections(scope), text))
+        return f"{text}\n{waiting}" if waiting else text
 
     @server.tool(annotations=_READS, structured_output=False)
     def get_memory_context(
@@ -88,4 +91,5 @@ def _explained() -> Iterator[None]:
 def _shown(hit: Hit) -> str:
     place = hit.note or hit.path or f"{hit.source} in session {hit.session}"
     text = hit.text if len(hit.text) <= _EXCERPT else f"{hit.text[:_EXCERPT]} [...]"
-    return f"[{hit.layer}] {place}, {hit.time:%Y-%m-%d}\n{text}"
+    corrections = pending.as_text(hit.corrections)
+    return f"[{hit.layer}] {place}, {hit.time:%Y-%m-%d}\n{text}\n{corrections}".rstrip()

@@ -3,15 +3,13 @@
 from datetime import UTC, datetime, timedelta
 from itertools import takewhile
 
-from consolidation.api import quiet
-from consolidation.changes import log
-from consolidation.changes.model import DOUBTS
+from consolidation.api import pending, quiet
 from consolidation.errors import StoreError
 from consolidation.scope import Scope
 from consolidation.store import runs
 from consolidation.store.database import database_path, open_store
 
-_NAMED = 5
+_SHOWN = 12
 _OVERDUE = timedelta(days=3)
 _LONGEST_NIGHT = timedelta(hours=6)
 
@@ -21,16 +19,18 @@ def alerts(scope: Scope) -> list[tuple[str, str]]:
     if not database_path(scope).exists():
         return []
     try:
+        waiting = pending.corrections(scope)
         with open_store(scope) as db:
-            doubts, nights = log.pending(db, DOUBTS), runs.latest(db, 30)
+            nights = runs.latest(db, 30)
     except StoreError:
         return [("dream cannot open its store, so no night can check the notes.", "doctor")]
     found, now = [], datetime.now(UTC)
-    if doubts := [change for change in doubts if change.claims]:  # Pruning doubts no claim.
-        files = list(dict.fromkeys(path for change in doubts for path in change.notes))
-        named = ", ".join(files[:_NAMED]) + (" and others" if len(files) > _NAMED else "")
-        count = "1 correction is" if len(doubts) == 1 else f"{len(doubts)} corrections are"
-        found.append((f"{count} pending, so these notes may be wrong: {named}.", "review"))
+    if waiting:
+        changes = len({correction.change for correction in waiting})
+        count = "1 correction is" if changes == 1 else f"{changes} corrections are"
+        lines = "".join(f"\n- {correction}" for correction in waiting[:_SHOWN])
+        more = f"\n- and {len(waiting) - _SHOWN} more" * (len(waiting) > _SHOWN)
+        found.append((f"{count} pending:{lines}{more}\n", "review"))
     over = [night for night in nights if night.outcome or now - night.started > _LONGEST_NIGHT]
     if failed := len(list(takewhile(lambda night: night.outcome != "done", over))):
         last = "The last night" if failed == 1 else f"The last {failed} nights"

@@ -140,11 +140,6 @@ def reject(scope: Scope, ids: Iterable[str]) -> Outcome:
     return outcome
 
 
-def reject_run(scope: Scope, run: str) -> Outcome:
-    """Decline all that a run proposed and that is still pending."""
-    return reject(scope, [change.id for change in list_changes(scope, [Status.PROPOSED], run=run)])
-
-
 def undo(scope: Scope, ids: Iterable[str]) -> Outcome:
     """Take changes back, newest first."""
     writer.recover(scope)

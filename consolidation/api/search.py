@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
 from typing import Literal, get_args
 
+from consolidation.api import pending
 from consolidation.errors import UsageError
 from consolidation.scope import Scope
 from consolidation.search.events import EventSearch
@@ -38,6 +39,8 @@ class Hit:
     before: tuple["Hit", ...] = ()
     after: tuple["Hit", ...] = ()
     """With `before`, the neighbouring events that were asked for, in order."""
+    corrections: tuple[str, ...] = ()
+    """The pending corrections of a note or page, each as "FILE says X; now Y"."""
 
 
 def search_memory(
@@ -97,8 +100,9 @@ def search_many(
         shelved = Shelf(scope, tally).find_many(
             queries, limit=limit, layers=layers, since=first, until=last
         )
+        waiting = pending.corrections(scope)
         for hits, passages in zip(answers, shelved, strict=True):
-            hits += map(_passage_hit, passages)
+            hits += (_corrected(_passage_hit(passage), waiting) for passage in passages)
     if "transcripts" in layers and database_path(scope).exists():
         found = EventSearch(scope, tally, live=True).find_many(
             queries, limit=limit, sources=speakers, since=first, until=last
@@ -149,6 +153,11 @@ def _passage_hit(passage: Passage) -> Hit:
         return Hit("wiki", passage.text, card.time, passage.score, path=card.path)
     score = passage.score + NOTE_FIRST
     return Hit("notes", passage.text, card.time, score, path=card.path, note=card.note)
+
+
+def _corrected(hit: Hit, waiting: Sequence[pending.Correction]) -> Hit:
+    lines = pending.bearing_on(waiting, hit.text, hit.path if hit.note else None)
+    return replace(hit, corrections=tuple(lines))
 
 
 def _surrounded(db: Database, hit: Hit, reach: int) -> Hit:

@@ -132,6 +132,13 @@ class Checkout:
     def tracks(self, file: Path) -> bool:
         return self.relative(file.as_posix()) in self.files
 
+    def held_before(self, file: Path, words: str, commit: Commit) -> bool | None:
+        """Whether a file had these words before the commit. None if git cannot tell."""
+        path = self.relative(file.as_posix())
+        return (
+            self.repository_of(path).held_before(path, words, commit) if self.tracks(file) else None
+        )
+
     def is_evidence(self, path: str) -> bool:
         """Notes, instructions and transcripts are not, and nor is a file that is now ignored."""
         if path not in self._evidence:

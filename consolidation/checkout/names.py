@@ -42,8 +42,11 @@ class NameSet:
         return {self._names[number] for number in self._set.Match(data or b"") or ()}
 
 
-def resolve_names(checkout: Checkout, names: Collection[str]) -> dict[str, Resolution]:
-    """Leaves out the names that the code never held. Comments and documents keep no name alive."""
+def resolve_names(checkout: Checkout, names: Collection[str], brief: bool) -> dict[str, Resolution]:
+    """Leaves out the names that the code never held. Comments and documents keep no name alive.
+
+    With `brief`, a name that the code still holds gets no line and no commit.
+    """
     if not names:
         return {}
     holders, wanted = defaultdict(list), NameSet(names)
@@ -52,6 +55,10 @@ def resolve_names(checkout: Checkout, names: Collection[str]) -> dict[str, Resol
             holders[name].append(path)
     found, mentions = {}, {}
     for name in names:
+        code = (path for path in holders[name] if role(path) <= Role.TEST)
+        if brief and any(_uses(checkout.contents[path], name) for path in code):
+            found[name] = Resolution(State.EXISTS)
+            continue
         lines = _lines(checkout, name, holders[name])
         if lines and role(lines[0].file) <= Role.TEST and not is_comment(lines[0].text):
             found[name] = defined(checkout, whole_word(name), lines[0])
@@ -85,6 +92,20 @@ def whole_word(name: str) -> re.Pattern[str]:
     return re.compile(left + re.escape(name) + right)
 
 
+def defines(name: str, line: str) -> bool:
+    """Whether the line declares the name, gives it a value, or opens a string with it."""
+    is_text = any(f"{quote}{name}" in line for quote in "\"'") and "import" not in line
+    return is_text or any(definition.search(line[:500]) for definition in _definitions(name))
+
+
+def _definitions(name: str) -> list[re.Pattern[str]]:
+    word = re.escape(name)
+    return [
+        re.compile(rf"{_DECLARES}{word}(?!\w)"),
+        re.compile(rf"""^[\w\s]*["']?{word}["']?\??\s*[:=](?!=)|=\s*["']{word}["']"""),
+    ]
+
+
 def changed_lines(checkout: Checkout, change: FileChange) -> tuple[list[str], list[str]]:
     """The stripped lines that a commit took out of a file, and those that it put in."""
     old, new = (dict.fromkeys(map(str.strip, checkout.lines(v))) for v in (change.old, change.new))
@@ -93,19 +114,32 @@ def changed_lines(checkout: Checkout, change: FileChange) -> tuple[list[str], li
 
 def _lines(checkout: Checkout, name: str, paths: Sequence[str]) -> list[Excerpt]:
     """The lines that hold the name: code before prose, and a definition before a use."""
-    pattern, word = whole_word(name), re.escape(name)
-    definitions = [
-        re.compile(rf"{_DECLARES}{word}(?!\w)"),
-        re.compile(rf"""^[\w\s]*["']?{word}["']?\??\s*[:=](?!=)|=\s*["']{word}["']"""),
-    ]
+    pattern, definitions = whole_word(name), _definitions(name)
     ranked = []
     for path in paths[:MOST_FILES]:
-        for number, line in enumerate(checkout.current_lines(path), 1):
-            if name in line and (match := pattern.search(line)):
+        for number, line in _holding(checkout.contents[path], name):
+            if match := pattern.search(line):
                 is_prose = is_comment(line) or role(path) > Role.TEST
                 uses = [not definition.search(line[:500]) for definition in definitions]
                 ranked.append((is_prose, role(path), uses, path, number, match.start()))
     return [checkout.excerpt(*entry[3:]) for entry in sorted(ranked)[:1]]
+
+
+def _holding(data: bytes, name: str) -> Iterator[tuple[int, str]]:
+    """The number and the unmasked text of each line that holds the name, also in a longer word."""
+    wanted, number, start = name.encode(errors="replace"), 1, 0
+    while (place := data.find(wanted, start)) >= 0:
+        number += data.count(b"\n", start, place)
+        start = data.find(b"\n", place) % (len(data) + 1)
+        yield number, data[data.rfind(b"\n", 0, place) + 1 : start].decode(errors="replace")
+
+
+def _uses(data: bytes, name: str) -> bool:
+    return any(_is_use(line, name) for _, line in _holding(data, name))
+
+
+def _is_use(line: str, name: str) -> bool:
+    return not is_comment(line) and bool(whole_word(name).search(line))
 
 
 def _removals(checkout: Checkout, names: Collection[str]) -> dict[str, Resolution]:
@@ -149,15 +183,16 @@ def _removal(checkout: Checkout, name: str, changes: list[FileChange]) -> Resolu
             successors.update(set(_in_its_place(pattern, line, added)))
     if not lost:
         return None
-    change, line = lost[0]
+    change, line = next((pair for pair in lost if defines(name, pair[1])), lost[0])
     for new, count in successors.most_common(1):
         is_new = not any(any(map(whole_word(new).search, checkout.lines(c.old))) for c in changes)
         holders = [path for path, data in checkout.contents.items() if new.encode() in data]
         if is_new and 2 * count >= len(lost) and (lines := _lines(checkout, new, holders)):
             record = checkout.record(change.commit, f"replaced {name} by {new}", change.path)
-            return Resolution(State.RENAMED, new, tuple(lines), record)
+            return Resolution(State.RENAMED, new, tuple(lines), record, line)
     did = f"removed from {change.path}: {line[:LONGEST_LINE]}"
-    return Resolution(State.MISSING, record=checkout.record(change.commit, did, change.path))
+    record = checkout.record(change.commit, did, change.path)
+    return Resolution(State.MISSING, record=record, was=line)
 
 
 def _has_lost(change: FileChange, name: str) -> bool:
@@ -165,7 +200,8 @@ def _has_lost(change: FileChange, name: str) -> bool:
     old, new = (version.read() if version else b"" for version in (change.old, change.new))
     if old is None or new is None:
         return False
-    return not {line for line in old.split(b"\n") if name.encode() in line} <= set(new.split(b"\n"))
+    before, after = ({line.strip() for _, line in _holding(data, name)} for data in (old, new))
+    return any(_is_use(line, name) for line in before - after)
 
 
 def _in_its_place(pattern: re.Pattern[str], line: str, added: Iterable[str]) -> Iterator[str]:

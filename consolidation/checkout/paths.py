@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from consolidation.checkout.files import Checkout, Excerpt, under
+from consolidation.checkout.names import changed_lines
 from consolidation.checkout.repository import FileChange
 from consolidation.checkout.resolution import Resolution, State
 
@@ -69,6 +70,17 @@ class Paths:
         found = [other for other in alike if "." in path or f"/{parent}/" in f"/{other}"]
         found = found or (self.present.ending_with(parent) if parent else [])
         return tuple(Excerpt(other, other) for other in found[:MOST_SHOWN])
+
+    def moved_behind_stub(self, path: str) -> Excerpt | None:
+        """The commit that cut the file down to a stub, if a file of its name now has its lines."""
+        checkout, name = self.checkout, posixpath.basename(path)
+        namesakes = [other for other in self.present.named[name] if other != path]
+        for change in checkout.changes_to.get(path, [])[:1] if len(namesakes) == 1 else ():
+            lost = set(changed_lines(checkout, change)[0])
+            moved = lost.intersection(map(str.strip, checkout.current_lines(namesakes[0])))
+            if len(moved) > max(len(lost) / 2, 3 * len(checkout.current_lines(path))):
+                return checkout.record(change.commit, file=namesakes[0])
+        return None
 
     @cached_property
     def _past(self) -> PathIndex:

@@ -31,9 +31,9 @@ class Observation:
 class Inspector:
     """Runs queries on one checkout, each once."""
 
-    def __init__(self, checkout: Checkout) -> None:
+    def __init__(self, checkout: Checkout, *, brief: bool = False) -> None:
         self.checkout = checkout
-        self.resolver = Resolver(checkout)
+        self.resolver = Resolver(checkout, brief=brief)
         self._results: dict[Query, Result] = {}
 
     @cached_property

@@ -149,6 +149,14 @@ class Repository:
                     found += [FileChange(made, *difference, self) for difference in changed]
         return found
 
+    def commits_beyond(self, base: str) -> set[str] | None:
+        """The ids of the commits that HEAD has and `base` lacks. None if it names no commit."""
+        with suppress(*UNREADABLE):
+            walk = self.git.walk(self.head.id)
+            walk.hide(self.git.revparse_single(base).peel(pygit2.Commit).id)
+            return {str(commit.id) for commit in walk}
+        return None
+
     def renames(self, commit: Commit) -> dict[str, str]:
         """The new path of each file that the commit renamed within the project."""
         if commit.id not in self._renames:
@@ -165,6 +173,20 @@ class Repository:
                         if delta.status == DeltaStatus.RENAMED
                     }
         return self._renames[commit.id]
+
+    def held_before(self, path: str, words: str, commit: Commit) -> bool | None:
+        """Whether the file had these words in the commit's parent. None if that cannot be read."""
+        with suppress(*UNREADABLE, IndexError):
+            tree, own = (
+                self._tree(self.git[commit.id].peel(pygit2.Commit).parents[0]),
+                self._own(path),
+            )
+            return (
+                tree is not None
+                and own in tree
+                and words.encode() in tree[own].peel(pygit2.Blob).data
+            )
+        return None
 
     def differences(
         self, old: pygit2.Commit | None, new: pygit2.Commit

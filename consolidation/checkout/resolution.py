@@ -28,6 +28,8 @@ class Resolution:
     """Where it stands now, or what stands closest to it."""
     record: Excerpt | None = None
     """The commit that removed, renamed or last changed it."""
+    was: str = ""
+    """The line that held it before that commit."""
 
     @property
     def commit(self) -> Commit | None:

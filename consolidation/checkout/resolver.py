@@ -7,6 +7,7 @@ from functools import cached_property
 
 import pygit2
 
+from consolidation.checkout.constants import Constants
 from consolidation.checkout.files import Checkout
 from consolidation.checkout.manifests import resolve_task, resolve_version
 from consolidation.checkout.names import resolve_names, whole_word
@@ -20,8 +21,9 @@ from consolidation.checkout.unmerged import Work, unmerged_work
 class Resolver:
     """Keeps what it has resolved. Many references cost about as much as one, so ask together."""
 
-    def __init__(self, checkout: Checkout) -> None:
-        self.checkout = checkout
+    def __init__(self, checkout: Checkout, *, brief: bool = False) -> None:
+        """With `brief`, only what is gone is traced, and no other branch is looked at."""
+        self.checkout, self._brief = checkout, brief
         self._known: dict[Reference, Resolution] = {}
 
     def resolve(self, references: Iterable[Reference]) -> dict[Reference, Resolution]:
@@ -29,7 +31,8 @@ class Resolver:
         new = {r: self._directly(r) for r in asked if r not in self._known}
         # What looks like a path may be a branch, a package or a dotted key, which code spells out.
         spellings = {r: _spellings(r) for r, found in new.items() if not found}
-        names = resolve_names(self.checkout, {name for own in spellings.values() for name in own})
+        spelled_names = {name for own in spellings.values() for name in own}
+        names = resolve_names(self.checkout, spelled_names, self._brief)
         for reference, found in new.items():
             spelled = [names[name] for name in spellings.get(reference, ()) if name in names]
             spelled.sort(key=lambda one: one.state in (State.MISSING, State.RENAMED))
@@ -43,8 +46,12 @@ class Resolver:
         return Paths(self.checkout)
 
     @cached_property
+    def constants(self) -> Constants:
+        return Constants(self.checkout)
+
+    @cached_property
     def unmerged(self) -> list[Work]:
-        return unmerged_work(self.checkout)
+        return [] if self._brief else unmerged_work(self.checkout)
 
     def _directly(self, reference: Reference) -> Resolution | None:
         match reference.kind:

@@ -2,12 +2,17 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 _INSTRUCTIONS = re.compile(
-    r"""(?:^|/) (?: \.(?:claude|codex|cursor|gemini|agents|windsurf|clinerules)/.*\.(?:mdc?|txt)
+    r"""(?:^|/) (?: \.(?:claude|codex|cursor|gemini|agents|windsurf|clinerules|opencode|roo|kiro)
+                    /.*\.(?:mdc?|txt)
+                  | \.github/(?:agents|prompts|skills)/.*\.md
                   | \.(?:cursorrules|windsurfrules|clinerules|goosehints)
                   | copilot-instructions\.md | [^/]*\.instructions\.md
-                  | (?:claude|agents|gemini)\.[\w-]+\.md | agent\.md )$""",
+                  | (?:claude|agents|gemini)\.[\w-]+\.md
+                  | (?-i:(?:CLAUDE|AGENTS?|GEMINI|SKILL)\.md) )$
+        | ^(?:claude|agents?|gemini)\.md$""",
     re.VERBOSE | re.IGNORECASE,
 )
 _COPIED = re.compile(
@@ -31,6 +36,7 @@ class Role(IntEnum):
     """Vendored, generated or recorded text."""
 
 
+@lru_cache(maxsize=100_000)
 def role(path: str) -> Role:
     if _COPIED.search(path):
         return Role.COPY

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -18,6 +19,12 @@ if TYPE_CHECKING:
     from consolidation.scope import Scope
 
 Ids = Annotated[list[str] | None, typer.Argument(help="Ids, or their starts.", metavar="ID...")]
+Kinds = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--kind", help="Only this kind, such as rewrite or flag. Repeats.", metavar="KIND"
+    ),
+]
 
 
 def _json(scope: "Scope", changes: Iterable["Change"]) -> list[dict[str, object]]:
@@ -34,8 +41,13 @@ def changes(
     ] = None,
     run: Annotated[str | None, typer.Option(help="Only those of this run.")] = None,
     patch: Annotated[
-        bool, typer.Option("--patch", help="Print a patch for `git apply` in the memory folder.")
+        bool,
+        typer.Option("--patch", help="Print a patch for the repository, or the memory folder."),
     ] = False,
+    with_secrets: Annotated[
+        bool, typer.Option("--with-secrets", help="Let the patch show lines that hold a secret.")
+    ] = False,
+    kind: Kinds = None,
     all_scopes: AllScopes = False,
     as_json: Json = False,
 ) -> None:
@@ -49,9 +61,9 @@ def changes(
     scopes = chosen_scopes(memory, scope, all_scopes)
     if run:
         review.visited(scopes, run)  # A mistyped run must not look like one without changes.
-    found = [(s, review.list_changes(s, wanted, run=run)) for s in scopes]
+    found = [(s, _of_kind(review.list_changes(s, wanted, run=run), kind)) for s in scopes]
     if patch:
-        return _print_patch(*found[0])
+        return _print_patch(*found[0], with_secrets)
     if as_json:
         return print_json([item for pair in found for item in _json(*pair)])
     shown = [(s, [c for c in listed if status or c.status != "superseded"]) for s, listed in found]
@@ -64,16 +76,46 @@ def changes(
     return None
 
 
-def _print_patch(scope: "Scope", listed: list["Change"]) -> None:
-    from consolidation.api.patch import patch
+def _print_patch(scope: "Scope", listed: list["Change"], with_secrets: bool) -> None:
+    from consolidation.api.patch import patch, patch_folder
 
-    text, left_out = patch(scope, listed)
+    folder = patch_folder(scope, listed, Path.cwd())
+    text, left_out = patch(scope, listed, folder, secrets=with_secrets)
     if sys.stdout.isatty():
         say(text.decode("utf-8", "replace"))
     else:
         sys.stdout.buffer.write(text)
     for change in left_out:
         complain(f"{change.id} is not in the patch. {change.remark}")
+    if left_out and folder != scope.root:
+        complain(f"For a patch of the notes, run this in {scope.root}.")
+
+
+def _of_kind(listed: list["Change"], kinds: list[str] | None) -> list["Change"]:
+    from consolidation.changes.model import Kind
+
+    if unknown := set(kinds or ()) - set(Kind):
+        raise UsageError(f"There is no kind {min(unknown)!r}. Choose from {', '.join(Kind)}.")
+    return [change for change in listed if not kinds or change.kind in kinds]
+
+
+def _pending(scope: "Scope", kinds: list[str] | None, run: str | None = None) -> list[str]:
+    from consolidation.api import review
+    from consolidation.changes.model import Status
+
+    return [c.id for c in _of_kind(review.list_changes(scope, [Status.PROPOSED], run=run), kinds)]
+
+
+def _require_this_checkout(scope: "Scope", ids: list[str]) -> None:
+    from consolidation.api import review
+    from consolidation.api.patch import other_checkout
+
+    if other := other_checkout(scope, review.find(scope, ids), Path.cwd()):
+        raise UsageError(
+            f"That would edit an instruction file of {other}, and you are in another worktree. "
+            f"To edit this one, run `{command_for(scope, 'changes --patch')} | git apply` at its "
+            f"top. To edit that one, run this command there."
+        )
 
 
 @app.command(rich_help_panel=REVIEW)
@@ -102,6 +144,7 @@ def show(
 def apply(
     ids: Ids = None,
     everything: Annotated[bool, typer.Option("--all", help="Every pending change.")] = False,
+    kind: Kinds = None,
     memory: Memory = None,
     scope: ScopeName = None,
     all_scopes: AllScopes = False,
@@ -110,12 +153,15 @@ def apply(
     """Write changes to the notes. To apply a flag accepts its doubt and edits nothing."""
     from consolidation.api import review
 
-    if bool(ids) == everything:
-        raise UsageError("Give the ids of changes, or --all. `dream changes` lists them.")
+    if bool(ids) == bool(everything or kind):
+        raise UsageError("Give the ids of changes, --kind or --all. `dream changes` lists them.")
     scopes = chosen_scopes(memory, scope, all_scopes)
+    owned = review.owners(scopes, ids) if ids else [(s, _pending(s, kind)) for s in scopes]
+    for chosen, own in owned:
+        _require_this_checkout(chosen, own)
     with progress_bars() as bar:
-        if ids:
-            outcomes = [(s, review.apply(s, own, bar)) for s, own in review.owners(scopes, ids)]
+        if ids or kind:
+            outcomes = [(s, review.apply(s, own, bar)) for s, own in owned]
         else:
             outcomes = [(s, review.apply_all(s, bar)) for s in scopes]
     _conclude("applied", outcomes, as_json)
@@ -125,6 +171,7 @@ def apply(
 def reject(
     ids: Ids = None,
     run: Annotated[str | None, typer.Option(help="All that is pending from this run.")] = None,
+    kind: Kinds = None,
     memory: Memory = None,
     scope: ScopeName = None,
     all_scopes: AllScopes = False,
@@ -133,10 +180,11 @@ def reject(
     """Decline changes. They come back only with evidence of a new kind."""
     from consolidation.api import review
 
-    _require_one(ids, run)
+    _require_one(ids, run or (kind and kind[0]) or None)
     scopes = chosen_scopes(memory, scope, all_scopes)
-    if run:
-        outcomes = [(s, review.reject_run(s, run)) for s in review.visited(scopes, run)]
+    if run or kind:
+        scopes = review.visited(scopes, run) if run else scopes
+        outcomes = [(s, review.reject(s, _pending(s, kind, run))) for s in scopes]
     else:
         outcomes = [(s, review.reject(s, own)) for s, own in review.owners(scopes, ids or ())]
     _conclude("rejected", outcomes, as_json)

@@ -117,4 +117,6 @@ def _show(query: str, hits: "list[Hit]") -> None:
             for word in words:
                 line.highlight_regex(rf"(?a)(?<![^\W_]){re.escape(word)}(?![^\W_])", "bold")
             console().print(line)
+        for correction in hit.corrections:
+            say(f"  Pending correction: {correction}", "yellow")
         say()

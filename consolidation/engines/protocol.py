@@ -119,6 +119,8 @@ class Ground(StrEnum):
     """The note only records passing state."""
     UNATTESTED = "unattested"
     """A rule credited to the user, which only the assistant or external text ever said."""
+    RELATIVE_DATE = "relative date"
+    """An old note says "tomorrow"."""
     CLASH = "clash"
     """Another note says otherwise."""
 

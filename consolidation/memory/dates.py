@@ -5,11 +5,14 @@ from datetime import UTC, datetime
 
 from dateutil import parser
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)\.?"
+)
 _DATE = re.compile(
     rf"(?<!\d)\d{{4}}([-/._])\d\d?\1\d\d?(?!\d)"
-    rf"|\b\d\d?(?:st|nd|rd|th)?[ -]{_MONTH},?[ -]\d{{4}}\b"
-    rf"|\b{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}}\b",
+    rf"|\b\d\d?(?:st|nd|rd|th)?[ -]{MONTH},?[ -]\d{{4}}\b"
+    rf"|\b{MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}}\b",
     re.IGNORECASE,
 )
 

@@ -16,6 +16,8 @@ from consolidation.memory.layout import BLOCK_END, BLOCK_START, INDEX, OVERFLOW,
 from consolidation.memory.links import links
 from consolidation.memory.notes import Claim, Document, Entry, Note, Part
 
+_HOST_NAMES = ("claude", "agents", "gemini")
+"""A file of such a name, in lower case and with front matter, is a note about that subject."""
 _DATE_KEYS = ("modified", "updated", "last_updated", "date", "created")
 _ENTRY_LINE = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\**(?=\[)(.*)\n?", re.MULTILINE)
 _AFTER_LINK = re.compile(r"\**[ \t]*[-—–:]*[ \t]*(.*?)\s*(?:<!--.*)?$")
@@ -55,7 +57,7 @@ def parse(path: str, data: bytes, modified: datetime, *, instructions: bool = Fa
         document = replace(document, entries=tuple(_entries(path, text, start, end)))
     base = _base(path, fields)
     named = "name" in fields or "description" in fields
-    if instructions and not ("name" in fields and PurePosixPath(path).stem.islower()):
+    if instructions and not ("name" in fields and PurePosixPath(path).stem in _HOST_NAMES):
         base = replace(base, instruction=True)
     elif not is_index and (named or (len(found) == 1 and "\n" not in text[body:].strip())):
         return replace(document, notes=(_topic(base, text, body, fields, found),))

@@ -12,10 +12,11 @@ from consolidation.checkout.references import references_in
 from consolidation.engines.desk import Desk
 from consolidation.engines.judged import Judged, judge_of, judged
 from consolidation.engines.protocol import Checked, CheckoutQuote, Dated, Due, Engine, Finding
+from consolidation.memory.ignoring import is_ignored
 from consolidation.memory.notes import Note
-from consolidation.stages import corrections
+from consolidation.stages import corrections, returns
 from consolidation.stages.dating import Calendar, sight_claims
-from consolidation.store import claims, events, lessons, verdicts
+from consolidation.store import claims, events, lessons, skipped, verdicts
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.transcripts.events import WITNESSES, Source
 from consolidation.verify.checkout import Unsettled
@@ -30,6 +31,7 @@ def check(desk: Desk, engine: Engine) -> list[Change]:
     memory, focus = desk.memory, desk.focus
     report_gaps(desk.inspector.checkout, desk.tally)
     notes = memory.named(focus.note) if focus.note else memory.notes
+    returned = [] if focus.dry_run else desk.propose(returns.drafts(desk))
     changes, done = _check(desk, engine, notes, again=focus.again)
     # Replacing a proposal that covered several claims reopens the others.
     with open_store(desk.scope) as db:
@@ -37,7 +39,7 @@ def check(desk: Desk, engine: Engine) -> list[Change]:
     if reopened:
         notes = [note for note in notes if any(claim.key in reopened for claim in note.claims)]
         changes += _check(desk, engine, notes, again=False)[0]
-    return changes
+    return list({change.id: change for change in (*returned, *changes)}.values())
 
 
 def _check(
@@ -46,6 +48,8 @@ def _check(
     name, judge = desk.scope.options.engine, judge_of(desk, engine.judge)
     with open_store(desk.scope) as db:
         newest = events.newest_event_id(db)
+        if not desk.focus.dry_run:
+            _make_up_for_since(desk, db)
     due = _due(desk, notes, judge, newest, again=again)
     answers = list(engine.check(due)) if due else []
     if desk.focus.dry_run or not answers:
@@ -70,12 +74,27 @@ def _check(
         return proposed, done
 
 
+def _make_up_for_since(desk: Desk, db: Database) -> None:
+    """Have the claims judged against the sessions that an earlier `since` skipped."""
+    options, present = desk.scope.options, desk.memory.claims.keys()
+    with transaction(db):
+        if (mark := skipped.take(db, options.engine, options.since)) is not None:
+            claims.lower_marks(db, options.engine, dict.fromkeys(present, mark))
+        if options.since:
+            marks = claims.marks(db, options.engine)
+            lowest = min((marks.get(key, 0) for key in present), default=0)
+            older = (s for s in events.sessions(db) if s.ended.date() < options.since)
+            if any(session.last_event > lowest for session in older):
+                skipped.add(db, options.engine, options.since, lowest)
+
+
 def _due(desk: Desk, notes: Sequence[Note], judge: str, newest: int, *, again: bool) -> list[Due]:
     """The notes with claims that have not met the newest event, this judge or this checkout."""
     with open_store(desk.scope) as db:
         sightings = sight_claims(db, desk.memory)
         calendar, ties = Calendar(db), lessons.ties(db)
-    keys = {claim.key for note in notes for claim in note.claims}
+    texts = {path: document.text for path, document in desk.memory.documents.items()}
+    keys = {c.key for note in notes for c in note.claims if not is_ignored(c, texts[c.path])}
     past = Judged({}, {}, set()) if again else judged(desk, desk.scope.options.engine, judge, keys)
     behind = {key for key in keys if past.marks.get(key, -1) < newest} | past.changed
     due = []

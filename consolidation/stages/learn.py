@@ -9,14 +9,14 @@ from consolidation.changes.model import Change, Draft, Kind
 from consolidation.engines.desk import Desk
 from consolidation.engines.instructions import nearby_instructions
 from consolidation.engines.protocol import Engine, Lesson, NewNote, Unread
-from consolidation.language import NEGATIONS, digest, first_sentence, is_reordered, terms
+from consolidation.language import FRAMING, NEGATIONS, digest, first_sentence, is_reordered, terms
 from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
 from consolidation.store import claims, events, lessons
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.transcripts.redaction import MASK
 from consolidation.verify import authority, relevance
 from consolidation.verify.quotes import Refused, record_refusal
-from consolidation.verify.testimony import FRAMING, Testimony, Witness, hear
+from consolidation.verify.testimony import Testimony, Witness, hear
 from consolidation.verify.values import invented
 
 LONGEST_NOTE = 800

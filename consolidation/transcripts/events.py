@@ -79,3 +79,8 @@ class Session:
     format: str = ""
     path: str = ""
     cwd: str = ""
+
+
+def is_side_branch(branch: str) -> bool:
+    """Whether work on a session's git branch may never reach the default branch."""
+    return branch not in ("", "HEAD", "main", "master", "trunk", "develop", "default")

@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from consolidation.language import IRREGULAR, NEGATIONS, normal, terms, words
+from consolidation.language import FRAMING, IRREGULAR, NEGATIONS, normal, terms, words
 from consolidation.memory.notes import Claim, Note
 from consolidation.transcripts.redaction import MASK
 from consolidation.verify.quotes import Refused
-from consolidation.verify.testimony import FRAMING, Witness, subject
+from consolidation.verify.testimony import Witness, subject
 from consolidation.verify.values import invented, numbers, values
 
 _NOT_PROSE = re.compile(
-    r"\.\.\.(?![)\]])|…|<!--|\]\(|\[\[|\n\s*\n|\n\s*(?:#|---|[-*+] )|\A#|```"
+    r"…|<!--|\]\(|\[\[|\n\s*\n|\n\s*(?:#|---|[-*+] )|\A#|```"
     r"|[\x00-\x08\x0b-\x1f\x7f]"
     r"|\b(?:unchanged|omitted|truncated|placeholder|rest of|as (?:before|above))\b",
     re.IGNORECASE,
@@ -27,19 +27,20 @@ _PLAIN = terms(
     receive arrive paid sent move rename replace remove retire drop lift cancel end stop allow fine
     dislike enjoy interest live go went gone come came made taken got work own least about around
     close near approximately roughly total per one two three four five six seven eight nine ten
-    day week month year hour minute time rather include place exist implement"""
+    day week month year hour minute time rather include place exist implement either neither"""
 )
 """Words for a change of state or an amount, which a careful editor adds without a source."""
 
 
 def split_items(claim: Claim, text: str, new: str) -> tuple[str, list[str]]:
-    """Split an edit of a bullet or a table row into that line and the lines that it adds below.
+    """Split an edit of a bullet, a row or a line of code into that line and those added below.
 
     `text` is the claim's file. Each added line starts as the claim's own does.
     """
     lead = text[text.rfind("\n", 0, claim.start) + 1 : claim.start]
     rest = text[claim.end :].partition("\n")[0]
-    is_item = _ITEM_LEAD.fullmatch(lead) and (lead.strip() or claim.text[0] in "|├│└")
+    is_code = text.count("```", 0, claim.start) % 2
+    is_item = _ITEM_LEAD.fullmatch(lead) and (lead.strip() or claim.text[0] == "|" or is_code)
     first, *more = new.split("\n")
     if not is_item or rest.strip() or "\n" in claim.text or len(more) > MOST_ITEMS:
         return new, []
@@ -60,10 +61,12 @@ def require_correction(
     """Raises `Refused` unless `new` is a small edit of `old` whose news is in the evidence."""
     if normal(new) == normal(old):
         raise Refused("its edit changes nothing")
-    elided = _markup(new) - _markup(old)
+    is_cut = new.count("...") > old.count("...") and len(terms(old) - terms(new)) > 2
+    elided = _markup(new) - _markup(old) or is_cut or new.endswith("...") > old.endswith("...")
+    longest = 2 * len(old) + 160 + sum(map(len, values(new)))
     unbalanced = new.count("`") % 2 != old.count("`") % 2
     cells = old.lstrip().startswith("|") and new.count("|") != old.count("|")
-    if elided or unbalanced or cells or not words(new) or len(new) > 2 * len(old) + 160:
+    if elided or unbalanced or cells or not words(new) or len(new) > longest:
         raise Refused("its edit is more than a correction of the claim")
     if new.count(MASK) > old.count(MASK):
         raise Refused("its edit would write a mask over a secret")
@@ -88,7 +91,10 @@ def _recounts(old: str, new: str) -> list[str]:
 def drops_details(old: str, new: str, witnesses: Sequence[Witness]) -> bool:
     """Whether values go that the evidence does not mention, and that nothing new stands for."""
     said = " ".join(witness.around for witness in witnesses)
-    dropped = [value for value in values(old) if not _holds(new, value)]
+    # The details of a status go with it, where the project speaks to their clause.
+    shown = {term for witness in witnesses if witness.query for term in subject(witness.said)}
+    rest = ", ".join(clause for clause in re.split("[,;] ", old) if not shown & subject(clause))
+    dropped = [value for value in values(rest) if not _holds(new, value)]
     added = [value for value in values(new) if not _holds(old, value)]
     unmentioned = [value for value in dropped if not _mentions(said, value)]
     replaced = max(len(added), bool(terms(new) - terms(old)))
@@ -112,7 +118,10 @@ def _ungrounded(old: str, new: str, sources: str, witnesses: Sequence[Witness]) 
     unknown = {
         term
         for term in added - known - vouched
-        if len(term) < 4 or not any(other.startswith(term) for other in known)
+        if len(term) < 4
+        or not any(
+            other.startswith(term) or (len(other) > 3 and term.startswith(other)) for other in known
+        )
     }
     # Prose about code needs words that the quoted lines lack, but that stand elsewhere in the file.
     foreign = unknown - terms(" ".join({witness.file_text for witness in witnesses}))

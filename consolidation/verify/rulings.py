@@ -210,7 +210,9 @@ def _require_ground(finding: Finding, note: Note, testimony: Testimony) -> None:
     elif finding.ground is Ground.PASSING:
         if note.pinned or authority.is_users_rule(finding.claim.text, note):
             raise Refused("a rule or a pinned note is not passing state")
-    elif not (_END.search(note.text) or _DAY.search(note.text) or dates_in(note.text)):
+    elif finding.ground is Ground.EXPIRED and not (
+        _END.search(note.text) or _DAY.search(note.text) or dates_in(note.text)
+    ):
         raise Refused("the note states no end date")
 
 

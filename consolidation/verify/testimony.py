@@ -10,17 +10,12 @@ from consolidation.changes.model import Evidence
 from consolidation.checkout.files import Excerpt
 from consolidation.checkout.queries import Query
 from consolidation.engines.protocol import Quote
-from consolidation.language import NEGATIONS, terms
+from consolidation.language import FRAMING, NEGATIONS, terms
 from consolidation.store import events
 from consolidation.store.database import Database
 from consolidation.transcripts.events import Event, EventKind, Source
 from consolidation.verify.quotes import evidence_of, verified
 
-FRAMING = terms(
-    """user use run like want prefer make get go need keep set see say ask take new old thing
-    always remember please why how apply note because said should must ok okay yes thanks"""
-)
-"""Words of any note and any talk, which say nothing of the subject."""
 REACH, RESULT_REACH = 2, 8
 """How many events away the talk around a quote lies, and a call's result may."""
 WINDOW = 800

@@ -57,7 +57,7 @@ def invented(text: str, sources: Iterable[str], times: Sequence[datetime] = ()) 
         elif _NUMBERED.fullmatch(plain):
             known = source.has_phrase(plain) or source.has_phrase(plain[1:])
         elif plain in exact:
-            known = source.has_phrase(plain) or source.has_path(plain) or source.has_flag(plain)
+            known = source.has_parts(plain) or source.has_path(plain) or source.has_flag(plain)
         elif spelled := [_CARDINALS[word] for word in plain.split("-") if word in _CARDINALS]:
             known = sum(spelled) < 2 or sum(spelled) in source.numbers or source.has_phrase(plain)
         else:
@@ -123,6 +123,13 @@ class _Source:
             runs, start = runs + 1, end or len(segments)
         return runs <= MOST_RUNS
 
+    def has_parts(self, token: str) -> bool:
+        """`main.version=2` is a setting and its value, and `main.api_key` a key of a section."""
+        name, _, value = token.partition("=")
+        section, _, key = name.rpartition(".")
+        is_key = len(key) > 4 and f"{section}." in self.text and self.has_phrase(key)
+        return (is_key or self.has_phrase(name)) and (not value or self.has_phrase(value))
+
     def has_flag(self, flag: str) -> bool:
         """Parsers of arguments make `--dry-run` from a field named `dry_run`."""
         field = re.escape(flag[2:].replace("-", "_"))
@@ -133,7 +140,7 @@ class _Source:
 
     def has_word(self, word: str) -> bool:
         """In any form. A day or a month may be shortened on either side."""
-        if word in STOP_WORDS or stem(word) in self.stems:
+        if word in STOP_WORDS or stem(word) in self.stems or word == "per":
             return True
         short = word.removesuffix("s")
         names = [name for name in (*_DAYS, *_MONTHS) if len(short) > 2 and name.startswith(short)]

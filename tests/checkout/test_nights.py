@@ -222,6 +222,21 @@ OUTCOMES = {
         Step("", MODES, ["enum Mode", "ReadOnly,"], "The modes are: Standard, ReadOnly."),
         "The modes are: Standard, ReadOnly.",
     ),
+    "a list that counts its items": (
+        "There are two modes, Legacy and Standard.",
+        Step("", MODES, ["ReadOnly,"], "There are three modes, Legacy, ReadOnly and Standard."),
+        "There are three modes, Legacy, ReadOnly and Standard.",
+    ),
+    "a list of bullets that has grown": (
+        "The modes:\n\n- `Standard` mode",
+        Step("`Standard`", MODES, ["ReadOnly,"], "`Standard` mode\n- `ReadOnly` mode"),
+        "`Standard` mode - `ReadOnly` mode",
+    ),
+    "an added bullet that the project lacks": (
+        "The modes:\n\n- `Standard` mode",
+        Step("`Standard`", MODES, ["ReadOnly,"], "`Standard` mode\n- `Turbo` mode"),
+        "refused",
+    ),
     "a count": (
         "There are 5 modes.",
         Step("", [grep(r"^  \w+,", "src/modes.rs")], ["=2 lines"], "There are 2 modes."),

@@ -11,8 +11,6 @@ from consolidation.store.database import open_store
 from consolidation.tally import Tally
 from tests.support.files import assistant, tool, user, write_note, write_session
 
-RULE = "The user said never to use the browser tool."
-
 
 @pytest.fixture
 def scope(scope):
@@ -26,25 +24,6 @@ def doubts(report):
 def standing(scope, path):
     with open_store(scope) as db:
         return standings(db, load_memory(scope, Tally()))[path]
-
-
-def test_a_rule_that_only_the_assistant_said_is_flagged(scope):
-    """https://github.com/anthropics/claude-code/issues/77419"""
-    write_note(scope, "browser", RULE, kind="feedback", written="2026-03-10T09:05:00Z")
-    turns = user("the browser tool is available"), assistant("I will never use the browser tool.")
-    write_session(scope, "one", *turns)
-    (flag,) = doubts(night.run(scope))
-    assert (flag.kind, flag.evidence[0].source) == ("flag", "assistant")
-    assert standing(scope, "browser.md").doubts
-
-
-@pytest.mark.parametrize("words", ["don't ever open that thing again", None])
-def test_a_rule_that_the_user_prompted_or_that_nobody_mentions_is_not_flagged(scope, words):
-    """https://github.com/anthropics/claude-code/issues/77419"""
-    write_note(scope, "browser", RULE, kind="feedback", written="2026-03-10T09:05:00Z")
-    reply = assistant("I will never use the browser tool." if words else "Hello.")
-    write_session(scope, "one", user(words or "good morning to you"), reply)
-    assert doubts(night.run(scope)) == []
 
 
 def test_a_note_that_is_only_recalled_gains_no_support(scope):

@@ -23,6 +23,7 @@ def test_the_demo_shows_its_corrections_and_commands_that_work_when_pasted(
 
     assert (done.status, done.err) == (0, "")
     assert re.search(r"rewrite +proposed +shrine-location\.md", done.out)
+    assert re.search(r"rewrite +proposed +test-factories\.md", done.out)
     assert done.out.index("rewrite") < done.out.index("wiki/")
     (advertised,) = re.findall(r"```diff\n(.*?)```", README.read_text(), re.DOTALL)
     assert set(advertised.splitlines()) <= set(done.out.splitlines())

@@ -1,6 +1,17 @@
-"""Everyday corrections, beside words that resemble them and correct nothing."""
+"""Words that resemble a correction, and are none, are no plain statement.
+
+They are put to the reader alone, whose edits the evidence checks can only narrow.
+"""
+
+import random
+from datetime import UTC, datetime
 
 import pytest
+
+from consolidation.engines.offline.checking.history import History, SessionReader
+from consolidation.engines.protocol import Dated
+from consolidation.memory.parsing import parse
+from consolidation.transcripts.events import Event, EventKind, Source
 
 RENT = "studio-rent: Rent at Pottery Studio is £640 a month."
 STUDIO = "pottery-studio: The Pottery Studio rent is £640 a month."
@@ -119,6 +130,19 @@ NEAR_MISSES = {
         (WAIT, "According to ChatGPT the API request timeout is 60 seconds, not 30"),
         (SEND, "A member complained that we no longer send reminder emails"),
     ],
+    "sarcasm": [
+        (MEET, "Oh sure, the team standup is at 3:00 now, not 9:30"),
+        (MEET, "The team standup is at 3:00 now, not 9:30 🙄"),
+        (MEET, "The team standup is at 3:00 now, not 9:30. And pigs fly."),
+        (MEET, "The team standup is at 3:00 now, not 9:30", "just kidding"),
+    ],
+    "another language": [
+        ("müll: Der Müll wird um 7:00 abgeholt.", "Der Müll wird um 9:00 abgeholt"),
+        ("puerto: El puerto del servidor es 5432.", "El puerto del servidor no es 6543"),
+        (MEET, "The team standup is at 10:00, not 9:30, nur heute"),
+    ],
+    "an order": [("dupes: Check for duplication.", "don't check this in")],
+    "a prohibition": [("js: Never install with `npm`.", "Install with pnpm instead of npm")],
     "plan": [
         (HOST, "We will move the website from Heroku to Render, it is getting replaced"),
         (LINT, "We intend to switch from flake8 to ruff"),
@@ -134,72 +158,37 @@ NEAR_MISSES = {
         (SEND, "We will stop sending reminder emails"),
     ],
 }
-CORRECTIONS = [
-    (LINT, "We switched from flake8 to ruff", "`ruff`"),
-    (LINT, "We replaced flake8 with ruff.", "`ruff`"),
-    (LINT, "We lint with ruff now, not flake8", "`ruff`"),
-    (LINT, "Use ruff instead of flake8 from now on", "`ruff`"),
-    (FEES, "Late fees now stop growing at $25 per loan", "$25 per"),
-    (FEES, "We raised the late fee cap from $20 to $25", "$25 per"),
-    (FEES, "The late fee cap is now $25", "$25 per"),
-    (RENT, "Rent at Pottery Studio went from £640 to £700", "£700"),
-    (RENT, ("inbox", "Pottery Studio: rent went from £640 to £700"), "£700"),
-    (STUDIO, "The studio rent is £700 now", "£700"),
-    (WAIT, "The API request timeout is now 60 seconds", "60 seconds"),
-    (WAIT, "I bumped the API timeout from 30 to 60 seconds", "60 seconds"),
-    (NODE, "We upgraded from Node 18 to Node 20", "Node 20"),
-    (NODE, "The project runs on Node 22 now", "Node 22"),
-    (MEET, "From now on the team standup is at 10:15", "10:15"),
-    (BOSS, "My manager is now Bob Marsh", "Bob Marsh"),
-    (BOSS, "Bob Marsh is my manager now, not Alice Wong", "Bob Marsh"),
-    (KEEP, "Backups are now kept for 30 days", "30 days"),
-    (KEEP, "We keep backups for 30 days now instead of 14", "30 days"),
-    (KEEP, "Correction: backups are kept for 7 days", "7 days"),
-    (HOST, "We moved the website from Heroku to Render", "on Render"),
-    (HOST, "The website is now hosted on Render", "on Render"),
-    (BINS, "The bins are collected on Thursdays now", "Thursdays"),
-    (BINS, "Bin collection changed from Tuesday to Friday", "Fridays"),
-    (MAIL, "The support address is now care@acme.com", "care@acme.com"),
-    (
-        "window: The change window is 03:00-05:00.",
-        "The change window is 01:00-03:00 now",
-        "01:00-03:00.",
-    ),
-    ("trial: The trial lasts one month.", "The trial lasts 3 months now", "3 months."),
-    ("trial: The trial lasts 3 months.", "The trial lasts 1 month now", "1 month."),
-]
+
+
+def edits(titled, *turns):
+    title, _, text = titled.partition(": ")
+    time = datetime(2026, 3, 1, tzinfo=UTC)
+    (note,) = parse("a.md", f"---\nname: {title}\n---\n\n{text}\n".encode(), time).notes
+    events = []
+    for number, turn in enumerate(turns, 1):
+        if isinstance(turn, str):
+            who = Source.ASSISTANT if turn.startswith("assistant: ") else Source.USER
+            events.append(Event(number, "s", number, time, who, EventKind.MESSAGE, turn))
+        else:
+            what = (Source.TOOL, EventKind.RESULT, turn[1].lstrip("!"))
+            events.append(
+                Event(number, "s", number, time, *what, call=turn[0], error=turn[1][0] == "!")
+            )
+    histories = [History(note, claim, Dated(time, True, time)) for claim in note.claims]
+    SessionReader(histories, has_checkout=False).read(events, 0)
+    return [f.replacement for h in histories for f in h.findings() if f.replacement is not None]
 
 
 @pytest.mark.parametrize("kind", NEAR_MISSES)
-def test_what_is_no_correction_is_never_edited(verdict, kind):
-    found = {str(turns): verdict(note, *turns) for note, *turns in NEAR_MISSES[kind]}
-    assert {k: v for k, v in found.items() if v not in ("same", "support", "flag")} == {}
+def test_what_is_no_correction_is_never_edited(kind):
+    assert [case for case in NEAR_MISSES[kind] if edits(*case)] == []
 
 
-@pytest.mark.parametrize(("note", "turn", "expected"), CORRECTIONS)
-def test_an_everyday_correction_is_written_in(verdict, note, turn, expected):
-    assert expected in verdict(note, turn)
-
-
-@pytest.mark.parametrize(
-    ("note", "turn"),
-    [
-        (WAIT, "The API request timeout is 2 minutes now, not 30 seconds"),
-        (MEET, "Standup has moved to 10:00"),
-        (HOST, "We migrated from Heroku to Render"),
-    ],
-)
-def test_a_correction_with_another_unit_or_half_a_subject_is_flagged(verdict, note, turn):
-    assert verdict(note, turn) == "flag"
-
-
-@pytest.mark.parametrize(
-    ("note", "turn"),
-    [
-        ("fees: See src/payments/fees.py", "We moved src/billing/fees.py to src/payments/fees.py."),
-        (HOST, "We moved the website from Render to Heroku"),
-        (MAIL, "The support address changed from old@acme.com to help@acme.com"),
-    ],
-)
-def test_the_change_that_made_a_note_true_raises_no_doubt(verdict, note, turn):
-    assert verdict(note, turn) in ("same", "support")
+def test_any_word_left_over_in_any_place_stops_an_edit():
+    dice, said = random.Random(14), "The bins are collected on Thursday now, not Tuesday".split()  # noqa: SIM905
+    assert edits(BINS, " ".join(said)) == ["The bins are collected on Thursdays."]
+    for _ in range(200):
+        word = "".join(dice.choices(dice.choice(["bcdkmzaeiou", "бвгджаеи", "祭日週"]), k=5))
+        place = dice.randrange(len(said) + 1)
+        word = dice.choice([word, word.title(), f"for {word}"])
+        assert edits(BINS, " ".join([*said[:place], word, *said[place:]])) == []

@@ -1,7 +1,6 @@
 """The offline check over whole nights, with the store, the evidence checks and the files."""
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,15 +9,10 @@ from consolidation.api import curate, night, review
 from consolidation.changes import log
 from consolidation.changes.model import DOUBTS
 from consolidation.store.database import open_store
-from tests.support.files import assistant, snapshot, tool, user, write_note, write_session
+from tests.support.files import snapshot, user, write_note, write_session
 
 DEMO = Path(__file__).parents[2] / "data" / "demo"
 PORT = "The staging database listens on port 5432. Connect as `readonly`."
-
-
-@pytest.fixture
-def scope(scope):
-    return scope.with_options(meaning=False)
 
 
 def doubts(scope):
@@ -53,7 +47,10 @@ def test_the_demo_rewrites_its_stale_notes_and_doubts_no_other(scope, demo, expe
 def test_new_words_reach_only_their_own_note_among_the_demos(scope):
     shutil.copytree(DEMO / "coding" / "memory", scope.memory, dirs_exist_ok=True)
     write_session(
-        scope, "a", user("We no longer send reminder emails"), start="2026-05-01T09:00:00Z"
+        scope,
+        "a",
+        user("Reminder emails go out 3 days before the due date now, not 2"),
+        start="2026-05-01T09:00:00Z",
     )
     raised = user("Late fees now stop growing at $25 per loan")
     write_session(scope, "b", raised, start="2026-05-02T09:00:00Z")
@@ -85,10 +82,10 @@ def test_a_pending_rewrite_follows_a_second_change_and_goes_when_the_value_retur
     write_note(scope, "staging-db", PORT)
     says(scope, 10, user("the staging database is on port 6543 now, not 5432"))
     assert "6543" in doubts(scope)[0].revisions[0].new
-    says(scope, 11, user("staging moved again, from 6543 to 7000"))
+    says(scope, 11, user("the staging database moved from 6543 to 7000"))
     (change,) = doubts(scope)
     assert "port 7000" in change.revisions[0].new
-    says(scope, 12, user("the staging database is back on port 5432"))
+    says(scope, 12, user("the staging database listens on port 5432 again"))
     assert doubts(scope) == []
 
 
@@ -108,30 +105,71 @@ def test_an_old_session_that_arrives_late_yields_to_a_newer_confirmation(scope):
 
 def test_the_session_that_wrote_a_note_counts_against_it(scope):
     write_note(scope, "upload-limit", "The upload limit is 52 MB.", written="2026-03-10T09:20:00Z")
-    says(scope, 10, user("the upload limit is 25 MB, remember that"))
+    says(scope, 10, user("the upload limit is 25 MB, not 52 MB"))
     assert doubts(scope)[0].revisions[0].new == "The upload limit is 25 MB."
 
 
-def test_a_move_is_only_flagged_while_the_old_path_exists(scope, tmp_path):
-    (tmp_path / "project" / "src").mkdir(parents=True)
-    (tmp_path / "project" / "src" / "parse.py").touch()
-    write_note(scope, "parser", "The parser lives in `src/parse.py`.")
-    says(scope, 10, user("tidy up the layout"), tool("git mv src/parse.py src/reader.py", ""))
-    (change,) = doubts(replace(scope, projects=(tmp_path / "project",)))
-    assert (change.kind, "still exists" in change.reason) == ("flag", True)
+def test_a_later_night_reads_the_sessions_that_since_skipped(scope):
+    write_note(scope, "staging-db", PORT)
+    says(scope, 10, user("the staging database is on port 6543 now, not 5432"))
+    says(scope, 20, user("good morning to you"))
+    assert doubts(scope.with_options(since="2026-03-15")) == []
+    assert "6543" in doubts(scope)[0].revisions[0].new
 
 
-@pytest.mark.parametrize(
-    ("then", "new"),
-    [
-        (assistant("Moved."), None),
-        (tool("ls src/syntax", "parse.py"), "The parser lives in `src/syntax/parse.py`."),
-    ],
-)
-def test_a_move_that_prints_nothing_is_a_flag_until_a_tool_sees_the_new_path(scope, then, new):
-    write_note(scope, "parser", "The parser lives in `src/old/parse.py`.")
-    says(scope, 10, user("tidy up the layout"), tool("git mv src/old src/syntax", ""), then)
-    assert doubts(scope)[0].revisions[0].new == new
+def test_a_rejected_value_does_not_hide_another(scope):
+    write_note(scope, "standup", "The standup is at 09:30.")
+    says(scope, 10, user("The standup is now at 10:15, not 09:30."))
+    review.reject(scope, [doubts(scope)[0].id])
+    says(scope, 11, user("The standup is now at 11:15, not 09:30."))
+    assert doubts(scope)[0].revisions[0].new == "The standup is at 11:15."
+
+
+def test_a_corrected_claim_that_comes_back_is_corrected_again_unless_it_was_undone(scope):
+    path = write_note(scope, "staging-db", PORT)
+    stale = path.read_bytes()
+    says(scope, 10, user("the staging database is on port 6543 now, not 5432"))
+    review.apply(scope, [doubts(scope)[0].id])
+    assert doubts(scope) == []
+    path.write_bytes(stale)
+    (again,) = doubts(scope)
+    assert "has come back" in again.reason and "6543" in again.revisions[0].new
+    review.apply(scope, [again.id])
+    review.undo(scope, [again.id])
+    assert doubts(scope) == []
+
+
+def test_two_notes_with_different_values_for_one_thing_are_flagged_together(scope):
+    write_note(scope, "upload-limit", "Production uploads are capped at 20 MB.")
+    write_note(scope, "attachments", "Production uploads are capped at 50 MB.")
+    write_note(scope, "staging", "Staging uploads are capped at 5 MB.")
+    (scope.memory / "hosts.md").write_text("# A\n\n- The port is 81.\n\n# B\n\n- The port is 82.\n")
+    (flag,) = doubts(scope)
+    assert set(flag.notes) == {"upload-limit.md", "attachments.md"}
+    assert "20" in flag.reason and "50" in flag.reason
+
+
+def test_a_relative_date_is_flagged_once_its_note_is_weeks_old(scope):
+    write_note(scope, "demo", "The board demo is tomorrow.")
+    write_note(scope, "report", "The daily report covers yesterday's orders.")
+    says(scope, 3, user("good morning to you"))
+    assert doubts(scope) == []
+    says(scope, 25, user("good evening to you"))
+    (flag,) = doubts(scope)
+    assert flag.notes == ("demo.md",) and "“tomorrow”" in flag.reason
+
+
+def test_a_line_that_its_owner_ignores_is_not_checked(scope):
+    write_note(scope, "staging-db", f"{PORT} <!-- dream:ignore -->", hook="Staging")
+    says(scope, 10, user("the staging database is on port 6543 now, not 5432"))
+    assert doubts(scope) == []
+
+
+def test_pasted_data_is_not_compared_value_by_value(scope):
+    hosts = ",".join(f'{{"host":"node{n}","port":{3000 + n}}}' for n in range(1300))
+    (scope.memory / "hosts.md").write_text(f"[{hosts}]\n")
+    says(scope, 10, user("node7 is on port 6543 now, not 3007"))
+    assert doubts(scope) == []
 
 
 def test_a_persons_edit_is_newer_than_the_evidence_before_it(scope):
@@ -145,13 +183,11 @@ def test_a_persons_edit_is_newer_than_the_evidence_before_it(scope):
 
 def test_a_customer_changes_their_own_details_but_no_policy(scope):
     write_note(scope, "refunds", "The refund window is 30 days.")
-    write_note(scope, "delivery", "The customer takes deliveries on Mondays.", kind="user")
-    turns = (
-        "the refund window is 90 days now, not 30",
-        "I take deliveries on Friday now, not Monday",
-    )
-    says(scope, 10, *map(user, turns))
-    assert [c.notes for c in doubts(scope.with_options(user="customer"))] == [("delivery.md",)]
+    (scope.memory / "profile.md").write_text("# Jo\n- Phone number is 555-0101.\n- Has a dog.\n")
+    says(scope, 10, user("the refund window is 90 days now, not 30"))
+    says(scope, 11, user("My phone number is now 555-0199, not 555-0101."))
+    found = doubts(scope.with_options(user="customer"))
+    assert [(c.kind, c.notes) for c in found] == [("rewrite", ("profile.md",))]
 
 
 def test_a_claim_expires_by_the_newest_session_but_an_end_date_stays_true(scope):
@@ -169,5 +205,5 @@ def test_the_summary_says_what_the_engine_misses_and_what_claude_would_cost(scop
     write_note(scope, "staging-db", PORT)
     says(scope, 10, user("good morning to you"))
     notices = " ".join(night.run(scope).notices)
-    assert "in English" in notices
+    assert "plain English" in notices
     assert "--engine claude" in notices

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.files import user, write_note, write_session
 
-MOVED = "We moved src/billing/fees.py to src/payments/fees.py last week."
+MOVED = "We moved src/billing/fees.py to src/payments/fees.py."
 REPLACED = "Staging Postgres now listens on port 6543, not 5432."
 
 

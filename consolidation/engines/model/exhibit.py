@@ -8,11 +8,10 @@ from consolidation.engines.model.shrinking import Line
 from consolidation.engines.protocol import Quote
 from consolidation.language import words
 from consolidation.prompts.questions import CUT, Citation, Passage, ShownEvent
-from consolidation.transcripts.events import Event, EventKind, Source
+from consolidation.transcripts.events import Event, EventKind, Source, is_side_branch
 
 HEADING = 60
 """Bytes that a passage's heading typically takes."""
-_MAIN_BRANCHES = ("main", "master", "trunk", "HEAD")
 _NO_EVENT = -1
 
 
@@ -69,7 +68,7 @@ def _pieces(quoted: str) -> list[str]:
 
 
 def _place(event: Event) -> tuple[str, object, str]:
-    branch = "" if event.branch in _MAIN_BRANCHES else event.branch[:60]
+    branch = event.branch[:60] if is_side_branch(event.branch) else ""
     return event.session, event.time.date(), branch
 
 

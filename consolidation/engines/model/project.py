@@ -153,9 +153,11 @@ class ProjectEvidence:
             yield CheckoutQuote(named.query)
             return
         for line in filter(str.strip, text.split("\n")) if text else ["-"]:
-            holder = next((row for row in rows if locate(row.excerpts, line)), rows[0])
-            if any(map(str.isalnum, line)) or not text:
-                yield CheckoutQuote(holder.query, line)
+            holder = next((row for row in rows if locate(row.excerpts, line)), None)
+            if not holder and any(line == e.file for row in rows for e in row.excerpts):
+                yield CheckoutQuote(Reference(Kind.PATH, line), line)
+            elif any(map(str.isalnum, line)) or not text:
+                yield CheckoutQuote((holder or rows[0]).query, line)
 
 
 def _sizes(excerpts: Sequence[Excerpt]) -> Iterator[int]:

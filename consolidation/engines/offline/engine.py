@@ -10,8 +10,8 @@ from consolidation.engines.offline.merging import merge
 from consolidation.engines.protocol import Checked, Due, Joined, Lesson, Pair, Unread, Wording
 
 LIMITS = (
-    "The offline engine sees only changes that a transcript states outright, in English and in "
-    "words close to the note's. It misses those that take inference, so other notes may be stale."
+    "The offline engine reports only what git, a command or a plain English statement proves. "
+    "It misses what takes understanding, so other notes may be stale."
 )
 
 

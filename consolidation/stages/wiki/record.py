@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import date
 
 from consolidation.changes import log
-from consolidation.changes.model import CORRECTIONS, Status, Verdict
+from consolidation.changes.model import CORRECTIONS, Kind, Status, Verdict
 from consolidation.memory.notes import Note, Part
-from consolidation.store import events, lessons
+from consolidation.store import changes, events, lessons
 from consolidation.store import wiki as table
 from consolidation.store.database import Database
 
@@ -43,7 +43,7 @@ class Visit:
 
 class Record:
     def __init__(self, db: Database) -> None:
-        self._doubted = log.doubted_claims(db)
+        self._doubted = changes.claims_of(db, Status.APPLIED, [Kind.FLAG])
         self._touches, self._ties = table.touches(db), lessons.ties(db)
         self._started = {session.id: session.started for session in events.sessions(db)}
         past = {

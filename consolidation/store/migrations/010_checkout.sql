@@ -13,3 +13,6 @@ CREATE TABLE verdicts (
     state VARCHAR NOT NULL,    -- a hash of the branches at which the observations last stood
     observations VARCHAR NOT NULL   -- JSON: each reference and look-up, with a hash of what it found
 );
+
+-- Claims were checked without the sessions that ended before `since` and have events above `mark`.
+CREATE TABLE skipped (engine VARCHAR NOT NULL, since DATE NOT NULL, mark BIGINT NOT NULL);

@@ -1,1 +1,1 @@
-"""The offline check: signals read each passage, and one scoring step weighs what they saw."""
+"""The offline check: what git, a command or a plain statement proves (rule 14)."""

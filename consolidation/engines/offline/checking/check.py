@@ -1,21 +1,19 @@
-"""Choose the sessions to read, read each once, and report on every claim that is due."""
+"""Put each claim that is due to the checkout, the sessions and the other notes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from consolidation.changes import log
-from consolidation.changes.model import DOUBTS, Change, Revision
+from consolidation.changes.model import DOUBTS
+from consolidation.checkout.repository import Commit
 from consolidation.engines.desk import Desk
-from consolidation.engines.offline import renames
-from consolidation.engines.offline.checking import standing
-from consolidation.engines.offline.checking.beliefs import Belief, Topics
-from consolidation.engines.offline.checking.reading import Reader
-from consolidation.engines.offline.checking.signs import Sign, level
-from consolidation.engines.protocol import Checked, Due, Finding, Quote
+from consolidation.engines.offline.checking import notes, project
+from consolidation.engines.offline.checking.history import History, SessionReader
+from consolidation.engines.protocol import Checked, Due, Finding
+from consolidation.memory.notes import Claim
 from consolidation.store import claims, events
 from consolidation.store.database import open_store
 from consolidation.store.reading import recent_events, whole_sessions
-from consolidation.transcripts.events import WITNESSES, Event, EventKind, Session
+from consolidation.transcripts.events import WITNESSES, Event, Session
 
 SESSIONS_PER_NOTE = 20
 """A few new notes are not worth reading all history again. Search picks this many for each."""
@@ -25,29 +23,56 @@ LEAD_IN = 12
 
 
 def check(desk: Desk, due: Sequence[Due]) -> Iterator[Checked]:
-    reader = Reader(desk.scope, Topics(desk.memory.notes, due))
+    findings = [*_from_project(desk, due), *_from_sessions(desk, due)]
+    findings += notes.clashes(desk.memory, due)
     with open_store(desk.scope) as db:
-        sessions, clock = events.sessions(db), events.clock(db)
-        pending = log.pending(db, DOUBTS)
-    for change in pending:
-        _resume(reader, change)
-    for session, after in _read(desk, _chosen(desk, due, sessions)):
-        reader.read(session, after)
-    findings = [*_findings(desk, reader), *standing.expired(due, clock)]
-    findings += standing.unattested(desk, due)
-    findings += renames.findings(desk.inspector, due)
+        if clock := events.clock(db):
+            findings += [*notes.expired(due, clock), *notes.relative_dates(due, clock)]
     yield Checked(tuple(claim for item in due for claim in item.claims), tuple(findings), {})
 
 
-def _chosen(desk: Desk, due: Sequence[Due], sessions: list[Session]) -> list[tuple[Session, int]]:
-    """The sessions to read, oldest first, each with the id up to which it has been read."""
+def _from_project(desk: Desk, due: Sequence[Due]) -> Iterator[Finding]:
+    checkout, root = desk.inspector.checkout, desk.memory.layout.root
+    dates = {key: dated for item in due for key, dated in item.dates.items()}
+
+    def predates(claim: Claim, said: str, commit: Commit) -> bool:
+        held = checkout.held_before((root / claim.path).resolve(), said, commit)
+        return dates[claim.key].yields_to(commit) if held is None else held
+
+    asked = [(item.note, claim) for item in due for claim in item.claims]
+    for claim, found in project.faults(desk.inspector, asked, predates):
+        yield project.finding(claim, found)
+
+
+def _from_sessions(desk: Desk, due: Sequence[Due]) -> Iterator[Finding]:
+    dates = {claim.key: item.dates[claim.key] for item in due for claim in item.claims}
+    histories = [History(n, c, dates.get(c.key)) for n in desk.memory.notes for c in n.claims]
+    reader = SessionReader(histories, has_checkout=bool(desk.inspector.checkout))
+    for session, after in _read(desk, _chosen(desk, due)):
+        reader.read(session, after)
+    with open_store(desk.scope) as db:
+        for history in (history for history in histories if history.dated):
+            last = history.doubt or next(reversed(history.edits), None)
+            confirmed = last and claims.last_confirmed(db, history.claim.key)
+            # A session that was ingested late yields to a later confirmation.
+            if not (last and confirmed and last.event.time < confirmed):
+                yield from history.findings()
+
+
+def _chosen(desk: Desk, due: Sequence[Due]) -> list[tuple[Session, int]]:
+    """The sessions to read, oldest first, each with the id up to which it has been read.
+
+    Those behind a pending proposal are read again, so that tonight's evidence can follow it up.
+    """
     since = desk.scope.options.since
-    sessions = [s for s in sessions if not since or s.ended.date() >= since]
+    with open_store(desk.scope) as db:
+        sessions = [s for s in events.sessions(db) if not since or s.ended.date() >= since]
+        cited = {item.session for change in log.pending(db, DOUBTS) for item in change.evidence}
     fresh = [item for item in due if not item.seen]
     seen = min((item.seen for item in due if item.seen), default=0)
     whole = {session.id for session in sessions}
     if seen and len(sessions) > SESSIONS_PER_NOTE * len(fresh):
-        whole = _bearing_on(desk, fresh) if fresh else set()
+        whole = cited | (_bearing_on(desk, fresh) if fresh else set())
     wanted = [s for s in sessions if s.id in whole or s.last_event > seen]
     wanted.sort(key=lambda session: (session.started, session.id))
     return [(session, 0 if session.id in whole else seen) for session in wanted]
@@ -74,50 +99,3 @@ def _read(desk: Desk, chosen: list[tuple[Session, int]]) -> Iterator[tuple[list[
             read |= {s.id: recent_events(db, s.id, after, LEAD_IN) for s, after in batch if after}
         yield from ((read.get(session.id, []), after) for session, after in batch)
         desk.tally.progress("Checking", start := end, len(chosen))
-
-
-def _resume(reader: Reader, change: Change) -> None:
-    """Start from what an earlier night proposed, so that tonight's evidence can follow it up."""
-    if not change.evidence:
-        return
-    last = change.evidence[-1]
-    event = Event(
-        last.event, last.session, last.position, last.time, last.source, EventKind.MESSAGE, ""
-    )
-    quotes = tuple(Quote(item.event, item.quote) for item in change.evidence)
-    for revision in change.revisions:
-        for belief in reader.topics.due_in(revision.path):
-            if belief.claim.key == revision.claim:
-                says = level(revision.new is not None)
-                sign = _with_swap(
-                    belief, Sign(belief, says, event, quotes, change.reason), revision
-                )
-                trail = reader.trail(belief)
-                trail.pending = trail.doubts[sign.old] = sign
-                if sign.old:
-                    reader.topics.follow(belief, sign.old, sign.new)
-
-
-def _with_swap(belief: Belief, sign: Sign, revision: Revision) -> Sign:
-    """Recover which value a pending rewrite replaces, and by what."""
-    if not revision.new:
-        return sign
-    for value in (*belief.commands, *belief.values):
-        before, after = (" ".join(f"|{part}|".split())[1:-1] for part in belief.around(value))
-        if revision.new.startswith(before) and revision.new.endswith(after):
-            new = revision.new[len(before) : len(revision.new) - len(after)]
-            return replace(sign, old=value, new=new)
-    return replace(sign, says=level(False))
-
-
-def _findings(desk: Desk, reader: Reader) -> Iterator[Finding]:
-    """A doubt from a session that was ingested late yields to a later confirmation."""
-    if doubted := [trail for trail in reader.trails.values() if trail.doubts or trail.hint]:
-        with open_store(desk.scope) as db:
-            confirmed = claims.support(db)
-        for trail in doubted:
-            for support in confirmed.get(trail.belief.claim.key, ())[-1:]:
-                trail.doubts = {k: d for k, d in trail.doubts.items() if d.time >= support.time}
-                if trail.hint and trail.hint.time < support.time:
-                    trail.hint = None
-    return reader.findings()

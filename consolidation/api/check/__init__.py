@@ -1,0 +1,1 @@
+"""`dream check`: a repository's instruction files against its code, with no set-up."""

@@ -1,0 +1,38 @@
+"""Write the corrections of `dream check` into the work tree. Git, not the journal, undoes them."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from consolidation.changes import disk, edits
+from consolidation.changes.plan import plan
+from consolidation.errors import ConflictError
+from consolidation.memory import Memory
+from consolidation.memory.notes import Claim
+from consolidation.stages.corrections import cuts
+from consolidation.tally import Tally
+
+
+def fixed(memory: Memory, corrected: Mapping[Claim, str | None], tally: Tally) -> list[Claim]:
+    """Return the claims that were written. A file is edited whole or not at all."""
+    by_file: dict[str, dict[Claim, str]] = defaultdict(dict)
+    for claim, new in corrected.items():
+        if new is not None:
+            by_file[claim.path][claim] = new
+    done: list[Claim] = []
+    for path, own in by_file.items():
+        document = memory.documents[path]
+        spans = [(claim.start, claim.end, new) for claim, new in own.items() if new]
+        gone = cuts(document.text, [(claim.start, claim.end) for claim in own if not own[claim]])
+        changed = [
+            edits.replace_span(document, *span) for span in (*spans, *((*s, "") for s in gone))
+        ]
+        try:
+            (write,) = plan(memory.layout, changed)
+            try:
+                disk.stage(write, memory.layout.root)
+                done += own if disk.commit(write) else ()
+            finally:
+                disk.staged_copy(write.file).unlink(missing_ok=True)
+        except (ConflictError, OSError) as error:
+            tally.problem(path, f"It was not edited: {error}")
+    return done

@@ -1,0 +1,37 @@
+"""Add a model's findings to `dream check`, by a night's check stage on a store that is not kept."""
+
+from collections.abc import Iterator
+
+from consolidation.api import night
+from consolidation.api.check.results import Finding, Result, place_of
+from consolidation.focus import Focus
+from consolidation.memory import Memory
+from consolidation.memory.notes import Claim
+from consolidation.scope import Scope
+from consolidation.stages.copies import substitutions
+from consolidation.tally import Tally
+
+
+def judged(
+    scope: Scope, memory: Memory, result: Result, tally: Tally
+) -> Iterator[tuple[Claim, Finding]]:
+    """Each claim that the model corrects or doubts. The cost goes to `result`."""
+    report = night.run(scope, Focus(("check",)))
+    result.usage, result.unfinished = report.usage, report.unfinished
+    for problem in report.problems:
+        tally.problem(problem.path, problem.message)
+    for change in report.changes:
+        newest = max(change.evidence, key=lambda item: item.time, default=None)
+        for revision in (r for r in change.revisions if r.claim in memory.claims):
+            claim, new = memory.claims[revision.claim], revision.new
+            value = ", ".join(come for _, come in substitutions(revision.old, new or ""))
+            # A revision is kept on one line, so the file's own text comes from the change's edit.
+            edited = (e.new for e in change.edits if e.path == claim.path and e.old == claim.text)
+            corrected = new and next(edited, None)
+            place, commit = place_of(memory, claim, result.root), newest.commit if newest else ""
+            yield (
+                claim,
+                Finding(
+                    *place, claim.text, change.reason, value, corrected, commit, new is not None
+                ),
+            )
