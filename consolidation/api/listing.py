@@ -12,18 +12,17 @@ from consolidation.language import estimate_tokens
 from consolidation.memory import load_memory
 from consolidation.memory.encoding import readable
 from consolidation.scope import Scope
+from consolidation.stages.decisions import with_kept_budget
 from consolidation.stages.promote import pins, usage
-from consolidation.stages.promote.board import Board
 from consolidation.stages.promote.budget import Budget
-from consolidation.stages.promote.choice import Item, Role
 from consolidation.stages.promote.explanation import refused
-from consolidation.stages.promote.pending import Pending
+from consolidation.stages.promote.plan import Item, Plan
 from consolidation.stages.promote.prune import PRUNE_SLOT, retirements
 from consolidation.stages.promote.ranking import Ranking
-from consolidation.stages.promote.stage import line_plan, promote
-from consolidation.stages.promote.survey import Survey, has_list
-from consolidation.store import runs
-from consolidation.store.database import database_path, open_store
+from consolidation.stages.promote.sheet import has_list
+from consolidation.stages.promote.stage import promote
+from consolidation.stages.promote.survey import Survey
+from consolidation.store.database import open_store
 from consolidation.transcripts.redaction import redact
 
 
@@ -86,14 +85,6 @@ def _set_pinned(scope: Scope, name: str, wanted: bool) -> Pinning:
     return Pinning(tuple(note.id for note in notes), tuple(promote(desk, OfflineEngine(desk))))
 
 
-def with_kept_budget(scope: Scope) -> Scope:
-    """A scope that sets no budget keeps to that of its latest night."""
-    if "budget" in scope.options.model_fields_set or not database_path(scope).exists():
-        return scope
-    with open_store(scope) as db:
-        return scope.with_options(budget=runs.last_budget(db))
-
-
 def pinned(scope: Scope) -> set[str]:
     """The ids of the pinned notes."""
     memory = load_memory(scope)
@@ -113,25 +104,20 @@ def injected(scope: Scope, *, ranked: bool = True) -> Injected:
     """
     scope = with_kept_budget(scope) if ranked else scope
     memory = load_memory(scope)
-    budget = Budget(memory, scope.options.budget)
+    budget = Budget(memory, scope.options)
 
     def shown(text: str) -> str:
         return redact(readable(text), scope.options.redact)
 
     def listed(item: Item, reason: str) -> Listed:
-        text = item.text.strip() if item.role is Role.PASSAGE else item.hook
-        rank = item.rank
-        return Listed(
-            item.note, item.path, shown(item.title), shown(text), rank.score, reason, rank.pinned
-        )
+        title, hook, rank = shown(item.title), shown(item.hook), item.rank
+        return Listed(item.note, item.path, title, hook, rank.score, reason, rank.pinned)
 
     entries, waiting = [], []
     if ranked and has_list(memory):
-        survey = Survey(scope, memory)
-        board = Board(survey, Pending(memory, ()), (), deep=True)
-        items = sorted([*board.items, *(item for item, _ in board.barred)], key=lambda i: i.order)
-        entries = [listed(i, i.rank.reason) for i in items if i.role in (Role.LINE, Role.PASSAGE)]
-        plan = line_plan(survey)
+        plan = Plan(Survey(scope, memory))
+        items = sorted([*plan.items, *(item for item, _ in plan.barred)], key=lambda i: i.order)
+        entries = [listed(item, item.rank.reason) for item in items if item.is_listed]
         waiting = [listed(i, f"due to be promoted; {i.rank.reason}") for i in plan.promoted]
         waiting += [listed(item, why) for item, why in refused(plan)]
     loaded, overflow = budget.cut_by_host()

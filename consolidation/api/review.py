@@ -5,13 +5,19 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from consolidation.api import quiet
-from consolidation.changes import log, writer
-from consolidation.changes.model import LIST_SLOT, PAGE_SLOT, REFRESH, Change, Kind, Status
-from consolidation.errors import UsageError
+from consolidation.changes import log, proposals, writer
+from consolidation.changes.edits import paths_of
+from consolidation.changes.model import Change, Kind, Status
+from consolidation.changes.preview import Preview
+from consolidation.errors import ConflictError, UsageError
+from consolidation.memory.layout import layout_of
+from consolidation.memory.links import links
 from consolidation.scope import Scope
 from consolidation.store import runs
-from consolidation.store.database import open_store
+from consolidation.store.database import Database, open_store
 from consolidation.tally import Progress, no_progress
+
+_OVERTAKEN = (Status.PROPOSED, Status.SUPERSEDED)
 
 
 @dataclass
@@ -22,7 +28,7 @@ class Outcome:
     failed: list[Change] = field(default_factory=list)
     """Each one's `remark` says why. Nothing of it was written."""
     refreshed: list[Change] = field(default_factory=list)
-    """Pages and the list, brought up to date as a result."""
+    """Empty: a change's pages and lines are part of the change itself."""
 
     def add(self, change: Change, goal: Status) -> None:
         if change.status is goal:
@@ -86,43 +92,28 @@ def visited(scopes: Sequence[Scope], run: str) -> list[Scope]:
 
 def apply(scope: Scope, ids: Iterable[str], progress: Progress = no_progress) -> Outcome:
     """Apply changes, also ones that were rejected or undone. To apply a flag accepts its doubt."""
-    writer.recover(scope)
+    from consolidation.stages.decisions import deciding
+
     chosen, outcome = find(scope, ids), Outcome()
-    notes = [change for change in chosen if not change.derived]
-    pages = [change for change in chosen if change.slot.startswith(PAGE_SLOT)]
-    lists = [change for change in chosen if change.slot.startswith(LIST_SLOT)]
-    for layer in (notes, pages, lists):
-        # A refresh in this very call may have replaced a chosen page by its newer rendering.
-        current = _successors(scope, layer) if outcome.done else layer
-        reached = []  # Also what is applied already, whose refresh a crash may have cut off.
-        for change in current:
-            progress("Applying changes", len(outcome.done) + len(outcome.failed), len(chosen))
-            if change.status not in (Status.APPLIED, Status.SUPERSEDED):
-                change = writer.apply(scope, change)
-            reached.append(change)
-            outcome.add(change, Status.APPLIED)
-        if layer is notes or (layer is pages and not outcome.failed):
-            outcome.refreshed += _refresh(scope, reached, Status.APPLIED)
+    # Each group amends the ones after it, which are then read again.
+    for kinds in (set(Kind) - {Kind.INJECT, Kind.PAGE}, {Kind.INJECT}, {Kind.PAGE}):
+        if not (group := [change for change in chosen if change.kind in kinds]):
+            continue
+        with deciding(scope) as decisions:
+            for asked, change in zip(group, find(scope, (c.id for c in group)), strict=True):
+                progress("Applying changes", len(outcome.done) + len(outcome.failed), len(chosen))
+                if change.status not in (Status.APPLIED, Status.SUPERSEDED):
+                    change = decisions.apply(change)
+                elif change.derived and (asked.status, change.status) == _OVERTAKEN:
+                    continue  # The changes before it have left it nothing to do.
+                outcome.add(change, Status.APPLIED)
     return outcome
 
 
 def apply_all(scope: Scope, progress: Progress = no_progress) -> Outcome:
-    """Apply everything that is pending, with the pages and the list that follow from it."""
+    """Apply everything that is pending, which leaves the inbox empty."""
     writer.recover(scope)
-    outcome = apply(
-        scope, [change.id for change in list_changes(scope, [Status.PROPOSED])], progress
-    )
-    if not outcome.done:  # An interrupted call may have left only the pages to do.
-        applied = sorted(list_changes(scope, [Status.APPLIED]), key=lambda c: c.applied_order or 0)
-        outcome.refreshed += _refresh(scope, applied, Status.APPLIED)
-    for _ in (PAGE_SLOT, LIST_SLOT):
-        waiting = list_changes(scope, [Status.PROPOSED])
-        following = [c.id for c in waiting if c.derived or c.kind is Kind.REPAIR]
-        if following:
-            more = apply(scope, following, progress)
-            outcome.refreshed += more.done + more.refreshed
-            outcome.failed += more.failed
-    return outcome
+    return apply(scope, [c.id for c in list_changes(scope, [Status.PROPOSED])], progress)
 
 
 def reject(scope: Scope, ids: Iterable[str]) -> Outcome:
@@ -141,57 +132,59 @@ def reject(scope: Scope, ids: Iterable[str]) -> Outcome:
 
 
 def undo(scope: Scope, ids: Iterable[str]) -> Outcome:
-    """Take changes back, newest first."""
-    writer.recover(scope)
-    chosen, outcome = find(scope, ids), Outcome()
-    for change in sorted(chosen, key=lambda change: -(change.applied_order or 0)):
-        if change.status is Status.APPLIED:
-            for follower in _later_refreshes(scope, change):
-                writer.undo(scope, follower)
-            change = writer.undo(scope, change)
-        outcome.add(change, Status.UNDONE)
-    causes = [change for change in outcome.done if not change.slot.startswith(LIST_SLOT)]
-    # Other pages follow a note, or a page that has gone with the change that created it.
-    pages = any(not c.derived or any(edit.old is None for edit in c.edits) for c in causes)
-    outcome.refreshed = _refresh(scope, causes, Status.UNDONE, pages=pages)
+    """Take changes back, newest first, each with its own pages and lines."""
+    from consolidation.stages.decisions import deciding
+
+    outcome = Outcome()
+    for chosen in _newest_first(find(scope, ids)):
+        with deciding(scope) as decisions:
+            (change,) = find(scope, [chosen.id])
+            is_applied = change.status is Status.APPLIED
+            outcome.add(decisions.undo(change) if is_applied else change, Status.UNDONE)
     return outcome
 
 
 def undo_run(scope: Scope, run: str, progress: Progress = no_progress) -> Outcome:
-    """Take back all that a run applied, or that was applied from its proposals. Renders nothing."""
+    """Take back all that a run applied, or that was applied from its proposals, or else nothing."""
+    outcome = Outcome()
     with open_store(scope) as db:
         writer.recover(scope)
-        applied = [c for c in log.listed(db, [Status.APPLIED], run=run) if c.applied_run == run]
-    outcome = Outcome()
-    for done, change in enumerate(sorted(applied, key=lambda c: -(c.applied_order or 0))):
-        progress("Undoing changes", done, len(applied))
-        outcome.add(writer.undo(scope, change), Status.UNDONE)
+        applied = log.listed(db, [Status.APPLIED], run=run)
+        applied = _newest_first(change for change in applied if change.applied_run == run)
+        if obstacle := _obstacle(scope, db, applied):
+            return Outcome(failed=[obstacle])
+        for done, change in enumerate(applied):
+            progress("Undoing changes", done, len(applied))
+            outcome.add(writer.undo(scope, change), Status.UNDONE)
+        for change in log.pending(db, [Kind.PAGE, Kind.INJECT]) if applied else ():
+            proposals.amend(scope, change, ())  # It was made for notes that are no more.
     return outcome
 
 
-def _successors(scope: Scope, chosen: Sequence[Change]) -> list[Change]:
-    if not chosen:
-        return []
-    waiting = {change.slot: change for change in list_changes(scope, [Status.PROPOSED])}
-    still = [waiting.get(c.slot) if c.status is Status.PROPOSED else c for c in chosen]
-    return [change for change in still if change]
+def _newest_first(changes: Iterable[Change]) -> list[Change]:
+    return sorted(changes, key=lambda change: -(change.applied_order or 0))
 
 
-def _later_refreshes(scope: Scope, change: Change) -> list[Change]:
-    """Our own updates of a page must not stand in the way of undoing the page."""
-    if not change.derived:
-        return []
-    with open_store(scope) as db:
-        later = log.applied_after(db, change)
-    return [c for c in later if c.slot == change.slot and c.engine == REFRESH]
-
-
-def _refresh(
-    scope: Scope, written: Sequence[Change], goal: Status, *, pages: bool = True
-) -> list[Change]:
-    causes = [change for change in written if change.status is goal]
-    if not causes:
-        return []
-    from consolidation.stages.refresh import refresh
-
-    return refresh(scope, causes[-1].applied_run or causes[-1].run, pages=pages)
+def _obstacle(scope: Scope, db: Database, applied: Sequence[Change]) -> Change | None:
+    """The first of the changes that could not be undone, with a remark that says what to do."""
+    preview, ids = Preview(layout_of(scope)), {change.id for change in applied}
+    written = {edit.path for change in applied for edit in change.inverse}
+    later = [c for c in log.applied_after(db, applied[-1]) if c.id not in ids] if applied else []
+    for change in applied:
+        paths = set(paths_of(change.inverse))
+        try:
+            if change.forgotten:
+                raise ConflictError("Its text was forgotten, which is final.")
+            preview = preview.edited(change.inverse, rehome=not change.derived)
+        except ConflictError as conflict:
+            other = next((c for c in later if paths.intersection(paths_of(c.inverse))), None)
+            advice = f" Undo change {other.id} first, which came later." if other else ""
+            return change.model_copy(update={"remark": f"{conflict}{advice} Nothing was undone."})
+    # A later change must not be left with a link to a file that goes, or a page without its note.
+    gone = {write.path for write in preview.writes.values() if write.after is None}
+    for change in later:
+        linked = {link.target for e in change.edits for link in links(e.new or "", e.path)}
+        if change.kind is not Kind.ADD and linked & (written if change.kind is Kind.PAGE else gone):
+            remark = f"Change {change.id} came later and builds on it. Undo that one first."
+            return applied[0].model_copy(update={"remark": f"{remark} Nothing was undone."})
+    return None

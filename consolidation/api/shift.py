@@ -2,10 +2,11 @@
 
 import math
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 from consolidation.api.report import ClaimCounts, Report
 from consolidation.changes import log, proposals, writer
@@ -19,11 +20,11 @@ from consolidation.scope import Scope
 from consolidation.stages import policy
 from consolidation.stages.check import check
 from consolidation.stages.dating import record_claims
+from consolidation.stages.decisions import deciding
 from consolidation.stages.ingest import ingest
 from consolidation.stages.learn import learn
 from consolidation.stages.merge.stage import merge
 from consolidation.stages.promote.stage import promote
-from consolidation.stages.refresh import refresh
 from consolidation.stages.repair import repair
 from consolidation.stages.retention import age_out
 from consolidation.stages.secrets import report_secrets
@@ -71,7 +72,7 @@ class Shift:
             run, datetime.now(UTC), scope.options.engine, budget=scope.options.budget
         )
         self.applied: list[Change] = []
-        self.held = self.unrendered = False
+        self.held = False
         self._read_at = -math.inf
         if not focus.dry_run:
             with open_store(scope) as db:
@@ -89,8 +90,6 @@ class Shift:
             self.desk.reload()
             self._read_at = time.monotonic()
         changes = _STAGES[stage](self.desk, self.engine)
-        if stage == "promote" and "wiki" in self.desk.focus.chosen_stages:
-            self.unrendered = False
         if stage != "ingest" and not self.desk.focus.dry_run:
             self._apply(stage, changes)
         return len(changes)
@@ -119,20 +118,33 @@ class Shift:
             self.held = True
             tally.notice(f"Held for review: this night would change {count} of {notes} notes.")
             return
-        for done, change in enumerate(chosen):
-            tally.progress("Applying changes", done, len(chosen))
-            self._read_at = -math.inf
-            change = writer.apply(self.scope, change, self.desk.run)
-            if change.status is Status.APPLIED:
-                self.applied.append(change)
-                self.unrendered |= not change.derived
-            elif change.status is Status.CONFLICT:
-                tally.leave(change.edits[0].path, f"{change.id} was not applied. {change.remark}")
+        with self._writer(stage, chosen) as apply:
+            for done, change in enumerate(chosen):
+                tally.progress("Applying changes", done, len(chosen))
+                self._read_at = -math.inf
+                change = apply(change, self.desk.run)
+                if change.status is Status.APPLIED:
+                    self.applied.append(change)
+                elif change.status is Status.CONFLICT:
+                    tally.leave(
+                        change.edits[0].path, f"{change.id} was not applied. {change.remark}"
+                    )
+
+    @contextmanager
+    def _writer(
+        self, stage: str, chosen: list[Change]
+    ) -> Iterator[Callable[[Change, str], Change]]:
+        """Pages follow each change as on review, unless the night goes on to write the wiki."""
+        options, stages = self.scope.options, self.desk.focus.chosen_stages
+        writes_wiki = {*_RENDERS} <= {*stages} and options.apply != "none" and stage != "promote"
+        if writes_wiki or not chosen:
+            yield partial(writer.apply, self.scope)
+        else:
+            with deciding(self.scope) as decisions:
+                yield decisions.apply
 
     def finish(self) -> Report:
         desk, tally = self.desk, self.desk.tally
-        if self.unrendered:
-            refresh(self.scope, desk.run)
         self.engine.sum_up()
         if desk.focus.ordinary and not tally.unfinished:  # No event goes before it was read.
             age_out(self.scope, tally)

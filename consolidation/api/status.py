@@ -6,12 +6,13 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any
 
-from consolidation.api.listing import injected, with_kept_budget
+from consolidation.api.listing import injected
 from consolidation.api.quiet import last_night
 from consolidation.changes.model import Kind, Status, Verdict
 from consolidation.errors import DreamError
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
+from consolidation.stages.decisions import with_kept_budget
 from consolidation.stages.standing import standings
 from consolidation.store import changes, events, runs
 from consolidation.store.database import database_path, open_store

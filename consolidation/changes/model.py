@@ -9,8 +9,9 @@ from pydantic import BaseModel, ConfigDict
 from consolidation.transcripts.events import Source
 
 PAGE_SLOT, LIST_SLOT = "page:", "list:"
+"""`PAGE_SLOT` alone is the whole wiki. With a path after it, it is a page that someone edited."""
 REFRESH = "refresh"
-"""The `engine` of a page or list change that followed from applying or undoing another."""
+"""The `engine` of a change that renders the wiki again after something was forgotten."""
 PERSON, AGENT = "person", "agent"
 """The `engine` of an edit made on review, and of a write made by a live agent."""
 

@@ -1,14 +1,14 @@
 """Put drafts into the log: once each, in place of older ones, and never against a rejection."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import filterfalse
 
 from consolidation.changes import log
 from consolidation.changes.diff import shown_diff
 from consolidation.changes.edits import paths_of
-from consolidation.changes.model import REFRESH, Change, Draft, Hold, Kind, Status
+from consolidation.changes.model import Change, Draft, Edit, Hold, Kind, Status
 from consolidation.changes.plan import plan, rehomed
 from consolidation.errors import ConflictError
 from consolidation.language import digest, literals, terms
@@ -49,7 +49,7 @@ def propose(
             waiting = [rival for rival in rivals if rival.status is Status.PROPOSED]
             if same := next((rival for rival in waiting if _covers(rival, draft)), None):
                 standing[same.id] = same
-            elif not any(_bars(r, draft, engine) for r in rivals):
+            elif not any(r.status in _DECLINED and _repeats(draft, r) for r in rivals):
                 try:
                     new.append(_logged(scope, layout, draft, run, engine, number + len(new)))
                 except ConflictError:  # The agent has edited the text since the stage read it.
@@ -75,6 +75,16 @@ def record(scope: Scope, run: str, author: str, draft: Draft) -> Change:
         change = _logged(scope, layout_of(scope), draft, run, author, table.last_number(db) + 1)
         table.insert(db, [change.model_dump(mode="json")])
         return change
+
+
+def amend(scope: Scope, change: Change, edits: Sequence[Edit]) -> None:
+    """Give a pending change other edits, under the same id. With none left, it is superseded."""
+    with open_store(scope) as db:
+        if not edits:
+            log.update(db, change, status=Status.SUPERSEDED, remark="No longer needed.")
+        elif tuple(edits) != change.edits:
+            diff = shown_diff(plan(layout_of(scope), edits), scope.options.redact)
+            log.update(db, change, edits=tuple(edits), diff=diff)
 
 
 def drop_stale(scope: Scope, present: Iterable[str]) -> None:
@@ -123,13 +133,6 @@ def _covers(waiting: Change, draft: Draft) -> bool:
     if draft.revisions:
         return waiting.kind is draft.kind and _effect(draft) <= _effect(waiting)
     return _effect(draft) == _effect(waiting) and draft.hold is waiting.hold
-
-
-def _bars(earlier: Change, draft: Draft, engine: str) -> bool:
-    """A page that is there follows its notes, even through a step that was once undone."""
-    follows = engine == REFRESH and draft.kind is Kind.PAGE and draft.edits[0].old is not None
-    declined = (Status.REJECTED,) if follows else _DECLINED
-    return earlier.status in declined and _repeats(draft, earlier)
 
 
 def _repeats(draft: Draft, declined: Change) -> bool:

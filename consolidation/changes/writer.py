@@ -41,15 +41,25 @@ class Entry(Record):
     """Set when a conflict turned up midway. `todo` then takes the finished part back."""
 
 
-def apply(scope: Scope, change: Change, run: str | None = None) -> Change:
-    """Write a change. On a conflict nothing is written, and the change comes back saying so."""
-    entry = Entry(change=change.id, goal=Status.APPLIED, run=run or change.run, todo=change.edits)
+def apply(
+    scope: Scope, change: Change, run: str | None = None, more: Sequence[Edit] = ()
+) -> Change:
+    """Write a change, with `more` edits of other files that follow from it.
+
+    On a conflict nothing is written, and the change comes back saying so.
+    """
+    todo = (*change.edits, *more)
+    entry = Entry(change=change.id, goal=Status.APPLIED, run=run or change.run, todo=todo)
     return _begin(scope, entry, change.status)
 
 
-def undo(scope: Scope, change: Change) -> Change:
-    """Take an applied change back. On a conflict it stays applied, and its remark says why."""
-    entry = Entry(change=change.id, goal=Status.UNDONE, run=change.applied_run, todo=change.inverse)
+def undo(scope: Scope, change: Change, edits: Sequence[Edit] | None = None) -> Change:
+    """Take an applied change back, by its own inverse or else by these edits.
+
+    On a conflict it stays applied, and its remark says why.
+    """
+    todo = change.inverse if edits is None else tuple(edits)
+    entry = Entry(change=change.id, goal=Status.UNDONE, run=change.applied_run, todo=todo)
     return _begin(scope, entry, Status.APPLIED)
 
 

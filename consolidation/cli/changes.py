@@ -225,9 +225,7 @@ def _required(ids: list[str] | None) -> list[str]:
 
 def _conclude(verb: str, outcomes: list[tuple["Scope", "Outcome"]], as_json: bool) -> None:
     if as_json:
-        print_json(
-            [item for s, o in outcomes for item in _json(s, o.done + o.failed + o.refreshed)]
-        )
+        print_json([item for s, o in outcomes for item in _json(s, o.done + o.failed)])
     else:
         for line in _lines(verb, outcomes):
             say(line)
@@ -244,8 +242,6 @@ def _lines(verb: str, outcomes: list[tuple["Scope", "Outcome"]]) -> Iterator[str
         place = f" in {scope.label}" if len(outcomes) > 1 else ""
         did = "Undid" if verb == "undone" else verb.capitalize()
         yield f"{did} {counted(len(outcome.done), 'change')}{place}."
-        if files := {change.slot for change in outcome.refreshed}:
-            yield f"Brought {counted(len(files), 'generated file')} up to date."
         if verb == "applied" and (flags := sum(c.kind == "flag" for c in outcome.done)):
             yield (
                 f"Kept {counted(flags, 'doubt')}. A flag corrects nothing, and its note may leave "

@@ -91,7 +91,7 @@ class Note:
 
 @dataclass(frozen=True)
 class Entry:
-    """A line of an index, or of our marked block, that begins with a link."""
+    """A line of an index, or of our marked block, that begins with a link or a file's name."""
 
     path: str
     start: int

@@ -1,6 +1,7 @@
 """Read one file into notes, claims and index entries."""
 
 import hashlib
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,7 +20,11 @@ from consolidation.memory.notes import Claim, Document, Entry, Note, Part
 _HOST_NAMES = ("claude", "agents", "gemini")
 """A file of such a name, in lower case and with front matter, is a note about that subject."""
 _DATE_KEYS = ("modified", "updated", "last_updated", "date", "created")
-_ENTRY_LINE = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\**(?=\[)(.*)\n?", re.MULTILINE)
+_ENTRY_LINE = re.compile(
+    r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\**(?=\[|`?[\w./-]+\.md\b)(.*)\n?", re.MULTILINE
+)
+_NAMED_FILE = re.compile(r"`?([\w./-]+\.md)[`*]*(?::| +[-—–]+|$) *(.*?)\s*$")
+"""An index line with no link: `deploys.md: how we ship`."""
 _AFTER_LINK = re.compile(r"\**[ \t]*[-—–:]*[ \t]*(.*?)\s*(?:<!--.*)?$")
 
 
@@ -145,3 +150,6 @@ def _entries(path: str, text: str, start: int, end: int) -> Iterator[Entry]:
             target = f"{link.target.removesuffix('.md')}.md" if link.by_name else link.target
             title_start = link.target_span[0] if link.by_name else link.start + 1
             yield Entry(path, *line.span(), target, link.title, title_start, rest[1], rest.start(1))
+        elif named := _NAMED_FILE.match(text, line.start(1), line.end(1)):
+            target = posixpath.normpath(posixpath.join(posixpath.dirname(path), named[1]))
+            yield Entry(path, *line.span(), target, "", named.start(1), named[2], named.start(2))

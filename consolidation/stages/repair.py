@@ -1,4 +1,4 @@
-"""Repair: mend links and index lines, and move text out of the index, before the wiki is made."""
+"""Repair: mend links and index lines, before the wiki is made."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,6 @@ from consolidation.memory import Memory
 from consolidation.stages.promote.hearsay import flag_hearsay
 from consolidation.stages.promote.mending import Fault, Mend, mends
 from consolidation.stages.promote.pending import REPAIR_SLOT, Pending
-from consolidation.stages.promote.restructure import restructuring
 from consolidation.store import listing
 from consolidation.store.database import open_store
 from consolidation.tally import counted
@@ -37,24 +36,7 @@ def repair(desk: Desk, engine: Engine) -> list[Change]:
         others = [c for c in log.pending(db) if not (c.derived or c.slot.startswith(REPAIR_SLOT))]
     pending = Pending(memory, others)
     found = [mend for mend in mends(desk.scope, memory, own_lines) if _is_free(mend, pending)]
-    pending.files.update(mend.path for mend in found)
-    if whole := restructuring(desk, engine, pending, found):
-        found = [mend for mend in found if mend.path != memory.layout.index]
-    drafts = [*filter(None, [whole]), *_drafts(memory, found)]
-    return [*flags, *desk.propose(drafts, replacing=REPAIR_SLOT)]
-
-
-def freed_repairs(desk: Desk) -> list[Change]:
-    """After a decision, propose the mends that had to wait for it. One that is pending stays."""
-    memory = desk.memory
-    with open_store(desk.scope) as db:
-        own_lines, waiting = listing.own_lines(db), log.pending(db)
-    if not memory.layout.writable or any(c.slot.startswith(REPAIR_SLOT) for c in waiting):
-        return []
-    pending = Pending(memory, [change for change in waiting if not change.derived])
-    found = mends(desk.scope, memory, own_lines)
-    free = [m for m in found if m.fault is not Fault.ORPHANED and _is_free(m, pending)]
-    return desk.propose(_drafts(memory, free)) if free else []
+    return [*flags, *desk.propose(_drafts(memory, found), replacing=REPAIR_SLOT)]
 
 
 def _is_free(mend: Mend, pending: Pending) -> bool:

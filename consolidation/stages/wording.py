@@ -45,6 +45,6 @@ def _checked(wording: Wording, text: str) -> str:
     if not own & theirs or (wording.kind != "title" and 2 * len(own - theirs) > len(own)):
         raise Refused("the wording is mostly not from the notes")
     negated, was = bool(own & NEGATIONS), bool(theirs & NEGATIONS)
-    if (negated and not was) or (wording.kind == "hook" and was and not negated):
+    if negated and not was:
         raise Refused("the wording adds or drops a negation")
     return text

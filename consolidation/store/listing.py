@@ -73,12 +73,3 @@ def external_events(db: Database, after: int) -> tuple[int, datetime] | None:
     query = "SELECT max(id), min(time) FROM events WHERE id > ? AND source = 'external'"
     ((newest, earliest),) = db.execute(query, [after]).fetchall()
     return (newest, from_stored(earliest)) if newest else None
-
-
-def section_files(db: Database) -> set[str]:
-    """The files that applied changes to the list have created."""
-    query = (
-        "SELECT edit ->> 'path' FROM (SELECT unnest(edits::JSON[]) AS edit FROM changes "
-        "WHERE kind = 'inject' AND status = 'applied') WHERE (edit ->> 'old') IS NULL"
-    )
-    return {path for (path,) in db.execute(query).fetchall()}

@@ -44,10 +44,13 @@ def touches(db: Database) -> dict[str, list[tuple[str, str]]]:
     return dict(found)
 
 
-def written(db: Database, slot: str) -> str:
-    """The text that the newest applied change in the slot gave its page."""
+def written(db: Database, seal: str) -> str:
+    """The text that we gave a page with this seal, in a change of the wiki or of a note."""
     query = (
-        "SELECT arg_max(edits ->> '$[0].new', applied_order) FROM changes "
-        "WHERE slot = ? AND status = 'applied'"
+        "SELECT text FROM (SELECT "
+        "unnest(list_concat(edits ->> '$[*].new', inverse ->> '$[*].old')) "
+        "AS text FROM changes WHERE applied_order IS NOT NULL) WHERE contains(text, ?) "
+        "ORDER BY strlen(text) DESC LIMIT 1"
     )
-    return str(db.execute(query, [slot]).fetchall()[0][0] or "")
+    found = db.execute(query, [f"dream:page {seal}"]).fetchall() if seal else []
+    return str(found[0][0]) if found else ""

@@ -49,9 +49,9 @@ def test_a_repeated_preference_is_promoted_and_a_refusal_has_its_reason(scope):
     for day in (10, 11, 12):
         turns = user("I prefer pnpm for installing packages."), assistant("Understood.")
         write_session(scope, f"s{day}", *turns, start=f"2026-03-{day}T09:00:00Z")
-    run(scope, stages=("learn", "check", "repair", "promote"))
+    run(scope, stages=("learn", "check", "repair", "promote"), budget=2000)
     assert "pnpm" in read(scope)
     assert tokens(scope) <= 2000
-    kept_out = listing.injected(scope).kept_out
+    kept_out = listing.injected(scope.with_options(budget=2000)).kept_out
     assert kept_out
     assert all(note.reason.startswith("no room; dated 2026-03-01") for note in kept_out)

@@ -69,9 +69,10 @@ def test_a_near_tie_does_not_swap_but_a_clear_lead_does(crowded):
     write_note(crowded, "depot-12", "Depot 12 is shut.", written="2026-03-14T09:00:00Z")
     (crowded.memory / "MEMORY.md").write_text(before, "utf-8")
     assert run(crowded).changes == []
-    listing.record_use(crowded, ["depot-00.md"], "live")
+    for session in "ab":
+        listing.record_use(crowded, ["depot-00.md"], session)
     (change,) = run(crowded, "safe").changes
-    assert "Promoted depot-00.md: read in 1 session" in change.reason
+    assert "Promoted depot-00.md: read in 2 sessions" in change.reason
     assert "(depot-00.md) — loading at gate G0\n" in read(crowded)
 
 
@@ -87,6 +88,11 @@ def test_a_rejected_list_is_not_proposed_again_with_the_runners_up(crowded):
     assert run(crowded).changes == []
     (change,) = listing.pin(crowded, "depot-00").changes
     assert change.notes == ("MEMORY.md", "depot-00.md")
+
+
+def test_a_rejected_cut_is_not_proposed_again_with_other_lines(crowded):
+    review.reject(crowded, [change.id for change in run(crowded, "none").changes])
+    assert run(crowded).changes == []
 
 
 def test_the_wiki_is_linked_only_while_it_is_on_disk(crowded):
@@ -139,7 +145,8 @@ def test_a_doubt_demotes_only_once_it_is_accepted(scope):
     (flag,) = run(scope).changes
     assert "vendors.md" in read(scope)
     review.apply(scope, [flag.id])
-    run(scope)
+    assert run(scope).changes == []
+    run(scope, budget=2000)
     assert "vendors.md" not in read(scope)
     assert "vendors.md" in reached(scope)
 

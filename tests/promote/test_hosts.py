@@ -4,7 +4,7 @@ from consolidation.api import listing
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
 from tests.support.files import snapshot, write_note
-from tests.support.lists import reached, read, run, unlist
+from tests.support.lists import read, run, unlist
 
 OWN = "# Project\n\nDeploys go through Argo CD.\n"
 
@@ -40,21 +40,13 @@ def test_openclaw_lists_a_daily_jotting_only_once_sessions_have_asked_for_it(sco
     assert run(scope).changes == []
 
 
-def test_links_still_lead_to_their_files_after_a_move_to_another_folder(scope):
-    trips = "".join(f"- Trip {n} is in [the log](memory/2026-03-02.md).\n" for n in range(9))
-    write(scope, {"MEMORY.md": f"## Trips\n{trips}", "memory/2026-03-02.md": "Flew to Oslo."})
-    run(scope, budget=70)
-    assert "[the log](2026-03-02.md)" in read(scope, "memory/trips.md")
-    assert "memory/trips.md" in reached(scope)
-
-
 def test_letta_files_get_a_name_and_a_description_and_nothing_else(scope):
     (scope.memory / ".git").mkdir()
     trips = "".join(f"- Trip {n} went to the port of Oslo.\n" for n in range(9))
     write(scope, {"MEMORY.md": f"## Trips\n{trips}", "system/persona.md": "Be brief."})
     run(scope, budget=70)
-    assert read(scope, "trips.md").startswith(
-        "---\nname: trips\ndescription: Trips\n---\n\n## Trips"
+    assert read(scope, "MEMORY-more.md").startswith(
+        "---\nname: MEMORY-more\ndescription: The rest of the index\n---\n\n## Trips"
     )
     assert "persona" not in read(scope)
 

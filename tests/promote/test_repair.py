@@ -1,7 +1,7 @@
 """Broken links and index lines."""
 
 from tests.support.files import write_note
-from tests.support.lists import all_text, reached, read, run, tokens
+from tests.support.lists import all_text, reached, read, run
 
 
 def dead_lines(count):
@@ -20,8 +20,8 @@ def test_dead_lines_become_plain_text_in_one_change(scope):
 def test_in_an_overlong_index_dead_lines_make_way_for_live_ones(scope):
     write_note(scope, "port", "Staging listens on 9000.")
     (scope.memory / "MEMORY.md").write_text(read(scope) + dead_lines(214), "utf-8")
-    assert len(run(scope).changes) == 1
-    assert tokens(scope) <= 2000
+    assert [change.kind for change in run(scope).changes] == ["repair", "inject"]
+    assert len(read(scope).splitlines()) <= 200
     assert "port.md" in reached(scope, 1)
     assert all(f"(was gone_{n}.md) — fact f{n}." in all_text(scope) for n in range(214))
     assert run(scope).changes == []

@@ -14,10 +14,6 @@ from tests.support.wiki import (
 )
 
 
-def ids(report):
-    return {change.edits[0].path.removeprefix("wiki/"): change.id for change in report.changes}
-
-
 def test_undoing_the_run_restores_every_byte_and_is_remembered(scope):
     write_notes(scope)
     before = snapshot(scope.memory)
@@ -26,32 +22,42 @@ def test_undoing_the_run_restores_every_byte_and_is_remembered(scope):
     assert not render(scope).changes
 
 
-def test_pages_applied_one_by_one_never_have_a_broken_link(scope):
+def test_the_wiki_is_one_change_which_stays_away_once_it_is_rejected(scope):
     write_notes(scope)
-    proposed = ids(render(scope, "none"))
+    (change,) = render(scope, "none").changes
     assert not render(scope, "none").changes
-    for name in ("index.md", "emails.md", "deploys.md", "database.md"):
-        assert not review.apply(scope, [proposed[name]]).failed
-        assert not broken_links(scope) | out_of_reach(scope)
-        assert not render(scope, "none").changes
-    assert "(../" not in pages(scope)["index.md"]
-
-
-def test_a_rejected_page_stays_away_and_the_index_leads_to_its_notes(scope):
-    write_notes(scope)
-    review.reject(scope, [ids(render(scope, "none"))["emails.md"]])
-    review.apply_all(scope)
-    assert not broken_links(scope) | out_of_reach(scope)
+    review.reject(scope, [change.id])
     assert not render(scope).changes
-    assert "emails.md" not in pages(scope)
+    review.apply(scope, [change.id])
+    assert len(pages(scope)) == 4
+    assert not broken_links(scope) | out_of_reach(scope)
 
 
-def test_a_rejected_update_leaves_no_note_out_of_reach(built):
+def test_a_decision_writes_its_own_page_and_none_of_a_pending_update(built):
     write_note(built, "deploy-keys", "A deploy needs the signing image.")
-    review.reject(built, ids(render(built, "none")).values())
-    render(built)
-    assert "signing" not in pages(built)["deploys.md"]
-    assert not out_of_reach(built)
+    write_note(built, "email-sender", "The mailer signs each email.")
+    (update,) = render(built, "none").changes
+    before = snapshot(built.memory)
+    fix = propose_fix(built, "deploy-window", "Never deploy on Sundays.")
+    review.apply(built, [fix])
+    changed = {path for path, data in snapshot(built.memory).items() if data != before[path]}
+    assert changed == {"deploy-window.md", "wiki/deploys.md"}
+    assert "Sundays" in pages(built)["deploys.md"] and "signing" not in pages(built)["deploys.md"]
+    review.undo(built, [fix])
+    assert snapshot(built.memory) == before
+    review.apply(built, [fix])
+    assert not review.apply(built, [update.id]).failed
+    assert "Sundays" in pages(built)["deploys.md"] and "signing" in pages(built)["deploys.md"]
+    assert not render(built).changes
+
+
+def test_a_pending_wiki_shows_what_it_will_write_after_other_decisions(scope):
+    write_notes(scope)
+    (change,) = render(scope, "none").changes
+    review.apply(scope, [propose_fix(scope, "deploy-window", "Never deploy on Sundays.")])
+    (shown,) = review.inbox(scope)
+    assert shown.id == change.id and "+- Never deploy on Sundays." in shown.diff
+    assert review.apply(scope, [change.id]).done[0].diff == shown.diff
 
 
 def test_retiring_a_whole_subject_and_undoing_that_breaks_no_link(built):
@@ -72,10 +78,21 @@ def test_a_change_applied_again_after_its_run_was_undone_refreshes_its_page(buil
     assert not broken_links(built)
 
 
-def test_undoing_one_page_leaves_no_link_to_it(built):
-    (added,) = [c for c in review.list_changes(built) if c.slot.endswith("emails.md")]
-    review.undo(built, [added.id])
-    assert not broken_links(built) | out_of_reach(built)
+def test_undoing_the_wiki_after_other_decisions_leaves_no_page_and_no_link(built):
+    (added,) = review.list_changes(built)
+    review.apply(built, [propose_fix(built, "deploy-window", "")])
+    assert not review.undo(built, [added.id]).failed
+    assert not pages(built) and "wiki" not in (built.memory / "MEMORY.md").read_text()
+
+
+def test_a_run_that_a_later_change_builds_on_is_not_undone_in_part(scope):
+    write_notes(scope)
+    first = render(scope).run
+    fix = propose_fix(scope, "deploy-window", "")
+    review.apply(scope, [fix])
+    before = snapshot(scope.memory)
+    (refused,) = review.undo_run(scope, first).failed
+    assert fix in refused.remark and snapshot(scope.memory) == before
 
 
 def test_an_edited_page_waits_for_review_and_keeps_the_persons_lines(built):

@@ -1,4 +1,4 @@
-"""How much the list may hold: the scope's budget, and never more than the host loads."""
+"""How much the list may hold: what the host loads, or less if the user set a budget."""
 
 from dataclasses import dataclass
 from math import inf
@@ -6,6 +6,7 @@ from math import inf
 from consolidation.memory import Memory
 from consolidation.memory.encoding import readable
 from consolidation.memory.parsing import marked_block
+from consolidation.options import Options
 
 BYTES_PER_TOKEN = 3.5
 """As `estimate_tokens` counts."""
@@ -31,7 +32,7 @@ class Size:
 
 
 class Budget:
-    def __init__(self, memory: Memory, tokens: int) -> None:
+    def __init__(self, memory: Memory, options: Options) -> None:
         layout = memory.layout
         document = memory.documents.get(layout.index or "")
         text = document.text if document else ""
@@ -41,11 +42,16 @@ class Budget:
         self._returns = bool(document) and b"\r\n" in _head(memory)
         around = self.size(text[:start] + text[end:]).bytes
         self.host = Size(layout.max_bytes - around, layout.max_lines or inf)
-        self.limit = Size(min(int(tokens * BYTES_PER_TOKEN), self.host.bytes), self.host.lines)
-        self.fill = Size(
-            min(self.limit.bytes, int(self.host.bytes * HOST_SHARE)), self.host.lines * HOST_SHARE
+        self.is_set = "budget" in options.model_fields_set
+        allowed = int(options.budget * BYTES_PER_TOKEN)
+        most = Size(int(self.host.bytes * HOST_SHARE), self.host.lines * HOST_SHARE)
+        self.own = Size(min(allowed, most.bytes), most.lines)
+        """How full we make it with lines of our own."""
+        self.fill = self.own if self.is_set else most
+        """How full it is left when it must be cut, or when the user's lines come back."""
+        self.limit = (
+            Size(min(allowed, self.host.bytes), self.host.lines) if self.is_set else self.host
         )
-        """How full we make it ourselves."""
 
     def size(self, text: str) -> Size:
         """As it would be saved in the index."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from consolidation.language import NEGATIONS, phrase_pattern, sentences, words
+from consolidation.language import NEGATIONS, sentences, words
 
 LONGEST_LINE = 150
 """Claude Code asks for index lines under this many characters."""
@@ -15,7 +15,6 @@ _UNBREAKABLE = re.compile(
 )
 _CLAUSE_END = re.compile(r";\s|\s[—–]\s|,?\s(?=(?:because|so|which|since)\s)|,\s(?=and\s)|[；，]")
 _QUALIFIERS = NEGATIONS | {"unless", "except", "only", "until", "but", "if", "when", "instead"}
-_LABEL = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?([^\n:—]{2,40}?)(?::\W|\s—|\s\(was )")
 
 
 def room_beside(link: str) -> int:
@@ -45,18 +44,6 @@ def shortened(text: str, limit: int) -> str:
         if _FEWEST_CHARACTERS <= end < limit and is_safe(end):
             return text[:end].rstrip(".,;:。 ") + "…"
     return ""
-
-
-def holds(text: str, hook: str) -> bool:
-    """Whether the text has each statement of the hook word for word."""
-    statements = [part for start, end in sentences(hook) for part in hook[start:end].split("; ")]
-    return all(phrase_pattern(said.rstrip(".… ")).search(text) for said in statements)
-
-
-def label_of(passage: str) -> str:
-    """What a passage of the form `Label: …` is about."""
-    found = _LABEL.match(passage)
-    return found[1].replace("*", "").strip() if found and found[1].count("`") % 2 == 0 else ""
 
 
 def contents(labels: Iterable[str], limit: int) -> str:

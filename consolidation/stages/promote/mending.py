@@ -62,13 +62,6 @@ def mends(scope: Scope, memory: Memory, own_lines: Collection[str]) -> list[Mend
     return found
 
 
-def orphaned_lines(scope: Scope, memory: Memory, own_lines: Collection[str]) -> list[Mend]:
-    """Only those of the list, which must go as soon as their note does."""
-    document = memory.documents.get(memory.layout.index or "")
-    found = _needless_lines(_Finder(scope, memory), document, own_lines) if document else ()
-    return [mend for mend in found if mend.fault is Fault.ORPHANED]
-
-
 class _Finder:
     def __init__(self, scope: Scope, memory: Memory) -> None:
         self.memory, self._folders = memory, (memory.layout.root, *scope.projects)

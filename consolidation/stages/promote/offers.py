@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from consolidation.language import normal
+from consolidation.memory import Memory
 from consolidation.memory.compose import index_line
 from consolidation.memory.dates import dates_in
 from consolidation.memory.encoding import readable
-from consolidation.memory.layout import Host
+from consolidation.memory.layout import Host, Layout
 from consolidation.memory.notes import Note
 from consolidation.scope import Scope
 from consolidation.stages.promote import hooks
@@ -35,14 +36,14 @@ class Offers:
         self.notes_in: dict[str, list[Note]] = defaultdict(list)
         for note in self._memory.notes:
             self.notes_in[note.path].append(note)
-        self._secrets = scope.options.redact
+        self._scope = scope
         self._made: dict[str, list[Offer]] = {}
 
     def of(self, path: str) -> list[Offer]:
         """The lines for one file. Few files need any, so they are worded on demand."""
         if path not in self._made:
             plain = self._for_file(path) if path in self.notes_in else ()
-            self._made[path] = list(map(self._with_line, plain))
+            self._made[path] = [_with_line(self._scope, self._layout, offer) for offer in plain]
         return self._made[path]
 
     def is_due(self, offer: Offer) -> bool:
@@ -68,23 +69,6 @@ class Offers:
         ranked = ((note, self._ranking.as_read(note)) for note in notes)
         return max(ranked, key=lambda pair: pair[1].score, default=None)
 
-    def holds(self, target: str, hook: str) -> bool:
-        """Whether a note in the file has the hook word for word."""
-        notes = self.notes_in.get(target, ())
-        return any(hooks.holds(f"{note.description}\n{note.text}", hook) for note in notes)
-
-    def _with_line(self, offer: Offer) -> Offer:
-        layout, text = self._layout, readable(f"{offer.title}\n{offer.hook}")
-        title, _, hook = text.partition("\n")
-        # A secret is not copied to where every session would load it.
-        if (masked := redact(text, self._secrets)) != text:
-            title, hook = title if masked.startswith(f"{title}\n") else "Note", ""
-        line = index_line(
-            layout.index or "", title, offer.note.path, hooks.inert(hook), str(layout.root)
-        )
-        line = line.replace(" @", " \\@") if " @" in title else line
-        return Offer(offer.note, title, hook, offer.whole, line)
-
     def _for_file(self, path: str) -> Iterator[Offer]:
         notes, host = self.notes_in[path], self._layout.host
         loaded_anyway = (host is Host.OPENCLAW and path.lower() == "user.md") or (
@@ -109,6 +93,27 @@ class Offers:
             room = hooks.room_beside(f"- [{title}]({path}) — ")
             hook = hooks.contents(subjects, room) or hooks.shortened(sound[0].gist, room)
             yield Offer(sound[0], _titled(title), hook, whole=True)
+
+
+def topic_line(scope: Scope, memory: Memory, path: str) -> str:
+    """Our line for a topic file. Empty if the file is none, or is gone."""
+    notes = memory.documents[path].notes if path in memory.documents else ()
+    if not notes or not notes[0].is_file:
+        return ""
+    return _with_line(scope, memory.layout, _quoting(notes[0], whole=True)).line
+
+
+def _with_line(scope: Scope, layout: Layout, offer: Offer) -> Offer:
+    text = readable(f"{offer.title}\n{offer.hook}")
+    title, _, hook = text.partition("\n")
+    # A secret is not copied to where every session would load it.
+    if (masked := redact(text, scope.options.redact)) != text:
+        title, hook = title if masked.startswith(f"{title}\n") else "Note", ""
+    line = index_line(
+        layout.index or "", title, offer.note.path, hooks.inert(hook), str(layout.root)
+    )
+    line = line.replace(" @", " \\@") if " @" in title else line
+    return Offer(offer.note, title, hook, offer.whole, line)
 
 
 def _quoting(note: Note, *, whole: bool) -> Offer:

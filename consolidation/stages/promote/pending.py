@@ -10,22 +10,17 @@ from consolidation.errors import ConflictError
 from consolidation.memory import Memory
 
 REPAIR_SLOT = "repair:"
-RESTRUCTURE_SLOT = f"{REPAIR_SLOT}restructure"
 
 
 class Pending:
     def __init__(self, memory: Memory, changes: Iterable[Change]) -> None:
-        self.files: set[str] = set()
-        """Those that a pending change would edit, create, delete or link to anew."""
         self.deleted: set[str] = set()
         self._edited: dict[str, list[tuple[int, int]]] = defaultdict(list)
         self._doubted: dict[str, list[tuple[int, int]]] = defaultdict(list)
         for change in changes:
-            self.files.update(change.notes if change.edits else ())
             for claim in filter(None, map(memory.claims.get, change.claims)):
                 self._doubted[claim.path].append((claim.start, claim.end))
             for edit in change.edits:
-                self.files.add(edit.path)
                 if edit.new is None:
                     self.deleted.add(edit.path)
                 if edit.old and (document := memory.documents.get(edit.path)):

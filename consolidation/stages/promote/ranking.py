@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from math import log2
 
-from consolidation.changes.model import Change
+from consolidation.changes.model import Change, Kind
 from consolidation.memory import Memory
 from consolidation.memory.notes import Note
 from consolidation.scope import Scope
@@ -101,9 +101,17 @@ class Ranking:
             pinned=pinned,
             rule=weight >= ABOUT_USER,
             proven=pinned or weight >= ABOUT_USER or len(told | readers) > 1,
-            doubted=bool(standing.doubts),
+            doubted=standing.doubt_accepted or any(map(_withholds, standing.doubts)),
             discredited=standing.doubt_accepted and not pinned,
         )
+
+
+def _withholds(change: Change) -> bool:
+    """Whether the change keeps its note out: a correction, or a flag on outside text alone.
+
+    No other flag does until it is accepted (rule 16).
+    """
+    return change.kind is not Kind.FLAG or change.sources == {Source.EXTERNAL}
 
 
 def _kind(note: Note, told: bool) -> tuple[float, str]:

@@ -103,3 +103,20 @@ class Sheet:
         if not self.document:
             return [edits.create(self.path, front_matter + head + body + tail)]
         return edits.rewrite(self.document, head + body + tail)
+
+
+def has_list(memory: Memory) -> bool:
+    """Whether the host has a list, and its files are missing or else could be read."""
+    layout = memory.layout
+    if not layout.index or (layout.block and layout.index not in memory.documents):
+        return False
+    return all(
+        (path in memory.documents and path not in memory.pages)
+        or (
+            path not in memory.unread
+            and not (layout.root / path).is_symlink()
+            and not (layout.root / path).is_dir()
+            and path not in memory.pages
+        )
+        for path in filter(None, (layout.index, layout.overflow))
+    )

@@ -1,18 +1,19 @@
-"""Promote: choose the lines of the list. It moves no note's text, so the wiki stays true."""
+"""Promote: choose the lines of the list, as one change in which nothing of the user's is lost."""
 
-from consolidation.changes.model import LIST_SLOT, Change
+from pathlib import PurePosixPath
+
+from consolidation.changes import edits
+from consolidation.changes.model import LIST_SLOT, Change, Draft, Edit, Hold, Kind
 from consolidation.engines.desk import Desk
 from consolidation.engines.protocol import Engine
-from consolidation.memory.layout import BLOCK_END, BLOCK_START
+from consolidation.memory.compose import note_file
+from consolidation.memory.layout import BLOCK_END, BLOCK_START, Host
 from consolidation.memory.parsing import marked_block
-from consolidation.stages.promote.board import Board
-from consolidation.stages.promote.declined import unless_declined
-from consolidation.stages.promote.drafting import own_lines
-from consolidation.stages.promote.explanation import host_overflow, refused
-from consolidation.stages.promote.mending import orphaned_lines
-from consolidation.stages.promote.pending import RESTRUCTURE_SLOT, Pending
-from consolidation.stages.promote.plan import Plan, plan, with_wording
-from consolidation.stages.promote.survey import Survey, has_list
+from consolidation.stages.promote.explanation import explanation, host_overflow, refused
+from consolidation.stages.promote.mending import line_mark
+from consolidation.stages.promote.plan import Plan
+from consolidation.stages.promote.sheet import has_list
+from consolidation.stages.promote.survey import Survey
 from consolidation.store import listing
 from consolidation.store.database import open_store
 
@@ -24,35 +25,41 @@ def promote(desk: Desk, engine: Engine) -> list[Change]:
         return []
     if not has_list(desk.memory) or _is_mismarked(desk):
         return desk.propose([], replacing=LIST_SLOT)
-    survey = Survey(desk.scope, desk.memory)
-    first = line_plan(survey)
-    path = first.board.index.path
-    if cut := host_overflow(survey.budget, path):
-        desk.tally.notice(cut)
-    if any(change.slot == RESTRUCTURE_SLOT for change in survey.pending):
-        return desk.propose([], replacing=LIST_SLOT)  # That change is the whole new list.
-    was_declined = any(change.slot == RESTRUCTURE_SLOT for change in survey.declined)
-    if not first.fits or (first.over and was_declined and first.board.fixed):
-        _notice_excess(desk, survey, path)
-        return desk.propose([], replacing=LIST_SLOT)
-    final, draft = unless_declined(with_wording(desk, engine, first), LIST_SLOT + path)
-    _notice_refusals(desk, final)
-    if not draft:
-        _notice_excess(desk, survey, path)
+    plan = Plan(Survey(desk.scope, desk.memory))
+    changed = (*_overflow_edits(plan), *plan.index.edits_for(plan.texts))
+    _report(desk, plan)
+    worded = (i for i in (*plan.chosen, *plan.demoted) if plan.is_ours(i))
     with open_store(desk.scope) as db:
-        listing.add_own_lines(db, own_lines(final))
-        return desk.propose([draft] if draft else [], replacing=LIST_SLOT)
+        listing.add_own_lines(db, {line_mark(item.text) for item in worded})
+        return desk.propose([_draft(plan, changed)] if changed else [], replacing=LIST_SLOT)
 
 
-def line_plan(survey: Survey) -> Plan:
-    """The best list that can be had by moving lines alone."""
-    pending = Pending(survey.memory, survey.pending)
-    orphans = [
-        mend
-        for mend in orphaned_lines(survey.scope, survey.memory, survey.own_lines)
-        if not pending.edits(mend.path, mend.start, mend.end)
-    ]
-    return plan(Board(survey, pending, orphans, deep=False))
+def _draft(plan: Plan, changed: tuple[Edit, ...]) -> Draft:
+    moves_theirs = not all(map(plan.is_ours, plan.demoted))
+    about = (item.path for item in (*plan.promoted, *plan.demoted))
+    return Draft(
+        kind=Kind.INJECT,
+        slot=plan.survey.slot,
+        reason=explanation(plan),
+        notes=tuple(dict.fromkeys([plan.index.path, *about])),
+        edits=changed,
+        hold=Hold.UNLESS_ALL if moves_theirs and not plan.survey.restructured else Hold.NONE,
+    )
+
+
+def _overflow_edits(plan: Plan) -> list[Edit]:
+    if not (sheet := plan.overflow):
+        return []
+    returned = {item.source for item in plan.promoted if item.source}
+    if sheet.document and returned and not plan.overflows and not sheet.span[0]:
+        return [edits.delete(sheet.document)]
+    texts = {piece: piece.text for piece in sheet.pieces if piece not in returned}
+    demoted = sorted(plan.demoted, key=lambda item: item.piece.start)
+    places = sheet.places(item.piece for item in demoted)
+    texts |= {place: item.text for place, item in zip(places, demoted, strict=True)}
+    layout, name = plan.memory.layout, PurePosixPath(sheet.path).stem
+    front_matter = note_file(layout, name, "The rest of the index", "").rstrip() + "\n\n"
+    return sheet.edits_for(texts, front_matter * (layout.host is Host.LETTA))
 
 
 def _is_mismarked(desk: Desk) -> bool:
@@ -69,19 +76,23 @@ def _is_mismarked(desk: Desk) -> bool:
     return True
 
 
-def _notice_excess(desk: Desk, survey: Survey, path: str) -> None:
-    budget = survey.budget
-    if not budget.size(budget.text).within(budget.limit):
-        desk.tally.notice(
-            f"The list in {path} is over its budget. What would make it fit was declined, or "
-            "waits on other changes: review those, shorten the file, or raise --budget."
+def _report(desk: Desk, plan: Plan) -> None:
+    path, tally = plan.index.path, desk.tally
+    if cut := host_overflow(plan.survey.budget, path):
+        tally.notice(cut)
+    if not plan.fits:
+        tally.notice(
+            f"The list in {path} is over its budget, and what would make it fit was declined or "
+            "may not move. Shorten the file, or raise --budget."
         )
-
-
-def _notice_refusals(desk: Desk, final: Plan) -> None:
-    """Of the notes kept out, only those that a person would expect to find in the list."""
-    deserving = refused(final, lambda item: item.rank.proven)
+    for target in plan.survey.reach.missing(path):
+        if not any((project / target).exists() for project in desk.scope.projects):
+            tally.problem(
+                path, f"A line points to {target}, which does not exist. Mend or remove it."
+            )
+    # Of the notes kept out, only those that a person would expect to find in the list.
+    deserving = refused(plan, lambda item: item.rank.proven and not item.source)
     for item, why in deserving[:_NOTICED]:
-        desk.tally.notice(f"Not in the list, {item.path}: {why}.")
+        tally.notice(f"Not in the list, {item.path}: {why}.")
     if len(deserving) > _NOTICED:
-        desk.tally.notice("`dream injected` shows what else is kept out of the list, and why.")
+        tally.notice("`dream injected` shows what else is kept out of the list, and why.")

@@ -8,7 +8,7 @@ from consolidation.engines.desk import Desk
 from consolidation.language import normal
 from consolidation.stages.wiki import clusters
 from consolidation.stages.wiki.likeness import Likeness, Sample, sample_of
-from consolidation.stages.wiki.passages import Library, key_of
+from consolidation.stages.wiki.passages import Library
 from consolidation.stages.wiki.record import Past
 from consolidation.stages.wiki.subjects import Subject
 
@@ -127,7 +127,7 @@ class Grouping:
         """The key of the passage that the claim stood in."""
         said = normal(item.new)
         parts = self._parts.get(item.path, ()) if said else ()
-        return next((key for key, text in parts if said in text), key_of(item.path))
+        return next((key for key, text in parts if said in text), self.library.key_of(item.path))
 
     @cached_property
     def _parts(self) -> dict[str, list[tuple[str, str]]]:

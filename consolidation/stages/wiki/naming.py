@@ -12,14 +12,14 @@ from consolidation.stages.wiki import titles
 from consolidation.stages.wiki.files import free_path, index_path
 from consolidation.stages.wiki.grouping import Grouping
 from consolidation.stages.wiki.record import Record
-from consolidation.stages.wiki.subjects import OTHER, Subject, Title, held_terms
+from consolidation.stages.wiki.subjects import OTHER, Subject, Title, held_terms, overview_sources
 from consolidation.stages.wiki.vocabulary import telling
 from consolidation.stages.wording import worded
 
 OVERVIEW = 400
 """Characters."""
-MOST_SHOWN, LONGEST_SHOWN = 40, 1200
-"""Notes that a model is shown of one subject, and the characters of each."""
+MOST_SHOWN = 40
+"""Notes that a model is shown of one subject."""
 
 
 class Naming:
@@ -72,8 +72,7 @@ class Naming:
         asked: list[tuple[Subject, Wording]] = []
         sources = {}
         for subject in subjects:
-            settled = [note for note in self._notes(subject) if not self.record.doubts(note)]
-            said = [text for note in settled if (text := self.library.said(note)[:LONGEST_SHOWN])]
+            said = overview_sources(self.library, self.record, subject)
             texts, hashes = tuple(said[:MOST_SHOWN]), [digest(text)[:8] for text in said]
             sources[id(subject)] = hashes
             if not set(subject.overview_of) <= set(hashes):

@@ -1,13 +1,16 @@
 """Lay the wiki out: what each page holds, and which pages link to which."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
+from consolidation.memory.links import links
 from consolidation.memory.notes import Note
+from consolidation.stages.wiki.files import was_edited
 from consolidation.stages.wiki.grouping import Grouping
 from consolidation.stages.wiki.page import Page, Pointer
 from consolidation.stages.wiki.record import Past, Record
+from consolidation.stages.wiki.subjects import has_true_overview
 
 INDEX_TITLE = "Wiki"
 
@@ -23,11 +26,19 @@ class Outline:
         for path, subject in self.subjects.items():
             notes = [note for passage in subject.passages(self.library) for note in passage.notes]
             page = self._page(path, subject.title, notes, self._past[path])
-            self.pages[path] = replace(page, overview=subject.overview)
+            is_true = has_true_overview(self.library, record, subject)
+            self.pages[path] = replace(page, overview=subject.overview * is_true)
         self._related = self._relations()
 
-    def linked(self, path: str, there: Collection[str]) -> Page:
-        """The subject's page, with links to those pages that are `there`."""
+    @property
+    def paths(self) -> set[str]:
+        """The pages that the notes call for."""
+        return {*self.pages, self.index_path} if self.library.memory.notes else set()
+
+    def page(self, path: str, there: Collection[str]) -> Page:
+        """One of `paths`, with links to those pages that are `there`."""
+        if path == self.index_path:
+            return self._index(there)
         sources = (other for other, related in self._related.items() if path in related)
         return replace(
             self.pages[path],
@@ -36,17 +47,24 @@ class Outline:
             index=self.index_path if self.index_path in there else "",
         )
 
-    def index(self, there: Collection[str], missed: Mapping[str, Sequence[str]]) -> Page:
-        """`missed` has the note files that a page will not lead to, though they are its own."""
+    def _index(self, there: Collection[str]) -> Page:
         notes = () if self.subjects else self.library.memory.notes
         pointers = [
-            Pointer(subject.title, path, tuple(subject.about), tuple(missed.get(path, ())))
+            Pointer(subject.title, path, tuple(subject.about), self._missed(path))
             if path in there
             else Pointer(subject.title, "", notes=self.pages[path].files)
             for path, subject in self.subjects.items()
         ]
         page = self._page(self.index_path, INDEX_TITLE, notes, self._past[""])
         return replace(page, subjects=tuple(pointers), visits=page.visits if notes else ())
+
+    def _missed(self, path: str) -> tuple[str, ...]:
+        """The note files that an edited page does not lead to, though they are its own."""
+        text = self.library.memory.pages.get(path)
+        if text is None or not was_edited(text):
+            return ()
+        shown = {link.target for link in links(text, path)}
+        return tuple(file for file in self.pages[path].files if file not in shown)
 
     def _page(self, path: str, title: str, notes: Sequence[Note], past: Sequence[Past]) -> Page:
         return Page(

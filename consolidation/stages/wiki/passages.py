@@ -37,11 +37,6 @@ class Passage:
         return self.notes[0].path
 
 
-def key_of(name: str) -> str:
-    """The key of the passage that is the note with this id, alone."""
-    return digest(name)[:12]
-
-
 class Library:
     """Reads only each note's own file, so that a change to the list changes no page."""
 
@@ -60,14 +55,24 @@ class Library:
         for (path, headings), notes in sections.items():
             first, longest = notes[0], LONGEST_SECTION if parts[path] > 1 else LONGEST_FILE
             if not first.is_file and len(notes) <= longest and names_something(first.title):
-                found.append(Passage(key_of(f"{path}#{normal(repr(headings))}"), tuple(notes)))
+                found.append(Passage(self.key_of(f"{path}#{normal(repr(headings))}"), tuple(notes)))
             else:
-                found += [Passage(key_of(note.id), (note,)) for note in notes]
+                found += [Passage(self.key_of(note.id), (note,)) for note in notes]
         merged: dict[str, Passage] = {}
         for passage in found:  # Headings that differ only in case share a key.
             earlier = merged[passage.key].notes if passage.key in merged else ()
             merged[passage.key] = Passage(passage.key, earlier + passage.notes)
         return merged
+
+    def key_of(self, name: str) -> str:
+        """The key of the passage that is the note with this id, alone.
+
+        It stays the same when the note moves between the index and its overflow.
+        """
+        layout = self.memory.layout
+        if layout.overflow and name.startswith(f"{layout.overflow}#"):
+            name = f"{layout.index}{name.removeprefix(layout.overflow)}"
+        return digest(name)[:12]
 
     def body(self, note: Note) -> str:
         """Masked within its file, since a secret may be known only by the lines around it."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import date
 
 from consolidation.changes import log
-from consolidation.changes.model import CORRECTIONS, Kind, Status, Verdict
+from consolidation.changes.model import CORRECTIONS, DOUBTS, Change, Kind, Status, Verdict
 from consolidation.memory.notes import Note, Part
-from consolidation.store import changes, events, lessons
+from consolidation.store import events, lessons
 from consolidation.store import wiki as table
 from consolidation.store.database import Database
 
@@ -42,8 +42,15 @@ class Visit:
 
 
 class Record:
-    def __init__(self, db: Database) -> None:
-        self._doubted = changes.claims_of(db, Status.APPLIED, [Kind.FLAG])
+    def __init__(self, db: Database, deciding: Change | None = None) -> None:
+        """With `deciding`, as it will be once that change is applied, or if it is, undone."""
+        kinds = [*DOUBTS, Kind.ADD]
+        applied = {change.id: change for change in log.listed(db, [Status.APPLIED], kinds)}
+        if deciding and not applied.pop(deciding.id, None):
+            applied[deciding.id] = deciding
+        done = sorted(applied.values(), key=lambda change: change.number)
+        self._doubted = {key for c in done if c.kind is Kind.FLAG for key in c.claims}
+        self._learned = {c.notes: c.evidence for c in done if c.kind is Kind.ADD}
         self._touches, self._ties = table.touches(db), lessons.ties(db)
         self._started = {session.id: session.started for session in events.sessions(db)}
         past = {
@@ -56,9 +63,9 @@ class Record:
                 until=revision.held_until.date() if revision.held_until else None,
                 sessions=tuple(sorted({evidence.session for evidence in change.evidence} - {""})),
             )
-            for change in log.listed(db, [Status.APPLIED], CORRECTIONS)
+            for change in done
             for revision in change.revisions
-            if revision.old and not change.forgotten
+            if revision.old and change.kind in CORRECTIONS and not change.forgotten
         }
         self.past = sorted(past.values(), key=lambda item: item.until or date.min, reverse=True)
         """Newest first."""
@@ -72,6 +79,7 @@ class Record:
         for note in notes:
             touches = [touch for key in _own_claims(note) for touch in self._touches.get(key, ())]
             touches += [(session, "touched") for session in self._ties.get(note.id, ())]
+            touches += [(e.session, "confirmed") for e in self._learned.get((note.path,), ())]
             for session, verb in touches:
                 done[session][verb][note.id] = None
         for item in past:

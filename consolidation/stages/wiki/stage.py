@@ -1,55 +1,59 @@
-"""Group the notes into subjects, and propose each page that differs from what is on disk."""
+"""Group the notes into subjects, and propose the wiki as one change."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
-from pydantic import TypeAdapter
-
-from consolidation.changes.model import PAGE_SLOT, REFRESH, Change, Draft, Kind
+from consolidation.changes import edits, log
+from consolidation.changes.model import PAGE_SLOT, Change, Draft, Hold, Kind, Status
+from consolidation.changes.preview import Preview
 from consolidation.engines.desk import Desk
 from consolidation.engines.protocol import Engine
+from consolidation.errors import ConflictError
+from consolidation.memory import Memory
 from consolidation.memory.links import links
-from consolidation.options import Options
 from consolidation.stages.dating import record_claims
-from consolidation.stages.wiki.files import index_path, seal_of, title_of
+from consolidation.stages.promote.following import wiki_link
+from consolidation.stages.wiki import files
+from consolidation.stages.wiki.following import page_edits
 from consolidation.stages.wiki.grouping import Grouping
-from consolidation.stages.wiki.ledger import Ledger
 from consolidation.stages.wiki.naming import Naming
 from consolidation.stages.wiki.outline import Outline
 from consolidation.stages.wiki.page import Page, render
 from consolidation.stages.wiki.passages import Library
 from consolidation.stages.wiki.record import Record
-from consolidation.stages.wiki.subjects import Subject, taken_up
+from consolidation.stages.wiki.subjects import SUBJECTS, Subject, taken_up
 from consolidation.store import wiki as table
 from consolidation.store.database import open_store
 
-_SUBJECTS = TypeAdapter(list[Subject])
-
 
 def wiki(desk: Desk, engine: Engine) -> list[Change]:
-    memory, index = desk.memory, index_path(desk.memory)
+    memory, index = desk.memory, files.index_path(desk.memory)
     if index is None:
         return []
     with open_store(desk.scope) as db:
         record_claims(db, memory)  # A page names the sessions behind what was just written, too.
-        stored, record, ledger = table.subjects(db), Record(db), Ledger(db, memory)
-    library, subjects = (
-        Library(memory, desk.scope.options.redact),
-        _SUBJECTS.validate_python(stored),
-    )
+        stored, record, additions = table.subjects(db), Record(db), log.pending(db, [Kind.ADD])
+        declined = log.listed(db, [Status.REJECTED, Status.UNDONE], [Kind.PAGE])
+    subjects = SUBJECTS.validate_python(stored)
     on_disk = [path for path in memory.pages if posixpath.dirname(path) == memory.layout.wiki]
+    library = Library(memory, desk.scope.options.redact)
     unknown = set(on_disk) - {index, *(subject.path for subject in subjects)}
     subjects += list(taken_up(library, subjects, sorted(unknown)))
 
-    grouping = Grouping(desk, library, subjects, record.past)
+    # A proposed note gets its subject now, so that accepting it needs no grouping.
+    foreseen = Library(_with(additions, memory), library.secrets) if additions else library
+    grouping = Grouping(desk, foreseen, subjects, record.past)
     grouping.settle()
     Naming(desk, engine, grouping, record).settle()
     grouping.relate()
-    outline = Outline(grouping, record, index)
-    drafts = list(_Drafting(desk, outline, ledger).drafts(on_disk))
+    outline = Outline(Grouping(desk, library, subjects, record.past), record, index)
+    drafts = list(_edited_pages(desk, outline, on_disk))
+    if on_disk or not _was_declined(declined, memory):
+        drafts += _whole_wiki(desk, outline, on_disk)
 
     before = {row["path"]: row for row in stored}
-    after = {row["path"]: row for row in _SUBJECTS.dump_python(subjects) if row["path"]}
+    after = {row["path"]: row for row in SUBJECTS.dump_python(subjects) if row["path"]}
     if after != before and not desk.focus.dry_run:
         changed = {path: row for path, row in after.items() if row != before.get(path)}
         with open_store(desk.scope) as db:
@@ -57,77 +61,77 @@ def wiki(desk: Desk, engine: Engine) -> list[Change]:
     return desk.propose(drafts, replacing=PAGE_SLOT)
 
 
-class _Drafting:
-    """A page on disk links only to pages that are there too, or that are applied along with it.
-
-    A page that is only proposed links to all the others. If it is applied without them, the
-    refresh that follows takes those links out until they are.
-    """
-
-    def __init__(self, desk: Desk, outline: Outline, ledger: Ledger) -> None:
-        self.outline, self.ledger, self.library = outline, ledger, outline.library
-        self.memory, self.author, index = desk.memory, desk.author, outline.index_path
-        pages = outline.pages
-        self.wanted = {p for p, page in pages.items() if not ledger.is_unwanted(p, page.files)}
-        returning = any(ledger.was_declined(p) for p in self.wanted - self.memory.pages.keys())
-        targets = pages.keys() or {note.path for note in self.memory.notes}
-        if targets and (returning or not ledger.is_unwanted(index, targets)):
-            self.wanted.add(index)
-        self.wanted -= self.memory.unread
-        applies = _applies_pages(desk.scope.options)
-        self.certain = {
-            path
-            for path in self.wanted
-            if path in self.memory.pages
-            or (ledger.is_new(path) if desk.author == REFRESH else applies)
-        }
-
-    def drafts(self, on_disk: list[str]) -> Iterator[Draft]:
-        """New pages, then the index, then removals: no link leads nowhere in between."""
-        outline, missed = self.outline, {}
-        for path in sorted(self.wanted & outline.pages.keys(), key=lambda p: (p in on_disk, p)):
-            page = outline.linked(path, self._there(path))
-            if draft := self._draft(page, outline.subjects[path]):
-                yield draft
-                if self.ledger.stays_behind(draft, self.author):
-                    missed[path] = self._missed(page)
-            elif path in self.ledger.edited:
-                missed[path] = self._missed(page)
-        if (index := outline.index_path) in self.wanted:
-            yield from filter(None, [self._draft(outline.index(self._there(index), missed))])
-        for path in (path for path in on_disk if path not in self.wanted):
-            if path in self.ledger.edited:
-                title = self.library.mask(title_of(self.memory.pages[path]))
-                page = Page(path, title, "No note is left on this subject.")
-                yield from filter(None, [self._draft(page)])
-            else:
-                yield self.ledger.removal(path)
-
-    def _there(self, source: str) -> set[str]:
-        return self.certain if source in self.certain else self.wanted
-
-    def _missed(self, page: Page) -> list[str]:
-        shown = {link.target for link in links(self.memory.pages.get(page.path, ""), page.path)}
-        return [file for file in page.files if file not in shown]
-
-    def _draft(self, page: Page, subject: Subject | None = None) -> Draft | None:
-        """A page is not rendered again while nothing that it is made from has changed."""
-        ledger = self.ledger
-        if subject:
-            inputs = page.inputs(self.library)
-            if subject.rendered_for == inputs:
-                if ledger.has(page.path, subject.seal):
-                    return None
-                if waiting := ledger.waiting(page.path, subject.seal):
-                    return waiting
-            subject.rendered_for = inputs
-        text = render(page, self.library)
-        if subject:
-            subject.seal = seal_of(text)
-        if ledger.has(page.path, seal_of(text)):
-            return None
-        return ledger.writing(page.path, page.title, text, page.files)
+def _with(additions: list[Change], memory: Memory) -> Memory:
+    preview = Preview(memory.layout)
+    for change in additions:
+        with suppress(ConflictError):
+            preview = preview.edited(change.edits)
+    return preview.over(memory)
 
 
-def _applies_pages(options: Options) -> bool:
-    return options.apply != "none" or bool(options.policy and Kind.PAGE in options.policy.kinds)
+def _was_declined(declined: list[Change], memory: Memory) -> bool:
+    """Whether a person declined to have a wiki, when it led to all the notes that it would now."""
+    created = [edit for change in declined for edit in change.edits if edit.old is None]
+    linked = {link.target for edit in created for link in links(edit.new or "", edit.path)}
+    return bool(created) and linked >= {note.path for note in memory.notes}
+
+
+def _whole_wiki(desk: Desk, outline: Outline, on_disk: list[str]) -> Iterator[Draft]:
+    memory = desk.memory
+    edited = {path for path in on_disk if files.was_edited(memory.pages[path])}
+    wanted = outline.paths - memory.unread
+    texts: dict[str, str | None] = dict.fromkeys(set(on_disk) - wanted - edited)
+    for path in wanted - edited:
+        if text := _rendered(outline, outline.page(path, wanted), outline.subjects.get(path)):
+            texts[path] = text
+    if changed := page_edits(memory, texts):
+        yield Draft(
+            kind=Kind.PAGE,
+            slot=PAGE_SLOT,
+            reason=_reason(memory, texts),
+            edits=(*changed, *wiki_link(desk.scope, memory, outline.index_path in wanted)),
+        )
+
+
+def _rendered(outline: Outline, page: Page, subject: Subject | None) -> str | None:
+    """None if the page on disk was rendered from the same, and so need not be again."""
+    seal = files.seal_of(outline.library.memory.pages.get(page.path, ""))
+    inputs = page.inputs(outline.library)
+    if subject and seal and (subject.rendered_for, subject.seal) == (inputs, seal):
+        return None
+    text = render(page, outline.library)
+    if subject:
+        subject.rendered_for, subject.seal = inputs, files.seal_of(text)
+    return None if files.seal_of(text) == seal else text
+
+
+def _reason(memory: Memory, texts: Mapping[str, str | None]) -> str:
+    if not memory.pages:
+        return "Adds the wiki: a page for each subject, rendered from the notes."
+    names = sorted(files.title_of(text or memory.pages[path]) for path, text in texts.items())
+    more = f" and {len(names) - 5} more" if names[5:] else ""
+    return f"Brings the wiki up to date with the notes: {', '.join(names[:5])}{more}."
+
+
+def _edited_pages(desk: Desk, outline: Outline, on_disk: list[str]) -> Iterator[Draft]:
+    """A page that someone edited is a change of its own, which always waits for review."""
+    library, there = outline.library, outline.paths & set(on_disk)
+    for path in (path for path in on_disk if files.was_edited(desk.memory.pages[path])):
+        document = desk.memory.documents[path]
+        title = library.mask(files.title_of(document.text))
+        emptied = Page(path, title, "No note is left on this subject.")
+        page = outline.page(path, there) if path in there else emptied
+        if files.seal_of(text := render(page, library)) == (seal := files.seal_of(document.text)):
+            continue
+        with open_store(desk.scope) as db:
+            own = files.handwritten(document.text, table.written(db, seal) or text)
+        new = files.with_handwritten(text, own)
+        yield Draft(
+            kind=Kind.PAGE,
+            slot=PAGE_SLOT + path,
+            reason=f"Brings the wiki page “{page.title}” up to date with the notes. Someone edited "
+            "the page. The lines that they wrote move to its end.",
+            notes=page.files,
+            edits=(edits.replace_span(document, 0, len(document.text), new),),
+            hold=Hold.ALWAYS,
+        )

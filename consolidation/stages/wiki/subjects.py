@@ -6,14 +6,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from pydantic import TypeAdapter
+
+from consolidation.language import digest
 from consolidation.memory.links import links
 from consolidation.stages.wiki.files import title_of
 from consolidation.stages.wiki.headings import HEADINGS
 from consolidation.stages.wiki.passages import Library, Passage
+from consolidation.stages.wiki.record import Record
 from consolidation.stages.wiki.vocabulary import telling
 
 OTHER = "Other notes"
 """The title of the page for notes that are like no others."""
+LONGEST_SHOWN = 1200
+"""Characters of a note that a model is shown."""
 
 
 @dataclass
@@ -50,6 +56,23 @@ class Subject:
 
     def passages(self, library: Library) -> list[Passage]:
         return [library.passages[key] for key in self.members if key in library.passages]
+
+
+SUBJECTS = TypeAdapter(list[Subject])
+"""Reads and writes subjects as the store keeps them."""
+
+
+def overview_sources(library: Library, record: Record, subject: Subject) -> list[str]:
+    """The texts that an overview may be worded from."""
+    notes = (note for passage in subject.passages(library) for note in passage.notes)
+    said = (library.said(note)[:LONGEST_SHOWN] for note in notes if not record.doubts(note))
+    return list(filter(None, said))
+
+
+def has_true_overview(library: Library, record: Record, subject: Subject) -> bool:
+    """Whether each text that its overview was worded from still stands."""
+    sources = overview_sources(library, record, subject) if subject.overview else ()
+    return set(subject.overview_of) <= {digest(text)[:8] for text in sources}
 
 
 def held_terms(library: Library, passages: Sequence[Passage]) -> set[str]:

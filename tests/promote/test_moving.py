@@ -1,4 +1,4 @@
-"""Prose and overlong lines move to notes, and no text is lost."""
+"""The index is the user's. A line moves whole or stays whole, and only when it must."""
 
 from itertools import permutations
 
@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from consolidation.api import curate, listing, review
 from consolidation.changes import edits, proposals
 from consolidation.changes.model import Draft, Kind
-from consolidation.engines.offline.engine import OfflineEngine
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
 from consolidation.stages.promote.hooks import shortened
@@ -37,23 +36,54 @@ def prose(scope):
     return scope.with_options(budget=120)
 
 
-def test_prose_moves_word_for_word_and_leaves_pointers(prose):
+def test_prose_moves_whole_under_its_headings_and_the_rules_stay(prose):
     run(prose)
     assert tokens(prose) <= 120
     assert "## User preferences\n\n- Never push to main\n" in read(prose)
-    assert PROSE[PROSE.index("## Ports") : PROSE.index("\n## User")] in read(prose, "ports.md")
-    assert {"build.md", "ports.md"} <= reached(prose, 1)
+    assert PROSE[PROSE.index("## Ports") : PROSE.index("\n## User")] in read(
+        prose, "MEMORY-more.md"
+    )
+    assert reached(prose) == {"MEMORY.md", "MEMORY-more.md"}
     assert set(PROSE.splitlines()) <= set(all_text(prose).splitlines())
     assert run(prose).changes == []
 
 
-def test_a_section_that_grows_again_moves_to_the_same_file(prose):
-    run(prose)
-    more = "".join(f"- Target u{n}: links library lib{n}.so\n" for n in range(9))
-    (prose.memory / "MEMORY.md").write_text(f"{read(prose)}\n## Build\n\n{more}", "utf-8")
-    assert [change.status for change in run(prose, "safe").changes] == ["applied"]
-    assert "lib0.so" in read(prose, "build.md")
-    assert (read(prose).count("build.md"), read(prose, "build.md").count("## Build")) == (1, 1)
+def test_with_no_budget_an_index_that_fits_its_host_keeps_every_line(scope):
+    write_note(scope, "rule", "Never force-push.", kind="feedback")
+    index = "".join(f"- Fact {n}: {LONG}\n" for n in range(100))
+    (scope.memory / "MEMORY.md").write_text(index, "utf-8")
+    assert run(scope).changes == []
+    listing.pin(scope, "rule")
+    run(scope)
+    assert read(scope) == f"{index}- [rule](rule.md) — Never force-push.\n"
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        "- a.md: about ports\n- `ops/b.md` — about keys\n",
+        "Ports are in a.md, and keys in `ops/b.md`.\n",
+        "- [[a|Ports]]\n- Keys: [[ops/b#Top]]\n",
+        "- [[A.md]] and ![[b]]\n",
+        "- [Hub](hub.md)\n",
+        "Read a.md, then all of `ops/`.\n",
+    ],
+)
+def test_a_note_that_the_index_leads_to_in_any_way_gets_no_second_line(scope, index):
+    (scope.memory / "ops").mkdir()
+    files = {"a.md": "Staging is on 9000.", "ops/b.md": "Keys rotate weekly.", "MEMORY.md": index}
+    for path, text in (
+        files | {"hub.md": "- [[a]]\n- [b](ops/b.md)\n"} if "Hub" in index else files
+    ).items():
+        (scope.memory / path).write_text(text, "utf-8")
+    report = run(scope, stages=("promote",))
+    assert (report.changes, report.problems) == ([], [])
+
+
+def test_a_pointer_to_a_missing_file_is_reported(scope):
+    (scope.memory / "MEMORY.md").write_text("- gone.md: how we sign releases\n")
+    report = run(scope)
+    assert report.changes == [] and "gone.md" in report.problems[0].message
 
 
 def test_a_restructuring_that_was_undone_stays_undone_and_the_excess_is_reported(prose):
@@ -67,7 +97,7 @@ def test_stray_bytes_and_line_ends_survive_a_move_and_its_undo(prose):
     data = PROSE.replace("\n", "\r\n").encode().replace(b"svc3", b"caf\xe9")
     (prose.memory / "MEMORY.md").write_bytes(data)
     report = run(prose)
-    assert b"caf\xe9" in (prose.memory / "ports.md").read_bytes()
+    assert b"caf\xe9" in (prose.memory / "MEMORY-more.md").read_bytes()
     assert len((prose.memory / "MEMORY.md").read_bytes()) <= 420
     review.undo_run(prose, report.run)
     assert snapshot(prose.memory) == {"MEMORY.md": data}
@@ -105,28 +135,6 @@ def test_a_pending_correction_and_a_restructuring_apply_in_either_order(prose, o
     assert "-Os" in all_text(prose)
     assert "-O0" not in all_text(prose)
     assert tokens(prose) <= 120
-
-
-def overlong(scope, body):
-    write_note(scope, "deploy", body, hook="How to deploy")
-    (scope.memory / "MEMORY.md").write_text(f"- [Deploy](deploy.md) — {LONG}\n", "utf-8")
-
-
-def test_an_overlong_line_stays_while_it_fits_and_then_gives_its_words_to_its_note(scope):
-    overlong(scope, "Releases go out weekly.")
-    assert run(scope).changes == []
-    run(scope, budget=50)
-    assert read(scope) == "- [Deploy](deploy.md) — deploy with `make ship`…\n"
-    assert LONG in read(scope, "deploy.md")
-
-
-def test_a_note_that_says_it_all_is_not_touched_and_an_engine_may_word_the_line(scope, monkeypatch):
-    overlong(scope, f"We {LONG}.")
-    note, words = read(scope, "deploy.md"), "`make ship` builds the image and runs the migrations"
-    monkeypatch.setattr(OfflineEngine, "word", lambda _, asked: [(w, words) for w in asked])
-    run(scope, budget=50)
-    assert read(scope) == f"- [Deploy](deploy.md) — {words}\n"
-    assert read(scope, "deploy.md") == note
 
 
 @pytest.mark.parametrize(
@@ -179,6 +187,7 @@ def test_any_index_comes_to_fit_at_once_keeps_its_words_and_is_restored(
     before, report = snapshot(scope.memory), run(scope)
     assert tokens(scope) <= budget
     after = all_text(scope)
+    assert all(before[f"n{k}.md"] == snapshot(scope.memory)[f"n{k}.md"] for k in range(8))
     assert [line for line in text.splitlines() if line.rpartition(" — ")[2] not in after] == []
     assert run(scope).changes == []
     assert not review.undo_run(scope, report.run).failed
