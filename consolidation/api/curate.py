@@ -1,35 +1,35 @@
 """Edits that a person or a live agent makes. Each is a change like any other, applied at once."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from consolidation.api import review
+from consolidation.api.passages import (
+    added_notes,
+    claim_groups,
+    masked,
+    passages,
+    proposed,
+    writes_text,
+)
 from consolidation.api.review import Outcome
+from consolidation.api.summaries import Summaries, unmasked
 from consolidation.changes import edits, log, proposals
 from consolidation.changes.model import PERSON, Change, Draft, Edit, Kind, Revision, Status, Verdict
 from consolidation.errors import ConflictError, UsageError
 from consolidation.focus import new_run_id
-from consolidation.language import digest, first_sentence, smallest_edit
+from consolidation.language import digest, smallest_edit
 from consolidation.memory import Memory, load_memory
-from consolidation.memory.encoding import readable
-from consolidation.memory.front_matter import scalar
-from consolidation.memory.notes import Note, Part
+from consolidation.memory.notes import Claim, Note, Part
 from consolidation.scope import Scope
 from consolidation.stages import corrections
-from consolidation.stages.copies import followed
+from consolidation.stages.copies import summary_after, with_bodies, with_copies, wording
 from consolidation.store.database import open_store
-from consolidation.transcripts.redaction import MASK, redact
 from consolidation.verify.rulings import Ruling
 
-
-@dataclass(frozen=True)
-class Passage:
-    """Text of a pending change that a person may reword, with secrets masked."""
-
-    path: str
-    text: str
+_MARKERS = re.compile(r"(?:[ \t>]*(?:[-*+]|\d{1,9}[.)])(?=\s))*[ \t>]*")
 
 
 def commit(scope: Scope, draft: Draft, author: str = PERSON, run: str | None = None) -> Outcome:
@@ -37,139 +37,171 @@ def commit(scope: Scope, draft: Draft, author: str = PERSON, run: str | None = N
     return review.apply(scope, [proposals.record(scope, run or new_run_id(), author, draft).id])
 
 
-def passages(scope: Scope, change: Change) -> list[Passage]:
-    """Each claim as a correction would leave it, or else each text that the change would write."""
-    if change.revisions:
-        return [Passage(r.path, r.old if r.new is None else r.new) for r in change.revisions]
-    written = filter(_writes_text, change.edits) if not change.derived else ()
-    return [
-        Passage(edit.path, redact(readable(edit.new or ""), scope.options.redact))
-        for edit in written
-    ]
+def amend(
+    scope: Scope, change_id: str, texts: Sequence[str], summaries: Mapping[str, str] | None = None
+) -> Outcome:
+    """Apply a pending change in other words, one text for each claim. An empty claim is withdrawn.
 
-
-def amend(scope: Scope, change_id: str, texts: Sequence[str]) -> Outcome:
-    """Apply a pending change with its passages reworded. An empty claim is withdrawn."""
+    Words that would change nothing reject it. Descriptions and index lines follow. For one that
+    cannot, `SummaryError` gives the key under which to put its new text into `summaries`.
+    """
     (change,) = review.find(scope, [change_id])
-    shown = [passage.text for passage in passages(scope, change)]
+    shown = [passage.text.strip() for passage in passages(scope, change)]
     texts = [text.replace("\r\n", "\n") for text in texts]
     if change.status not in (Status.PROPOSED, Status.CONFLICT):
         raise UsageError(f"{change.id} is {change.status}, so it cannot be edited.")
     if len(texts) != len(shown):
         raise UsageError(f"{change.id} has {len(shown)} passages to edit, not {len(texts)}.")
-    if [text.strip() for text in texts] == [text.strip() for text in shown]:
+    if [text.strip() for text in texts] == shown:
+        if change.kind is Kind.FLAG:
+            raise UsageError("The text is as it was. Change it, or dismiss or keep the doubt.")
         return review.apply(scope, [change.id])
-    drafts = (
-        _recorrected(scope, change, texts)
-        if change.revisions
-        else [_reworded(scope, change, texts)]
-    )
-    reason = f"{change.reason} Edited on review."
-    logged = [
-        proposals.record(scope, change.run, PERSON, draft.model_copy(update={"reason": reason}))
-        for draft in drafts
-    ]
+    reword = _recorrected if change.revisions else _reworded
+    draft = reword(scope, change, texts, Summaries(scope, summaries or {}))
+    if draft is None:
+        return review.reject(scope, [change.id])
+    draft = draft.model_copy(update={"reason": f"{change.reason} Edited on review."})
+    logged = proposals.record(scope, change.run, PERSON, draft)
     with open_store(scope) as db:
-        remark = f"Edited into {', '.join(new.id for new in logged) or 'no change'}."
-        log.update(db, change, status=Status.SUPERSEDED, remark=remark)
-    return review.apply(scope, [new.id for new in logged])
+        log.update(db, change, status=Status.SUPERSEDED, remark=f"Edited into {logged.id}.")
+    return review.apply(scope, [logged.id])
 
 
-def edit_note(scope: Scope, note_id: str, text: str, was: str | None = None) -> Outcome:
+def edit_note(
+    scope: Scope,
+    note_id: str,
+    text: str,
+    was: str | None = None,
+    summaries: Mapping[str, str] | None = None,
+) -> Outcome:
     """Give a note a new body. With `was`, the body as it was shown, a newer edit is a conflict."""
     memory, note = _note(scope, note_id, was)
-    text = _unmasked(scope, note.text, text.replace("\r\n", "\n").strip("\n").rstrip())
+    text = unmasked(scope, note.text, text.replace("\r\n", "\n").strip("\n").rstrip())
     if not text:
         raise UsageError(f"{note.id} would be empty. Delete it instead.")
-    if text == note.text:
-        return Outcome()
-    body = edits.replace_span(memory.documents[note.path], note.start, note.end, text)
-    changed = (body, *_summaries(memory, note, text))
-    return commit(scope, _draft(Kind.REWRITE, note, "Edited on review.", changed))
+    document, worded = memory.documents[note.path], Summaries(scope, summaries or {})
+    whole = document.text[: note.start] + text + document.text[note.end :]
+    own = {summary: summary.text for summary in corrections.summaries_of(memory, note)}
+    worded.follow(note, own, [(note.text, text)], text if note.is_file else whole)
+    changed = [edits.replace_span(document, note.start, note.end, text)] * (text != note.text)
+    changed += corrections.summary_edits(memory.documents, worded.settled())
+    return _commit_to(scope, note, Kind.REWRITE, "Edited", changed) if changed else Outcome()
 
 
 def delete_note(scope: Scope, note_id: str, was: str | None = None) -> Outcome:
     """Retire a note with its index lines. Undo brings it back."""
     memory, note = _note(scope, note_id, was)
-    removed = list(corrections.removal(memory, note))
-    return commit(scope, _draft(Kind.RETIRE, note, "Deleted on review.", removed))
+    return _commit_to(scope, note, Kind.RETIRE, "Deleted", list(corrections.removal(memory, note)))
 
 
 def _note(scope: Scope, note_id: str, was: str | None) -> tuple[Memory, Note]:
     memory = load_memory(scope)
     note = memory.by_id.get(note_id)
-    shown = note and redact(readable(note.text), scope.options.redact)
-    if not note or (was is not None and was.split() != (shown or "").split()):
+    if not note or (was is not None and was.split() != masked(scope, note.text).split()):
         raise ConflictError(f"{note_id} has changed or gone since it was shown. Look at it again.")
     return memory, note
 
 
-def _draft(kind: Kind, note: Note, reason: str, changed: Sequence[Edit]) -> Draft:
-    slot = f"edit:{digest(note.id)}"
-    return Draft(kind=kind, slot=slot, reason=reason, notes=(note.path,), edits=tuple(changed))
+def _commit_to(scope: Scope, note: Note, kind: Kind, verb: str, changed: list[Edit]) -> Outcome:
+    """Write to a note, and take what was proposed for its old text out of the inbox."""
+    slot, reason = f"edit:{digest(note.id)}", f"{verb} on review."
+    draft = Draft(kind=kind, slot=slot, reason=reason, notes=(note.path,), edits=tuple(changed))
+    outcome = commit(scope, draft)
+    proposals.drop_stale(scope, load_memory(scope).claims)
+    return outcome
 
 
-def _summaries(memory: Memory, note: Note, body: str) -> Iterator[Edit]:
-    """The description and index line follow the body where they repeated it."""
-    for summary in (summary for summary in note.summaries if summary.part is not Part.TITLE):
-        text = followed(summary.text, note.text, body, body)
-        if text != summary.text:
-            document = memory.documents[summary.path]
-            text = first_sentence(body) if text == body else " ".join(text.split())
-            if summary.part is Part.DESCRIPTION:
-                text = scalar(text, like=document.text[summary.start : summary.end])
-            yield edits.replace_span(document, summary.start, summary.end, text)
-
-
-def _writes_text(edit: Edit) -> bool:
-    return bool(edit.new) and edit.new != edit.old
-
-
-def _unmasked(scope: Scope, actual: str, typed: str) -> str:
-    """What the person saw masked or decoded goes back as it was, where they left it alone."""
-    shown = redact(readable(actual), scope.options.redact)
-    originals = dict(zip(shown.split(), actual.split(), strict=False))
-    aligned = len(shown.split()) == len(actual.split())
-    if aligned and len(set(actual.split())) == len(originals):
-        typed = re.sub(r"\S+", lambda word: originals.get(word[0], word[0]), typed)
-    if typed.count(MASK) > actual.count(MASK):
-        raise UsageError(
-            f"The text has a secret shown as {MASK}. Remove it, or edit the file itself."
-        )
-    return typed
-
-
-def _reworded(scope: Scope, change: Change, texts: Sequence[str]) -> Draft:
+def _reworded(
+    scope: Scope, change: Change, texts: Sequence[str], worded: Summaries
+) -> Draft | None:
+    """A change that is no correction, with these texts. None if it would add nothing."""
+    if change.kind is Kind.ADD and not any(map(str.strip, texts)):
+        return None
+    if not all(map(str.strip, texts)):
+        raise UsageError(f"{change.id} would lose text if a passage were empty. Reject it instead.")
     typed = iter(texts)
 
     def reworded(edit: Edit) -> Edit:
-        proposed = edit.new or ""
-        text = _unmasked(scope, proposed, next(typed).rstrip())
-        return edit.model_copy(update={"new": text + proposed[len(proposed.rstrip()) :]})
+        old, text = edit.new or "", next(typed).rstrip()
+        for document, note in added_notes(change, edit):
+            text = unmasked(scope, note.text, text.lstrip("\n"))
+            worded.follow(note, {s: s.text for s in note.summaries}, [(note.text, text)], text)
+            head = document.text[: note.start]
+            for summary, new in worded.settled().items():
+                source = corrections.summary_source(document, summary, new)
+                head = head[: summary.start] + source + head[summary.end :]
+            return edit.model_copy(update={"new": head + text + document.text[note.end :]})
+        new = unmasked(scope, old, text) + old[len(old.rstrip()) :]
+        return edit.model_copy(update={"new": new})
 
-    changed = tuple(reworded(edit) if _writes_text(edit) else edit for edit in change.edits)
+    changed = tuple(reworded(edit) if writes_text(edit) else edit for edit in change.edits)
     return Draft(
         **{name: getattr(change, name) for name in Draft.model_fields} | {"edits": changed}
     )
 
 
-def _recorrected(scope: Scope, change: Change, texts: Sequence[str]) -> list[Draft]:
+def _recorrected(
+    scope: Scope, change: Change, texts: Sequence[str], worded: Summaries
+) -> Draft | None:
+    """A correction with these texts for its claims. None if they are the notes' own."""
     memory = load_memory(scope)
+    offered = {r.claim: _ruling(scope, memory, change, r, proposed(r)) for r in change.revisions}
+    typed = [
+        _ruling(scope, memory, change, revision, text.strip())
+        for copies, text in zip(claim_groups(change), texts, strict=True)
+        for revision in copies
+    ]
+    by_wording = {wording(ruling.claim.text): ruling.new or "" for ruling in typed}
+    fixes = [ruling for ruling in typed if (ruling.new or "").split() != ruling.claim.text.split()]
+    fixes += [
+        replace(copy, new=by_wording.get(wording(copy.claim.text), copy.new))
+        for copy in with_copies(memory, with_bodies(memory, fixes))
+        if copy.claim not in {ruling.claim for ruling in typed}
+    ]
+    if not fixes:
+        return None
+    fixes = [replace(fix, new=_fitted(memory, fix.claim, fix.new or "")) for fix in fixes]
+    final = {ruling.claim: ruling.new or "" for ruling in (*typed, *fixes)}
+    revived = {claim.key for claim, text in final.items() if text}
+    # Summaries start from what the change would have made of them, which is what was shown.
+    shown = [r for r in offered.values() if r.new or r.claim.key not in revived]
+    before = {ruling.claim: ruling.new or "" for ruling in shown}
+    for path in dict.fromkeys(memory.by_id[claim.note].path for claim in final):
+        own = [claim for claim in final if memory.by_id[claim.note].path == path]
+        note = memory.by_id[own[0].note]
+        if not (body := corrections.file_after(memory, note, fixes)) and note.is_file:
+            continue
+        earlier = [r for r in shown if memory.by_id[r.claim.note].path == path]
+        was = corrections.file_after(memory, note, earlier)
+        summaries = corrections.summaries_of(memory, note)
+        start = {s: summary_after(s, earlier, was) for s in summaries if s not in final}
+        worded.follow(note, start, [(before.get(c, c.text), final[c]) for c in own], body)
+        worded.take({summary: final[summary] for summary in summaries if summary in final}, body)
+    return corrections.draft(memory, fixes, worded.settled())
 
-    def ruling(revision: Revision, typed: str) -> Ruling:
-        claim = memory.claims.get(revision.claim)
-        if claim is None:
-            raise ConflictError(f"{revision.path} has changed since {change.id} was proposed.")
-        new = _unmasked(scope, claim.text, " ".join(typed.split()))
-        verdict = Verdict.OUTDATED if revision.verdict is Verdict.DISPUTED else revision.verdict
-        return Ruling(
-            claim=claim,
-            verdict=verdict,
-            reason=change.reason,
-            evidence=change.evidence,
-            new=new and smallest_edit(claim.text, claim.text, new),
-            dated=revision.held_from or datetime.now(UTC),
-        )
 
-    rulings = [ruling(*pair) for pair in zip(change.revisions, texts, strict=True)]
-    return corrections.drafts(memory, [r for r in rulings if r.new != r.claim.text])
+def _ruling(scope: Scope, memory: Memory, change: Change, revision: Revision, text: str) -> Ruling:
+    claim = memory.claims.get(revision.claim)
+    if claim is None:
+        raise ConflictError(f"{revision.path} has changed since {change.id} was proposed.")
+    return Ruling(
+        claim=claim,
+        verdict=Verdict.OUTDATED if revision.verdict is Verdict.DISPUTED else revision.verdict,
+        reason=change.reason,
+        evidence=change.evidence,
+        new=unmasked(scope, claim.text, text),
+        dated=revision.held_from or datetime.now(UTC),
+    )
+
+
+def _fitted(memory: Memory, claim: Claim, text: str) -> str:
+    """Typed line breaks stay, within the claim's list item or quotation. Else its own do."""
+    if claim.part is not Part.BODY:
+        return " ".join(text.split())
+    if "\n" not in text:
+        return smallest_edit(claim.text, claim.text, text) if "\n" in claim.text else text
+    source = memory.documents[claim.path].text
+    markers = _MARKERS.match(source, source.rfind("\n", 0, claim.start) + 1, claim.start)
+    indent = re.sub(r"[^>\t]", " ", markers[0] if markers else "")
+    first, *rest = text.split("\n")
+    return "\n".join([first, *(indent + line if line else indent.rstrip() for line in rest)])

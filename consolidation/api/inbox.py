@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from consolidation.api import curate, review
+from consolidation.api import review
 from consolidation.api.conversation import Scene, scenes
 from consolidation.api.paging import Paged, paged
+from consolidation.api.passages import Passage, masked, passages
 from consolidation.changes import log
 from consolidation.changes.model import Change, Kind, Status
-from consolidation.memory.encoding import readable
 from consolidation.scope import Scope
 from consolidation.store import changes as table
 from consolidation.store import inbox as stored
 from consolidation.store import runs
 from consolidation.store.database import Database, open_store
-from consolidation.transcripts.redaction import redact
 
 PAGE_SIZE = 20
 _DECIDED = (Status.APPLIED, Status.REJECTED, Status.UNDONE, Status.CONFLICT)
@@ -23,9 +22,9 @@ _DECIDED = (Status.APPLIED, Status.REJECTED, Status.UNDONE, Status.CONFLICT)
 @dataclass(frozen=True)
 class Card:
     change: Change
-    passages: list[curate.Passage]
+    passages: list[Passage]
     """What a person may reword."""
-    kept: list[curate.Passage]
+    kept: list[Passage]
     """What a merge relies on and leaves alone, which its diff cannot show."""
     scenes: list[Scene]
     """Its quotes, each in its conversation."""
@@ -122,14 +121,14 @@ def _changes(rows: Sequence[table.Row]) -> list[Change]:
 def _cards(scope: Scope, db: Database, changes: Sequence[Change]) -> list[Card]:
     staged = scenes(db, [change.evidence for change in changes])
     return [
-        Card(change, curate.passages(scope, change), _kept(scope, change), own)
+        Card(change, passages(scope, change), _kept(scope, change), own)
         for change, own in zip(changes, staged, strict=True)
     ]
 
 
-def _kept(scope: Scope, change: Change) -> list[curate.Passage]:
+def _kept(scope: Scope, change: Change) -> list[Passage]:
     return [
-        curate.Passage(edit.path, redact(readable(edit.old.strip()), scope.options.redact))
+        Passage(edit.path, masked(scope, edit.old.strip()))
         for edit in change.edits
         if change.kind is Kind.MERGE and edit.old and edit.old == edit.new
     ]

@@ -9,7 +9,8 @@ import typer
 from rich.text import Text
 
 from consolidation.cli.app import READ, Json, Memory, ScopeName, app, chosen_scope
-from consolidation.cli.cards import print_card, quote_lines
+from consolidation.cli.cards import print_card
+from consolidation.cli.evidence import evidence_lines
 from consolidation.cli.output import console, plain, print_json, say
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ def _headline(note: "NoteView") -> Text:
 
 @app.command(rich_help_panel=READ)
 def why(
-    note: Annotated[str, typer.Argument(help="A note's path, id or name.")],
+    note: Annotated[str, typer.Argument(help="A note's path, id or name, or FILE:LINE.")],
     memory: Memory = None,
     scope: ScopeName = None,
     as_json: Json = False,
@@ -76,9 +77,14 @@ def why(
         return
     for view in story.notes:
         console().print(_headline(view), plain(view.text), sep="\n")
-        say("\nConfirmed by:" if view.support else "\nNothing has confirmed it yet.", "bold")
-        for confirmation in view.support:
-            console().print(*quote_lines(confirmation), sep="\n")
+        if view.support:
+            say("\nConfirmed by:", "bold")
+            quotes = evidence_lines(view.support, view.text, view.text, "--json has them all")
+            console().print(*list(quotes)[1:], sep="\n")
+        elif story.reworded and len(story.notes) == 1:
+            say(f"\nIt was worded on review, on the evidence of {story.reworded.id}.", "bold")
+        else:
+            say("\nNothing has confirmed it yet.", "bold")
         say()
     if not story.notes:
         say("This note is no longer in the folder.\n")

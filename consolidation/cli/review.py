@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,6 +20,7 @@ from consolidation.errors import DreamError, UsageError
 from consolidation.tally import counted
 
 if TYPE_CHECKING:
+    from consolidation.api.passages import Passage
     from consolidation.api.review import Outcome
     from consolidation.changes.model import Change
     from consolidation.scope import Scope
@@ -66,6 +68,7 @@ def _go_through(scope: "Scope", decided: Counter[str]) -> bool:
     from consolidation.api import review as api
 
     passed: set[str] = set()
+    unsaved: dict[str, str] = {}
     while waiting := [change for change in api.inbox(scope) if change.slot not in passed]:
         change = waiting[0]
         console().rule(plain(f"{len(waiting)} left in {scope.label}"), style="dim")
@@ -75,7 +78,7 @@ def _go_through(scope: "Scope", decided: Counter[str]) -> bool:
         if key == "q":
             return False
         try:
-            outcome = _carry_out(scope, key, waiting)
+            outcome = _edit(scope, change, unsaved) if key == "e" else _decide(scope, key, waiting)
         except DreamError as error:
             complain(str(error))
             continue
@@ -99,38 +102,73 @@ def _ask(change: "Change") -> str:
             return key
 
 
-def _carry_out(scope: "Scope", key: str, waiting: list["Change"]) -> "Outcome":
-    from consolidation.api import curate
+def _decide(scope: "Scope", key: str, waiting: list["Change"]) -> "Outcome":
     from consolidation.api import review as api
 
     change = waiting[0]
-    if key == "e":
-        return curate.amend(scope, change.id, _edited(scope, change))
     if key == "g":
         return api.apply(scope, [other.id for other in waiting if other.derived])
     decide = {"a": api.apply, "r": api.reject}.get(key)
     return decide(scope, [change.id]) if decide else api.Outcome()
 
 
-def _edited(scope: "Scope", change: "Change") -> list[str]:
-    from consolidation.api import curate
+def _edit(scope: "Scope", change: "Change", unsaved: dict[str, str]) -> "Outcome":
+    """Edit and accept. Text that is refused is printed, and kept in `unsaved` for another try."""
+    from consolidation.api.passages import passages
 
-    passages = curate.passages(scope, change)
-    if not passages:
+    if not (offered := passages(scope, change)):
         raise UsageError(f"{change.id} writes no text to edit. Accept or reject it.")
+    typed = _in_editor(change, unsaved.get(change.id) or _form(offered))
+    try:
+        return _amend(scope, change, typed, len(offered), unsaved)
+    except DreamError as error:
+        kept = unsaved[change.id]
+        raise UsageError(f"{error}\nYour text is kept for the next edit:\n{kept}") from None
+
+
+def _amend(
+    scope: "Scope", change: "Change", typed: str, count: int, unsaved: dict[str, str]
+) -> "Outcome":
+    """The editor opens again for a description or index line that cannot follow the text."""
+    from consolidation.api.curate import amend
+    from consolidation.api.summaries import SummaryError
+
+    unsaved[change.id] = typed
+    texts = _texts(typed, count)
+    try:
+        return amend(scope, change.id, texts)
+    except SummaryError as error:
+        say(error)
+        asked = error.passages
+    worded = _texts(_in_editor(change, _form(asked, "Check that it still holds")), len(asked))
+    summaries = {passage.key: text for passage, text in zip(asked, worded, strict=True)}
+    return amend(scope, change.id, texts, summaries)
+
+
+def _form(passages: Sequence["Passage"], hint: str = "Edit the text below") -> str:
+    return "".join(
+        f"{_DIVIDER}{' '.join(p.place.split()).rstrip(',')}. {hint}, and keep this line.\n"
+        f"{p.text}\n"
+        for p in passages
+    )
+
+
+def _texts(form: str, count: int) -> list[str]:
+    above, *texts = re.split(rf"^{_DIVIDER}.*\n?", form, flags=re.MULTILINE)
+    if count == 1 and not texts and above.strip():
+        return [above]
+    if len(texts) != count or above.strip():
+        raise UsageError(f"Nothing changed. Each text needs its {_DIVIDER}line above it.")
+    return texts
+
+
+def _in_editor(change: "Change", text: str) -> str:
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-    hint = "Edit the text below, and keep this line."
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, f"{change.id}.md")
-        file.write_text(
-            "".join(f"{_DIVIDER}{p.path}. {hint}\n{p.text}\n" for p in passages), "utf-8"
-        )
+        file.write_text(text, "utf-8")
         try:
             subprocess.run([*shlex.split(editor), str(file)], check=True)
-            text = file.read_text("utf-8-sig")
+            return file.read_text("utf-8-sig")
         except (OSError, ValueError, subprocess.CalledProcessError):
             raise UsageError(f"{editor} failed, so nothing changed. Check $EDITOR.") from None
-    texts = re.split(rf"^{_DIVIDER}.*\n?", text, flags=re.MULTILINE)[1:]
-    if len(texts) != len(passages):
-        raise UsageError(f"Keep each line that starts with {_DIVIDER.strip()} Nothing changed.")
-    return texts

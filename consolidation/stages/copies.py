@@ -1,6 +1,7 @@
-"""Find the copies of a claim, so that one correction covers them all (rule 7)."""
+"""Find the copies of a claim, so that one correction covers them all."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -22,7 +23,8 @@ from consolidation.verify.rulings import Ruling
 
 _LEANS_ON_CONTEXT = re.compile(r"\W*(?:it|its|this|that|they|their|these|he|she|his|her)\b", re.I)
 _HISTORY = re.compile(r"\b(?:was|were|had|used to|formerly|previously|originally)\b", re.I)
-_ENDING = ".!…。 "
+_MARKUP = re.compile(r'[`*\[\]"]|\((?!\))|(?<!\()\)')
+ENDING = ".!…。 "
 
 
 def with_bodies(memory: Memory, rulings: Sequence[Ruling]) -> list[Ruling]:
@@ -59,11 +61,11 @@ def with_copies(memory: Memory, rulings: Sequence[Ruling]) -> list[Ruling]:
     alike = defaultdict(list)
     for note in memory.notes if rulings else ():
         for claim in note.body_claims:
-            alike[_wording(claim.text)].append(claim)
+            alike[wording(claim.text)].append(claim)
     found = {(ruling.claim.path, ruling.claim.start): ruling for ruling in rulings}
     for ruling in rulings:
         note = memory.by_id[ruling.claim.note]
-        for copy in alike[_wording(ruling.claim.text)]:
+        for copy in alike[wording(ruling.claim.text)]:
             other = memory.by_id[copy.note]
             removes_instruction = other.instruction and not ruling.new
             if not removes_instruction and _same_subject(ruling, note, copy, other):
@@ -72,8 +74,9 @@ def with_copies(memory: Memory, rulings: Sequence[Ruling]) -> list[Ruling]:
     return list(found.values())
 
 
-def _wording(text: str) -> str:
-    return normal(text).rstrip(_ENDING)
+def wording(text: str) -> str:
+    """The same for each copy of a claim."""
+    return normal(text).rstrip(ENDING)
 
 
 def _same_subject(ruling: Ruling, note: Note, copy: Claim, other: Note) -> bool:
@@ -89,14 +92,35 @@ def _same_subject(ruling: Ruling, note: Note, copy: Claim, other: Note) -> bool:
 
 def substitutions(old: str, new: str) -> Iterator[tuple[str, str]]:
     """Each run of words that a rewrite replaces, with what replaces it."""
-    ours, theirs = list(tokens(old)), list(tokens(new))
-    steps = SequenceMatcher(None, [t[0] for t in ours], [t[0] for t in theirs], autojunk=False)
+    ours, theirs = _signed_tokens(old), _signed_tokens(new)
+    spelled = [[before + t[0] + after for before, t, after in side] for side in (ours, theirs)]
+    steps = SequenceMatcher(None, spelled[0], spelled[1], autojunk=False)
     for tag, first, last, start, end in steps.get_opcodes():
         if tag == "replace":
-            yield (
-                old[ours[first].start() : ours[last - 1].end()],
-                new[theirs[start].start() : theirs[end - 1].end()],
-            )
+            gone = old[ours[first][1].start() : ours[last - 1][1].end()]
+            come = new[theirs[start][1].start() : theirs[end - 1][1].end()]
+            if ours[first][0] != theirs[start][0]:
+                gone, come = ours[first][0] + gone, theirs[start][0] + come
+            if ours[last - 1][2] != theirs[end - 1][2]:
+                gone, come = gone + ours[last - 1][2], come + theirs[end - 1][2]
+            yield gone, come
+
+
+def _signed_tokens(text: str) -> list[tuple[str, re.Match[str], str]]:
+    """Each token between what belongs to it, as in `$20`, `5%` and `print()`."""
+
+    def sign(char: str) -> str:
+        return char if char and (char in "%#" or unicodedata.category(char) == "Sc") else ""
+
+    def after(end: int) -> str:
+        return "()" if text.startswith("()", end) else sign(text[end : end + 1])
+
+    return [(sign(text[t.start() - 1 : t.start()]), t, after(t.end())) for t in tokens(text)]
+
+
+def plain_substitutions(old: str, new: str) -> Iterator[tuple[str, str]]:
+    """Those that leave backticks, brackets and emphasis as they are, wherever they are made."""
+    return (s for s in substitutions(old, new) if _MARKUP.findall(s[0]) == _MARKUP.findall(s[1]))
 
 
 def followed(summary: str, old: str, new: str, body: str) -> str:
@@ -104,26 +128,33 @@ def followed(summary: str, old: str, new: str, body: str) -> str:
 
     Empty if nothing true is left of it.
     """
-    if copy := phrase_pattern(old.rstrip(_ENDING)).search(summary):
+    if copy := phrase_pattern(old.rstrip(ENDING)).search(summary):
         rest = summary[copy.end() :]
         if not new:
-            return (summary[: copy.start()] + rest.lstrip(_ENDING)).strip()
+            return (summary[: copy.start()] + rest.lstrip(ENDING)).strip()
         return (
             summary[: copy.start()]
-            + smallest_edit(copy[0], old.rstrip(_ENDING), new.rstrip(_ENDING))
+            + smallest_edit(copy[0], old.rstrip(ENDING), new.rstrip(ENDING))
             + rest
         )
-    result = summary
-    for gone, come in substitutions(old, new):
-        pattern = phrase_pattern(gone)
-        if terms(gone) and not pattern.search(body):  # If it still stands there, it is still true.
-            result = pattern.sub(come.replace("\\", "\\\\"), result)
+    result = _substituted(summary, old, new, body)
     lost = terms(result) & terms(old) - terms(body)
-    shortened = _wording(result) in _wording(old) and _wording(result) not in normal(body)
+    shortened = wording(result) in wording(old) and wording(result) not in normal(body)
     paraphrase = not new and 2 * len(lost) >= len(terms(result)) > 0
+    outdated = new and literals(result) & literals(old) - literals(body)
+    if outdated and terms(result) <= terms(f"{old} {new}"):
+        return new
     if shortened or (paraphrase and literals(result) <= literals(f"{old} {body}")):
         return new
     return result
+
+
+def _substituted(summary: str, old: str, new: str, body: str) -> str:
+    for gone, come in plain_substitutions(old, new):
+        pattern = phrase_pattern(gone)
+        if terms(gone) and not pattern.search(body):  # If it still stands there, it is still true.
+            summary = pattern.sub(come.replace("\\", "\\\\"), summary)
+    return summary
 
 
 def summary_after(summary: Claim, rulings: Sequence[Ruling], body: str) -> str:
@@ -136,5 +167,5 @@ def summary_after(summary: Claim, rulings: Sequence[Ruling], body: str) -> str:
         if summary.part is not Part.TITLE:
             text = followed(text, old, new, body)
         elif any(literals(gone) & literals(text) for gone, _ in substitutions(old, new)):
-            text = followed(text, old, new, body) or text
+            text = _substituted(text, old, new, body)
     return text

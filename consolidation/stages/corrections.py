@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from consolidation.changes import edits
 from consolidation.changes.model import Draft, Edit, Kind, Revision, Verdict
-from consolidation.language import first_sentence, literals
+from consolidation.language import digest, first_sentence, literals
 from consolidation.memory import Memory
 from consolidation.memory.front_matter import scalar
 from consolidation.memory.notes import Claim, Document, Note, Part
@@ -25,7 +25,7 @@ def drafts(memory: Memory, rulings: Sequence[Ruling]) -> list[Draft]:
     for ruling in rulings:
         if ruling.claim.key not in fixed:
             doubts[frozenset([ruling.claim.note, *(n.id for n in ruling.related)])].append(ruling)
-    return [_draft(memory, group) for group in (*_groups(memory, fixes), *doubts.values())]
+    return [draft(memory, group) for group in (*_groups(memory, fixes), *doubts.values())]
 
 
 def _sparing_summaries(memory: Memory, rulings: Sequence[Ruling]) -> Iterator[Ruling]:
@@ -61,7 +61,10 @@ def _groups(memory: Memory, fixes: Sequence[Ruling]) -> list[list[Ruling]]:
     return [members for _, members in groups]
 
 
-def _draft(memory: Memory, rulings: list[Ruling]) -> Draft:
+def draft(
+    memory: Memory, rulings: Sequence[Ruling], summaries: Mapping[Claim, str] | None = None
+) -> Draft:
+    """One change for these rulings. Summaries follow them, unless their new texts are given."""
     by_note = defaultdict(list)
     for ruling in rulings:
         by_note[memory.by_id[ruling.claim.note]].append(ruling)
@@ -78,7 +81,7 @@ def _draft(memory: Memory, rulings: list[Ruling]) -> Draft:
         slot=f"claim:{min(ruling.claim.key for ruling in rulings)}",
         reason=" ".join(dict.fromkeys(ruling.reason for ruling in rulings)),
         notes=tuple(dict.fromkeys(note.path for note in (*by_note, *related))),
-        edits=() if is_flag else tuple(_edits(memory, by_note)),
+        edits=() if is_flag else tuple(_edits(memory, by_note, summaries)),
         evidence=tuple(evidence),
         revisions=tuple(_revision(memory, ruling) for ruling in rulings),
     )
@@ -105,36 +108,76 @@ def _body_after(note: Note, fixes: Sequence[Ruling]) -> str:
     return "\n\n".join(filter(None, (new.get(claim, claim.text) for claim in note.body_claims)))
 
 
-def _edits(memory: Memory, by_note: dict[Note, list[Ruling]]) -> Iterator[Edit]:
+def file_after(memory: Memory, note: Note, fixes: Sequence[Ruling]) -> str:
+    """The claims of the note's file once the fixes are carried out."""
+    bodies = (_body_after(other, fixes) for other in memory.documents[note.path].notes)
+    return "\n\n".join(filter(None, bodies))
+
+
+def summaries_of(memory: Memory, note: Note) -> list[Claim]:
+    """The description and index lines that may repeat a note. A `[[name]]` is an address."""
+    if note.is_file:
+        return [
+            summary
+            for summary in note.summaries
+            if not memory.documents[summary.path].text.endswith("[[", 0, summary.start)
+        ]
+    return [
+        Claim(digest(e.path, e.target, e.hook), note.path, e.path, *span, e.hook, Part.HOOK)
+        for e in memory.entries_to.get(note.path, ())
+        if e.hook
+        for span in [(e.hook_start, e.hook_start + len(e.hook))]
+    ]
+
+
+def _edits(
+    memory: Memory, by_note: dict[Note, list[Ruling]], summaries: Mapping[Claim, str] | None
+) -> Iterator[Edit]:
     removed = defaultdict(list)
     for note, fixes in by_note.items():
         document, body = memory.documents[note.path], _body_after(note, fixes)
         if note.is_file and not body:
-            yield edits.delete(document)
-            for entry in memory.entries_to.get(note.path, ()):
-                yield edits.replace_span(memory.documents[entry.path], entry.start, entry.end, "")
+            yield from removal(memory, note)
             continue
         for fix in (fix for fix in fixes if fix.claim.part is Part.BODY):
             if fix.new:
                 yield edits.replace_span(document, fix.claim.start, fix.claim.end, fix.new)
             else:
                 removed[note.path].append((fix.claim.start, fix.claim.end))
-        for summary in note.summaries:
-            if (text := summary_after(summary, fixes, body)) != summary.text:
-                text = text or first_sentence(body)
-                yield _summary_edit(memory.documents[summary.path], summary, text)
     for path, spans in removed.items():
         document = memory.documents[path]
         yield from (edits.replace_span(document, *span, "") for span in cuts(document.text, spans))
-    yield from _pointer_edits(memory, by_note)
+    texts = _summaries_after(memory, by_note) if summaries is None else summaries
+    yield from summary_edits(memory.documents, texts)
 
 
-def _summary_edit(document: Document, summary: Claim, text: str) -> Edit:
-    source = document.text[summary.start : summary.end]
-    new = " ".join(text.split())
+def _summaries_after(memory: Memory, by_note: dict[Note, list[Ruling]]) -> dict[Claim, str]:
+    """The summaries that change. Those of a file that is deleted go with it."""
+    texts = {}
+    for note in {note.path: note for note in by_note}.values():
+        fixes = [fix for other, own in by_note.items() if other.path == note.path for fix in own]
+        summaries = summaries_of(memory, note)
+        body = file_after(memory, note, fixes) if summaries else ""
+        for summary in summaries if body or not note.is_file else ():
+            if (text := summary_after(summary, fixes, body)) != summary.text:
+                texts[summary] = text or (first_sentence(body) if note.is_file else "")
+    return texts
+
+
+def summary_edits(documents: Mapping[str, Document], texts: Mapping[Claim, str]) -> Iterator[Edit]:
+    """The edits that give these summaries these texts."""
+    for summary, text in texts.items():
+        document = documents[summary.path]
+        source = summary_source(document, summary, text)
+        yield edits.replace_span(document, summary.start, summary.end, source)
+
+
+def summary_source(document: Document, summary: Claim, text: str) -> str:
+    """The text as it is written in the summary's place: on one line, and as YAML if need be."""
+    source, new = document.text[summary.start : summary.end], " ".join(text.split())
     if summary.part is Part.DESCRIPTION:
-        new = _respelled(source, summary.text, new) or scalar(new, like=source)
-    return edits.replace_span(document, summary.start, summary.end, new)
+        return _respelled(source, summary.text, new) or scalar(new, like=source)
+    return new
 
 
 def _respelled(source: str, old: str, new: str) -> str | None:
@@ -144,21 +187,6 @@ def _respelled(source: str, old: str, new: str) -> str | None:
             return None
         source, old = source.replace(gone, come), old.replace(gone, come)
     return source if old == new else None
-
-
-def _pointer_edits(memory: Memory, by_note: dict[Note, list[Ruling]]) -> Iterator[Edit]:
-    """An index line that leads to a longer file may repeat a sentence of it."""
-    fixes: dict[str, list[Ruling]] = defaultdict(list)
-    for note, rulings in by_note.items():
-        if not note.is_file:
-            fixes[note.path] += rulings
-    for path, rulings in fixes.items():
-        body = "\n".join(_body_after(note, rulings) for note in memory.documents[path].notes)
-        for entry in memory.entries_to.get(path, ()):
-            end = entry.hook_start + len(entry.hook)
-            hook = Claim("", path, entry.path, entry.hook_start, end, entry.hook, Part.HOOK)
-            if entry.hook and (text := summary_after(hook, rulings, body)) != entry.hook:
-                yield _summary_edit(memory.documents[entry.path], hook, text)
 
 
 def cuts(text: str, spans: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:

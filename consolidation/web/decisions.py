@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from consolidation.api import curate, inbox, listing, review
 from consolidation.api.review import Outcome
+from consolidation.api.summaries import SummaryError
 from consolidation.changes.model import Kind
 from consolidation.errors import DreamError
 from consolidation.scope import Scope
@@ -42,7 +43,21 @@ class Everything(Sent):
     kind: Kind | None = None
 
 
-class Amendment(Sent):
+class Edited(Sent):
+    """Each box for a description or a part of an index line sends one of each."""
+
+    summary_key: tuple[str, ...] = ()
+    summary_was: tuple[str, ...] = ()
+    """Empty if the person was asked about it, and so means its text even if it is unchanged."""
+    summary: tuple[str, ...] = ()
+
+    @property
+    def summaries(self) -> dict[str, str]:
+        boxes = zip(self.summary_key, self.summary_was, self.summary, strict=False)
+        return {key: text for key, was, text in boxes if not was or text.split() != was.split()}
+
+
+class Amendment(Edited):
     change: str
     text: tuple[str, ...] = ()
 
@@ -51,7 +66,7 @@ class WholeRun(Sent):
     run: str
 
 
-class NoteEdit(Sent):
+class NoteEdit(Edited):
     note: str
     was: str = ""
     """The text as it was shown, so that a newer edit by the agent is not overwritten."""
@@ -66,6 +81,8 @@ class Pin(Sent):
 def _answer(visit: Visit, form: Sent, act: Callable[[], Notice]) -> Response:
     try:
         return visit.go_back(form.back, act())
+    except SummaryError as error:
+        return visit.go_back(form.back, Notice(str(error), refused=True, asked=error.passages))
     except DreamError as error:
         return visit.go_back(form.back, Notice(str(error), refused=True))
 
@@ -87,7 +104,8 @@ def accept_all(visit: InScope, form: Annotated[Everything, Form()]) -> Response:
 
 @router.post("/amend")
 def amend(visit: InScope, form: Annotated[Amendment, Form()]) -> Response:
-    return _carry_out(visit, form, lambda: curate.amend(visit.scope, form.change, form.text))
+    edit = partial(curate.amend, visit.scope, form.change, form.text, form.summaries)
+    return _carry_out(visit, form, edit)
 
 
 @router.post("/undo-run")
@@ -97,7 +115,7 @@ def undo_run(visit: InScope, form: Annotated[WholeRun, Form()]) -> Response:
 
 @router.post("/edit-note")
 def edit_note(visit: InScope, form: Annotated[NoteEdit, Form()]) -> Response:
-    edit = partial(curate.edit_note, visit.scope, form.note, form.text, form.was)
+    edit = partial(curate.edit_note, visit.scope, form.note, form.text, form.was, form.summaries)
     return _carry_out(visit, form, edit, "Saved the note.")
 
 

@@ -60,6 +60,7 @@ def note_page(visit: InScope, id: str, page: PageNumber = 1) -> Response:
         notes=shown,
         support=conversation.in_context(visit.scope, [note.support[-3:] for note in shown.items]),
         history=inbox.cards(visit.scope, story.history[::-1][:ROWS]),
+        reworded=story.reworded,
         older=max(len(story.history) - ROWS, 0),
         pinned=listing.pinned(visit.scope),
     )
@@ -114,7 +115,9 @@ def search_page(visit: InScope, q: str = "", layer: str = "") -> Response:
         if q
         else []
     )
-    results = [(hit, _matches_marked(*excerpt(hit.text, q))) for hit in hits]
+    results = [
+        (hit, _matches_marked(*excerpt(hit.text, q, markdown=not hit.session))) for hit in hits
+    ]
     return visit.show("search", results=results, q=q, layer=layer, warnings=tally.notices)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from consolidation.api.passages import Passage
 from consolidation.api.review import Outcome
 from consolidation.changes.model import Change, Kind, Status
 from consolidation.tally import counted
@@ -22,6 +23,8 @@ class Notice:
     text: str
     refused: bool = False
     """The request was turned down as a whole, and `text` says why."""
+    asked: tuple[Passage, ...] = ()
+    """The summaries that the person has to check before an edit is saved."""
     failed: tuple[Change, ...] = ()
     done: tuple[str, ...] = ()
     opposite: str | None = None

@@ -1,4 +1,4 @@
-"""One correction covers every copy of the claim (rule 7)."""
+"""One correction covers every copy of the claim."""
 
 from datetime import UTC, datetime
 
@@ -7,6 +7,7 @@ import pytest
 from consolidation.changes.model import Verdict
 from consolidation.memory import load_memory
 from consolidation.memory.notes import Part
+from consolidation.stages.copies import followed
 from consolidation.stages.corrections import drafts
 from consolidation.verify.rulings import Ruling
 
@@ -42,3 +43,16 @@ def test_a_corrected_description_reaches_its_sentence_and_the_index_line(scope):
 )
 def test_a_sentence_that_says_something_else_with_that_value_stays(scope, body):
     assert written(scope, body) == set()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "summary", "expected"),
+    [
+        ("Use `a1`, never `print()`.", "Use `b2`.", "`a1`, never `print()`", "Use `b2`."),
+        ("Call `stop()` first.", "Call `halt` first.", "needs `stop()`", "needs `halt`"),
+        ("It costs $20.", "It costs €25.", "$20 a month", "€25 a month"),
+        ("It costs $20.", "It costs $25.", "20 dollars", "25 dollars"),
+    ],
+)
+def test_a_summary_takes_a_value_whole_and_its_markup_stays_paired(old, new, summary, expected):
+    assert followed(summary, old, new, new) == expected

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from consolidation.api import listing, night, review
+from consolidation.api import inbox, listing, night, review
 from consolidation.changes.model import Status
 from consolidation.focus import Focus
 from consolidation.stages.ingest import ingest
@@ -12,6 +12,7 @@ from consolidation.tally import Tally
 from tests.support.browser import chromium, in_browser, new_page
 from tests.support.files import snapshot, user, write_note, write_session
 from tests.support.proposed import correct
+from tests.web.test_pages import propose_notes
 
 pytestmark = in_browser
 expect.set_options(timeout=30_000)
@@ -150,7 +151,7 @@ def test_a_note_is_edited_pinned_and_deleted_and_a_refused_edit_is_kept(page, sc
     page.get_by_role("link", name="Notes").click()
     note = page.locator(".note", has_text="day.md")
     note.get_by_text("Edit").click()
-    note.get_by_role("textbox").fill("Deploys happen daily.")
+    note.get_by_label("The note's text").fill("Deploys happen daily.")
     click(page, note, "Save")
     assert text(scope, "day").endswith("\nDeploys happen daily.\n")
     click(page, note, "Pin")
@@ -161,13 +162,89 @@ def test_a_note_is_edited_pinned_and_deleted_and_a_refused_edit_is_kept(page, sc
 
     note = page.locator(".note", has_text="fax.md")
     note.get_by_text("Edit").click()
-    note.get_by_role("textbox").fill("Invoices are sent by post.")
+    note.get_by_label("The note's text").fill("Invoices are sent by post.")
     theirs = text(scope, "fax").replace("by fax", "by e-mail")
     (scope.memory / "fax.md").write_text(theirs, "utf-8")
     click(page, note, "Save")
     expect(page.get_by_role("status")).to_contain_text("changed or gone since it was shown")
-    expect(note.get_by_role("textbox")).to_have_value("Invoices are sent by post.")
+    expect(note.get_by_label("The note's text")).to_have_value("Invoices are sent by post.")
     assert text(scope, "fax") == theirs
+
+
+def test_no_key_press_is_lost_even_past_the_end_of_the_page(page, scope):
+    propose_notes(scope, range(inbox.PAGE_SIZE))
+    page.reload()
+    with store_lock(scope):
+        keys(page, *"a" * (inbox.PAGE_SIZE + 2), "r")
+    expect(page.locator(".card")).to_have_count(1)
+    settle(page)
+    assert page.locator(".notice.bad").count() == 0
+    decided = [len(review.list_changes(scope, [s])) for s in (Status.APPLIED, Status.REJECTED)]
+    assert decided == [inbox.PAGE_SIZE + 2, 1]
+
+
+def test_no_button_moves_when_its_card_becomes_current(page):
+    measure = """item => {
+        const places = () => JSON.stringify(
+            [...item.querySelectorAll("button, summary")].map((b) => b.getBoundingClientRect()));
+        const before = places();
+        item.focus({preventScroll: true});
+        return item.matches(".current") && places() === before;
+    }"""
+    base = page.url.removesuffix("inbox")
+    for view in ("inbox", "notes", "list"):
+        page.goto(base + view)
+        assert page.locator("[data-item]").nth(1).evaluate(measure), view
+
+
+def test_no_key_and_no_other_decision_loses_typed_text(page, scope, pending):
+    port, typed = card(page, pending.port), "Staging listens on port 7000.\nAsk Ana."
+    port.get_by_text("Edit").click()
+    port.get_by_role("textbox").fill(typed)
+    keys(page, "Tab", "a", "r", "2")
+    port.locator("h2").click()
+    keys(page, "a", "r")
+    page.get_by_role("button", name="Accept all").click()
+    expect(page.get_by_role("status")).to_contain_text("Save or cancel your edit first")
+    assert len(review.inbox(scope)) == 4
+    review.reject(scope, [pending.port.id])
+    click(page, card(page, pending.fax), "Reject")
+    expect(port.get_by_role("textbox")).to_have_value(typed)
+    inbox.reopen(scope, [pending.port.id])
+    click(page, port, "Save and accept")
+    assert f"{typed} It is rebuilt weekly." in text(scope, "port")
+
+
+def test_typing_the_old_words_back_is_a_rejection_that_can_be_taken_back(page, scope, pending):
+    day = card(page, pending.day)
+    day.get_by_text("Edit").click()
+    day.get_by_role("textbox").fill("Deploys happen on Tuesdays.")
+    click(page, day, "Save and accept")
+    assert status(scope, pending.day) is Status.REJECTED
+    click(page, page.get_by_role("status"), "Undo")
+    expect(day).to_be_visible()
+
+
+def test_an_index_line_follows_an_edit_or_is_offered_beside_it(page, scope, pending):
+    index = scope.memory / "MEMORY.md"
+    index.write_text("- [Tuesday deploys](day.md) — each Tuesday, says Ana\n")
+    page.goto(page.url.replace("inbox", "note?id=day.md"))
+    note = page.locator(".note")
+
+    def save(body):
+        note.get_by_text("Edit").click()
+        note.get_by_label("The note's text").fill(body)
+        click(page, note, "Save")
+
+    save("Deploys happen on Fridays.")
+    assert index.read_text() == "- [Friday deploys](day.md) — each Friday, says Ana\n"
+    save("Ship whenever it is ready.")
+    assert "Fridays" in text(scope, "day")
+    expect(note.get_by_label("The index title of day.md")).to_be_focused()
+    note.get_by_label("The index title of day.md").fill("Shipping [any day")
+    click(page, note, "Save")
+    assert index.read_text() == "- [Shipping \\[any day](day.md) — each Friday, says Ana\n"
+    assert text(scope, "day").count("Ship whenever it is ready.") == 2
 
 
 def test_text_is_never_markup_and_every_page_fits_a_phone(page, scope):

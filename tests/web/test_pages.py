@@ -5,14 +5,19 @@ from datetime import UTC, datetime
 
 import pytest
 
-from consolidation.api import conversation, inbox, review
+from consolidation.api import conversation, inbox, night, review
 from consolidation.changes import edits, proposals
 from consolidation.changes.model import Draft, Kind, Status
+from consolidation.focus import Focus
 from consolidation.memory import load_memory
 from consolidation.store import runs
 from consolidation.store.database import database_path, open_store
 from consolidation.store.usage import Usage, add_usage
 from tests.support.files import snapshot, write_note
+from tests.support.looking_model import LookingModel, Step, grep
+from tests.support.model_server import ModelServer
+from tests.support.repository import Repo, with_projects
+from tests.support.scripted_model import night as model_night
 
 
 def propose_notes(scope, numbers, kind=Kind.ADD):
@@ -109,6 +114,40 @@ def test_a_quote_outlives_its_conversation(client, scope, pending):
     page = client.get("change", params={"id": pending.port.id}).text
     assert "<mark>staging moved to port 6543</mark>" in page
     assert "no longer stored" in page
+
+
+def test_a_card_gives_the_file_line_and_commit_of_a_quote_from_the_checkout(
+    client, scope, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
+    write_note(scope, "schema", "The schema's current version: V7.")
+    repo, schema = Repo(tmp_path / "project"), "// The schema.\n\nconst SCHEMA_VERSION = {};\n"
+    repo.commit({"db/schema.ts": schema.format(7)})
+    commit = repo.commit({"db/schema.ts": schema.format(9)})
+    new = "The schema's current version: V9."
+    model = LookingModel(Step("V7", [grep("schema_version")], ["SCHEMA_VERSION = 9"], new))
+    with ModelServer(model) as server:
+        model_night(with_projects(scope, repo.folder), server, Focus(("check",)), apply="none")
+    page = client.get("inbox").text
+    assert f"db/schema.ts:3 at commit {commit[:7]}" in page
+    assert "<mark>const SCHEMA_VERSION = 9;</mark>" in page
+
+
+def test_a_note_shows_the_evidence_of_its_accepted_rewrite(client, scope, pending):
+    review.apply(scope, [pending.port.id])
+    note = client.get("note?id=port.md").text.partition("Changes to this file")[0]
+    assert "<mark>staging moved to port 6543</mark>" in note
+    assert "No session has confirmed" not in note
+
+
+def test_search_shows_pages_and_notes_as_plain_text(client, scope):
+    write_note(scope, "cache", "**Never** clear the `redis` cache in __init__.py, see [why](x.md).")
+    night.run(scope.with_options(apply="safe"), Focus(stages=("wiki",)))
+    for layer in ("wiki", "notes"):
+        page = client.get("search", params={"q": "clear", "layer": layer}).text
+        found = re.sub("</?mark>", "", " ".join(re.findall(r'<p dir="auto">(.*)</p>', page)))
+        assert "Never clear the redis cache in __init__.py, see why" in found
+        assert not re.search(r"[#*`]|\]\(", found)
 
 
 def test_notes_are_filtered_by_verdict_and_lead_to_their_evidence(client, pending):
