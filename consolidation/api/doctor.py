@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel
-
 from consolidation.changes.disk import is_writable
-from consolidation.engines.transports.calls import prepare, transport_for
-from consolidation.engines.transports.request import Fault, Request
+from consolidation.engines.transports.health import check_engine
+from consolidation.engines.transports.request import Fault
 from consolidation.errors import DreamError, NewerStoreError, StoreError
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
@@ -29,10 +27,6 @@ class Check:
     state: State
     message: str
     """What was found and, unless all is well, how to mend it."""
-
-
-class Greeting(BaseModel):
-    word: str
 
 
 def doctor(scope: Scope, *, ask: bool = False) -> list[Check]:
@@ -148,20 +142,7 @@ def _embeddings(scope: Scope) -> Check:
 
 
 def _engine(scope: Scope, *, ask: bool) -> Check:
-    options = scope.options
-    if options.engine == "offline":
-        return Check("key", "ok", "The offline engine needs none.")
-    call = prepare(options, Request("greeting", "Be brief.", "Say hello.", Greeting, max_output=50))
-    transport = transport_for(options)
     try:
-        transport.open()
-        try:
-            fault = transport.send(call).fault if ask else None
-        finally:
-            transport.close()
-    except Fault as raised:
-        fault = raised
-    if fault:
+        return Check("key", "ok", check_engine(scope.options, ask=ask))
+    except Fault as fault:
         return Check("key", "failed", fault.message)
-    tried = "It answers." if ask else "Give --ask to send it one tiny request."
-    return Check("key", "ok", f"The {options.engine} engine is set up for {call.model}. {tried}")
