@@ -3,13 +3,17 @@
 Redaction keeps the number of lines, and redacting twice changes nothing more.
 """
 
+import hashlib
+import inspect
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import cast
 
-from consolidation.transcripts.secret_rules import MASK, RULES, masked
+from consolidation.transcripts import secret_names, secret_rules, secret_shapes
+from consolidation.transcripts.secret_rules import MASK, RULES, is_generated, masked
 
-__all__ = ["MASK", "redact", "redact_all", "secret_line"]
+__all__ = ["MASK", "redact", "redact_all", "removed_values", "rules_digest", "secret_line"]
 
 _ANY_HINT = "|".join(f"(?:{rule.hint})" for rule in RULES)
 
@@ -43,6 +47,25 @@ def redact_all(texts: Sequence[str], patterns: Sequence[str] = ()) -> list[str]:
         for place in map(suspects.__getitem__, hinted(rule.hint, column)):
             done[place] = rule.apply(done[place])
     return [_redact_configured(text, patterns) for text in done] if patterns else done
+
+
+def rules_digest(patterns: Sequence[str] = ()) -> str:
+    """A hash that changes whenever the built-in rules or these patterns do."""
+    sources = map(inspect.getsource, (secret_names, secret_rules, secret_shapes))
+    return hashlib.sha256("\0".join([*sources, *sorted(patterns)]).encode()).hexdigest()
+
+
+def removed_values(text: str, redacted: str) -> set[str]:
+    """The secrets that were masked, where they are distinctive enough to be known by themselves."""
+    values, place = set(), 0
+    pieces = redacted.split(MASK)
+    for number, (before, after) in enumerate(pairwise(pieces), 2):
+        start = place + len(before)
+        place = len(text) - len(after) if number == len(pieces) else text.find(after, start + 1)
+        if place < 0:
+            break
+        values.add(text[start:place])
+    return {v for v in values if len(v) >= 8 and (re.search(r"\d", v) or is_generated(v))}
 
 
 def _redact_configured(text: str, patterns: Sequence[str]) -> str:

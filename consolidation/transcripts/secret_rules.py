@@ -5,44 +5,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from consolidation.transcripts.secret_names import KIND_OF_KEY, Label, label_of
+from consolidation.transcripts.secret_shapes import MARKED_KEY, MARKS, VENDOR_KEY
+
 MASK = "[redacted]"
 
-_VENDOR_KEYS = r"""
-    sk-(?:ant|proj|svcacct|admin|or|lf)-[\w-]{16,}
-    sk-[\w-]{0,24}[A-Za-z0-9]{20}[\w-]*
-    [sr]k_(?:live|test)_\w{10,}
-    whsec_[\w+/=]{20,}
-    gh[pousr]_[A-Za-z0-9]{20,}
-    github_pat_\w{22,}
-    gl(?:pat|rt|dt|ptt)-[\w-]{20,}
-    (?:AKIA|ASIA)[A-Z0-9]{16}\b
-    AIza[\w-]{30,}
-    GOCSPX-[\w-]{20,}
-    ya29\.[\w-]{20,}(?:\.[\w-]+)*
-    x(?:ox[abeoprs]|app)-[\w-]{10,}
-    hooks\.slack\.com/(?:services|workflows)/[\w/]{20,}
-    discord(?:app)?\.com/api/webhooks/\d+/[\w-]{20,}
-    (?:hf|npm|gsk|r8|sbp|dop_v1|doo_v1|lin_api|ntn|shpat|shpss|secret)_[A-Za-z0-9]{30,}
-    (?:xai|pplx|nvapi|tvly)-[\w-]{0,8}[A-Za-z0-9]{20}[\w-]*
-    (?:dckr_pat|sb_secret|lsv2_pt|lsv2_sk|glsa|sntrys|pcsk)_[\w-]{24,}
-    pn[ub]_[A-Za-z0-9]{30,}
-    pypi-Ag[\w-]{30,}
-    SG\.[\w-]{16,}\.[\w-]{16,}
-    hv[sb]\.[\w-]{24,}
-    dapi[0-9a-f]{32}
-    SK[0-9a-f]{32}\b
-    ATATT[\w=-]{30,}
-    \d{8,10}:AA[\w-]{33}
-    AGE-SECRET-KEY-1[A-Z0-9]{50,}
-    eyJ[\w-]{8,2000}\.eyJ[\w-]{4,}\.[\w-]{4,}
-"""
-_VENDOR = "|".join(_VENDOR_KEYS.split())
 _PASSWORDS = "password|passwd|passphrase|pwd|pass"
 _NAMES = f"{_PASSWORDS}|secret|token|credentials?|key_base|key"
-_KIND_OF_KEY = re.compile(
-    r"(?i)(?:api|access|secret|private|auth|signing|encryption|master|license|account|client|app"
-    r"|service_role|subscription|openai|anthropic|stripe)[_ -]?\Z"
-)
+_KIND_OF_KEY = re.compile(rf"(?i)(?:{KIND_OF_KEY})[_ -]?\Z")
 _ASSIGNS = r"""\\?["'`*\]]{0,3}[ \t]{0,40}(?:: ?(?:str|string) ?=|:=|=>|[:=])"""
 _QUOTED = (
     r"""\\"(?P<escaped>[^"\\\n]{1,4000})\\"|"(?P<double>(?:[^"\\\n]|\\.){1,4000})"|"""
@@ -68,6 +38,11 @@ _CODE = re.compile(
 _VARIABLE = re.compile(
     r"[a-z]+(?:_[a-z]+)+\d?$|[A-Z]+(?:_[A-Z0-9]+)+$|(?i:[a-z_]*(?:password|secret|token|key))$"
 )
+_PLACE = re.compile(r"(?:~|\.{0,2})/[a-z._][\w.-]*/|/(?:Users|Volumes)/|[\w+]+://|arn:|[A-Z]:\\")
+_UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_SPEAKABLE = re.compile(r"(?i)(?=...)(?:[^aeiouy]{0,3}[aeiouy]{1,3}[^aeiouy]?)++[^aeiouy]{0,3}")
+_BASE64 = re.compile(r"(?=.*[a-z][A-Z])(?=.*\d)[\w+/-]{20,}=*")
 _BASE64_LINE = re.compile(r"[A-Za-z0-9+/=]{16,}")
 _ISSUER = re.compile(
     r"4(?:\d{15}|\d{12})|(?:5[1-5]|2[2-7]|35|62|64|65)\d{14}|6011\d{12}|3[47]\d{13}|3[068]\d{12}"
@@ -157,6 +132,82 @@ def _is_random(match: re.Match[str], value: str) -> bool:
     return not wordlike and not _CODE.match(value) and _is_given(match, value)
 
 
+def is_generated(value: str) -> bool:
+    """Whether the value holds a long run of letters and digits that is not made of words."""
+    joined = re.sub(r"[+/_-]", "", value) if _BASE64.fullmatch(value) else value
+    for run in re.findall(r"[A-Za-z0-9]{12,}", joined[:400]):
+        in_words = sum(len(part) for part in _PART.findall(run) if _SPEAKABLE.fullmatch(part))
+        digits = len(re.findall(r"\d+", run))
+        choppy = digits > 2 or digits + len(_PART.findall(run)) > 0.4 * len(run)
+        if not run.isdigit() and (choppy or in_words < 0.6 * len(run)):
+            return True
+    return bool(_UUID.fullmatch(value))
+
+
+def _fits(label: Label | None, match: re.Match[str], value: str) -> bool:
+    """Whether the value can be the secret that its label announces."""
+    if not label or not _is_given(match, value) or _PLACE.match(value) or " " in value:
+        return False
+    if is_generated(value):
+        return True
+    if label is Label.UNSURE and re.search(r"[_:./-]|^\d+[a-z]+$", value):
+        return False
+    mixed = re.search(r"[A-Za-z]", value) and re.search(r"[\d!@#$%^&*]", value)
+    shortest = {Label.PASSWORD: 6, Label.SECRET: 8, Label.UNSURE: 8}.get(label)
+    return bool(shortest and len(value) >= shortest and mixed) and _is_random(match, value)
+
+
+def _is_labelled(match: re.Match[str], value: str) -> bool:
+    start = re.search(r"[\w.-]*\Z", _before(match, 60))
+    name, sign = (start[0] if start else "") + match["name"], match["sign"]
+    label, before = label_of(name), _before(match, 80).removesuffix(start[0] if start else "")
+    if label is Label.KEY and name.isalpha() and name.islower() and not before.endswith(("?", "&")):
+        # A plain `key` is most often a hash or an id, and those have one case.
+        return value not in (value.lower(), value.upper()) and _fits(label, match, value)
+    if sign.isspace() and not re.search(r"[A-Za-z][_-]|^-|^[A-Z]+$|requirepass", name):
+        return False
+    if "," in sign and not re.search(r"""[(,] ?\\?["']\Z""", before):
+        return False
+    if "," in sign and re.fullmatch(r"[A-Z0-9_]+", value) and not is_generated(value):
+        return False  # A list of names.
+    is_entry = ":" in sign and match.string[match.end() : match.end() + 1] in ("", "\n", "\r")
+    declared = re.search(r"(?:\bENV|\bsetenv|\bsetx|\bset -\w+) \Z", before)
+    if label is Label.PASSWORD and name.isupper() and (declared or sign == "=" or is_entry):
+        return _is_chosen(match, value) or _fits(label, match, value)
+    return _fits(label, match, value)
+
+
+def _is_chosen(match: re.Match[str], value: str) -> bool:
+    """In a file of settings, even a plain word is a password."""
+    named = _CODE.match(value) or re.fullmatch(r"[A-Z_]+|\d{1,3}|(?i:on|off)", value)
+    return len(value) > 2 and not named and _is_given(match, value)
+
+
+def _is_paired(match: re.Match[str], value: str) -> bool:
+    label = label_of(match["name"])
+    return (label is Label.PASSWORD and _is_chosen(match, value)) or _fits(label, match, value)
+
+
+def _is_paired_before(match: re.Match[str], value: str) -> bool:
+    named = _NAME_AFTER.match(match.string, match.end())
+    return bool(named) and _fits(named and label_of(named["name"]), match, value)
+
+
+def _is_variable(match: re.Match[str], value: str) -> bool:
+    """In `NAME=value`, a password may hold any sign, and so look like code."""
+    start = re.search(r"(?:\A|\s|\\n)([A-Z][A-Z0-9_]*)?\Z", _before(match, 60))
+    label = start and label_of((start[1] or "") + match["name"])
+    if (
+        not label
+        or _PLACE.match(value)
+        or re.search(r"[;,&]\w+=.|^\$[A-Z_{(]|^<|\[redacted", value)
+    ):
+        return False
+    code = re.fullmatch(r"(?:[A-Za-z_]+\d*(?:[.,;()\[\]]+|$))+", value) or value[-1] in "(["
+    odd = re.search(r"\d", value) and _is_given(match, value.lstrip("[{")) and not code
+    return is_generated(value) or bool(odd and label is Label.PASSWORD)
+
+
 def _is_told(match: re.Match[str], value: str) -> bool:
     if match.lastgroup == "bare":
         return len(value) > 5 and bool(re.search(r"\d", value)) and _is_random(match, value)
@@ -195,6 +246,10 @@ def _is_assigned(match: re.Match[str], value: str) -> bool:
     return password or random or short or (variable and len(value) >= 8)
 
 
+def _is_argument(match: re.Match[str], value: str) -> bool:
+    return not value.startswith("-") and _is_chosen(match, value)
+
+
 def _is_card(match: re.Match[str], number: str) -> bool:
     digits = re.sub(r"\D", "", number)
     if not _ISSUER.fullmatch(digits) or re.search(r"(?i)(?:\b|_)id\W{1,4}\Z", _before(match, 8)):
@@ -208,6 +263,28 @@ _BREAK = r"(?:\s|\\[nr])"
 _CARD = r"[2-6]\d{3}(?:(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{4,5}|\d{9,12})"
 _USER_FLAG = r"""(?:curl [^\n]{0,300}?(?:-u|--user)[ =]?["']?[^\s:"']{0,100}:"""
 _USER_FLAG += r"""|(?:mysql\w{0,5}|mariadb) (?:[^\n|;&]{0,200}? )?-p["']?|sshpass -p ?["']?)"""
+_LABELS = ("pass", "pw", "secret", "token", "cred", "key", "auth", "_pat", "psk")
+_LABEL = rf"(?i:{'|'.join(_LABELS)})"
+_QUOTE = r"""\\?["']"""
+_FIELD = rf"(?:{_QUOTE})?(?:[ \t]*[:=>][ \t]*| +)"
+_NAME_FIELD = rf"(?i:name|key){_FIELD}(?:{_QUOTE})?(?P<name>[\w./:-]{{2,100}}+)(?:{_QUOTE})?"
+_BETWEEN_FIELDS = rf"(?:</\w+>)?(?:[\s,]|\\n){{1,80}}+(?:\d+[→\t:]\s*+|[+] +)?(?:{_QUOTE}|--|<)?"
+_TYPE_FIELD = rf"""(?:(?i:type){_FIELD}[\w"'\\]{{1,30}}{_BETWEEN_FIELDS})?"""
+_NAME_AFTER = re.compile(rf"{_BETWEEN_FIELDS}{_NAME_FIELD}")
+_PASSWORD_FLAG = (
+    r"(?:(?:docker|podman|buildah|skopeo|nerdctl|oras|registry|az|oc|cf) login|mongo\w{0,7}"
+    r"|twine upload)(?: [^\n|;&]{0,200}?)? -p[ =]?"
+    r"|(?:redis|valkey)-cli(?: [^\n|;&]{0,200}?)? -a "
+    r"|(?:sqlcmd|bcp|mosquitto_[ps]ub|ipmitool)(?: [^\n|;&]{0,200}?)? -P ?"
+    r"|ldap[a-z]{3,6}(?: [^\n|;&]{0,200}?)? -w "
+    r"|htpasswd -\w{0,4}b\w{0,4} (?:[^\s|;&]{1,200} ){1,2}"
+    r"|-pass(?:in|out|word)? pass:"
+    r"|secrets? set \w{1,100} (?:--body|-b) "
+)
+_SQL_PASSWORD = (
+    r"(?:IDENTIFIED (?:WITH \w{1,40} )?BY |(?i:(?:user|role) \S{1,80} "
+    r"(?:identified (?:with \w{1,40} )?by|(?:[a-z]+ ){0,6}password) ))"
+)
 
 RULES = (
     Rule(
@@ -220,7 +297,8 @@ RULES = (
         "PRIVATE KEY",
         _is_key_body,
     ),
-    Rule(_VENDOR, re.sub(r"\{(\d+),2000\}", r"{\1,}", _VENDOR), _is_vendor_key),
+    Rule(VENDOR_KEY, re.sub(r"\{(\d+),2000\}", r"{\1,}", VENDOR_KEY), _is_vendor_key),
+    Rule(MARKED_KEY, MARKS, _is_vendor_key),
     Rule(
         r"""://[^\s/:"'<>]{0,200}:(?P<password>(?!\d+/)[^\s"'<>/]{0,500}(?:/[^\s"'<>/@]{0,99})??)"""
         r"@(?=[\w\[$])",
@@ -248,6 +326,12 @@ RULES = (
         ("bearer ", "authorization"),
     ),
     Rule(
+        r"""(?P<name>(?:PASS|PW|SECRET|TOKEN|KEY)[A-Z0-9_]{0,40})=(?P<line>[^\s"'`\\]{6,4000}+)"""
+        r"(?=[\r\n]|\\n|\Z)",
+        r"(?:PASS|PW|SECRET|TOKEN|KEY)[A-Z0-9_]*=\S{6}",
+        _is_variable,
+    ),
+    Rule(
         rf"(?P<name>(?i:{_NAMES}))(?P<sign>{_ASSIGNS}(?![=:])\*{{0,2}}[ \t]{{0,40}}){_VALUE}",
         rf"(?i)(?:{_NAMES}){_ASSIGNS}",
         _is_assigned,
@@ -262,6 +346,38 @@ RULES = (
         r"|(?:password|passphrase|api key|token) (?:for|of|to|on|is|was)",
         _is_told,
         ("--", "pass", "api key", "token", "with ", "login "),
+    ),
+    Rule(
+        rf"(?P<name>{_LABEL}[\w.-]{{0,40}}+)(?P<sign>{_ASSIGNS}(?![=:])\*{{0,2}}[ \t]{{0,40}}"
+        rf"|{_QUOTE}, ?(?={_QUOTE})|[ \t]{{1,40}}(?!-)){_VALUE}",
+        rf"{_LABEL}[\w.-]*(?:{_ASSIGNS}|{_QUOTE},|[ \t])[ \t*]*\S*(?:[\d!@#$%^&*]|[A-Za-z]{{12}})"
+        r"|(?:PASS|PW)[A-Z\d_.-]*[\\\"'`*\]]*[:= \t]",
+        _is_labelled,
+        _LABELS,
+    ),
+    Rule(
+        rf"{_NAME_FIELD}{_BETWEEN_FIELDS}{_TYPE_FIELD}(?i:(?:parameter)?value|secret-string)"
+        rf"{_FIELD}(?:(?P<element>[^\s<]{{1,4000}})(?=</)|{_VALUE})",
+        rf"(?i:value|secret-string){_FIELD}",
+        _is_paired,
+        ("name", "key"),
+    ),
+    Rule(rf"(?i:value){_FIELD}{_VALUE}", rf"(?i:value){_FIELD}", _is_paired_before, ("value",)),
+    Rule(
+        rf"(?:{_PASSWORD_FLAG}){_VALUE}",
+        re.sub(r"\{(\d),\d{3}\}", r"{\1,}", _PASSWORD_FLAG),
+        _is_argument,
+    ),
+    Rule(
+        rf"(?:echo|printf) (?:-n )?{_VALUE}(?= ?\|[^\n|]{{0,200}}--(?:password-stdin|with-token))",
+        "--password-stdin|--with-token",
+        _is_given,
+    ),
+    Rule(
+        rf"{_SQL_PASSWORD}(?!`)(?:{_QUOTED})",
+        r"""(?i)(?:identified (?:with \w+ )?by|password) \\?["']""",
+        _is_given,
+        ("identified ", "user ", "role "),
     ),
     Rule(rf"""{_USER_FLAG}(?P<password>[^\s"']+)""", "curl |mysql|mariadb |sshpass ", _is_given),
     Rule(rf"(?<![\w./#-])(?<!\d ){_CARD}(?![\w-]|\.\d| \d{{4}}\b)", rf"\b{_CARD}\b", _is_card),
