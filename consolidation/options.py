@@ -54,8 +54,14 @@ class Options(Table):
     """The model that reads sessions."""
     base_url: str | None = None
     """The model server's address."""
+    platform: Literal["anthropic", "bedrock", "vertex", "foundry"] = "anthropic"
+    """Where the `claude` engine runs: `anthropic`, `bedrock`, `vertex` or `foundry`."""
+    workspace: str | None = None
+    """The id of the Anthropic workspace, for a key that is not scoped to one."""
+    reasoning_effort: str | None = None
+    """How much a model of the `openai` engine reasons, such as `none` or `low`."""
     command: str | None = None
-    """The program of the `command` engine, which reads a prompt and prints a reply."""
+    """The `command` engine's program: `claude-code`, `codex`, or a line that reads a prompt."""
     context_tokens: int | None = Field(None, ge=2048)
     """The model's context size."""
     prices: tuple[float, float] | None = None

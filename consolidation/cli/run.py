@@ -26,7 +26,11 @@ BaseUrl = Annotated[
 ]
 Command = Annotated[
     str | None,
-    typer.Option(help="The program of the command engine.", metavar="LINE", rich_help_panel=_MODEL),
+    typer.Option(
+        help="claude-code, codex, or another program for the command engine.",
+        metavar="LINE",
+        rich_help_panel=_MODEL,
+    ),
 ]
 MaxCost = Annotated[
     float | None,

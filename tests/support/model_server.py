@@ -63,6 +63,7 @@ class Say:
     stop: str = "end_turn"
     tools: list = field(default_factory=list)
     usage: dict = field(default_factory=dict)
+    reasoning: str = ""
 
 
 @dataclass
@@ -99,11 +100,11 @@ class ModelServer:
         self._http.server_close()
 
     def post(self, path, body, headers):
-        if path == "/v1/chat/completions":
+        if re.fullmatch(r"(/v1|/openai/deployments/[^/]+)/chat/completions", path):
             return self._answer(Asked(path, body, headers), _completion)
         if not (headers.get("authorization") or headers.get("x-api-key")):
             return Fail(401)
-        if path == "/v1/messages":
+        if re.fullmatch(r"/v1/messages|/model/.+/invoke|/projects/.+:rawPredict", path):
             return self._answer(Asked(path, body, headers), _message)
         if path == "/v1/messages/batches":
             return self._create_batch(path, body["requests"], headers)
@@ -187,6 +188,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_response(reply.status if failed else 200)
             if failed and reply.retry_after is not None:
                 self.send_header("retry-after", str(reply.retry_after))
+            self.send_header("request-id", f"req_{len(self.server.stand_in.requests)}")
             self.send_header("content-type", "application/json")
             self.send_header("content-length", str(len(data)))
             self.end_headers()
@@ -237,6 +239,7 @@ def _message(asked, said):
 
 def _completion(asked, said):
     message = {"role": "assistant", "content": said.text}
+    message |= {"reasoning_content": said.reasoning} if said.reasoning else {}
     finish = {"max_tokens": "length", "refusal": "content_filter"}.get(said.stop, "stop")
     if said.tools:
         finish = "tool_calls"

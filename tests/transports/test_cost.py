@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from consolidation.engines.transports.prices import PRICES, most_tokens, price_of
+from consolidation.engines.transports.prices import most_tokens, price_of
 from consolidation.engines.transports.purse import Purse
 from consolidation.engines.transports.request import Reason
 from consolidation.options import Options
@@ -89,14 +89,32 @@ def test_cached_tokens_have_their_own_prices(night, server):
     run = night()
     run.ask("a")
     assert (run.usage.input_tokens, run.usage.output_tokens) == (8000, 100)
-    assert run.usage.cost == pytest.approx(0.002 + 0.005 + 0.001 + 0.001)
+    assert run.usage.cost == pytest.approx(0.002 + 0.005 + 0.0005 + 0.001)
 
 
 def test_a_full_request_stays_below_the_step_in_haikus_price(night):
-    haiku = PRICES["claude-haiku-5-5"]
+    haiku = price_of(Options(engine="claude"), "claude-haiku-5-5")
     assert haiku.usage(200_000, 0).cost == pytest.approx(0.1)
     asker = night(context_tokens=1_000_000).asker
     assert most_tokens("x" * asker.limit("learn")) < haiku.step < asker.limit("judge") / 4
+
+
+@pytest.mark.parametrize(
+    ("settings", "model", "dollars"),
+    [
+        ({"engine": "claude"}, "claude-sonnet-5-6", (2, 10)),
+        ({"engine": "claude"}, "claude-fable-5-1", (10, 50)),
+        ({"engine": "claude", "platform": "bedrock"}, "anthropic.claude-sonnet-5-5", (2.2, 11)),
+        ({"engine": "openai", "base_url": "https://api.openai.com/v1"}, "gpt-5", (1.25, 10)),
+        ({"engine": "openai", "base_url": "https://x.example", "prices": (1, 2)}, "gpt-5", (1, 2)),
+    ],
+)
+def test_a_model_is_charged_at_its_sellers_price(settings, model, dollars):
+    price = price_of(Options(**settings), model)
+    assert (price.usage(1000, 0).cost, price.usage(0, 1000).cost) == pytest.approx(
+        [each / 1000 for each in dollars]
+    )
+    assert not price.assumed
 
 
 def test_an_unknown_price_still_counts_unless_the_server_is_ones_own(night):

@@ -23,6 +23,7 @@ both = pytest.mark.parametrize("engine", ENGINES)
         ("claude", Fail(529, "PRIVATE", None), Reason.PASSING, "overloaded", 3),
         ("claude", Fail(400, "too long: PRIVATE"), Reason.REJECTED, "context_tokens", 1),
         ("claude", {"said": ["PRIVATE"]}, Reason.INVALID, "invalid", 1),
+        ("claude", Say('{"said": "x"}', "schema_enforcement_failed"), Reason.INVALID, "invalid", 1),
         *((engine, *case) for engine in ENGINES for case in READ_BY_EACH_TRANSPORT),
     ],
 )
@@ -57,6 +58,8 @@ def test_a_brief_fault_is_ridden_out(night, server):
         ("claude", Fail(401), Reason.FATAL, "_API_KEY"),
         ("openai", Fail(404), Reason.FATAL, "--model"),
         ("claude", Fail(400, "Your credit balance is too low"), Reason.FATAL, "out of credit"),
+        ("claude", Fail(400, "You reached your API usage limits"), Reason.FATAL, "spend limit"),
+        ("claude", Fail(400, "anthropic-workspace-id is required"), Reason.FATAL, "`workspace`"),
         ("claude", Fail(429, retry_after=86400), Reason.PASSING, "429"),
         ("openai", Fail(429, retry_after="Fri, 01 Jan 2100 00:00:00 GMT"), Reason.PASSING, "429"),
     ],
@@ -70,6 +73,16 @@ def test_a_hopeless_fault_stops_the_asker_with_one_message(
     assert run.ask("a", "b") | run.ask("c", "kept") == dict.fromkeys("abc") | {"kept": "kept"}
     (message,) = run.messages
     assert words in message and run.reason("c") is reason and len(server.requests) == 1
+
+
+@both
+def test_a_rejection_shows_the_error_type_and_one_request_id(night, server, engine):
+    server.reply = lambda asked: Fail(400, "PRIVATE")
+    run = night(engine=engine, concurrency=1)
+    run.ask("a", "b")
+    (message,) = run.messages
+    assert message.endswith("Error type: invalid_request_error. Request id: req_1.")
+    assert "PRIVATE" not in message
 
 
 def test_a_missing_key_is_named(night, server, monkeypatch):

@@ -1,7 +1,8 @@
 import pytest
 
 from consolidation.engines.transports.openai import endpoint
-from tests.support.model_server import Fail
+from consolidation.engines.transports.request import Reason
+from tests.support.model_server import Fail, Say
 
 
 @pytest.mark.parametrize("path", ["", "/", "/v1", "/v1/", "/v1/chat/completions"])
@@ -41,8 +42,70 @@ def test_a_refused_feature_is_left_out_from_then_on(night, server):
     assert run.usage.calls == 5
 
 
-def test_a_full_request_and_its_answer_fit_a_small_context(night, server):
-    run = night(engine="openai", context_tokens=2048)
+@pytest.mark.parametrize("context", [2048, None, 16_384])
+def test_a_full_request_and_its_answer_fit_a_small_context(night, server, context):
+    run = night(engine="openai", context_tokens=context)
     run.ask("x" * run.asker.limit("judge"))
     (asked,) = server.requests
-    assert len(asked.system + asked.prompt) / 3 + asked.body["max_tokens"] <= 2048
+    assert len(asked.system + asked.prompt) / 3 + asked.body["max_tokens"] <= (context or 8192)
+
+
+@pytest.mark.parametrize(
+    ("given", "sent"),
+    [
+        ("", "/openai/v1/chat/completions"),
+        ("/openai/v1/", "/openai/v1/chat/completions"),
+        ("/openai/deployments/d", "/openai/deployments/d/chat/completions?api-version=2024-10-21"),
+        ("/openai/deployments/d/chat/completions?api-version=x",) * 2,
+    ],
+)
+def test_azures_addresses_are_completed_in_azures_way(given, sent):
+    assert endpoint(f"https://a.openai.azure.com{given}") == f"https://a.openai.azure.com{sent}"
+
+
+def test_an_azure_deployment_gets_the_key_in_its_own_header(night, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "mine")
+    assert night(engine="openai", base_url=f"{server.url}/openai/deployments/d").ask("a")["a"]
+    assert server.requests[0].headers["api-key"] == "mine"
+
+
+@pytest.mark.parametrize(("prose", "said"), [("", "yes"), ("Perhaps ", None)])
+def test_reasoning_is_the_answer_only_if_it_is_nothing_else(night, server, prose, said):
+    server.reply = lambda asked: Say(reasoning=prose + '{"said": "yes"}')
+    assert night(engine="openai").ask("a") == {"a": said}
+
+
+def test_reasoning_has_room_and_is_turned_off_if_it_takes_all(night, server):
+    endless = Say(stop="max_tokens", reasoning="Well,")
+    server.reply = lambda asked: {"said": "yes"} if "reasoning_effort" in asked.body else endless
+    assert night(engine="openai", concurrency=1).ask("a", "b") == {"a": "yes", "b": "yes"}
+    assert [r.body.get("reasoning_effort") for r in server.requests] == [None, "none", "none"]
+    assert server.requests[0].body["max_tokens"] == 7000
+
+    paid = night(engine="openai", prices=(1, 1))
+    assert paid.ask("c") == {"c": None} and paid.usage.calls == 1
+
+
+def test_an_effort_that_the_model_lacks_is_left_out(night, server):
+    refusal = Fail(400, '"m" does not support thinking')
+    server.reply = lambda asked: refusal if "reasoning_effort" in asked.body else {"said": "yes"}
+    assert night(engine="openai", reasoning_effort="low").ask("a") == {"a": "yes"}
+    assert [r.body.get("reasoning_effort") for r in server.requests] == ["low", None]
+
+
+@pytest.mark.parametrize(("tokens", "cut"), [(2050, True), (4096, True), (4200, False)])
+def test_an_answer_to_a_cut_prompt_is_not_used(night, server, tokens, cut):
+    server.reply = lambda asked: Say('{"said": "yes"}', usage={"input_tokens": tokens})
+    run, prompt = night(engine="openai"), "The port is 9000. " * 1000
+    assert run.ask(prompt) == {prompt: None if cut else "yes"}
+    assert run.reason(prompt) is (Reason.REJECTED if cut else None)
+    assert cut == any("OLLAMA_CONTEXT_LENGTH" in message for message in run.messages)
+
+
+@pytest.mark.parametrize(
+    "failure", [{"error": {"code": 502}}, {"choices": [{"error": {"code": 429}, "message": {}}]}]
+)
+def test_an_error_under_status_200_is_retried(night, server, failure):
+    failures, post = [failure], server.post
+    server.post = lambda *request: failures.pop() if failures else post(*request)
+    assert night(engine="openai").ask("a") == {"a": "a"}

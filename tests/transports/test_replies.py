@@ -32,6 +32,9 @@ SCHEMA = json.dumps(Report.model_json_schema())
         f"Here is {{the}} answer:\n```json\n{TEXT}\n```\nDone :}}",
         f'<think>Perhaps {{"summary": "draft</think>{TEXT}',
         f'{SCHEMA}\n{{"summary": "an example"}}\n{TEXT}\n{{"tokens": 5}}',
+        f'Perhaps {{"summary": "draft</think>{TEXT}',
+        f'Thinking...\nStart with {{"summary": "x,\n...done thinking.\n\n{TEXT}',
+        f'I will start with {{"summary" and go on. The answer:\n{TEXT}',
         TEXT.replace("wrong", "Wrong"),
     ],
 )
@@ -50,6 +53,8 @@ def test_the_answer_is_found_among_chatter(text):
         TEXT.replace('"items":', '"items"'),
         '{"summary": "\\ud83d"}',
         f"<think>{TEXT}",
+        f"Thinking...\nPerhaps {TEXT}",
+        '{"items": [\n{"verdict": "wrong", "summary": "inner"}\n',
         '{"a":' * 5000 + "1" + "}" * 5000,
     ],
     ids=lambda text: text[:30],

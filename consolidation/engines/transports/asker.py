@@ -15,6 +15,7 @@ from consolidation.engines.transports.batches import Batches
 from consolidation.engines.transports.calls import prepare, transport_for
 from consolidation.engines.transports.faults import BAD_ANSWERS, LATER, stops_all
 from consolidation.engines.transports.flights import Flights, Outcome
+from consolidation.engines.transports.providers import provider_for
 from consolidation.engines.transports.purse import Purse
 from consolidation.engines.transports.replies import read_answer
 from consolidation.engines.transports.request import (
@@ -60,6 +61,7 @@ class Asker:
     ) -> None:
         self._dumped = 0
         self._scope, self._run, self._tally, self._options = scope, run, tally, scope.options
+        self._provider = provider_for(scope.options)
         self._dry_run, self._dump, self._fresh = dry_run, dump, fresh
         owner = f"{scope.key}/{run}"
         self._purse = Purse(scope.home, purse or owner, owner)
@@ -127,7 +129,7 @@ class Asker:
         if fault is WAITING:
             self._tally.notice(fault.message)
         where = label if fault.reason.splittable else f"{self._options.engine} engine"
-        self._tally.leave(where, fault.message)
+        self._tally.leave(where, fault.message + fault.detail)
 
     def _kept(self, calls: dict[str, Call]) -> tuple[dict[str, Reply], list[Batch]]:
         """The replies that were paid for already, and the batches that will bring more."""
@@ -135,7 +137,7 @@ class Asker:
             return {}, []
         with open_store(self._scope) as db:
             kept = {} if self._fresh else kept_answers(db, calls)
-            batches = open_batches(db) if self._options.engine == "claude" else []
+            batches = open_batches(db) if self._provider.has_batches else []
         return {
             key: Reply(text, fault=BAD_ANSWERS[Reason(fault)] if fault else None)
             for key, (text, fault) in kept.items()
@@ -153,7 +155,7 @@ class Asker:
 
     def _write(self, folder: Path, call: Call, label: str) -> None:
         words = "-".join(re.findall(r"[a-z0-9]+", label.lower()))[:60]
-        suffix = "txt" if self._options.engine == "command" else "json"
+        suffix = self._provider.request_suffix
         self._dumped += 1
         path = folder / f"{self._dumped:04}-{words}-{call.key[:8]}.{suffix}"
         try:
@@ -166,6 +168,8 @@ class Asker:
             ) from None
 
     def _mention_price(self, call: Call) -> None:
+        if self._options.batch and not self._provider.has_batches:
+            self._tally.notice("This provider has no batches, so requests cost the full price.")
         if (price := prices.price_of(self._options, call.model)).assumed:
             self._tally.notice(
                 f"The price of {call.model} is unknown, so costs assume ${price.input:g} and "
@@ -185,7 +189,7 @@ class Asker:
             except Fault as fault:
                 # A fault of a whole batch, or of the connection, is no single request's doing.
                 reason = Reason.PASSING if fault.reason.splittable else fault.reason
-                self._flights.stop(Fault(reason, fault.message))
+                self._flights.stop(Fault(reason, fault.message, detail=fault.detail))
         for key in due:
             yield key, self._flights.halt or self._over_limit
 

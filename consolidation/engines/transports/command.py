@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from consolidation.engines.transports import faults
+from consolidation.engines.transports.presets import Launch, launch
 from consolidation.engines.transports.prices import estimate_tokens, price_of
 from consolidation.engines.transports.request import Call, Fault, Reason, Reply
 from consolidation.options import Options
@@ -27,19 +28,23 @@ class Command:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._running: set[subprocess.Popen[bytes]] = set()
+        try:
+            self._launch = launch(shlex.split(options.command or ""))
+        except (ValueError, IndexError):
+            self._launch = Launch(())
 
     def render(self, call: Call) -> str:
-        return f"{OWN_REQUEST}\n{call.instructions}\n\n{call.prompt}\n"
+        text = f"{OWN_REQUEST}\n{call.instructions}\n\n{call.prompt}\n"
+        return self._launch.prompt(text)
 
     def open(self) -> None:
-        try:
-            program, *arguments = shlex.split(self._options.command or "")
-        except ValueError:
+        if not self._launch.words:
             raise Fault(
                 Reason.FATAL,
-                "The command engine needs a program. Set `command` in dream.toml, "
-                "and close every quote in it.",
-            ) from None
+                "The command engine needs a program. Set `command` in dream.toml to claude-code, "
+                "to codex, or to a line in which every quote is closed.",
+            )
+        program, *arguments = self._launch.words
         if not (found := shutil.which(os.path.expanduser(program))):  # noqa: PTH111
             message = f"There is no program {program}. Install it, or give its path in `command`."
             raise Fault(Reason.FATAL, message)
@@ -73,7 +78,7 @@ class Command:
             process = subprocess.Popen(
                 self._words,
                 cwd=folder,
-                env=os.environ | {"PWD": folder},
+                env=self._launch.environment(os.environ) | {"PWD": folder},
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=subprocess.DEVNULL,

@@ -10,9 +10,17 @@ from pydantic import BaseModel, ValidationError
 from consolidation.engines.transports.faults import INVALID, TRUNCATED
 from consolidation.engines.transports.request import Fault, Reply
 
-_THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
+_THINKING = re.compile(
+    r"""\A\s*<think>.*?(?:</think>|\Z)
+      | \A.*?(?:</think>|\.\.\.done\ thinking\.)(?=[ \t\r]*\n|\{"\w)
+      | \A\s*Thinking\.\.\.\n.*""",
+    re.DOTALL | re.VERBOSE,
+)
+"""Reasoning before the answer. Some servers leave out its opening tag, and Ollama has its own."""
 _EMPTY = re.compile(r"\s*(?:```\w*\s*)?\{\s*\}\s*(?:```\s*)?")
 _OPENING = re.compile(r'\{\s*"')
+_INSIDE = re.compile(r'(?:[\[,]|"\s*:)\s*\Z')
+_MOST_UNCLOSED = 10
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.DOTALL)
 
 
@@ -24,7 +32,7 @@ def read_answer(reply: Reply, model: type[BaseModel]) -> BaseModel | Fault:
     """
     if reply.fault:
         return reply.fault
-    text = _THINKING.sub("", reply.text)
+    text = _THINKING.sub("", reply.text, count=1)
     if _EMPTY.fullmatch(text):
         return _validate({}, model)
     fields = {field.alias or name for name, field in model.model_fields.items()}
@@ -41,9 +49,15 @@ def read_answer(reply: Reply, model: type[BaseModel]) -> BaseModel | Fault:
 
 
 def _objects(text: str) -> Iterator[str | None]:
-    """Each outermost object in the text, then `None` if the last is never closed."""
-    position = 0
-    while opening := _OPENING.search(text, position):
+    """Each outermost object in the text, with `None` for one that is never closed.
+
+    After that, an object that stands as a field's value or a list's item is taken for its part.
+    """
+    position = unclosed = 0
+    while unclosed < _MOST_UNCLOSED and (opening := _OPENING.search(text, position)):
+        position = opening.end()
+        if unclosed and _INSIDE.search(text[max(0, opening.start() - 200) : opening.start()]):
+            continue
         depth = 0
         for token in _TOKEN.finditer(text, opening.start()):
             depth += {"{": 1, "}": -1}.get(token[0], 0)
@@ -52,8 +66,8 @@ def _objects(text: str) -> Iterator[str | None]:
                 yield text[opening.start() : position]
                 break
         else:
+            unclosed += 1
             yield None
-            return
 
 
 def _validate(data: dict[str, Any], model: type[BaseModel]) -> BaseModel | Fault:

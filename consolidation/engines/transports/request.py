@@ -25,7 +25,7 @@ class Request(Generic[A]):
     answer: type[A]
     tier: Tier = "judge"
     max_output: int = 4000
-    """Tokens that the answer may take. Room for a Claude model's thinking is added to it."""
+    """Tokens that the answer may take. Room for the model's reasoning is added to it."""
     divisible: bool = False
     """Its parts can be asked instead, so a fault of its content waits for `Asker.give_up`."""
     bounds: tuple[tuple[str, int], ...] = ()
@@ -71,6 +71,8 @@ class Fault(Exception):
     """False if the request never reached a server or a program."""
     declined: bool = False
     """True if the server said that it did nothing, which a server error leaves open."""
+    detail: str = ""
+    """The server's error type and request id. Faults that differ only here are reported once."""
 
 
 @dataclass(frozen=True)
