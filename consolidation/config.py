@@ -18,6 +18,7 @@ from consolidation.scope import Scope, describe
 
 FILE_NAME = "dream.toml"
 PLACEHOLDER = "{name}"
+_MEMBER = re.compile(r"(?!\.)[^/\\{}]+")
 
 
 class Schedule(Table):
@@ -93,6 +94,27 @@ class Config:
         scope = self._named(name) if name else self._at(memory) if memory else self._here()
         return replace(scope, transcripts=tuple(transcripts)) if transcripts else scope
 
+    def member(self, name: str) -> tuple[Scope, dict[Path, Path]]:
+        """The scope `TABLE/NAME` of a pattern, which need not exist yet, and its own paths.
+
+        Those are its memory, transcripts and wiki, by their patterns, unless all scopes share one.
+        """
+        table_name, _, match = name.partition("/")
+        table = self.settings.scopes.get(table_name)
+        if not table or PLACEHOLDER not in str(table.memory):
+            raise UsageError(
+                f"{self.path or FILE_NAME} has no [scopes.{table_name}] with {PLACEHOLDER} in its "
+                "`memory`. See docs/many-scopes.md."
+            )
+        if not match.isprintable() or not _MEMBER.fullmatch(match) or len(match.encode()) > 200:
+            raise UsageError(
+                f"{match!r} cannot name a scope. Use 1 to 200 bytes of printable text, with no "
+                "slash, no brace and no dot at the start."
+            )
+        patterns = (table.memory, *table.transcripts, table.wiki or self.settings.wiki)
+        own = {p: self._place(p, match) for p in patterns if p and PLACEHOLDER in str(p)}
+        return self._scope(name, table, match), own
+
     def _named(self, name: str) -> Scope:
         table_name, _, match = name.partition("/")
         table = self.settings.scopes.get(name) or self.settings.scopes.get(table_name)
@@ -105,7 +127,7 @@ class Config:
         raise UsageError(f"{self.path or FILE_NAME} has no scope named {name!r}. {remedy}")
 
     def _at(self, memory: Path) -> Scope:
-        bare = Scope(memory, options=self._options(self.settings, ""))
+        bare = Scope(memory, options=self._options(self.settings, ""), config=self.path)
         return next((scope for scope in self.scopes if scope.memory == bare.memory), bare)
 
     def _here(self) -> Scope:
@@ -155,6 +177,7 @@ class Config:
             options=self._options(table, match),
             name=name,
             projects=tuple(self._place(path, match) for path in table.projects),
+            config=self.path,
         )
 
 

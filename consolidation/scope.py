@@ -38,7 +38,7 @@ def describe(error: ValidationError) -> str:
 
 @dataclass(frozen=True)
 class Scope:
-    """One project, user or account. The path of its memory identifies it."""
+    """One project, user or account: a memory with its transcripts and its own store."""
 
     memory: Path
     transcripts: tuple[Path, ...] = ()
@@ -48,6 +48,8 @@ class Scope:
     projects: tuple[Path, ...] = ()
     """The directories that the agent works in, worktrees included."""
     home: Path = field(default_factory=dream_home)
+    config: Path | None = field(default=None, compare=False)
+    """The `dream.toml` that it was read from."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "memory", Path(self.memory).expanduser().resolve())
@@ -86,6 +88,11 @@ class Scope:
     def recordings(self) -> Path:
         """Where our own recorder saves transcripts. Every ingest reads it."""
         return self.state / "recorded"
+
+    @property
+    def forgettings(self) -> Path:
+        """Where the plan of a `forget` is kept until it has finished."""
+        return self.state / "forgetting"
 
     def recording(self, session: str) -> Path:
         """The file of one recorded session, whatever characters its id has."""

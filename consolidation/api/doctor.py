@@ -2,12 +2,14 @@
 
 import shlex
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel
 
+from consolidation.api.scopes import orphaned_stores
+from consolidation.api.status import open_problems
 from consolidation.changes.disk import is_writable
 from consolidation.engines.transports.calls import prepare, transport_for
 from consolidation.engines.transports.request import Fault, Request
@@ -15,8 +17,9 @@ from consolidation.errors import DreamError, NewerStoreError, StoreError
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
 from consolidation.search import keywords, model
-from consolidation.store import events
+from consolidation.store import events, unread
 from consolidation.store.database import BACKUP, database_path, open_store, read_every_block
+from consolidation.store.moves import former_store
 from consolidation.tally import Tally, counted
 from consolidation.transcripts.discovery import transcript_files
 
@@ -45,12 +48,29 @@ def doctor(scope: Scope, *, ask: bool = False) -> list[Check]:
     return [
         *_memory(scope),
         _transcripts(scope),
+        *(_unread(scope) if store.state == "ok" else ()),
+        *(Check("scope", "warning", f"{p.path}: {p.message}") for p in open_problems(scope)),
         store,
         *_privacy(scope),
         *index,
         _embeddings(scope),
         _engine(scope, ask=ask),
     ]
+
+
+def lost_stores(configured: Collection[Scope]) -> Iterator[Check]:
+    """A warning for each store that no scope leads to, and that `forget` so cannot reach."""
+    for store in orphaned_stores(configured):
+        name = store.folder.name
+        cause = "no scope in dream.toml has it"
+        if store.marker:
+            cause = f"its memory, {store.marker.memory}, is gone"
+        yield Check(
+            "orphan",
+            "warning",
+            f"{store.folder} is orphaned: {cause}. If the memory has moved, run `dream reconnect "
+            f"{name}` with its --scope or --memory. To delete the store, run: dream remove {name}",
+        )
 
 
 def _memory(scope: Scope) -> Iterator[Check]:
@@ -85,10 +105,28 @@ def _transcripts(scope: Scope) -> Check:
     return Check("transcripts", "ok", f"{counted(count, 'file')}.")
 
 
+def _unread(scope: Scope) -> list[Check]:
+    if not database_path(scope).exists():
+        return []
+    with open_store(scope) as db:
+        problems = unread.problems(db)
+    return [Check("transcripts", "warning", f"{p.path}: {p.message}") for p in problems]
+
+
+def _absent_store(scope: Scope) -> Check:
+    try:
+        former = former_store(scope)
+    except DreamError as error:
+        return Check("store", "failed", str(error))
+    if former:
+        return Check("store", "ok", f"The memory has moved. The next command fetches {former}.")
+    return Check("store", "ok", f"The first night creates it in {scope.state}.")
+
+
 def _store(scope: Scope) -> Check:
     path = database_path(scope)
     if not path.exists():
-        return Check("store", "ok", f"The first night creates it in {scope.state}.")
+        return _absent_store(scope)
     try:
         with open_store(scope) as db:
             read_every_block(db)

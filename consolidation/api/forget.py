@@ -1,19 +1,21 @@
-"""Erase for good: from the notes, the store, the caches and the bytes of each (rule 13)."""
+"""Erase for good: from the notes, the store, the caches and the bytes of each."""
 
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 
-from consolidation.api.forget_plan import Forgetting, plan_forgetting
+from consolidation.api import forget_journal as journal
+from consolidation.api.forget_journal import Forgetting
+from consolidation.api.forget_plan import plan_forgetting
 from consolidation.api.night import night_lock
 from consolidation.api.recording import recording_lock
 from consolidation.changes import proposals, writer
 from consolidation.changes.model import PERSON, Draft, Edit, Kind, Status
 from consolidation.errors import ConflictError
-from consolidation.focus import new_run_id
-from consolidation.memory import load_memory
+from consolidation.memory import Memory, load_memory
 from consolidation.scope import Scope
 from consolidation.stages import forgetting
+from consolidation.stages.forgetting_pages import page_edits
 from consolidation.stages.ingest import ingest
 from consolidation.stages.promote import usage
 from consolidation.stages.refresh import refresh
@@ -25,24 +27,51 @@ from consolidation.tally import Progress, Tally, no_progress
 from consolidation.transcripts import traces
 from consolidation.transcripts.erasure import TextFilter
 
-__all__ = ["Forgetting", "forget", "plan_forgetting"]
+__all__ = ["Forgetting", "finish_forgetting", "forget", "plan_forgetting"]
 
 
 def forget(scope: Scope, found: Forgetting, progress: Progress = no_progress) -> None:
     """Erase what `plan_forgetting` found, for good. If it is interrupted, plan and do it again."""
-    with night_lock(scope), recording_lock(scope):
-        # What is on disk but unread is stored first, so that it is known by its hashes later.
-        ingest(scope if found.everything else replace(scope, transcripts=()), Tally())
-        with open_store(scope) as db:
-            usage.collect(scope, db)
-        run = new_run_id()
-        _write(scope, run, found.edits)
-        if found.everything:
-            _erase_scope(scope)
-        else:
-            _erase_events(scope, found, progress)
-            _erase_copies(scope, run, found)
-        purge(scope)
+    with night_lock(scope):
+        with recording_lock(scope):
+            journal.begin(scope, found)
+            _carry_out(scope, found, progress)
+        finish_forgetting(scope, progress)
+
+
+def finish_forgetting(scope: Scope, progress: Progress = no_progress) -> None:
+    """Finish each forgetting that was interrupted. The caller holds the night's lock."""
+    for found in journal.unfinished(scope):
+        with recording_lock(scope):
+            writer.recover(scope)
+            edits = _note_edits(load_memory(scope), found)
+            _carry_out(scope, replace(found, edits=tuple(edits)), progress)
+
+
+def _carry_out(scope: Scope, found: Forgetting, progress: Progress) -> None:
+    # What is on disk but unread is stored first, so that it is known by its hashes later.
+    ingest(scope if found.everything else replace(scope, transcripts=()), Tally())
+    with open_store(scope) as db:
+        usage.collect(scope, db)
+    _write(scope, found.run, found.edits)
+    if found.everything:
+        _erase_scope(scope)
+    else:
+        _erase_events(scope, found, progress)
+        _erase_copies(scope, found)
+    purge(scope)
+    journal.end(scope, found)
+
+
+def _note_edits(memory: Memory, found: Forgetting) -> list[Edit]:
+    """What is left to do in the notes as they are now."""
+    if not memory.layout.writable:
+        return []
+    if found.everything:
+        return [edit for edit in forgetting.all_edits(memory) if edit.path in found.paths]
+    texts = TextFilter.of(found.texts if found.sweeps_notes else ())
+    chosen = {memory.claims[key] for key in found.claims if key in memory.claims}
+    return forgetting.note_edits(memory, chosen | forgetting.matching_claims(memory, texts), texts)
 
 
 def _write(scope: Scope, run: str, edits: Sequence[Edit]) -> None:
@@ -74,6 +103,7 @@ def _erase_events(scope: Scope, found: Forgetting, progress: Progress) -> None:
         for session in found.sessions:
             forgotten.forget_session(db, session)
         erasing.erase_texts(db, texts, erasing.events_holding(db, texts, progress))
+        erasing.drop_bookmarks(db, texts)
         erasing.drop_sessions(db, found.sessions)
         erasing.drop_claims(db, found.claims)
         erasing.drop_derived(db, found.scrub.texts)
@@ -83,15 +113,17 @@ def _erase_events(scope: Scope, found: Forgetting, progress: Progress) -> None:
         found.scrub.apply(db)
 
 
-def _erase_copies(scope: Scope, run: str, found: Forgetting) -> None:
+def _erase_copies(scope: Scope, found: Forgetting) -> None:
     """Render the pages and the list again, then cut what that did not reach."""
-    scrub = found.scrub
-    refresh(scope, run)
-    memory = load_memory(scope)
+    scrub, before = found.scrub, load_memory(scope)
+    refresh(scope, found.run)
+    _write(scope, found.run, _note_edits(load_memory(scope, known=before), found))
+    memory = load_memory(scope, known=before)
     if memory.layout.writable:
-        texts = TextFilter.of(found.texts if found.sweeps_notes else ())
-        late = forgetting.note_edits(memory, forgetting.matching_claims(memory, texts), texts)
-        _write(scope, run, late + forgetting.page_edits(memory, scrub.texts))
+        rendered = {path for path, text in memory.pages.items() if text != before.pages.get(path)}
+        edits = page_edits(memory, scrub.texts, found.removed, found.paths, rendered)
+        _write(scope, found.run, list(edits))
     with open_store(scope) as db, transaction(db):
-        replace(scrub, run=run).apply(db)
+        replace(scrub, run=found.run).apply(db)
         erasing.drop_derived(db, scrub.texts)
+        wiki.drop_wording(db)

@@ -1,24 +1,23 @@
 """Work out what forgetting a text, a session, a note or a whole scope would remove."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
+from os.path import lexists
 from pathlib import Path
-from typing import Any
 
-from consolidation.changes import log
+from consolidation.api import forget_copies as copies
+from consolidation.api.forget_journal import Forgetting, unfinished
+from consolidation.api.scopes import set_aside
+from consolidation.changes import log, writer
 from consolidation.changes.diff import shown_diff
 from consolidation.changes.edits import paths_of
-from consolidation.changes.model import AGENT, PERSON, Change, Edit, Kind, Status
+from consolidation.changes.model import AGENT, PERSON, Change, Kind, Status
 from consolidation.changes.plan import plan
-from consolidation.changes.scrubbing import Scrub
-from consolidation.checkout.files import open_checkout
 from consolidation.errors import UsageError
-from consolidation.language import normal, words
+from consolidation.language import digest, normal, words
 from consolidation.memory import Memory, load_memory
-from consolidation.memory.files import all_files
-from consolidation.memory.layout import Host
-from consolidation.memory.notes import Claim, Note
+from consolidation.memory.notes import Claim, Note, Part
 from consolidation.memory.parsing import parse
 from consolidation.scope import Scope
 from consolidation.stages import forgetting
@@ -27,51 +26,12 @@ from consolidation.store import erasing, events, forgotten, lessons
 from consolidation.store.bookmarks import file_stamps
 from consolidation.store.database import Database, open_store
 from consolidation.tally import Progress, no_progress
-from consolidation.transcripts import traces
 from consolidation.transcripts.discovery import transcript_files
 from consolidation.transcripts.erasure import TextFilter
 
 _NOTHING = TextFilter(())
 _DISTINCT_WORDS = 3
 """A shorter claim, such as `Why:`, says nothing by itself and stands in other text too."""
-
-
-@dataclass(frozen=True)
-class Forgetting:
-    """What will go. `forget` carries it out."""
-
-    texts: tuple[str, ...] = ()
-    """Cut from stored events, and from all that is ingested later."""
-    echoes: tuple[str, ...] = ()
-    """The claims and summaries that go with them, which pages and old diffs repeat."""
-    sessions: tuple[str, ...] = ()
-    everything: bool = False
-    sweeps_notes: bool = False
-    """Any claim that holds one of the texts goes, not only the chosen ones."""
-    claims: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()
-    """Topic files that go whole."""
-    edits: tuple[Edit, ...] = ()
-    diff: str = ""
-    events: int = 0
-    changes: int = 0
-    """Logged changes that are scrubbed."""
-    remaining: tuple[Path, ...] = ()
-    """Files that are not ours to change, and that still hold it."""
-
-    @property
-    def scrub(self) -> Scrub:
-        return Scrub(TextFilter.of((*self.texts, *self.echoes)), self.sessions, self.files)
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "notes": paths_of(self.edits),
-            "diff": self.diff,
-            "sessions": list(self.sessions),
-            "events": self.events,
-            "changes": self.changes,
-            "remaining": list(map(str, self.remaining)),
-        }
 
 
 def plan_forgetting(
@@ -86,35 +46,70 @@ def plan_forgetting(
     """What forgetting one text, session or note, or everything, would remove."""
     if [text, session, note].count(None) != 2 + everything:
         raise UsageError("Give exactly one of --text, --session, --note and --all.")
-    memory = load_memory(scope)
+    writer.recover(scope)
+    memory, request = load_memory(scope), digest(text, session, note)
+    earlier = next((one for one in unfinished(scope) if one.request == request), None)
     with open_store(scope) as db:
-        if text is not None:
-            found = _of_text(memory, text)
-        elif session is not None:
-            found = _of_session(db, memory, session)
-        elif note is not None:
-            found = _of_note(db, memory, note)
-        else:
-            sessions = tuple(stored.id for stored in events.sessions(db))
-            edits = tuple(forgetting.all_edits(memory))
-            found = Forgetting(sessions=sessions, everything=True, edits=edits)
+        try:
+            found = replace(_chosen(db, memory, text, session, note), request=request)
+        except UsageError:
+            if not earlier:
+                raise
+            found = earlier  # The interrupted attempt has already erased what was named.
+        found = _with_removed(memory, found)
+        found = found.resuming(earlier) if earlier else found
         whole = [stored for stored in events.sessions(db) if stored.id in set(found.sessions)]
         held = erasing.events_holding(db, TextFilter.of(found.texts), progress)
         touched = log.listed(db) if everything else list(found.scrub.touched(db))
-        known = {*map(Path, file_stamps(db)), *transcript_files(scope)}
-    edits = found.edits if memory.layout.writable else ()
-    remaining = {Path(stored.path) for stored in whole if stored.path}
-    remaining.update(_holding(found, sorted(known) + _left_alone(memory, found), progress))
-    remaining.update(_committed(scope, found))
+        known = sorted({*map(Path, file_stamps(db)), *transcript_files(scope)})
+    writes, texts = plan(memory.layout, found.edits), TextFilter.of(found.texts)
+    remaining = {
+        *(Path(stored.path) for stored in whole if stored.path),
+        *copies.in_transcripts(found, known, progress),
+        *copies.in_memory(scope, memory, found, writes),
+        *(copies.in_projects(scope, texts) if texts else ()),
+        *copies.in_names([scope.memory, *scope.projects, *known], texts),
+        *set_aside(scope.state),
+    }
     return replace(
         found,
-        edits=edits,
-        diff=shown_diff(plan(memory.layout, edits), scope.options.redact),
+        diff=shown_diff(writes, scope.options.redact),
         events=len(held) + sum(stored.events for stored in whole),
         changes=len(touched),
         remaining=tuple(
-            sorted(f for f in remaining if f.exists() and not f.is_relative_to(scope.state))
+            sorted(f for f in remaining if lexists(f) and not f.is_relative_to(scope.state))
         ),
+        warnings=tuple(copies.without_path(scope, texts, writes)),
+    )
+
+
+def _chosen(
+    db: Database, memory: Memory, text: str | None, session: str | None, note: str | None
+) -> Forgetting:
+    if text is not None:
+        return _of_text(memory, text)
+    if session is not None:
+        return _of_session(db, memory, session)
+    if note is not None:
+        return _of_note(db, memory, note)
+    sessions = tuple(stored.id for stored in events.sessions(db))
+    return Forgetting(sessions=sessions, everything=True, edits=tuple(forgetting.all_edits(memory)))
+
+
+def _with_removed(memory: Memory, found: Forgetting) -> Forgetting:
+    """Add what the edits take away, by which its copies are known once the notes are gone."""
+    keys, deleted = set(found.claims), {edit.path for edit in found.edits if edit.new is None}
+    claims = [c for n in memory.notes for c in (*n.claims, *n.summaries) if c.key in keys]
+    texts, own = {claim.text for claim in claims}, {claim.note for claim in claims}
+    files = [note for note in memory.notes if note.is_file and note.id in own & deleted]
+    edits = found.edits if memory.layout.writable else ()
+    said = {claim.text for claim in claims if claim.part is not Part.TITLE}
+    return replace(
+        found,
+        echoes=(*found.echoes, *_unshared(memory, said, own, _DISTINCT_WORDS - 1)),
+        edits=edits,
+        paths=tuple(paths_of(edits)),
+        removed=(*sorted(texts), *(f"{note.path} {note.searchable}" for note in files)),
     )
 
 
@@ -202,38 +197,10 @@ def _distinct(memory: Memory, claims: Collection[Claim]) -> tuple[str, ...]:
     return _unshared(memory, {claim.text for claim in claims}, {claim.note for claim in claims})
 
 
-def _unshared(memory: Memory, texts: set[str], own: set[str]) -> tuple[str, ...]:
+def _unshared(
+    memory: Memory, texts: set[str], own: set[str], least: int = _DISTINCT_WORDS
+) -> tuple[str, ...]:
     """The texts that say something by themselves, and that no other note holds."""
     others = normal(" | ".join(note.text for note in memory.notes if note.id not in own))
-    long = (text.rstrip(".… ") for text in sorted(texts) if len(words(text)) >= _DISTINCT_WORDS)
+    long = (text.rstrip(".… ") for text in sorted(texts) if len(words(text)) >= least)
     return tuple(text for text in long if normal(text) not in others)
-
-
-def _left_alone(memory: Memory, found: Forgetting) -> list[Path]:
-    """The memory folder's files that no edit reaches: those that are not read as notes."""
-    layout = memory.layout
-    if not layout.writable:
-        return [layout.root / path for path in memory.versions]
-    kept = filter(layout.is_instructions, memory.documents) if found.everything else ()
-    others = () if layout.host in (Host.FILE, Host.OPENCLAW) else all_files(layout.root)
-    unread = {
-        file for file in others if file.relative_to(layout.root).as_posix() not in memory.documents
-    }
-    return sorted(unread.union(layout.root / path for path in (*memory.unread, *kept)))
-
-
-def _committed(scope: Scope, found: Forgetting) -> Iterator[Path]:
-    """The projects' files that hold it. They are never written, and are read with it masked."""
-    if texts := TextFilter.of(found.texts):
-        checkout = open_checkout(scope)
-        for path, data in checkout.contents.items():
-            if texts.spans(data.decode(errors="replace")):
-                yield checkout.file_at(path)
-
-
-def _holding(found: Forgetting, files: list[Path], progress: Progress) -> Iterator[Path]:
-    texts = _NOTHING if found.everything else TextFilter.of((*found.texts, *found.sessions))
-    for done, file in enumerate(files):
-        progress("Searching the agent's files", done, len(files))
-        if found.everything or (texts and traces.holds(file, texts)):
-            yield file

@@ -13,10 +13,12 @@ from consolidation.errors import DreamError
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
 from consolidation.stages.standing import standings
-from consolidation.store import changes, events, runs
-from consolidation.store.database import database_path, open_store
+from consolidation.store import changes, events, runs, unread
+from consolidation.store.database import has_store, open_store
 from consolidation.store.runs import Run
 from consolidation.tally import Problem, Tally
+from consolidation.transcripts.bookmarks import printable
+from consolidation.transcripts.discovery import transcript_files
 
 
 @dataclass(frozen=True)
@@ -76,17 +78,34 @@ def status(scope: Scope) -> ScopeStatus:
     return found
 
 
+def open_problems(scope: Scope) -> list[Problem]:
+    """Projects that are missing, and a `forget` that has not finished."""
+    missing = "This project is missing, so it checks no note. Correct `projects` in dream.toml."
+    found = [Problem(str(path), missing) for path in scope.projects if not path.exists()]
+    if any(scope.forgettings.glob("*.json")):
+        remedy = "Run the same command again."
+        found.append(Problem(scope.label, f"A `dream forget` was interrupted. {remedy}"))
+    return found
+
+
 def _fill(found: ScopeStatus) -> None:
     scope, tally = found.scope, Tally()
     if not scope.memory.exists():
         raise DreamError(f"{scope.memory} does not exist. Restore it, or correct `memory`.")
+    used = has_store(scope)
     memory = load_memory(scope, tally)
-    found.problems, found.last_night = tally.problems, last_night(scope)
+    faults: list[OSError] = []
+    transcript_files(scope, faults.append)
+    for fault in faults:
+        tally.problem(printable(fault.filename), f"It cannot be read: {fault.strerror}.")
+    found.problems = [*tally.problems, *open_problems(scope)]
+    found.last_night = last_night(scope)
     if (listed := injected(with_kept_budget(scope), ranked=False)).path:
         found.budget = BudgetUse(listed.path, listed.tokens, listed.budget, bool(listed.overflow))
     verdicts, pending = Counter({Verdict.UNVERIFIED: len(memory.notes)}), {}
-    if database_path(scope).exists():
+    if used:
         with open_store(scope) as db:
+            found.problems += unread.problems(db)
             verdicts = Counter(standing.verdict for standing in standings(db, memory).values())
             pending = changes.counts(db, Status.PROPOSED)
             found.sessions, found.events = events.totals(db)

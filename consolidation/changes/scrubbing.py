@@ -1,4 +1,4 @@
-"""Take forgotten text out of the change log (rule 13)."""
+"""Take forgotten text out of the change log."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -39,7 +39,13 @@ class Scrub:
     def _fields(self, change: Change) -> dict[str, object]:
         texts = self.texts
         evidence = tuple(
-            item.model_copy(update={"quote": texts(item.quote), "file": texts(item.file)})
+            item.model_copy(
+                update={
+                    "quote": texts(item.quote),
+                    "file": texts(item.file),
+                    "session": texts.session_id(item.session),
+                }
+            )
             for item in change.evidence
             if item.session not in self.sessions
         )

@@ -70,6 +70,7 @@ def chosen_scope(
 def chosen_scopes(memory: Path | None, name: str | None, everywhere: bool) -> list["Scope"]:
     """That scope, or every configured one that has been used."""
     from consolidation.config import load_config
+    from consolidation.store.database import has_store
 
     if not everywhere:
         return [chosen_scope(memory, name)]
@@ -78,4 +79,4 @@ def chosen_scopes(memory: Path | None, name: str | None, everywhere: bool) -> li
     config = load_config()
     if not config.scopes:
         raise UsageError("No scope is set up. Run `dream init`, or give --memory.")
-    return [scope for scope in config.scopes if scope.state.exists()]
+    return [scope for scope in config.scopes if scope.state.exists() or has_store(scope)]

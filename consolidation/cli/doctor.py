@@ -59,6 +59,7 @@ def _checks(
             yield "", api.Check("config", "ok", f"{config.path or 'None is needed with --memory.'}")
         else:
             yield "", api.Check("config", "warning", "No scope is set up. Run `dream init`.")
+        yield from (("", check) for check in api.lost_stores(config.scopes))
     for scope in [config.scope(name, memory, transcripts)] if memory or name else config.scopes:
         for check in api.doctor(scope.with_options(engine=engine), ask=ask):
             yield scope.label, check

@@ -61,6 +61,8 @@ def forget(
 
 def _preview(found: "Forgetting") -> None:
     files = found.as_json()["notes"]
+    if found.resumed:
+        say("This finishes a `dream forget` that was interrupted.")
     if _is_nowhere(found):
         say("No note, stored event or logged change holds that. Check the spelling.", "yellow")
         say("Forgetting it only keeps it out of what is ingested later.")
@@ -80,7 +82,8 @@ def _preview(found: "Forgetting") -> None:
 
 
 def _is_nowhere(found: "Forgetting") -> bool:
-    return not (found.everything or found.diff or found.sessions or found.events or found.changes)
+    stored = found.sessions or found.events or found.changes
+    return not (found.everything or found.resumed or found.diff or stored)
 
 
 def _conclude(scope: "Scope", found: "Forgetting") -> None:
@@ -89,8 +92,11 @@ def _conclude(scope: "Scope", found: "Forgetting") -> None:
     else:
         say("Forgotten. No later ingest will bring it back.", "bold")
     if found.remaining:
-        say("\nThese files are not dream's to change, and still hold it:", "yellow")
-        _print_files(list(map(str, found.remaining)))
+        say("\nThese are not dream's to change, and still hold it or cannot be read:", "yellow")
+        for path in found.remaining:
+            say(f"  {path} -> {path.readlink()}" if path.is_symlink() else f"  {path}")
+    for warning in found.warnings:
+        say(f"\n{warning}", "yellow")
     if any((folder / ".git").exists() for folder in (scope.root, *scope.root.parents)):
         say("\nThe notes lie in a git repository, whose history may still hold it.", "yellow")
 

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from consolidation.language import sentences
+from consolidation.language import STOP_WORDS, literals, sentences, words
+from consolidation.memory.dates import dates_in
+from consolidation.memory.front_matter import fenced
 from consolidation.memory.tokens import Token, block_tokens
 
 Span = tuple[int, int]
@@ -12,11 +14,13 @@ Span = tuple[int, int]
 _MARKERS = re.compile(r"(?:[ \t>]*(?:[-*+]|\d{1,9}[.)])(?=\s))*[ \t>]*")
 _COMMENT = re.compile(r"`[^`\n]*`|(<!--(?:(?!<!--).)*?-->)", re.DOTALL)
 _LEAVES = ("paragraph_open", "tr_open", "fence", "code_block", "html_block")
+_VERBS = {"is", "are", "was", "were", "has", "have", "must", "should", "never", "always"}
+_QUESTIONS = {"what", "why", "how", "when", "where", "who", "which", "if"}
 
 
 @dataclass
 class Block:
-    """A top-level paragraph, list item, quotation, table row or code block."""
+    """A top-level paragraph, list item, quotation, table row, code block or heading."""
 
     start: int
     end: int
@@ -25,28 +29,72 @@ class Block:
 
 
 def blocks(text: str, start: int = 0) -> list[Block]:
-    """The blocks from `start` on that hold a claim. Comments and table headers hold none."""
-    lines = [start, *(start + end.end() for end in re.finditer(r"\r\n?|\n", text[start:]))]
-    lines.append(len(text))
+    """The blocks from `start` on that hold a claim. Comments and mere titles hold none."""
+    if not start and (rules := fenced(text)):
+        # Claim keys include headings, and those between two opening rules reach no further.
+        return [*_blocks(text, *rules.span(1)), *_blocks(text, rules.end(), len(text))]
+    return _blocks(text, start, len(text))
+
+
+def _blocks(text: str, start: int, end: int) -> list[Block]:
+    part = text[start:end]
+    lines = [start, *(start + found.end() for found in re.finditer(r"\r\n?|\n", part)), end]
     found: list[Block] = []
     headings: dict[int, str] = {}
-    for token in block_tokens(text[start:]):
+    for token in block_tokens(part):
         first, last = lines[token.first], lines[token.last]
         last = first + len(text[first:last].rstrip())
-        if token.type == "heading_open" and token.level == 0:
+        is_section = token.type == "heading_open" and token.level == 0
+        if is_section:
             level = int(token.tag[1])
             headings = {above: title for above, title in headings.items() if above < level}
-            headings[level] = token.title
-        elif token.type in (*_LEAVES, "list_item_open", "blockquote_open"):
+        if token.type == "heading_open":
+            first, last = _title(text, first, last, token)
+        is_leaf = token.type in _LEAVES or _states_something(text[first:last], token)
+        if is_leaf or token.type in ("list_item_open", "blockquote_open"):
             if not found or first >= found[-1].end:
                 found.append(Block(first, last, tuple(headings.values())))
-            if token.type in _LEAVES:
+            if is_leaf:
                 found[-1].claims += _claims(text, first, last, token)
+        if is_section:
+            headings[level] = token.title
     return [block for block in found if block.claims]
 
 
+def _title(text: str, start: int, end: int, heading: Token) -> Span:
+    """A heading without its marks, which stay if its words are removed."""
+    lines = heading.title.split("\n")
+    first, last = text.find(lines[0], start, end), text.rfind(lines[-1].strip(), start, end)
+    return (first, last + len(lines[-1].strip())) if 0 <= first <= last else (start, start)
+
+
+def _states_something(text: str, token: Token) -> bool:
+    """Whether a heading or a table's first row says something, rather than naming what follows."""
+    if token.type == "thead_open":
+        cells = [cell.strip() for cell in text.strip("|> ").split("|")]
+        is_pair = len(cells) == 2 and _has_value(cells[1]) and not _has_value(cells[0])
+        return is_pair or any(map(_is_statement, cells))
+    return token.type == "heading_open" and _is_statement(text)
+
+
+def _is_statement(title: str) -> bool:
+    """A sentence, a name with its value, or words that lead up to a value."""
+    title, said = title.strip("*_ "), words(title)
+    if len(said) < 2 or said[0] in _QUESTIONS or title.endswith(("?", ":")) or dates_in(title):
+        return False
+    if len(said) > 2 and (title.endswith((".", "。")) or _VERBS.intersection(said[:-1])):
+        return True
+    parts = title.split()
+    leads = any(part in STOP_WORDS or part.endswith(":") for part in parts[-3:-1])
+    return leads and _has_value(parts[-1])
+
+
+def _has_value(text: str) -> bool:
+    return bool(literals(text)) and not dates_in(text)
+
+
 def _claims(text: str, start: int, end: int, token: Token) -> Iterator[Span]:
-    if token.type in ("fence", "code_block", "tr_open"):
+    if token.type in ("fence", "code_block", "tr_open", "thead_open"):
         for line in re.compile(r"\S.*\S|\S").finditer(text, start, end):
             if re.search(r"\w", line[0]) and not line[0].startswith(("```", "~~~")):
                 yield line.span()

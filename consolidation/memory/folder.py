@@ -8,8 +8,9 @@ from difflib import get_close_matches
 from functools import cached_property
 
 from consolidation.errors import UsageError
-from consolidation.memory import parsed
+from consolidation.memory import limits, parsed
 from consolidation.memory.files import note_files, version
+from consolidation.memory.front_matter import front_matter_fault
 from consolidation.memory.layout import Layout, layout_of
 from consolidation.memory.notes import Claim, Document, Entry, Note, Part
 from consolidation.memory.parsing import claim_of, parse, with_summaries
@@ -17,7 +18,7 @@ from consolidation.scope import Scope
 from consolidation.tally import Tally
 from consolidation.transcripts.redaction import secret_line
 
-MAX_FILE_BYTES = 8_000_000
+MAX_FILE_BYTES = limits.FILE_BYTES
 
 
 @dataclass(frozen=True)
@@ -132,26 +133,44 @@ def load_memory(
 
     A caller whose `known` holds stand-ins for files must not `keep` the result for other commands.
     """
-    tally = tally or Tally()
+    reports, tally = tally is not None, tally or Tally()
     layout = layout_of(scope)
     listed = note_files(layout, tally)
     versions = {path: version(status) for path, status in listed.items()}
     if known and (known.versions, known.layout) == (versions, layout):
         return known
     earlier, joined = (_by_version(known), known.joined) if known else parsed.recall(scope, layout)
-    documents, fresh = {}, 0
-    for path, status in listed.items():
+    documents, fresh, room = {}, 0, limits.NOTES
+    for number, (path, status) in enumerate(listed.items()):
         if path in earlier and earlier[path][0] == versions[path]:
             documents[path] = earlier[path][1]
         elif document := _read(layout, path, status, tally):
             secret = secret_line(document.text, scope.options.redact)
             documents[path] = replace(document, secret_line=secret)
             fresh += 0 if secret else status.st_size
+        if read := documents.get(path):
+            room -= max(len(read.notes) - len(read.entries), 0)
+        if room < 0:
+            del documents[path]
+            tally.problem(
+                path,
+                f"A scope may have {limits.NOTES:,} notes. This file and the "
+                f"{len(listed) - number - 1:,} after it are not read. Split the scope.",
+            )
+            break
+    if reports:
+        _report_front_matter(documents, tally)
     unread = frozenset(listed.keys() - documents.keys())
     memory = Memory(layout, documents, versions, unread, joined)
     if keep and fresh >= parsed.WORTH_KEEPING:
         parsed.keep(scope, layout, _by_version(memory), _in_use(memory))
     return memory
+
+
+def _report_front_matter(documents: dict[str, Document], tally: Tally) -> None:
+    for path, document in documents.items():
+        if not path.endswith(".mdc") and (fault := front_matter_fault(document.text)):
+            tally.problem(path, f"The agent cannot parse its front matter: {fault}. Mend it.")
 
 
 def _by_version(memory: Memory) -> parsed.Parsed:
@@ -173,10 +192,16 @@ def _read(layout: Layout, path: str, status: os.stat_result, tally: Tally) -> Do
     except OSError as error:
         tally.problem(path, f"{error.strerror}. It is left alone until it can be read.")
         return None
+    if max(data.count(b"\n"), data.count(b"\r")) > limits.FILE_LINES:
+        tally.problem(path, f"A note file may have {limits.FILE_LINES:,} lines. Split or move it.")
+        return None
     modified = datetime.fromtimestamp(status.st_mtime, UTC)
     document = parse(path, data, modified, instructions=layout.is_instructions(path))
     if "\0" in document.text:
         tally.problem(path, "This is not a text file. It is left alone; save it as UTF-8.")
+        return None
+    if fault := limits.long_claim(document):
+        tally.problem(path, fault)
         return None
     if path.startswith("../"):  # Its links lead back into the folder by the folder's own name.
         entries = (replace(e, target=layout.relative(e.target)) for e in document.entries)

@@ -9,6 +9,13 @@ import yaml
 _FENCED = re.compile(r"\s*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _KEY = re.compile(r"^([ \t]*)([A-Za-z_][\w-]*)[ \t]*:(?=\s)[ \t]*", re.MULTILINE)
 _SAFE_PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off)$)[^\W\d](?:(?!:\s|#).)*(?<![:\s])")
+_SIMPLE = re.compile(
+    r"""(?:\w+: +(?:"[^"\\\n]*"|\w(?:[^:\n]|:(?=\S))*)\n"""
+    r"""|\w+: *\n(?:  \w+: +(?:"[^"\\\n]*"|\w(?:[^:\n]|:(?=\S))*)\n)*)*"""
+)
+"""Lines that are surely YAML. Nearly all front matter is like this, and is spared the parser."""
+_NAMED = re.compile(r"^[ \t]*(?:name|description)[ \t]*:\s", re.MULTILINE | re.IGNORECASE)
+_UNCLOSED = re.compile(r"---[ \t]*\n(?:name|description):\s")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,21 +29,59 @@ class Field:
 
 def read_front_matter(text: str) -> tuple[dict[str, Field], int]:
     """The scalars at the top level or under `metadata`, by lower-case key, and the body's start."""
-    fenced = _FENCED.match(text)
-    if not fenced or not _KEY.search(fenced[1]):
+    block = fenced(text)
+    if not block or _is_prose(block[1]):
         return {}, 0
     fields: dict[str, Field] = {}
     parent, done = "", 0
-    for key in _KEY.finditer(text, *fenced.span(1)):
+    for key in _KEY.finditer(text, *block.span(1)):
         if key.start() < done:
             continue
         indent, name = key[1], key[2].lower()
         parent = parent if indent else name
         if name == "metadata" or (indent and parent != "metadata"):
             continue
-        done = _scalar_end(text, key.end(), len(indent), fenced.end(1))
+        done = _scalar_end(text, key.end(), len(indent), block.end(1))
         fields.setdefault(name, _field(text, key.end(), done))
-    return fields, fenced.end()
+    return fields, block.end()
+
+
+def fenced(text: str) -> re.Match[str] | None:
+    """The lines between two `---` at the start of a text, if one of them looks like a key."""
+    block = _FENCED.match(text)
+    return block if block and _KEY.search(block[1]) else None
+
+
+def front_matter_fault(text: str) -> str:
+    """Why a host that parses the front matter as YAML fails, if it does."""
+    block = fenced(text)
+    if not block:
+        return "it has no closing `---`" if _UNCLOSED.match(text) else ""
+    if _is_prose(block[1]):
+        return ""
+    return _yaml_fault(block[1]) if text.startswith("---") else "it does not start on line 1"
+
+
+def _is_prose(source: str) -> bool:
+    """Whether the lines are Markdown between two rules, with a chance `Word:` among them."""
+    if _NAMED.search(source):
+        return False
+    if _yaml_fault(source):
+        return not re.match(r"[a-z_][\w-]*:\s", source)
+    has_gap = bool(re.search(r"^[ \t]*\n", source, re.MULTILINE))
+    return has_gap and not any(key[2][0].islower() for key in _KEY.finditer(source))
+
+
+def _yaml_fault(source: str) -> str:
+    if _SIMPLE.fullmatch(source):
+        return ""
+    try:
+        parsed = yaml.compose(source, yaml.SafeLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"line {mark.line + 2}" if mark else "it"
+        return f"{place} is not valid YAML, perhaps for lack of quotes round a value"
+    return "" if isinstance(parsed, yaml.MappingNode) else "it is no list of keys and values"
 
 
 def _scalar_end(text: str, start: int, indent: int, limit: int) -> int:

@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
-_parser = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join", "reference"])
+_DEEPEST = 100
+"""Levels that are parsed. A list takes two."""
+_parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST})
+_parser.enable("table").disable(["inline", "text_join", "reference"])
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _PLAIN_ITEM = re.compile(r"- \[[^>\r\n]*\n")
 """A line that can neither open nor close any block but a list item. `>` could close HTML."""
@@ -46,7 +49,7 @@ def block_tokens(text: str) -> Iterator[Token]:
 
 
 def _parsed(text: str) -> Iterator[Token]:
-    """Without the row that heads a table."""
+    """The row that heads a table is its `thead_open`. What lies too deep is taken as code."""
     parsed = _parser.parse(text)
     for number, token in enumerate(parsed):
         heads_table = number and parsed[number - 1].type == "thead_open"
@@ -54,3 +57,5 @@ def _parsed(text: str) -> Iterator[Token]:
             title = parsed[number + 1].content if token.type == "heading_open" else ""
             first, last = token.map
             yield Token(token.type, token.level, first, last, token.tag, token.info, title)
+            if token.level + 1 >= _DEEPEST and token.type in ("list_item_open", "blockquote_open"):
+                yield Token("code_block", token.level + 1, first, last, "code", "", "")

@@ -44,19 +44,6 @@ def note_edits(memory: Memory, claims: Collection[Claim], texts: TextFilter) -> 
     return list(folder.edits())
 
 
-def page_edits(memory: Memory, texts: TextFilter) -> list[Edit]:
-    """Cut the lines that hold the texts from pages that rendering them again did not reach."""
-    found = []
-    for path in memory.pages:
-        page = memory.documents[path]
-        if texts.spans(path):
-            found.append(edits.delete(page))
-        elif texts.spans(page.text):
-            lines = edits.lines_of(texts(page.text, "\0"))
-            found += edits.rewrite(page, "".join(line for line in lines if "\0" not in line))
-    return found
-
-
 def all_edits(memory: Memory) -> Iterator[Edit]:
     """Delete every note and page. An instruction file is the user's, and loses only our block."""
     for path, document in memory.documents.items():

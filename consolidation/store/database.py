@@ -15,10 +15,11 @@ from filelock import FileLock
 
 from consolidation.errors import NewerStoreError, StoreError
 from consolidation.scope import Scope
+from consolidation.store.markers import FILE_NAME, write_marker
+from consolidation.store.moves import former_store, move_store
 
 Database = duckdb.DuckDBPyConnection
 
-FILE_NAME = "dream.duckdb"
 BACKUP = "backup-"
 """How the name of each copy of the store starts."""
 SETTINGS: dict[str, str | bool | int | float | list[str]] = {
@@ -58,18 +59,35 @@ def store_lock(scope: Scope) -> FileLock:
     return FileLock(scope.make_state() / "store.lock", mode=0o600)
 
 
+def has_store(scope: Scope) -> bool:
+    """Whether the scope has a store. One that it left behind in a move is fetched first."""
+    path = database_path(scope)
+    if not path.exists() and (former := former_store(scope)):
+        with store_lock(scope):
+            if not path.exists():
+                move_store(former, scope)
+                write_marker(scope)
+    return path.exists()
+
+
 @contextmanager
-def open_store(scope: Scope) -> Iterator[Database]:
-    """Wait for the scope's lock, and hold its database. Never hold it across a model call."""
+def open_store(scope: Scope, *, new: bool = False) -> Iterator[Database]:
+    """Wait for the scope's lock, and hold its database. Never hold it across a model call.
+
+    A scope that is known to be `new` does not look for a store from before a move.
+    """
     path = database_path(scope)
     if path in _held.databases:
         yield _held.databases[path]
         return
+    if not new:
+        has_store(scope)
     with store_lock(scope), _explained(path):
         if not path.exists():
             _create(path)
         with _attached(path) as db:
             _migrate(db, path)
+            write_marker(scope)
             _held.databases[path] = db
             try:
                 yield db

@@ -6,6 +6,7 @@ from datetime import datetime
 from consolidation.store.database import Database, to_stored
 from consolidation.store.rows import AMONG, listing
 from consolidation.tally import Progress
+from consolidation.transcripts import traces
 from consolidation.transcripts.erasure import TextFilter
 
 _EVENT_TEXTS = ("text", "call", "tool", "cwd", "branch", "memory_path")
@@ -38,6 +39,32 @@ def erase_texts(db: Database, texts: TextFilter, events: dict[int, str]) -> None
     _replace(db, "sessions", ("path", "cwd"), "true", texts)
     query = f"UPDATE lessons SET summary = '' WHERE session {AMONG}"
     db.execute(query, [listing(set(events.values()))])
+    for (session,) in db.execute("SELECT id FROM sessions").fetchall():
+        if (masked := texts.session_id(session)) != session:
+            db.execute("DELETE FROM sessions WHERE id = ?", [masked])
+            db.execute("UPDATE sessions SET id = ? WHERE id = ?", [masked, session])
+            db.execute("UPDATE events SET session = ? WHERE session = ?", [masked, session])
+
+
+def erase_bookmarks(db: Database, texts: TextFilter, paths: Collection[str]) -> None:
+    """Drop the reader's saved state where its branch or folder holds one of the texts.
+
+    If such a file grows, it is read from its start, and known events are not stored again.
+    """
+    query = f"SELECT path, state FROM transcript_files WHERE path {AMONG}"
+    for path, state in db.execute(query, [listing(paths)]).fetchall() if texts else ():
+        if traces.in_bytes(state, texts):
+            query = """UPDATE transcript_files SET "offset" = 0, state = '' WHERE path = ?"""
+            db.execute(query, [path])
+
+
+def drop_bookmarks(db: Database, texts: TextFilter) -> None:
+    """Forget having read the files whose path or place holds one of the texts."""
+    query = "SELECT path, concat_ws(' | ', path, elsewhere) FROM transcript_files"
+    rows = db.execute(query).fetchall() if texts else []
+    named = [path for path, text in rows if texts.spans(text)]
+    db.execute(f"DELETE FROM transcript_files WHERE path {AMONG}", [listing(named)])
+    erase_bookmarks(db, texts, [path for path, _ in rows])
 
 
 def drop_derived(db: Database, texts: TextFilter) -> None:

@@ -1,7 +1,7 @@
 """Find forgotten texts from their hashes, whatever their case, spacing and Markdown emphasis.
 
-Hyphens and underscores count as spaces, so a name is also found in a file's name. A text is never
-found inside a longer word or number.
+Hyphens and underscores count as spaces, so a name is also found in a file's name, and escapes count
+as what they stand for. A text is never found inside a longer word or number.
 
 A short rolling hash picks candidates among all windows of a text, and SHA-256 confirms them.
 """
@@ -9,17 +9,20 @@ A short rolling hash picks candidates among all windows of a text, and SHA-256 c
 import hashlib
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, Self
 
 from consolidation.language import words
+from consolidation.transcripts.spellings import ESCAPES, JOINTS, Spelling
 
 FORGOTTEN = "[forgotten]"
 
 _BASE = 0x9E3779B1
 _MODULUS = 1 << 32
 _LEVELLED = str.maketrans("-_–—‘’“”", "    ''\"\"", "\\*`")
+_SPELLINGS = (ESCAPES, ESCAPES, JOINTS)
+"""What is escaped once is often escaped again, as a URL is in JSON."""
 _WORD = re.compile(r"[^\s_–—-]+")
 
 
@@ -72,20 +75,36 @@ class TextFilter:
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Where the forgotten parts are, in order. Parts that overlap are joined."""
-        if not self._wanted or not (windows := sorted(self._windows(_fold(text)))):
-            return []
-        origins = list(_origins(text))
-        marks = [match.span() for match in re.finditer(re.escape(FORGOTTEN), text)]
         found: list[tuple[int, int]] = []
-        for first, last in windows:
-            start, end = origins[first], origins[last - 1] + 1
-            in_mark = any(opens <= start and end <= closes for opens, closes in marks)
-            if in_mark or _mid_word(text, start) or _mid_word(text, end):
-                continue
+        for start, end in sorted(self._respelled(text, _SPELLINGS)) if self._wanted else ():
             if found and start < found[-1][1]:
                 start, end = found[-1][0], max(end, found.pop()[1])
             found.append((start, end))
         return found
+
+    def session_id(self, session: str) -> str:
+        """A session's id without the forgotten parts, and still unlike any other."""
+        masked = self(session, "forgotten")
+        return session if masked == session else f"{masked}-{_confirmation(session)[:6]}"
+
+    def _respelled(self, text: str, spellings: Sequence[Spelling]) -> Iterator[tuple[int, int]]:
+        yield from self._literal(text)
+        for number, spelling in enumerate(spellings, 1):
+            if (plain := spelling.plain(text)) != text:
+                if found := list(self._respelled(plain, spellings[number:])):
+                    yield from spelling.origins(text, found)
+                return
+
+    def _literal(self, text: str) -> Iterator[tuple[int, int]]:
+        if not (windows := list(self._windows(_fold(text)))):
+            return
+        origins = list(_origins(text))
+        marks = [match.span() for match in re.finditer(re.escape(FORGOTTEN), text)]
+        for first, last in windows:
+            start, end = origins[first], origins[last - 1] + 1
+            in_mark = any(opens <= start and end <= closes for opens, closes in marks)
+            if not (in_mark or _mid_word(text, start) or _mid_word(text, end)):
+                yield start, end
 
     def _windows(self, folded: str) -> Iterator[tuple[int, int]]:
         import numpy as np

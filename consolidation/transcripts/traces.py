@@ -1,7 +1,6 @@
 """Find forgotten text in transcript files, and take it out of those that we recorded."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,15 +10,28 @@ from consolidation.transcripts.erasure import TextFilter
 from consolidation.transcripts.limits import MB, BadInputError
 from consolidation.transcripts.unpacking import Unpacker
 
-_ESCAPES = re.compile(r'(?:\\(?:u[0-9a-fA-F]{4}|["\\/nrt]))+')
+_OLDER_ENCODINGS = ("cp1252", "cp1250", "cp1251", "cp1253", "cp932", "gb18030", "big5", "euc_kr")
 _OVERLAP = 20_000
 
 
 def holds(file: Path, texts: TextFilter) -> bool:
-    """Whether the file holds one of the texts, however it is packed or escaped."""
-    with suppress(OSError, BadInputError):
-        return any(texts.spans(_unescaped(piece)) for piece in _pieces(file))
-    return False
+    """Whether the file holds one of the texts, however it is packed. One that is unreadable may."""
+    try:
+        return file.is_file() and any(in_bytes(piece, texts) for piece in _pieces(file))
+    except (OSError, BadInputError):
+        return True
+
+
+def in_bytes(data: bytes, texts: TextFilter) -> bool:
+    """Whether the bytes spell one of the texts in any common encoding."""
+    text = data.decode("utf-8", "replace")
+    if b"\0" in data:
+        others = [data[start:].decode("utf-16-le", "replace") for start in (0, 1)]
+    elif "\ufffd" in text.strip("\ufffd"):  # A piece of a file may start or end in mid-character.
+        others = [data.decode(encoding, "replace") for encoding in _OLDER_ENCODINGS]
+    else:
+        others = []
+    return any(map(texts.spans, [text, *others]))
 
 
 def map_strings(value: Any, change: Callable[[str], str]) -> Any:
@@ -37,7 +49,7 @@ def scrub_recording(file: Path, texts: TextFilter) -> None:
     With only the words cut out, the next ingest would take it for a new message.
     """
     lines = file.read_bytes().split(b"\n")
-    kept = [_emptied(line) if texts.spans(_unescaped(line)) else line for line in lines]
+    kept = [_emptied(line, texts) if in_bytes(line, texts) else line for line in lines]
     if kept != lines:
         draft = file.with_suffix(".tmp")
         draft.touch(0o600)
@@ -45,9 +57,11 @@ def scrub_recording(file: Path, texts: TextFilter) -> None:
         draft.replace(file)
 
 
-def _emptied(line: bytes) -> bytes:
-    with suppress(ValueError, TypeError):
-        return json.dumps(json.loads(line) | {"content": ""}).encode()
+def _emptied(line: bytes, texts: TextFilter) -> bytes:
+    with suppress(ValueError, TypeError, KeyError):
+        message = json.loads(line)
+        session = texts.session_id(message["session"])
+        return json.dumps(message | {"content": "", "session": session}).encode()
     return b""
 
 
@@ -59,7 +73,3 @@ def _pieces(file: Path) -> Iterator[bytes]:
             while piece := stream.read(MB):
                 yield tail + piece
                 tail = piece[-_OVERLAP:]
-
-
-def _unescaped(data: bytes) -> str:
-    return _ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), data.decode("utf-8", "replace"))

@@ -1,4 +1,4 @@
-"""Forgetting is final, reaches every copy, and takes nothing else (rule 13)."""
+"""Forgetting is final, reaches every copy, and takes nothing else."""
 
 import io
 import json
@@ -9,6 +9,7 @@ import pytest
 
 import consolidation
 from consolidation import Recorder
+from consolidation.api import forget as api
 from consolidation.store import database
 from consolidation.store.database import open_store
 from consolidation.transcripts.erasure import TextFilter
@@ -177,6 +178,11 @@ def test_an_unclear_request_forgets_nothing(project, dream, words):
         ("quill", 'getQuillId("a\\nquill")', 'get#Id("a\\n#")'),
         ("田中", "担当は田中さん", "担当は#さん"),
         ("forgotten", "[forgotten]", "[forgotten]"),
+        ("José Ruiz", r'{"a": "Jos\u00e9\nRuiz", "b": "Jos\\u00E9 Ruiz"}', '{"a": "#", "b": "#"}'),
+        ("José Ruiz", "?q=to%20Jos%C3%A9+Ruiz&r=Jos%25C3%25A9%2520Ruiz", "?q=to%20#&r=#"),
+        ("Jo O'Neil", "&lt;Jo&nbsp;O&#39;Neil&gt;", "&lt;#&gt;"),
+        ("José", r"Jos\303\251.md, Jos=C3=A9, JosÃ©, Jos\xe9", "#.md, #, #, #"),
+        ("Jo Doe", "fix/JoDoe, jo.doe@x.org, Jo. Doe, JoDoes", "fix/#, #@x.org, Jo. Doe, JoDoes"),
     ],
 )
 def test_a_text_is_found_in_any_spelling_but_not_inside_a_word(forgotten, text, left):
@@ -204,3 +210,75 @@ def test_a_text_that_is_nowhere_is_not_reported_as_erased(project, dream, home):
     said = dream("forget", "--text", "Stagign Postgres", "--yes").out
     assert "Nothing was erased" in said
     assert "Forgotten" not in said
+
+
+def test_a_branch_a_folder_and_a_session_named_after_it_go_from_the_store(project):
+    folder = project.transcripts[0] / "-home-zorina-quill"
+    folder.mkdir()
+    write_session(project, "a", user("Fix the css."), branch="fix/ZorinaQuill")
+    write_session(project, "b", user("Fix the footer.")).rename(folder / "b.jsonl")
+    write_session(project, "zorina_quill", user("Fix the header."))
+    consolidation.ingest(project)
+    plan = forget(project, text=NAME)
+    assert holding(project, "zorina") == []
+    assert folder in plan.remaining
+    assert consolidation.search_memory(project, "header")[0].text == "Fix the header."
+
+
+def test_each_copy_that_is_not_erased_is_named(scope, tmp_path):
+    name, memory = "Renée 田中", scope.memory
+    (tmp_path / "shared").mkdir()
+    (tmp_path / "shared" / "team.md").write_text(f"{name} owns billing.")
+    (memory / "linked").symlink_to(tmp_path / "shared")
+    (memory / "loop").symlink_to(tmp_path)
+    copies = {
+        ".trash.md": f"Ask {name}.".encode(),
+        "chinese.md": f"Ask {name}.".encode("gb18030"),
+        "cache.bin": b"HEAD1\0\0" + name.encode("utf-16-le"),
+        "state.json": json.dumps(name).encode(),
+        "renée-田中.png": b"",
+    }
+    for file, data in (copies | {".other.md": b"Tea.", "note.md": name.encode("utf-16")}).items():
+        (memory / file).write_bytes(data)
+    (memory / "alias.md").symlink_to("note.md")
+    (tmp_path / "twin.md").hardlink_to(memory / "note.md")
+    plan = forget(scope, text=name)
+    assert set(plan.remaining) == {memory / file for file in (*copies, "linked/team.md")}
+    assert "note.md has a hard link" in plan.warnings[0]
+    assert not (memory / "note.md").exists()
+
+
+def test_a_note_saved_in_windows_1252_loses_the_claim(scope):
+    (scope.memory / "a.md").write_bytes("Renée is away. The café is shut.\n".encode("cp1252"))
+    assert forget(scope, text="Renée").remaining == ()
+    assert (scope.memory / "a.md").read_bytes() == "The café is shut.\n".encode("cp1252")
+
+
+@pytest.mark.parametrize("what", [{"note": "health.md"}, {"text": NAME}])
+def test_pages_and_the_list_lose_it_even_if_nothing_is_rendered(project, monkeypatch, what):
+    write_note(project, "health", f"{NAME} takes [zolpidem](fees.md) for insomnia.")
+    consolidation.run(project.with_options(apply="all"))
+    assert any(path.startswith("wiki/") for path in holding(project, "zolpidem"))
+    monkeypatch.setattr(api, "refresh", lambda scope, run: [])
+    forget(project, **what)
+    assert [holding(project, word) for word in ("zolpidem", "insomnia")] == [[], []]
+    assert not any(b"health" in (data or b"") for data in snapshot(project.memory).values())
+    assert consolidation.run(project.with_options(apply="all")).pending == 0
+    assert "two approvals" in "".join(f.read_text() for f in project.memory.glob("wiki/*"))
+
+
+@pytest.mark.parametrize(
+    ("step", "then"),
+    [("_erase_events", "health.md"), ("refresh", "reviews.md"), ("purge", "health.md")],
+)
+def test_the_next_forget_finishes_one_that_was_interrupted(project, monkeypatch, step, then):
+    write_note(project, "health", "The owner takes zolpidem at night.")
+    write_session(project, "said", user("The owner takes zolpidem at night."))
+    consolidation.run(project.with_options(apply="all"))
+    with monkeypatch.context() as patched:
+        patched.setattr(api, step, lambda *given: sys.exit())
+        with pytest.raises(SystemExit):
+            forget(project, note="health.md")
+    assert "interrupted" in consolidation.status(project).problems[0].message
+    forget(project, note=then)
+    assert holding(project, "zolpidem") == consolidation.status(project).problems == []

@@ -136,3 +136,44 @@ def test_any_text_parses_into_exact_spans(pieces, path):
 def test_any_bytes_are_read_and_written_back_unchanged(mark, data):
     assert decode(mark + data).encode() == mark + data
     assert read(mark + data).text == decode(mark + data).text
+
+
+CLAIM = "The API listens on port 8080"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "".join(f"{'  ' * n}- Level\n" for n in range(12)) + f"\n# Later\n\n{CLAIM}\n",
+        "".join(f"{'  ' * n}- Level\n" for n in range(80)) + f"\n{CLAIM}\n",
+        f"{'> ' * 150}{CLAIM}\n",
+        f"---\n\nOwner: Ana\n\n{CLAIM}\n---\n\nTea.\n",
+        f"---\n# Notes\n\nStatus: {CLAIM}\n\n---\n",
+        f"## {CLAIM} ##\n\nTea.\n",
+        f"{CLAIM}\n---\nTea.\n",
+        f"- Tea.\n  # {CLAIM}\n",
+        f"| API | {CLAIM} |\n|---|---|\n| Tea | green |\n",
+        f"[^1]: {CLAIM}\n\nTea.\n",
+        f"<details>\n<summary>More</summary>\n{CLAIM}\n</details>\n",
+    ],
+    ids=range(11),
+)
+def test_no_part_of_markdown_hides_a_claim(text):
+    assert any(CLAIM in claim.text for note in read(text).notes for claim in note.claims)
+
+
+@pytest.mark.parametrize(
+    "title", ["Phase 2 rollout", "What is staging", "Notes of 2026-01-05", "Step 1: Install", ""]
+)
+def test_a_title_is_no_claim(title):
+    assert [note.text for note in read(f"# {title}\n\nTea.\n").notes] == ["Tea."]
+
+
+def test_a_claim_after_two_opening_rules_keeps_its_key():
+    ruled = read("---\n\n# Notes\n\nOwner: Ana\n\n---\n\nTea.\n")
+    assert ruled.notes[-1].claims[0].key == read("Tea.\n").notes[0].claims[0].key
+
+
+def test_front_matter_with_no_name_is_no_claim():
+    text = "---\ntags: [a]\ndate created: today\n\npinned: true\n---\nTea.\n"
+    assert [(note.text, note.pinned) for note in read(text).notes] == [("Tea.", True)]

@@ -1,6 +1,10 @@
 """`dream status` tells how each scope stands."""
 
+import pytest
+
+import consolidation
 from consolidation.config import default_path, load_config
+from consolidation.memory import limits
 from consolidation.store.database import database_path
 from tests.support.files import user, write_note, write_session
 from tests.support.transcripts import save
@@ -59,3 +63,25 @@ def test_with_no_scope_status_says_how_to_get_one(dream):
     done = dream("status")
     assert done.status == 2
     assert "dream init" in done.err
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("a" * 2_000_001, "2,000,000 bytes"),
+        ("- Tea.\n" * 20_001, "20,000 lines"),
+        ("Tea.\n\n" + "tea " * 5_001, "Line 3 starts a sentence"),
+        ("- Tea.\n- Milk.\n- Honey.\n", "may have 3 notes"),
+        ("---\nname: a\ndescription: Tea: green\n---\nTea.\n", "line 3 is not valid YAML"),
+        ("---\nname: a\n\nTea.\n", "no closing"),
+    ],
+    ids=range(6),
+)
+def test_a_note_past_a_limit_or_with_broken_front_matter_is_named(scope, monkeypatch, text, said):
+    monkeypatch.setattr(limits, "NOTES", 3)
+    write_note(scope, "port", "Staging: it listens on port 8081.")
+    (scope.memory / "tea.md").write_text(text)
+    (problem,) = consolidation.status(scope).problems
+    assert (problem.path, said in problem.message) == ("tea.md", True)
+    assert any(said in check.message for check in consolidation.doctor(scope))
+    assert consolidation.notes(scope)[0].path == "port.md"
