@@ -22,6 +22,7 @@ from consolidation.api import night
 from consolidation.api.export import export
 from consolidation.config import load_config
 from consolidation.engines.transports import prices
+from consolidation.engines.transports.price_list import listed_price
 from consolidation.engines.transports.request import Call, Reply
 from consolidation.focus import Focus
 
@@ -42,7 +43,7 @@ class PricedExchange(Exchange):
             return reply
         answer = json.dumps(json.loads(reply.text), ensure_ascii=False, separators=(",", ":"))
         tokens = prices.estimate_tokens(call.text), prices.estimate_tokens(answer)
-        usage = prices.PRICES[call.model].usage(tokens[0], tokens[1] + THINKING[call.tier])
+        usage = listed_price(call.model).usage(tokens[0], tokens[1] + THINKING[call.tier])
         return replace(reply, usage=usage)
 
 

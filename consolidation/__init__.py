@@ -32,8 +32,13 @@ if TYPE_CHECKING:
     from consolidation.api.review import reject as reject
     from consolidation.api.review import undo as undo
     from consolidation.api.review import undo_run as undo_run
+    from consolidation.api.scopes import create_scope as create_scope
+    from consolidation.api.scopes import delete_scope as delete_scope
+    from consolidation.api.scopes import reconnect as reconnect
+    from consolidation.api.scopes import remove as remove
     from consolidation.api.search import search_memory as search_memory
     from consolidation.api.status import status as status
+    from consolidation.api.summaries import SummaryError as SummaryError
     from consolidation.api.wiki import pages as pages
     from consolidation.changes.model import Change as Change
     from consolidation.config import load_config as load_config
@@ -56,8 +61,10 @@ _MODULES = {
     "api.night": "run",
     "api.notes": "as_of notes why",
     "api.review": "apply apply_all inbox list_changes reject undo undo_run",
+    "api.scopes": "create_scope delete_scope reconnect remove",
     "api.search": "search_memory",
     "api.status": "status",
+    "api.summaries": "SummaryError",
     "api.wiki": "pages",
     "changes.model": "Change",
     "config": "load_config",

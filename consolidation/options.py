@@ -47,7 +47,7 @@ class Options(Table):
     policy: Policy | None = None
     """Apply changes by kind and evidence source."""
     budget: int = Field(2000, ge=50)
-    """Tokens that the injected list may take."""
+    """Tokens that the injected list may take. Unless you set it, none of your own lines moves."""
     model: str | None = None
     """The model that judges."""
     learn_model: str | None = None

@@ -88,6 +88,10 @@ def begin(
     if not scope.memory.exists():
         raise UsageError(f"{scope.memory} does not exist. Check the path, or create the folder.")
     with night_lock(scope, wait), rare_collections():
+        if any(scope.forgettings.glob("*.json")) and not (focus and focus.dry_run):
+            from consolidation.api.forget import finish_forgetting
+
+            finish_forgetting(scope, progress)
         night = Night(scope, focus or Focus(), progress)
         try:
             yield night

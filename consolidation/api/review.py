@@ -27,8 +27,6 @@ class Outcome:
     done: list[Change] = field(default_factory=list)
     failed: list[Change] = field(default_factory=list)
     """Each one's `remark` says why. Nothing of it was written."""
-    refreshed: list[Change] = field(default_factory=list)
-    """Empty: a change's pages and lines are part of the change itself."""
 
     def add(self, change: Change, goal: Status) -> None:
         if change.status is goal:

@@ -29,6 +29,8 @@ class BudgetUse:
     limit: int
     cut_by_host: bool
     """The end of the list lies past what the host loads."""
+    is_set: bool
+    """The user set the budget. Otherwise it limits only the lines that dream adds."""
 
 
 @dataclass
@@ -101,8 +103,9 @@ def _fill(found: ScopeStatus) -> None:
         tally.problem(printable(fault.filename), f"It cannot be read: {fault.strerror}.")
     found.problems = [*tally.problems, *open_problems(scope)]
     found.last_night = last_night(scope)
-    if (listed := injected(with_kept_budget(scope), ranked=False)).path:
-        found.budget = BudgetUse(listed.path, listed.tokens, listed.budget, bool(listed.overflow))
+    if (listed := injected(kept := with_kept_budget(scope), ranked=False)).path:
+        is_set, is_cut = "budget" in kept.options.model_fields_set, bool(listed.overflow)
+        found.budget = BudgetUse(listed.path, listed.tokens, listed.budget, is_cut, is_set)
     verdicts, pending = Counter({Verdict.UNVERIFIED: len(memory.notes)}), {}
     if used:
         with open_store(scope) as db:

@@ -17,7 +17,9 @@ CONTEXT, WIDEST = 2, 60
 
 def correction_lines(scope: "Scope", change: "Change") -> Iterator[str]:
     """Such as `MEMORY.md:20  "Current version: V7" -> V9  (src/schema.ts:131)`."""
-    for revision in (r for r in change.revisions if r.new is not None):
+    from consolidation.api.passages import claim_groups
+
+    for revision in (r for copies in claim_groups(change) for r in copies if r.new is not None):
         old, new = _difference(revision.old, revision.new or "")
         cited = max(change.evidence, key=lambda item: _bearing(item, new), default=None)
         source = f"  ({_source(cited)})" if cited else ""

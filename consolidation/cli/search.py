@@ -109,7 +109,7 @@ def _show(query: str, hits: "list[Hit]") -> None:
             place = f"session {hit.session}, event {hit.position}"
             say(f"{hit.source}  {hit.time:%Y-%m-%d %H:%M}  {place}", "bold cyan")
         for shown in (*hit.before, hit, *hit.after):
-            text, words = excerpt(shown.text, query)
+            text, words = excerpt(shown.text, query, markdown=not shown.session)
             if shown is not hit:
                 say(f"    {shown.source}: {text}", "dim")
                 continue

@@ -75,6 +75,9 @@ def _budget(found: "ScopeStatus") -> Text:
     text = f"{use.tokens:,} of {use.limit:,} tokens ({use.tokens / use.limit:.0%}) in {use.path}"
     if use.cut_by_host:
         return plain(f"{text}; the agent does not load its end", "red")
+    if use.tokens > use.limit and not use.is_set:
+        saving = f"`budget = {use.limit}` would save {use.tokens - use.limit:,} in every session"
+        return plain(f"{use.tokens:,} tokens in {use.path}; {saving}")
     return plain(text, "yellow" if use.tokens > use.limit else "")
 
 

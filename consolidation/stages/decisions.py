@@ -116,8 +116,8 @@ class Decisions:
     def _following(self, change: Change, own: Sequence[Edit]) -> list[Edit]:
         """The edits of other files that follow from `own`, which apply or undo the change."""
         is_undo, wiki_folder = change.status is Status.APPLIED, self.layout.wiki
-        if change.kind is Kind.PAGE:
-            if not (is_undo and change.slot == PAGE_SLOT and self._creates_wiki(change)):
+        if change.slot == PAGE_SLOT:
+            if not (is_undo and self._creates_wiki(change)):
                 return []
             memory = self.desk.reload()
             ours = (path for path, text in memory.pages.items() if not was_edited(text))
@@ -135,7 +135,8 @@ class Decisions:
             )
         if before.pages:
             outlines = wiki.outline_of(self.desk, before), wiki.outline_of(self.desk, after, change)
-            found += wiki.page_edits(before, wiki.followed(*outlines, before.pages))
+            edited = wiki.page_edits(before, wiki.followed(*outlines, before.pages))
+            found += (edit for edit in edited if edit.path not in paths_of(own))
         return found
 
     def _noted(self, change: Change, own: Sequence[Edit]) -> Change:
@@ -144,7 +145,7 @@ class Decisions:
         self._changed.update(paths_of(own), change.notes if change.kind is Kind.FLAG else ())
         if change.kind is Kind.ADD and change.status is Status.APPLIED:
             self._added += paths_of(own)
-        if self._wiki and change.kind is Kind.PAGE and change.slot == PAGE_SLOT:
+        if self._wiki and change.slot == PAGE_SLOT:
             if change.id != self._wiki.id:
                 proposals.amend(self.scope, self._wiki, ())
             self._wiki = None

@@ -6,6 +6,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from consolidation.scope import Scope
+from consolidation.stages.secrets import redact_stored
 from consolidation.store.bookmarks import bookmarks, file_stamps, left_unread, save_bookmarks
 from consolidation.store.database import open_store, transaction
 from consolidation.tally import Tally
@@ -19,6 +20,7 @@ _DATED_NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d-]+")
 def ingest(scope: Scope, tally: Tally) -> None:
     """Bring the store up to date with the scope's transcripts."""
     with FileLock(scope.make_state() / "ingest.lock", mode=0o600):
+        redact_stored(scope, tally)
         stamps = _stamps(scope, tally)
         with open_store(scope) as db:
             known = file_stamps(db)

@@ -11,6 +11,7 @@ from pathlib import Path
 from consolidation.garbage import rare_collections
 from consolidation.scope import Scope
 from consolidation.search.keywords import event_writer, index_events
+from consolidation.store import erasing, unread
 from consolidation.store.bookmarks import save_bookmarks
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.store.event_keys import Sieve, mark_rewound, stored_calls
@@ -40,6 +41,8 @@ def ingest_files(scope: Scope, files: Files, tally: Tally) -> None:
                 stored = _store(db, delivery.batch)
                 restored |= mark_rewound(db, rewound)
                 save_bookmarks(db, delivery.bookmarks)
+                erasing.erase_bookmarks(db, text_filter(db), [b.path for b in delivery.bookmarks])
+                unread.record(db, delivery.bookmarks, delivery.problems)
             index.add(
                 (d.id, d.session, d.position, d.time // SECOND, d.source, d.text)
                 for d in stored

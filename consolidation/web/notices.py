@@ -34,8 +34,6 @@ class Notice:
 def notice_of(outcome: Outcome, text: str = "") -> Notice:
     """`text` stands in for the usual words, if anything was done."""
     sentences = [text or _done(outcome.done)] if outcome.done else []
-    if outcome.refreshed:
-        sentences.append(f"Brought {counted(len(outcome.refreshed), 'generated file')} up to date.")
     if outcome.failed:
         sentences.append(f"{counted(len(outcome.failed), 'change')} could not be carried out.")
     return Notice(

@@ -282,3 +282,14 @@ def test_the_next_forget_finishes_one_that_was_interrupted(project, monkeypatch,
     assert "interrupted" in consolidation.status(project).problems[0].message
     forget(project, note=then)
     assert holding(project, "zolpidem") == consolidation.status(project).problems == []
+
+
+def test_a_night_finishes_a_forgetting_and_stores_no_branch_named_after_it(project, monkeypatch):
+    write_note(project, "visa", f"The visa of {NAME} ends in May.")
+    with monkeypatch.context() as patched:
+        patched.setattr(api, "_write", lambda *given: sys.exit())
+        with pytest.raises(SystemExit):
+            forget(project, text=NAME)
+    write_session(project, "later", user("Fix the css."), branch="fix/zorina-quill")
+    consolidation.run(project)
+    assert holding(project, "zorina") == []

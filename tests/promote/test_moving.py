@@ -192,3 +192,8 @@ def test_any_index_comes_to_fit_at_once_keeps_its_words_and_is_restored(
     assert run(scope).changes == []
     assert not review.undo_run(scope, report.run).failed
     assert snapshot(scope.memory) == before
+
+
+def test_status_says_what_a_budget_would_save(scope, dream):
+    (scope.memory / "MEMORY.md").write_text("".join(f"- {n}: {LONG}\n" for n in range(100)))
+    assert "`budget = 2000` would save 2,5" in dream("status", "--memory", scope.memory).out

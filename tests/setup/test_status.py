@@ -85,3 +85,17 @@ def test_a_note_past_a_limit_or_with_broken_front_matter_is_named(scope, monkeyp
     assert (problem.path, said in problem.message) == ("tea.md", True)
     assert any(said in check.message for check in consolidation.doctor(scope))
     assert consolidation.notes(scope)[0].path == "port.md"
+
+
+def test_what_could_not_be_read_of_a_transcript_is_shown_until_it_is_mended(scope):
+    file = write_session(scope, "s1", user("Hello."), user("Goodbye."))
+    first, second = file.read_text().splitlines(keepends=True)
+    for text, count in (
+        (f"{first}{{oops\n", 1),
+        (f"{first}{{oops\n{second}", 1),
+        (first + second, 0),
+    ):
+        file.write_text(text)
+        consolidation.ingest(scope)
+        assert [p.path for p in consolidation.status(scope).problems] == [str(file)] * count
+        assert sum("skipped" in check.message for check in consolidation.doctor(scope)) == count
