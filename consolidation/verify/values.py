@@ -54,6 +54,7 @@ def invented(text: str, sources: Iterable[str], times: Sequence[datetime] = ()) 
         plain = match[0].casefold()
         if plain[0].isdigit():
             known = source.has_number(plain, loosely=plain not in code) or source.has_path(plain)
+            known = known or source.has_release_of(plain)
         elif _NUMBERED.fullmatch(plain):
             known = source.has_phrase(plain) or source.has_phrase(plain[1:])
         elif plain in exact:
@@ -134,6 +135,11 @@ class _Source:
         """Parsers of arguments make `--dry-run` from a field named `dry_run`."""
         field = re.escape(flag[2:].replace("-", "_"))
         return flag.startswith("--") and bool(re.search(rf"(?<![\w-]){field}\s*[:=]", self.text))
+
+    def has_release_of(self, version: str) -> bool:
+        """`19.1.0` is a release of version 19, and of 19.1."""
+        releases = re.findall(r"(?<![\d.])\d+\.\d+\.\d+(?!\.?\d)", self.text)
+        return any(release.startswith(f"{version}.") for release in releases)
 
     def _has_file(self, name: str) -> bool:
         return "." in name and self.has_phrase(name)

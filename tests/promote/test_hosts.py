@@ -54,7 +54,8 @@ def test_letta_files_get_a_name_and_a_description_and_nothing_else(scope):
 def test_cline_and_a_lone_instruction_file_get_no_list(scope):
     write(scope, {"projectbrief.md": "A shop.", "CLAUDE.md": OWN + "See [it](gone.md).\n" * 300})
     before = snapshot(scope.memory)
-    assert run(scope).changes == run(Scope(scope.memory / "CLAUDE.md")).changes == []
+    alone = Scope(scope.memory / "CLAUDE.md", home=scope.home / "another")
+    assert run(scope).changes == run(alone).changes == []
     assert snapshot(scope.memory) == before
 
 

@@ -196,4 +196,4 @@ def test_any_index_comes_to_fit_at_once_keeps_its_words_and_is_restored(
 
 def test_status_says_what_a_budget_would_save(scope, dream):
     (scope.memory / "MEMORY.md").write_text("".join(f"- {n}: {LONG}\n" for n in range(100)))
-    assert "`budget = 2000` would save 2,5" in dream("status", "--memory", scope.memory).out
+    assert "`budget = 2000` would save 2,683" in dream("status", "--memory", scope.memory).out

@@ -49,3 +49,8 @@ def test_another_spelling_is_no_invention(text, source):
 )
 def test_a_value_that_the_source_lacks_is_found(text, source, value):
     assert invented(text, [source], TUESDAY) == [value]
+
+
+def test_a_release_vouches_for_its_version_and_an_address_for_nothing():
+    assert invented("It uses react 19 and vite 6.2.", ['react "19.1.0", vite "^6.2.3"']) == []
+    assert invented("It uses react 10.", ["react at 10.2.3.4"]) == ["10"]

@@ -45,17 +45,18 @@ def test_an_old_value_stands_only_on_a_line_that_says_it_no_longer_holds(built):
 def test_a_note_that_was_retired_before_there_was_a_wiki_is_history_on_its_subjects_page(built):
     write_note(built, "deploy-ftp", "Each deploy uploads the image by FTP.")
     review.apply(built, [propose_fix(built, "deploy-ftp", "")])
+    render(built)
     assert "FTP.” **no longer holds**" in section(pages(built)["deploys.md"], "What changed")
     assert not broken_links(built)
 
 
-def test_a_doubted_note_is_not_shown_as_settled(built):
+def test_a_note_is_shown_as_doubted_only_while_its_flag_is_accepted(built):
     flag = propose_fix(built, "database-staging", None)
-    render(built)
+    assert not render(built).changes
+    review.apply(built, [flag])
     assert "5432" not in section(pages(built)["database.md"], "Current facts")
     assert "Doubted" in section(pages(built)["database.md"], "In doubt")
-    review.reject(built, [flag])
-    render(built)
+    review.undo(built, [flag])
     assert "5432" in section(pages(built)["database.md"], "Current facts")
 
 

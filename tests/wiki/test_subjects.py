@@ -17,7 +17,7 @@ from tests.support.wiki import NOTES, broken_links, out_of_reach, page_of, pages
 
 
 def written(report):
-    return sorted(change.edits[0].path.removeprefix("wiki/") for change in report.changes)
+    return sorted(edit.path.removeprefix("wiki/") for c in report.changes for edit in c.edits)
 
 
 def test_notes_on_one_subject_share_a_page_that_is_named_for_it(built):
@@ -44,10 +44,9 @@ def test_400_notes_give_a_few_dozen_pages_at_most(scope, subjects):
     for n in range(400):
         name = names[n % subjects]
         write_note(scope, f"note-{n}", f"The {name} queue holds {n} jobs for the {name} worker.")
-    changes = render(scope, "none").changes
-    assert 10 <= len(changes) <= 60
-    assert len({path for change in changes for path in change.notes}) == 400
-    assert len({change.reason for change in changes}) == len(changes)
+    assert len(render(scope).changes) == 1
+    assert 10 <= len(pages(scope)) <= 60
+    assert len({path for page in wiki.pages(scope) for path in page.notes}) == 400
 
 
 def test_meaning_names_subjects_as_a_person_would(scope):
@@ -104,8 +103,8 @@ def test_only_the_page_of_a_changed_note_is_rendered(scope, monkeypatch, apply):
     monkeypatch.setattr(stage, "render", lambda p, notes: rendered.append(p.path) or real(p, notes))
     monkeypatch.setattr("consolidation.stages.wiki.grouping.Likeness", None)
     write_note(scope, "deploy-window", "Never deploy on Sundays.")
-    assert written(render(scope, apply)) == ["deploys.md"]
-    assert rendered == ["wiki/deploys.md", "wiki/index.md"]
+    assert "Sundays" in "".join(change.diff for change in render(scope, apply).changes)
+    assert sorted(rendered) == ["wiki/deploys.md", "wiki/index.md"]
 
 
 def test_a_title_that_the_notes_no_longer_bear_out_changes_but_the_file_stays(built):

@@ -60,6 +60,6 @@ def test_a_refresh_keeps_the_title_and_drops_only_an_overview_that_is_out_of_dat
 
 
 def test_a_doubted_note_is_in_no_overview(worded):
-    propose_fix(worded, "database-staging", None)
+    review.apply(worded, [propose_fix(worded, "database-staging", None)])
     assert "5432" not in str(night(worded))
     assert OVERVIEW not in pages(worded)["running-the-database.md"]
