@@ -95,6 +95,11 @@ class Options(Table):
     retention_days: int | None = Field(None, ge=1)
     """Drop events this much older than the newest session. Cited quotes stay."""
 
+    @property
+    def set_budget(self) -> int | None:
+        """The budget, if the user has given one."""
+        return self.budget if "budget" in self.model_fields_set else None
+
     @field_validator("redact")
     @classmethod
     def _patterns_compile(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:

@@ -69,7 +69,7 @@ class Shift:
         self.scope, self.desk = scope, Desk(scope, run, tally, focus)
         self.engine = _engine(self.desk)
         self.record = runs.Run(
-            run, datetime.now(UTC), scope.options.engine, budget=scope.options.budget
+            run, datetime.now(UTC), scope.options.engine, budget=scope.options.set_budget
         )
         self.applied: list[Change] = []
         self.held = False

@@ -8,8 +8,6 @@ import pygit2
 
 from consolidation.checkout.repository import Repository
 
-STAGED = "Staged changes"
-
 
 def with_staged(repository: Repository, scratch: Path) -> Repository:
     """The repository at a commit of its index, whose new objects are kept in `scratch`."""
@@ -24,5 +22,5 @@ def with_staged(repository: Repository, scratch: Path) -> Repository:
     if (tree := index.write_tree(git)) == head.tree_id:
         return repository
     author = pygit2.Signature("dream", "dream@localhost")
-    staged = git.create_commit(None, author, author, STAGED, tree, [head.id])
+    staged = git.create_commit(None, author, author, "Staged changes", tree, [head.id])
     return replace(repository, head=git[staged].peel(pygit2.Commit))

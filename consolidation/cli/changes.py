@@ -106,7 +106,8 @@ def _pending(scope: "Scope", kinds: list[str] | None, run: str | None = None) ->
     return [c.id for c in _of_kind(review.list_changes(scope, [Status.PROPOSED], run=run), kinds)]
 
 
-def _require_this_checkout(scope: "Scope", ids: list[str]) -> None:
+def require_this_checkout(scope: "Scope", ids: list[str]) -> None:
+    """Refuse changes that would edit an instruction file in another worktree."""
     from consolidation.api import review
     from consolidation.api.patch import other_checkout
 
@@ -158,7 +159,7 @@ def apply(
     scopes = chosen_scopes(memory, scope, all_scopes)
     owned = review.owners(scopes, ids) if ids else [(s, _pending(s, kind)) for s in scopes]
     for chosen, own in owned:
-        _require_this_checkout(chosen, own)
+        require_this_checkout(chosen, own)
     with progress_bars() as bar:
         if ids or kind:
             outcomes = [(s, review.apply(s, own, bar)) for s, own in owned]

@@ -45,6 +45,12 @@ def check(
     flags = Scope(Path.cwd()).with_options(
         engine=engine, model=model, base_url=base_url, command=command, max_cost=max_cost
     )
+    if engine:  # What the user has said must not reach a model holds here too.
+        from consolidation.config import load_config
+
+        settings = load_config().settings
+        tables = (settings, *settings.scopes.values())
+        flags = flags.with_options(redact=[shape for table in tables for shape in table.redact])
     result = check(Path.cwd(), paths or (), base=base, fix=fix, options=flags.options)
     if as_json:
         print_json(asdict(result))

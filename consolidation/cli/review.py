@@ -15,6 +15,7 @@ import typer
 
 from consolidation.cli.app import REVIEW, AllScopes, Memory, ScopeName, app, chosen_scopes
 from consolidation.cli.cards import print_card
+from consolidation.cli.changes import require_this_checkout
 from consolidation.cli.output import command_for, complain, console, plain, say
 from consolidation.errors import DreamError, UsageError
 from consolidation.tally import counted
@@ -78,6 +79,8 @@ def _go_through(scope: "Scope", decided: Counter[str]) -> bool:
         if key == "q":
             return False
         try:
+            if key in "ae":
+                require_this_checkout(scope, [change.id])
             outcome = _edit(scope, change, unsaved) if key == "e" else _decide(scope, key, waiting)
         except DreamError as error:
             complain(str(error))

@@ -38,11 +38,11 @@ def deciding(scope: Scope) -> Iterator["Decisions"]:
 
 def with_kept_budget(scope: Scope) -> Scope:
     """A scope that sets no budget keeps to the one that its latest night was given."""
-    if "budget" in scope.options.model_fields_set or not database_path(scope).exists():
+    if scope.options.set_budget is not None or not database_path(scope).exists():
         return scope
     with open_store(scope) as db:
         budget = runs.last_budget(db)
-    return scope if budget == scope.options.budget else scope.with_options(budget=budget)
+    return scope.with_options(budget=budget)
 
 
 class Decisions:

@@ -227,3 +227,8 @@ def test_a_nights_correction_becomes_a_patch_for_any_worktree(
     subprocess.run(["git", "apply"], input=patch, text=True, check=True)
     assert Repo(tmp_path / "side").git("diff", "--name-only") == "pkg/CLAUDE.md"
     assert repo.git("status", "--short") == ""
+
+
+def test_a_commit_is_not_taken_for_staged_work_by_its_subject(stale, repo, dream):
+    repo.git("commit", "-q", "--amend", "-m", "Staged changes")
+    assert dream("check", "--base", "HEAD").status == 0

@@ -9,7 +9,7 @@ from consolidation.api.check.results import Finding, Result, file_of, place_of
 from consolidation.checkout.files import Checkout, report_gaps
 from consolidation.checkout.queries import Inspector
 from consolidation.checkout.repository import Commit, NoRepositoryError, Repository
-from consolidation.checkout.staging import STAGED, with_staged
+from consolidation.checkout.staging import with_staged
 from consolidation.engines.offline.checking import project
 from consolidation.errors import UsageError
 from consolidation.memory import Memory, load_memory
@@ -37,7 +37,9 @@ def check(
     """
     options, tally = options or Options(), Tally()
     with tempfile.TemporaryDirectory(prefix="dream-check-") as scratch:
-        repository = with_staged(_repository(folder), Path(scratch))
+        committed = _repository(folder)
+        repository = with_staged(committed, Path(scratch))
+        staged = "" if repository is committed else str(repository.head.id)
         root, beyond = repository.folder, _beyond(repository, base)
         if not (files := _chosen(repository, paths)):
             return Result(root, notices=[f"{root} has no file that an agent loads."])
@@ -46,7 +48,7 @@ def check(
         checkout = Checkout(scope, [repository], TextFilter(()))
         memory = load_memory(scope, tally, keep=False)
         report_gaps(checkout, tally)
-        found = dict(_proved(checkout, memory))
+        found = dict(_proved(checkout, memory, staged))
         result = Result(
             root, [file.relative_to(root).as_posix() for file in files], len(memory.claims)
         )
@@ -95,10 +97,12 @@ def _chosen(repository: Repository, paths: Sequence[Path]) -> list[Path]:
     return with_imports(root, files) if paths else loaded
 
 
-def _proved(checkout: Checkout, memory: Memory) -> Iterator[tuple[Claim, Finding]]:
+def _proved(checkout: Checkout, memory: Memory, staged: str) -> Iterator[tuple[Claim, Finding]]:
+    """Each claim that the checkout disproves. `staged` is the commit that stands for the index."""
+
     def predates(claim: Claim, said: str, commit: Commit) -> bool:
         held = checkout.held_before(file_of(memory, claim), said, commit)
-        return commit.subject == STAGED if held is None else held
+        return commit.id == staged if held is None else held
 
     asked = [
         (note, claim)
@@ -109,7 +113,7 @@ def _proved(checkout: Checkout, memory: Memory) -> Iterator[tuple[Claim, Finding
     for claim, faults in project.faults(Inspector(checkout, brief=True), asked, predates):
         whole, commits = project.finding(claim, faults), [f.commit for f in faults if f.commit]
         last = max(commits, key=lambda commit: commit.time, default=None)
-        commit = "" if not last else "staged" if last.subject == STAGED else last.id
+        commit = "" if not last else "staged" if last.id == staged else last.id
         value = ", ".join(fault.now for fault in faults if fault.now)
         place = place_of(memory, claim, checkout.repositories[0].folder)
         yield claim, Finding(*place, claim.text, whole.reason, value, whole.replacement, commit)

@@ -42,7 +42,7 @@ class Budget:
         self._returns = bool(document) and b"\r\n" in _head(memory)
         around = self.size(text[:start] + text[end:]).bytes
         self.host = Size(layout.max_bytes - around, layout.max_lines or inf)
-        self.is_set = "budget" in options.model_fields_set
+        self.is_set = options.set_budget is not None
         allowed = int(options.budget * BYTES_PER_TOKEN)
         most = Size(int(self.host.bytes * HOST_SHARE), self.host.lines * HOST_SHARE)
         self.own = Size(min(allowed, most.bytes), most.lines)

@@ -16,3 +16,6 @@ CREATE TABLE verdicts (
 
 -- Claims were checked without the sessions that ended before `since` and have events above `mark`.
 CREATE TABLE skipped (engine VARCHAR NOT NULL, since DATE NOT NULL, mark BIGINT NOT NULL);
+
+-- A run has a budget only if the user gave one. Version 9 recorded the default too.
+UPDATE runs SET budget = NULL WHERE budget = 2000;

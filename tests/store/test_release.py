@@ -1,0 +1,61 @@
+"""What a release stored opens whole.
+
+`version-9.tar.xz` was written by commit 356b6a0, from the demo's coding project: one night, then
+its wiki and the staging rewrite were applied, its new note rejected, and `late-fee-cap.md` pinned.
+"""
+
+import tarfile
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from consolidation.api import night, review
+from consolidation.config import load_config
+from tests.support.files import snapshot
+from tests.support.wiki import broken_links
+
+APPLIED, REJECTED, PENDING = "312fd491", "afbc2a8d", ["d39d7146", "4b20895e", "3ae4da27"]
+
+
+@pytest.fixture
+def released(tmp_path):
+    with tarfile.open(Path(__file__).with_name("version-9.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    (scope,) = load_config(tmp_path / "dream.toml").scopes
+    (state,) = scope.state.parent.iterdir()
+    state.rename(scope.state)  # Its name is a hash of the memory's path.
+    return scope
+
+
+def test_its_pending_changes_apply_and_undo(released):
+    statuses = Counter(str(change.status) for change in review.list_changes(released))
+    assert (statuses["proposed"], statuses["applied"], statuses["rejected"]) == (4, 12, 1)
+    before = snapshot(released.memory)
+    assert len(review.apply(released, PENDING).done) == 3
+    assert "just test" in (released.memory / "running-tests.md").read_text()
+    assert not broken_links(released)
+    assert len(review.undo(released, PENDING).done) == 3
+    assert snapshot(released.memory) == before
+
+
+def test_a_change_that_it_applied_is_undone_with_its_page(released):
+    assert not review.undo(released, [APPLIED]).failed
+    for name in ("staging-database.md", "wiki/database.md"):
+        text = (released.memory / name).read_text()
+        assert "5432" in text
+        assert "6543" not in text
+
+
+def test_its_night_is_undone_whole(released):
+    (change,) = review.find(released, [APPLIED])
+    assert not review.undo_run(released, change.run).failed
+    assert not list(released.memory.glob("wiki/*.md"))
+    assert "6543" not in (released.memory / "staging-database.md").read_text()
+
+
+def test_the_next_night_keeps_its_sessions_and_decisions(released):
+    report = night.run(released)
+    assert (report.sessions, report.problems) == (0, [])
+    assert "add" not in [change.kind for change in report.changes]
+    assert review.find(released, [REJECTED])[0].status == "rejected"
