@@ -4,7 +4,7 @@ from prefect import State, flow
 
 from consolidation.flows.night import night
 from consolidation.orchestration import parameters as form
-from consolidation.orchestration.conclusion import announce_breakdown, conclude
+from consolidation.orchestration.conclusion import announce_breakdown, conclude, report_failure
 from consolidation.orchestration.lateness import unless_overtaken
 from consolidation.orchestration.plans import plan_nightly
 from consolidation.orchestration.review_form import sweep_forms
@@ -13,6 +13,7 @@ from consolidation.orchestration.summary import Summary
 
 
 @flow(persist_result=False, on_failure=[announce_breakdown], on_crashed=[announce_breakdown])
+@report_failure
 @unless_overtaken
 def nightly(only: form.Only = "*", max_cost: form.MaxCost = None) -> State[Summary]:
     """Run a night on every scope in dream.toml, under one cost limit."""

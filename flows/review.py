@@ -3,11 +3,13 @@
 from prefect import State, flow
 
 from consolidation.orchestration import parameters as form
+from consolidation.orchestration.conclusion import report_failure
 from consolidation.orchestration.review_form import sweep_forms
 from consolidation.orchestration.reviewing import ask, carry_out, pending
 
 
 @flow(persist_result=False)
+@report_failure
 def review(
     scope: form.AnyScope = "", limit: form.Limit = 20, wait_minutes: form.Wait = 60
 ) -> State[None]:

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 import typer
@@ -35,7 +36,7 @@ def serve(
     from consolidation.serving import units
     from consolidation.serving.children import interrupted_by_signals
 
-    config = load_config()
+    started, config = datetime.now(UTC), load_config()
     if not config.path or not config.settings.scopes:
         raise UsageError(f"{config.path or FILE_NAME} sets up no scope. Run `dream init` first.")
     if print_unit or system:
@@ -54,15 +55,17 @@ def serve(
                     config,
                     schedule.prefect_port if prefect_port is None else prefect_port,
                     schedule.review_port if review_port is None else review_port,
+                    started,
                 )
             )
-        zone = schedule.timezone or "local time"
         say(f"Review page: {service.review_url}", "bold")
         say(f"Prefect:     {service.prefect_url}", "bold")
         if service.password:
             say(f"Password:    {service.password}")
         say(f"Serving {counted(len(config.scopes), 'scope')} from {config.path}.")
-        say(f"The night starts at {schedule.cron!r} ({zone}). Ctrl-C stops everything.")
+        for notice in service.notices:
+            say(notice)
+        say("Ctrl-C stops everything.")
         with suppress(KeyboardInterrupt):
             for line in service.news():
                 say(line)

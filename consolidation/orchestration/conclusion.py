@@ -1,8 +1,10 @@
 """End a run: its artifact, its announcement and its final state."""
 
 import inspect
-from collections.abc import Iterator
-from typing import Any
+import logging
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import Any, ParamSpec
 
 from prefect import State, task
 from prefect.artifacts import create_markdown_artifact
@@ -12,26 +14,48 @@ from prefect.runtime import flow_run
 from prefect.states import Completed, Failed
 from prefect.utilities.asyncutils import run_coro_as_sync
 
-from consolidation.config import load_config
 from consolidation.orchestration.faults import Failure, shielded
 from consolidation.orchestration.markdown import escaped, review_address, review_link, table
-from consolidation.orchestration.plans import Plan
+from consolidation.orchestration.plans import Plan, notify_block
 from consolidation.orchestration.summary import Ending, Result, Summary, dollars
 from consolidation.orchestration.tasks import PRIVATE, RETRY_DELAYS
 
 MOST_ROWS = 100
 MOST_NAMED = 5
 
+P = ParamSpec("P")
 
-def conclude(plan: Plan, summary: Summary) -> State[Summary]:
+
+def report_failure(body: Callable[P, State[Any]]) -> Callable[P, State[Any]]:
+    """End a flow that raises a `Failure` with its message alone, in Prefect and the terminal."""
+
+    @wraps(body)
+    def reporting(*args: P.args, **kwargs: P.kwargs) -> State[Any]:
+        logging.getLogger("prefect.flow_runs").addFilter(_is_news)
+        try:
+            return body(*args, **kwargs)
+        except Failure as failure:
+            print(f"{flow_run.flow_name} failed: {failure}", flush=True)
+            return Failed(message=str(failure), data=failure)
+
+    return reporting
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Prefect logs a failed state's error a second time, as unexpected and with a traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], Failure))
+
+
+def conclude(plan: Plan, summary: Summary, verdict: str = "") -> State[Summary]:
     """The run fails if any scope did, after all the others have had their night."""
     create_markdown_artifact(
-        "\n\n".join(_artifact(plan, summary)),
+        "\n\n".join(_artifact(plan, summary, verdict)),
         key=f"dream-{flow_run.flow_name}",
         description=summary.sentence,
     )
     failed = summary.ended(Ending.FAILED)
-    message = " ".join([summary.sentence, *(f"{r.scope}: {r.cause}" for r in failed[:MOST_NAMED])])
+    causes = (f"{result.scope}: {result.cause}" for result in failed[:MOST_NAMED])
+    message = " ".join(filter(None, [verdict, summary.sentence, *causes]))
     if plan.schedule.notify and (failed or (summary.pending and plan.due)):
         subject = "dream: a night failed" if failed else "dream: changes wait for review"
         body = f"{message}\n{review_address(plan.schedule)}"
@@ -75,14 +99,22 @@ def announce(block: str, subject: str, body: str) -> None:
 def announce_breakdown(flow: object, run: object, state: State[Any]) -> None:
     """The hook for a run that failed or crashed before `conclude` could announce anything."""
     error = state.result(raise_on_failure=False) if state.is_failed() else None
-    if not isinstance(error, NightFailed) and (block := load_config().settings.schedule.notify):
-        cause = str(error) if isinstance(error, Failure) else "Prefect's UI has its log."
+    if not isinstance(error, NightFailed):
+        announce_broken_off(
+            str(error) if isinstance(error, Failure) else "Prefect's UI has its log."
+        )
+
+
+def announce_broken_off(cause: str) -> None:
+    if block := notify_block():
         announce.fn(block, "dream: a night broke off", cause)
 
 
-def _artifact(plan: Plan, summary: Summary) -> Iterator[str]:
+def _artifact(plan: Plan, summary: Summary, verdict: str) -> Iterator[str]:
     usage = summary.usage
     yield f"# Run {summary.run}"
+    if verdict:
+        yield verdict
     yield review_link(plan.schedule)
     yield table(
         ("Scopes", "Quiet", "Failed", "Proposed", "Applied", "To review", "Model calls", "Cost"),

@@ -2,7 +2,9 @@
 
 import multiprocessing
 import os
+import signal
 import threading
+import time
 from contextlib import ExitStack
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -18,6 +20,9 @@ from consolidation.orchestration.visits import Visit
 
 NightTask = Task[[Visit], Result]
 Runner = TaskRunner[Any]
+
+CLEAN_UP_SECONDS = 1
+"""For an interrupted worker to end the `command` engine's program."""
 
 
 class Crew(ExitStack):
@@ -67,7 +72,11 @@ class Crew(ExitStack):
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> bool:
         if kind and not self._dask:  # A cancelled run must not wait for its scopes to finish.
-            for worker in set(multiprocessing.active_children()) - self._others:
+            workers = set(multiprocessing.active_children()) - self._others
+            for worker in workers:
+                worker.terminate()
+            time.sleep(CLEAN_UP_SECONDS if workers else 0)
+            for worker in workers:
                 worker.kill()
         return bool(super().__exit__(kind, error, traceback))
 
@@ -75,11 +84,18 @@ class Crew(ExitStack):
 def _end_with_parent() -> None:
     """A pool's worker would otherwise outlive a killed flow, and wait for work for ever."""
 
+    def interrupt(number: int, frame: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # A second one must not cut it short.
+        raise KeyboardInterrupt
+
     def watch() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+            time.sleep(CLEAN_UP_SECONDS)
             os._exit(1)
 
+    signal.signal(signal.SIGTERM, interrupt)
     threading.Thread(target=watch, daemon=True).start()
 
 

@@ -23,7 +23,8 @@ def unless_overtaken(body: Callable[P, State[Any]]) -> Callable[P, State[Any]]:
     @wraps(body)
     def guarded(*args: P.args, **kwargs: P.kwargs) -> State[Any]:
         if _overtaken():
-            return Completed(name="Skipped", message="A later night is due, and catches up.")
+            print(message := "Skipped a night. A later one is due, and catches up.", flush=True)
+            return Completed(name="Skipped", message=message)
         return body(*args, **kwargs)
 
     return guarded

@@ -24,11 +24,6 @@ def escaped(text: object) -> str:
     return re.sub(r"([\\`*_\[\]<>|&~#!])", r"\\\1", " ".join(str(text).split()))
 
 
-def fenced(text: str, language: str = "") -> str:
-    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
-
-
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [headings, ["---"] * len(headings), *([escaped(cell) for cell in row] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

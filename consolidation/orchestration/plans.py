@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from datetime import date
 from fnmatch import fnmatchcase
 
-from prefect import task
-
 from consolidation.api import quiet
 from consolidation.config import FILE_NAME, Config, Schedule, load_config
 from consolidation.errors import UsageError
 from consolidation.focus import Focus, new_run_id
+from consolidation.memory import load_memory
 from consolidation.orchestration.faults import shielded
 from consolidation.orchestration.parameters import CONFIGURED
 from consolidation.orchestration.summary import Ending, Result
-from consolidation.orchestration.tasks import PRIVATE
 from consolidation.orchestration.visits import HELD, impatient
-from consolidation.scope import Scope
+from consolidation.scope import Scope, dream_home
+
+LAST_NOTIFY = "notify.txt"
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,14 @@ class Plan:
     due: list[Scope]
     """Longest-waiting first."""
     quiet: list[Result] = field(default_factory=list)
+    claims: frozenset[str] = frozenset()
+    """The keys of the claims of `focus.note`, before the run."""
 
 
 def configured() -> Config:
     """The settings, which must name a scope. Every run reads them anew."""
     config = load_config()
+    _remember_notify(config.settings.schedule.notify or "")
     if not config.settings.scopes:
         raise UsageError(
             f"{config.path or FILE_NAME} sets up no scope. Run `dream init`, "
@@ -41,7 +44,28 @@ def configured() -> Config:
     return config
 
 
-@task(name="plan", task_run_name="plan", **PRIVATE)
+def notify_block() -> str:
+    """The `notify` setting. While the file is broken, it is the one that was last read."""
+    try:
+        return load_config().settings.schedule.notify or ""
+    except UsageError:
+        return _last_notify()
+
+
+def _last_notify() -> str:
+    try:
+        return (dream_home() / LAST_NOTIFY).read_text("utf-8")
+    except (OSError, ValueError):
+        return ""
+
+
+def _remember_notify(block: str) -> None:
+    if block != _last_notify():
+        with suppress(OSError):  # The scopes report a home that cannot be written.
+            dream_home().mkdir(mode=0o700, parents=True, exist_ok=True)
+            (dream_home() / LAST_NOTIFY).write_text(block, "utf-8")
+
+
 def plan_nightly(only: str, max_cost: float | None) -> Plan:
     """A quiet scope is settled here, from file statuses: it gets no task and no worker."""
     with shielded("Planning"):
@@ -69,7 +93,6 @@ def _if_quiet(scope: Scope, run: str) -> Result | None:
     return None
 
 
-@task(name="plan", task_run_name="plan", **PRIVATE)
 def plan_rerun(
     name: str,
     stages: Sequence[str],
@@ -79,6 +102,7 @@ def plan_rerun(
     model: str,
     again: bool,
 ) -> Plan:
+    """A wrong call is refused here, before it can count as a night of the scope."""
     with shielded("Planning"):
         config, run = configured(), new_run_id()
         if not name.strip() and len(config.scopes) != 1:
@@ -86,7 +110,29 @@ def plan_rerun(
             raise UsageError(f"Say which scope to run. {config.path} has: {some or 'none'}.")
         scope = config.scope(name.strip()) if name.strip() else config.scopes[0]
         scope = scope.with_options(
-            since=since, engine=None if engine == CONFIGURED else engine, model=model or None
+            since=since,
+            engine=None if engine == CONFIGURED else engine,
+            model=model.strip() or None,
         )
+        if model.strip() and scope.options.engine in ("offline", "command"):
+            raise UsageError(
+                f"The {scope.options.engine} engine takes no model. "
+                "Choose the engine claude or openai, or leave `model` empty."
+            )
         focus = Focus(tuple(stages), note.strip() or None, again, run=run)
-        return Plan(run, config.settings.schedule, focus, [scope])
+        return Plan(run, config.settings.schedule, focus, [scope], claims=_claims(scope, focus))
+
+
+def _claims(scope: Scope, focus: Focus) -> frozenset[str]:
+    if not focus.note:
+        return frozenset()
+    if "check" not in focus.chosen_stages:
+        raise UsageError("Only the check stage takes a note. Add it, or leave `note` empty.")
+    memory = load_memory(scope)
+    try:
+        return frozenset(claim.key for note in memory.named(focus.note) for claim in note.claims)
+    except UsageError:  # Its hint names other notes, which Prefect is not told.
+        raise UsageError(
+            f"{scope.label} has no note {focus.note!r}. "
+            f"`dream notes --scope {scope.label}` lists them."
+        ) from None

@@ -1,40 +1,58 @@
 """The steps of the `review` flow."""
 
-from contextlib import suppress
-from dataclasses import dataclass
-from uuid import UUID
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from prefect import State, get_run_logger, pause_flow_run, task
+from prefect import State, get_run_logger, task
 from prefect.artifacts import create_markdown_artifact
-from prefect.exceptions import FlowPauseTimeout
-from prefect.runtime import flow_run
 from prefect.states import Completed, Failed
 
 from consolidation.api import review
-from consolidation.changes.model import Change, Kind
+from consolidation.changes.model import Change, Kind, Status
 from consolidation.config import Schedule
+from consolidation.orchestration.cards import changed_lines
 from consolidation.orchestration.faults import Failure, shielded
 from consolidation.orchestration.markdown import review_link, table
+from consolidation.orchestration.pausing import wait_for_answer
 from consolidation.orchestration.plans import configured
-from consolidation.orchestration.review_form import Choice, choices_in, form_for, remove_forms
+from consolidation.orchestration.review_form import Choice, choices_in, form_for
 from consolidation.orchestration.tasks import PRIVATE
 from consolidation.scope import Scope
+from consolidation.store.database import open_store
 
 
 @dataclass(frozen=True, repr=False)
 class Inbox:
     schedule: Schedule
+    scopes: Sequence[Scope]
     shown: list[tuple[Scope, Change]]
-    more: int
-    unreadable: list[str]
+    total: int
 
 
-@task(task_run_name="pending", **PRIVATE)
+@dataclass
+class Decisions:
+    """What came of an answer."""
+
+    applied: int = 0
+    rejected: int = 0
+    outdated: int = 0
+    """Choices for changes that were no longer pending as the form showed them."""
+    stuck: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+
+
 def pending(name: str, limit: int) -> Inbox:
     """The riskiest changes that wait for review."""
     with shielded("Listing the changes"):
         config = configured()
         scopes = [config.scope(name.strip())] if name.strip() else config.scopes
+    found, _ = _waiting(scopes)
+    found.sort(key=lambda pair: list(Kind).index(pair[1].kind))
+    return Inbox(config.settings.schedule, scopes, found[:limit], len(found))
+
+
+def _waiting(scopes: Sequence[Scope]) -> tuple[list[tuple[Scope, Change]], list[str]]:
+    """The pending changes, and a sentence for each scope that cannot be read."""
     found, unreadable = [], []
     for scope in scopes:
         try:
@@ -43,58 +61,76 @@ def pending(name: str, limit: int) -> Inbox:
                     found += [(scope, change) for change in review.inbox(scope)]
         except Failure as failure:
             unreadable.append(f"{scope.label}: {failure}")
-    found.sort(key=lambda pair: list(Kind).index(pair[1].kind))
-    return Inbox(config.settings.schedule, found[:limit], len(found[limit:]), unreadable)
+    return found, unreadable
 
 
 def ask(inbox: Inbox, minutes: int) -> list[Choice] | None:
     """Pause for a choice on each change. `None` if no answer came. No store is held meanwhile."""
     if not inbox.shown:
         return []
-    count = f"{len(inbox.shown)} of {len(inbox.shown) + inbox.more:,} pending. Choose at the end."
+    count = f"{len(inbox.shown)} of {inbox.total:,} pending."
     preface = f"{count} {review_link(inbox.schedule)} to edit one, or to see its conversation."
     get_run_logger().info("To see the diffs, choose Resume in this run's menu.")
-    try:
-        with shielded("The form"), suppress(FlowPauseTimeout):
-            form = form_for(inbox.shown, preface)
-            return choices_in(pause_flow_run(form, timeout=minutes * 60, poll_interval=1))
-        return None
-    finally:
-        remove_forms(UUID(flow_run.id))
+    with shielded("The form"):
+        answer = wait_for_answer(form_for(inbox.shown, preface), minutes)
+        return None if answer is None else choices_in(answer)
 
 
 def carry_out(inbox: Inbox, choices: list[Choice] | None) -> State[None]:
     """Apply and reject as chosen, and leave an artifact with the counts."""
-    applied, rejected, stuck = _decide(inbox, choices) if choices else (0, 0, [])
-    left = len(inbox.shown) + inbox.more - applied - rejected - len(stuck)
+    made = _decide(inbox, choices) if choices else Decisions()
+    left, unreadable = _waiting(inbox.scopes)
     counts = table(
-        ("Applied", "Rejected", "Not possible", "Left", "Cost"),
-        [(applied, rejected, len(stuck), left, "$0.00")],
+        ("Applied", "Rejected", "Not possible", "Left", "Changed meanwhile", "Cost"),
+        [(made.applied, made.rejected, len(made.stuck), len(left), made.outdated, "$0.00")],
     )
     create_markdown_artifact(
         f"# Review\n\n{review_link(inbox.schedule)}\n\n{counts}",
         key="dream-review",
         description="Counts and cost",
     )
-    said = [f"Review: {applied} applied, {rejected} rejected, {left} left.", *inbox.unreadable[:5]]
+    said = [f"Review: {made.applied} applied, {made.rejected} rejected, {len(left):,} left."]
+    if made.outdated:
+        said.append(f"Skipped {made.outdated} that had been decided or changed meanwhile.")
+    faults = [*made.faults, *unreadable][:5]
     if choices is None:
-        said.append("No answer came in time.")
-    if stuck:
-        said.append(f"Not possible: {' '.join(stuck)}. `dream show ID --all-scopes` says why.")
-    print(message := " ".join(said), flush=True)
-    return Failed(message=message) if len(said) > 1 else Completed(message=message)
+        faults.append("No answer came in time. Run `review` again to be asked again.")
+    if made.stuck:
+        ids = " ".join(made.stuck)
+        faults.append(f"Not possible: {ids}. `dream show ID --all-scopes` says why.")
+    print(message := " ".join(said + faults), flush=True)
+    return Failed(message=message, data=Failure(message)) if faults else Completed(message=message)
 
 
 @task(name="decide", task_run_name="decide", **PRIVATE)
-def _decide(inbox: Inbox, choices: list[Choice]) -> tuple[int, int, list[str]]:
-    chosen: dict[Scope, dict[Choice, list[str]]] = {}
+def _decide(inbox: Inbox, choices: list[Choice]) -> Decisions:
+    chosen: dict[Scope, list[tuple[Change, Choice]]] = {}
     for (scope, change), choice in zip(inbox.shown, choices, strict=True):
-        chosen.setdefault(scope, {}).setdefault(choice, []).append(change.id)
-    applied, rejected, stuck = 0, 0, []
-    with shielded("Carrying out the choice"):
-        for scope, ids in chosen.items():
-            declined = review.reject(scope, ids.get("reject", ()))
-            written = review.apply(scope, ids.get("apply", ()))
-            applied, rejected = applied + len(written.done), rejected + len(declined.done)
-            stuck += [change.id for change in declined.failed + written.failed]
-    return applied, rejected, stuck
+        if choice != "leave":
+            chosen.setdefault(scope, []).append((change, choice))
+    made = Decisions()
+    for scope, own in chosen.items():
+        try:
+            with shielded("Carrying out the choice"):
+                _decide_in(scope, own, made)
+        except Failure as failure:
+            made.faults.append(f"{scope.label}: {failure}")
+    return made
+
+
+def _decide_in(scope: Scope, chosen: list[tuple[Change, Choice]], made: Decisions) -> None:
+    """The store is held throughout, so that no other decision comes between check and write."""
+    with open_store(scope):
+        waiting = {change.id: change for change in review.inbox(scope)}
+        still = [(c.id, choice) for c, choice in chosen if _as_shown(c, waiting.get(c.id))]
+        declined = review.reject(scope, [id_ for id_, choice in still if choice == "reject"])
+        made.rejected += len(declined.done)
+        written = review.apply(scope, [id_ for id_, choice in still if choice == "apply"])
+        made.applied += len(written.done)
+    stuck = [c.id for c in declined.failed + written.failed if c.status is not Status.SUPERSEDED]
+    made.stuck += stuck
+    made.outdated += len(chosen) - len(declined.done) - len(written.done) - len(stuck)
+
+
+def _as_shown(shown: Change, now: Change | None) -> bool:
+    return now is not None and changed_lines(now) == changed_lines(shown)

@@ -6,6 +6,8 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from consolidation.api import review
+from consolidation.changes.model import Status
 from consolidation.errors import DreamError
 from consolidation.orchestration.crews import Crew, NightTask
 from consolidation.orchestration.faults import BusyFailure, Failure, shielded
@@ -105,7 +107,7 @@ def visit_all(plan: Plan, night: NightTask) -> Summary:
     with shielded("Starting the scopes"), Crew(plan.schedule, len(plan.due), night) as crew:
         rounds = _Rounds(plan, crew)
         rounds.run()
-    results = (_with_cost(rounds.results[scope.label], scope, plan.run) for scope in plan.due)
+    results = (_with_counts(rounds.results[scope.label], scope, plan.run) for scope in plan.due)
     return Summary(plan.run, (*results, *plan.quiet))
 
 
@@ -122,10 +124,19 @@ def _result(visit: Visit, outcome: object) -> Result:
     return Result(name, Ending.FAILED, cause, Delay.FAULT)
 
 
-def _with_cost(result: Result, scope: Scope, run: str) -> Result:
-    """A night that broke off has no report, but what it spent still counts."""
-    with suppress(DreamError, OSError):
-        if result.ending is Ending.FAILED and database_path(scope).exists():
-            with open_store(scope) as db:
-                return replace(result, usage=run_usage(db, run))
-    return result
+def _with_counts(result: Result, scope: Scope, run: str) -> Result:
+    """A night that broke off has no report, so its counts and its cost come from the store."""
+    try:
+        if result.ending is not Ending.FAILED or not database_path(scope).exists():
+            return result
+        with open_store(scope) as db:
+            statuses = Counter(change.status for change in review.list_changes(scope, run=run))
+            return replace(
+                result,
+                proposed=statuses[Status.PROPOSED],
+                applied=statuses[Status.APPLIED],
+                pending=len(review.inbox(scope)),
+                usage=run_usage(db, run),
+            )
+    except (DreamError, OSError):
+        return replace(result, cause=f"{result.cause} Its changes could not be counted.")

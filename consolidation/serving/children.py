@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,8 @@ from pathlib import Path
 from consolidation.errors import UsageError
 
 GRACE_SECONDS = 20
+CLEAN_UP_SECONDS = 3
+"""For a run to end the `command` engine's program, which is in a process group of its own."""
 
 
 @contextmanager
@@ -54,19 +57,34 @@ def child(
                 process.terminate()
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(grace)
+                    _end_leftovers(process.pid)
             finally:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
 
 
-def end_with_parent() -> None:
+def _end_leftovers(group: int) -> None:
+    """Ask what outlived a child to end, and wait a little for it."""
+    deadline = time.monotonic() + CLEAN_UP_SECONDS
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGTERM)
+        while time.monotonic() < deadline:
+            time.sleep(0.05)
+            os.killpg(group, 0)
+
+
+def end_with_parent(grace: float = 0) -> None:
     """Call this in a child. Its standard input closes when the parent dies, even by SIGKILL."""
     lifeline = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def watch() -> None:
         os.read(lifeline, 1)
-        os.killpg(0, signal.SIGKILL)
+        kill = threading.Timer(grace, os.killpg, (0, signal.SIGKILL))
+        kill.daemon = False
+        kill.start()
+        if grace:
+            os.killpg(0, signal.SIGTERM)
 
     threading.Thread(target=watch, daemon=True).start()
 

@@ -14,6 +14,15 @@ NO_TELEMETRY = {
 }
 
 
+def prefect_home() -> Path:
+    """Where `dream serve` keeps its server's files."""
+    return dream_home() / "prefect"
+
+
+def database_in(home: Path) -> Path:
+    return home / "prefect.db"
+
+
 def inherited() -> dict[str, str]:
     """For a server of the user's: their Prefect settings, without telemetry."""
     return dict(os.environ) | NO_TELEMETRY | {"DREAM_HOME": str(dream_home())}
@@ -24,7 +33,7 @@ def private(home: Path, port: int, password: str) -> dict[str, str]:
     address = f"http://127.0.0.1:{port}"
     own = {name: value for name, value in inherited().items() if not name.startswith("PREFECT_")}
     direct = ",".join(filter(None, (own.get("no_proxy") or own.get("NO_PROXY"), "127.0.0.1")))
-    database = f"sqlite+aiosqlite:///{home / 'prefect.db'}"
+    database = f"sqlite+aiosqlite:///{database_in(home)}"
     return (
         own
         | NO_TELEMETRY

@@ -9,6 +9,8 @@ from prefect.settings import get_current_settings
 from sqlalchemy import Engine, event
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from consolidation.serving.environment import database_in
+
 
 def erasing(app: ASGIApp) -> ASGIApp:
     """Overwrite deleted rows, and empty the write-ahead log when a flow run's input is deleted."""
@@ -32,5 +34,5 @@ def _overwrite_deleted_rows(connection: Any, record: object) -> None:
 
 
 def _empty_log() -> None:
-    with closing(sqlite3.connect(get_current_settings().home / "prefect.db", timeout=5)) as db:
+    with closing(sqlite3.connect(database_in(get_current_settings().home), timeout=5)) as db:
         db.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -7,12 +7,12 @@ from contextlib import redirect_stdout
 from dataclasses import asdict
 from typing import cast
 
-from consolidation.serving.children import end_with_parent
+from consolidation.serving.children import CLEAN_UP_SECONDS, end_with_parent
 from consolidation.serving.local import await_server
 
 
 def main(folder: str) -> None:
-    end_with_parent()
+    end_with_parent(CLEAN_UP_SECONDS)
     from consolidation.flows.nightly import nightly
     from consolidation.orchestration.conclusion import NightFailed
     from consolidation.orchestration.summary import Summary

@@ -1,19 +1,20 @@
 """The child process that serves the deployments.
 
-Its first line of output is JSON: `ui` once it is ready, or else `error` and `status`.
+Its first line of output is JSON: `ui` and `notices` once it is ready, or else `error` and `status`.
 """
 
 import asyncio
 import json
 import os
 import sys
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 import httpx
 
-from consolidation.config import PLACEHOLDER, Config
+from consolidation.config import Config
 from consolidation.errors import DreamError
-from consolidation.serving.children import end_with_parent
+from consolidation.serving.children import CLEAN_UP_SECONDS, end_with_parent
 from consolidation.serving.local import await_server
 
 if TYPE_CHECKING:
@@ -24,76 +25,62 @@ MOST_RUNS = 16
 """At once. A review that waits for its answer is one of them."""
 
 
-async def register(runner: "Runner", config: Config) -> None:
-    from prefect.deployments.runner import RunnerDeployment
-    from prefect.types.entrypoint import EntrypointType
+async def follow_settings(runner: "Runner", served: Config, announced: str) -> None:
+    """Pass an edit of `dream.toml` on to the server, and say when the nights' settings change.
 
-    from consolidation.flows.nightly import nightly
-    from consolidation.flows.rerun import rerun
-    from consolidation.flows.review import review
-    from consolidation.orchestration.deployments import nightly_schedule
-
-    for flow, schedules in ((nightly, [nightly_schedule(config)]), (rerun, None), (review, None)):
-        deployment = RunnerDeployment.from_flow(
-            flow,
-            name=flow.name,
-            schedules=schedules,
-            tags=["dream"],
-            entrypoint_type=EntrypointType.MODULE_PATH,
-        )
-        schema = deployment._parameter_openapi_schema  # Prefect has no public way to it.
-        if "scope" in schema.properties and (names := _choices(config)):
-            schema.properties["scope"]["enum"] = names
-            del schema.properties["scope"]["default"]
-            if flow is rerun and len(names) > 1:
-                schema.required = ["scope"]
-        await runner.aadd_deployment(deployment)
-
-
-def _choices(config: Config) -> list[str]:
-    """The form offers a list of the scopes, unless a pattern can add one at any moment."""
-    tables = config.settings.scopes
-    return [] if any(PLACEHOLDER in str(t.memory) for t in tables.values()) else list(tables)
-
-
-async def follow_settings(runner: "Runner", served: Config) -> None:
-    """Runs read `dream.toml` themselves. The server needs only its schedule and its scopes."""
+    Runs read the file themselves. The server needs only its schedule and its scopes.
+    """
     from consolidation.orchestration.plans import configured
+    from consolidation.serving import registration
 
     def told(config: Config) -> tuple[object, ...]:
-        return config.settings.schedule.cron, config.settings.schedule.timezone, _choices(config)
+        schedule = config.settings.schedule
+        return schedule.cron, schedule.timezone, registration.scope_choices(config)
 
-    complaint = ""
+    complaint, since = "", datetime.now(UTC)
     while True:
         await asyncio.sleep(POLL_SECONDS)
+        began, lines = datetime.now(UTC), []
         try:
             if told(config := configured()) != told(served):
-                await register(runner, config)
-                served, cron = config, config.settings.schedule.cron
-                print(f"Read {config.path} again. The night starts at {cron!r}.", flush=True)
-            complaint = ""
+                _, notices = await registration.register(runner, config)
+                lines = [f"Read {config.path} again.", *notices]
+            nights = await registration.next_nights(config)
+            if lines or nights != announced:
+                await registration.schedule_nights(since)
+                print(*lines, nights, flush=True)
+            served, announced, complaint = config, nights, ""
         except DreamError as error:
             if complaint != (complaint := str(error)):
                 print(f"{complaint} The schedule stays as it was.", flush=True)
         except httpx.HTTPError:
             continue  # The server may be back on the next round.
+        since = began
 
 
-async def serve(config: Config) -> None:
+async def serve(config: Config, started: datetime) -> None:
     from prefect.runner import Runner
     from prefect.settings import get_current_settings
 
+    from consolidation.serving import registration
+    from consolidation.serving.orphans import crash_orphans
+
     # The schedule is not paused on the way out, so that a night missed meanwhile is caught up.
     runner = Runner("dream", POLL_SECONDS, POLL_SECONDS, limit=MOST_RUNS, pause_on_shutdown=False)
-    await register(runner, config)
-    print(json.dumps({"ui": get_current_settings().ui_url}), flush=True)
-    following = asyncio.create_task(follow_settings(runner, config))
+    deployments, notices = await registration.register(runner, config)
+    await registration.schedule_nights(started)
+    if crashed := await asyncio.to_thread(crash_orphans, deployments):
+        notices.append(crashed)
+    nights = await registration.next_nights(config)
+    ready = {"ui": get_current_settings().ui_url, "notices": [*notices, nights]}
+    print(json.dumps(ready), flush=True)
+    following = asyncio.create_task(follow_settings(runner, config, nights))
     await runner.start()
     following.cancel()
 
 
-def main(folder: str) -> None:
-    end_with_parent()
+def main(folder: str, started: str) -> None:
+    end_with_parent(CLEAN_UP_SECONDS)
     from consolidation.orchestration.deployments import nightly_schedule
     from consolidation.orchestration.plans import configured
     from consolidation.orchestration.review_form import sweep_forms
@@ -106,7 +93,7 @@ def main(folder: str) -> None:
         return
     sweep_forms()
     os.chdir(folder)
-    asyncio.run(serve(config))
+    asyncio.run(serve(config, datetime.fromisoformat(started)))
 
 
 if __name__ == "__main__":

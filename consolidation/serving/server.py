@@ -13,8 +13,9 @@ def main(descriptor: str, kind: str) -> None:
 
     from consolidation.serving.erasure import erasing
     from consolidation.serving.guard import guarded
+    from consolidation.serving.retries import retrying
 
-    app = guarded(erasing(create_app(ephemeral=kind == "temporary", final=True)))
+    app = guarded(erasing(retrying(create_app(ephemeral=kind == "temporary", final=True))))
     config = uvicorn.Config(app, log_level="warning", lifespan="on", timeout_graceful_shutdown=2)
     uvicorn.Server(config).run([socket.socket(fileno=int(descriptor))])
 

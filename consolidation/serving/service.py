@@ -8,6 +8,7 @@ import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 
 import tomlkit
@@ -16,7 +17,7 @@ from filelock import FileLock, Timeout
 from consolidation.config import Config, load_config
 from consolidation.errors import BusyError, DreamError, UsageError
 from consolidation.orchestration.markdown import REVIEW_ADDRESS
-from consolidation.scope import Scope, dream_home
+from consolidation.scope import Scope
 from consolidation.serving import environment
 from consolidation.serving.children import child
 from consolidation.serving.local import local_server
@@ -33,6 +34,8 @@ class Service:
     review_url: str = field(repr=False)
     home: Path
     runner: subprocess.Popen[str]
+    notices: list[str]
+    """Lines for the terminal. The last says when nights start."""
 
     def news(self) -> Iterator[str]:
         """A line as each run ends. Raises `DreamError` if a part of the service dies."""
@@ -43,10 +46,13 @@ class Service:
 
 
 @contextmanager
-def serving(config: Config, prefect_port: int, review_port: int) -> Iterator[Service]:
-    """Start everything, and stop it in the opposite order."""
+def serving(
+    config: Config, prefect_port: int, review_port: int, started: datetime | None = None
+) -> Iterator[Service]:
+    """Start everything, and stop it in the opposite order. Nights are due from `started` on."""
     assert config.path
-    home = dream_home() / "prefect"
+    arguments = [config.path.parent, started or datetime.now(UTC)]
+    home = environment.prefect_home()
     for folder in (home.parent, home):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with ExitStack() as stack:
@@ -64,9 +70,7 @@ def serving(config: Config, prefect_port: int, review_port: int) -> Iterator[Ser
             settings = server.environment
             _write_profile(home, settings)
         settings = settings | {"DREAM_CONFIG": str(config.path), REVIEW_ADDRESS: page.address}
-        runner = stack.enter_context(
-            child("runner", [config.path.parent], settings, home / "runs.log")
-        )
+        runner = stack.enter_context(child("runner", arguments, settings, home / "runs.log"))
         if server:
             server.on_exit(runner.terminate)
         assert runner.stdout
@@ -77,7 +81,7 @@ def serving(config: Config, prefect_port: int, review_port: int) -> Iterator[Ser
             raise (UsageError if ready["status"] == UsageError.exit_status else DreamError)(
                 ready["error"]
             )
-        yield Service(ready["ui"], password, page.url, home, runner)
+        yield Service(ready["ui"], password, page.url, home, runner, ready["notices"])
 
 
 def _died(home: Path) -> DreamError:

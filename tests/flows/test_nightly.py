@@ -1,12 +1,13 @@
 import errno
 import json
 import threading
+from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from consolidation.api import night, review, shift
-from consolidation.focus import STAGES
+from consolidation.focus import STAGES, Focus
 from tests.support.customers import MARK, NOTE, corrected, nothing_found
 from tests.support.files import user, write_note, write_session
 from tests.support.model_server import Fail, ModelServer
@@ -66,6 +67,8 @@ def test_a_failing_scope_fails_the_run_but_stops_no_other_and_leaks_no_text(
     assert endings(summary) == {"broken": "failed", "sound": "done"}
     assert "customer/broken: merge failed: ValueError" in state.message
     assert "rewrite" in [change.kind for change in review.inbox(sound)]
+    assert summary.pending == len(review.inbox(sound)) + len(review.inbox(broken))
+    assert review.inbox(broken), "What it proposed before it failed is counted."
     (told,) = webhook
     assert "failed" in told["subject"] and "customer/broken" in told["body"]
     assert MARK not in json.dumps(told)
@@ -166,16 +169,59 @@ def test_a_policy_applies_changes_holds_an_unusual_scope_and_one_undo_covers_all
         ("rerun", {"scope": "customer/eve"}, "no scope named 'customer/eve'"),
         ("rerun", {}, "Say which scope to run"),
         ("nightly", {"only": "staff/*"}, "fits 'staff/*'"),
+        ("rerun", {"scope": "customer/ada", "note": "typo"}, "has no note 'typo'"),
+        ("rerun", {"scope": "customer/ada", "note": "a", "stages": ["wiki"]}, "Only the check"),
+        ("rerun", {"scope": "customer/ada", "model": "small"}, "takes no model"),
     ],
 )
 def test_a_wrong_parameter_fails_the_run_with_advice_that_is_announced(
     customers, run_flow, webhook, flow, parameters, told
 ):
     customers.configure({"notify": "custom-webhook/team"})
-    customers.empty("ada"), customers.empty("bob")
+    ada, _ = customers.empty("ada"), customers.empty("bob")
     state, _ = run_flow(flow, **parameters)
     assert state.is_failed() and told in state.message
     assert [told in message["body"] for message in webhook] == [True]
+    assert not ada.state.exists(), "A wrong call is no night."
+
+
+def test_a_broken_file_is_announced_through_the_block_that_it_last_named(
+    customers, run_flow, webhook
+):
+    from consolidation.orchestration.plans import configured
+
+    customers.configure({"notify": "custom-webhook/team"})
+    configured()
+    (customers.folder / "dream.toml").write_text("[broken")
+    state, _ = run_flow("nightly")
+    customers.configure()
+
+    assert state.is_failed()
+    assert ["is not valid TOML" in told["body"] for told in webhook] == [True]
+
+
+def test_a_rerun_of_one_note_gives_its_verdict_also_when_nothing_is_new(customers, run_flow):
+    scope = customers.add("ada")
+    (scope.memory / NOTE).rename(scope.memory / "export.md")  # Parameters are stored.
+    night.run(scope, Focus(("ingest", "check")))
+    (change,) = review.inbox(scope)
+    state, _ = run_flow("rerun", note="export")
+    assert state.message.startswith(f"Verdict: outdated. The rewrite {change.id} waits for review.")
+
+
+def test_a_review_without_an_answer_says_so_and_what_still_waits(
+    served, customers, run_flow, monkeypatch, capsys
+):
+    from consolidation.orchestration import pausing
+
+    monkeypatch.setattr(pausing, "timedelta", lambda minutes: timedelta())
+    night.run(customers.add("ada"), Focus(("ingest", "check")))
+    state, _ = run_flow("review")
+
+    told = served.api.state(run_of(state))
+    assert told["type"] == "FAILED" and "1 left. No answer came in time." in told["message"]
+    assert told["message"] in capsys.readouterr().out
+    assert MARK.encode() not in served.database_bytes()
 
 
 def test_the_rerun_form_offers_every_stage(prefect_home):

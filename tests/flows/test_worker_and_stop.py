@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from consolidation.api import night
@@ -11,6 +13,35 @@ from tests.support.customers import MARK, corrected
 from tests.support.served import DEADLINE, alive, sharing_the_server, until
 
 pytestmark = sharing_the_server
+
+
+def test_after_a_kill_runs_are_crashed_their_text_and_programs_go_and_no_night_is_missed(
+    served, customers
+):
+    api, nightly = served.api, served.api.deployment("nightly")["id"]
+    night.run(customers.add("ada"))
+    customers.configure(engine="command", command="sleep 600")
+    api.patch(f"/deployments/{nightly}", parameters={"max_cost": 0.25})
+    runs = [api.start("review"), api.start("rerun", again=True)]
+    until(lambda: api.form(runs[0]), "the form")
+    until(lambda: any(p.name() == "sleep" for p in alive(served.family())), "the program")
+    family = served.family()
+
+    served.stop(signal.SIGKILL)
+    until(lambda: not alive(family), "every process to end")
+    due = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=6)
+    customers.configure({"cron": f"{due.minute} {due.hour} * * * {due.second}"})
+    served.start()
+
+    api = served.api
+    assert [api.state(run)["type"] for run in runs] == ["CRASHED", "CRASHED"]
+    assert "killed with 2 runs under way" in served.output and "max_cost = 0.25" in served.output
+    assert MARK.encode() not in served.database_bytes()
+    (run,) = (
+        r for r in api.runs("nightly") if datetime.fromisoformat(r["expected_start_time"]) == due
+    )
+    assert run["parameters"]["max_cost"] == 0.25
+    assert api.reaches(run["id"])["type"] == "COMPLETED"
 
 
 def test_prefect_deploy_and_a_process_worker_run_the_night_of_dream_toml(

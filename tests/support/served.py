@@ -17,6 +17,7 @@ sharing_the_server = pytest.mark.xdist_group("prefect")
 DEADLINE = 240
 """Seconds. Far more than any step needs, so that a loaded machine fails nothing."""
 FINAL = ("COMPLETED", "FAILED", "CRASHED", "CANCELLED")
+SHOWN = ("description", "schema")
 
 
 def until(probe, what="it"):
@@ -56,14 +57,12 @@ class Api:
     def post(self, path, **body):
         return self._call("POST", path, body)
 
+    def patch(self, path, **body):
+        return self._call("PATCH", path, body)
+
     def _call(self, method, path, body):
-        """Prefect answers 503 while SQLite is busy, and expects its clients to ask again."""
-
-        def probe():
-            response = self.http.request(method, path, json=body)
-            return response.status_code != 503 and response
-
-        return until(probe, path).raise_for_status().json()
+        response = self.http.request(method, path, json=body).raise_for_status()
+        return response.json() if response.content else None
 
     def deployment(self, name):
         return self.get(f"/deployments/name/{name}/{name}")
@@ -99,9 +98,15 @@ class Api:
 
     def form(self, run):
         """What a paused run's form shows, once it has one."""
-        assert self.state(run)["type"] not in FINAL, self.state(run)
-        found = self.http.get(f"/flow_runs/{run}/input/paused-1-description")
-        return found.is_success and found.json()
+        state = self.state(run)
+        assert state["type"] not in FINAL, state
+        keys = state["state_details"].get("run_input_keyset") or {}
+        found = [self.http.get(f"/flow_runs/{run}/input/{keys[k]}") for k in SHOWN if keys]
+        return all(part.is_success for part in found) and "".join(part.text for part in found)
+
+    def logs(self, run):
+        found = self.post("/logs/filter", logs={"flow_run_id": {"any_": [run]}})
+        return "\n".join(record["message"] for record in found)
 
     def artifact(self, run):
         (found,) = self.post("/artifacts/filter", artifacts={"flow_run_id": {"any_": [run]}})
