@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from consolidation.agent.memory_tool import MemoryTool as MemoryTool
     from consolidation.agent.recorder import Recorder as Recorder
+    from consolidation.api.check.run import check as check
     from consolidation.api.context import context as context
     from consolidation.api.curate import amend as amend
     from consolidation.api.doctor import doctor as doctor
@@ -31,8 +32,13 @@ if TYPE_CHECKING:
     from consolidation.api.review import reject as reject
     from consolidation.api.review import undo as undo
     from consolidation.api.review import undo_run as undo_run
+    from consolidation.api.scopes import create_scope as create_scope
+    from consolidation.api.scopes import delete_scope as delete_scope
+    from consolidation.api.scopes import reconnect as reconnect
+    from consolidation.api.scopes import remove as remove
     from consolidation.api.search import search_memory as search_memory
     from consolidation.api.status import status as status
+    from consolidation.api.summaries import SummaryError as SummaryError
     from consolidation.api.wiki import pages as pages
     from consolidation.changes.model import Change as Change
     from consolidation.config import load_config as load_config
@@ -44,6 +50,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "agent.memory_tool": "MemoryTool",
     "agent.recorder": "Recorder",
+    "api.check.run": "check",
     "api.context": "context",
     "api.curate": "amend",
     "api.doctor": "doctor",
@@ -54,8 +61,10 @@ _MODULES = {
     "api.night": "run",
     "api.notes": "as_of notes why",
     "api.review": "apply apply_all inbox list_changes reject undo undo_run",
+    "api.scopes": "create_scope delete_scope reconnect remove",
     "api.search": "search_memory",
     "api.status": "status",
+    "api.summaries": "SummaryError",
     "api.wiki": "pages",
     "changes.model": "Change",
     "config": "load_config",

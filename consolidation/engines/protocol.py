@@ -119,6 +119,8 @@ class Ground(StrEnum):
     """The note only records passing state."""
     UNATTESTED = "unattested"
     """A rule credited to the user, which only the assistant or external text ever said."""
+    RELATIVE_DATE = "relative date"
+    """An old note says "tomorrow"."""
     CLASH = "clash"
     """Another note says otherwise."""
 
@@ -171,8 +173,8 @@ class Joined:
 class Wording:
     """A request for words that add no fact."""
 
-    kind: Literal["title", "overview", "hook"]
-    """A subject's name, a page's overview, or a shorter index line."""
+    kind: Literal["title", "overview"]
+    """A subject's name, or a page's overview."""
     texts: tuple[str, ...]
     """What the words stand for."""
     limit: int

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from consolidation.api.passages import Passage
 from consolidation.api.review import Outcome
 from consolidation.changes.model import Change, Kind, Status
 from consolidation.tally import counted
@@ -22,6 +23,8 @@ class Notice:
     text: str
     refused: bool = False
     """The request was turned down as a whole, and `text` says why."""
+    asked: tuple[Passage, ...] = ()
+    """The summaries that the person has to check before an edit is saved."""
     failed: tuple[Change, ...] = ()
     done: tuple[str, ...] = ()
     opposite: str | None = None
@@ -31,8 +34,6 @@ class Notice:
 def notice_of(outcome: Outcome, text: str = "") -> Notice:
     """`text` stands in for the usual words, if anything was done."""
     sentences = [text or _done(outcome.done)] if outcome.done else []
-    if outcome.refreshed:
-        sentences.append(f"Brought {counted(len(outcome.refreshed), 'generated file')} up to date.")
     if outcome.failed:
         sentences.append(f"{counted(len(outcome.failed), 'change')} could not be carried out.")
     return Notice(
