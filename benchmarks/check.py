@@ -39,9 +39,7 @@ def measure(checkout: Path, commands: dict[str, list[str]]) -> Iterator[dict[str
     for tool in commands:
         report = json.loads(output[tool])
         found, median = list(findings(tool, report)), statistics.median(seconds[tool])
-        print(
-            f"{checkout} {tool}: {median:.2f} s, {len(report['files'])} files, {len(found)} hits"
-        )
+        print(f"{checkout} {tool}: {median:.2f} s, {len(report['files'])} files, {len(found)} hits")
         for file, line, text in found:
             yield {"checkout": str(checkout), "tool": tool, "at": f"{file}:{line}", "says": text}
 

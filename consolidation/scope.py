@@ -20,6 +20,15 @@ def dream_home() -> Path:
     return Path(named).expanduser().absolute() if named else platformdirs.user_data_path("dream")
 
 
+def prefect_home() -> Path:
+    """Where `dream serve` keeps its server's files."""
+    return dream_home() / "prefect"
+
+
+def database_in(prefect_folder: Path) -> Path:
+    return prefect_folder / "prefect.db"
+
+
 _FAULTS = {
     "extra_forbidden": "there is no such key",
     "missing": "it is required",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from consolidation.api import forget_journal as journal
+from consolidation.api.forget_forms import erase_from_forms
 from consolidation.api.forget_journal import Forgetting
 from consolidation.api.forget_plan import plan_forgetting
 from consolidation.api.night import night_lock
@@ -60,6 +61,7 @@ def _carry_out(scope: Scope, found: Forgetting, progress: Progress) -> None:
         _erase_events(scope, found, progress)
         _erase_copies(scope, found)
     purge(scope)
+    erase_from_forms(scope.state, scope)
     journal.end(scope, found)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from consolidation.api.forget_forms import erase_from_forms
 from consolidation.config import PLACEHOLDER, Config, load_config
 from consolidation.errors import UsageError
 from consolidation.scope import Scope, dream_home
@@ -93,6 +94,7 @@ def set_aside(state: Path) -> list[Path]:
 
 def _delete_state(folder: Path) -> None:
     """The database goes last, so that an interrupted removal is still listed."""
+    erase_from_forms(folder)
     last = {markers.FILE_NAME, markers.MARKER}
     for path in (*set_aside(folder), *folder.iterdir()):
         if path.name not in last and path.suffix != ".lock":

@@ -74,6 +74,8 @@ class Shift:
         self.applied: list[Change] = []
         self.held = False
         self._read_at = -math.inf
+        if focus.note:
+            self.desk.memory.named(focus.note)  # A mistyped name is refused, and is no night.
         if not focus.dry_run:
             with open_store(scope) as db:
                 writer.recover(scope)

@@ -13,8 +13,8 @@ from prefect.exceptions import ObjectNotFound
 from prefect.input import RunInput
 from pydantic import Field, create_model
 
+from consolidation.api.form_fields import card
 from consolidation.changes.model import Change
-from consolidation.orchestration.cards import card
 from consolidation.scope import Scope
 
 Choice = Literal["leave", "apply", "reject"]
@@ -29,8 +29,8 @@ def form_for(shown: Sequence[tuple[Scope, Change]], preface: str) -> type[RunInp
         "all": (Choice, Field("leave", title="All changes shown", description=about))
     }
     for number, (scope, change) in enumerate(shown, 1):
-        (diff_name, diff), (choice_name, choice) = card(number, scope, change).items()
-        choice["origin"] = [str(scope.state), change.id]  # For `serving.forms`.
+        (diff_name, diff), (choice_name, choice) = card(number, scope.label, change).items()
+        choice["origin"] = [str(scope.state), change.id]  # For `api.forget_forms`.
         diff["position"], choice["position"] = 2 * number - 1, 2 * number
         fields[diff_name] = (str, Field(diff["default"], json_schema_extra=diff))
         fields[choice_name] = (

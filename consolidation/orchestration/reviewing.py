@@ -8,9 +8,9 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.states import Completed, Failed
 
 from consolidation.api import review
+from consolidation.api.form_fields import changed_lines
 from consolidation.changes.model import Change, Kind, Status
 from consolidation.config import Schedule
-from consolidation.orchestration.cards import changed_lines
 from consolidation.orchestration.faults import Failure, shielded
 from consolidation.orchestration.markdown import review_link, table
 from consolidation.orchestration.pausing import wait_for_answer

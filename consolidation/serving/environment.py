@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from consolidation.scope import dream_home
+from consolidation.scope import database_in, dream_home
 
 NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
@@ -12,15 +12,6 @@ NO_TELEMETRY = {
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
     "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
 }
-
-
-def prefect_home() -> Path:
-    """Where `dream serve` keeps its server's files."""
-    return dream_home() / "prefect"
-
-
-def database_in(home: Path) -> Path:
-    return home / "prefect.db"
 
 
 def inherited() -> dict[str, str]:

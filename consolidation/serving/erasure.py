@@ -9,7 +9,7 @@ from prefect.settings import get_current_settings
 from sqlalchemy import Engine, event
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from consolidation.serving.environment import database_in
+from consolidation.scope import database_in
 
 
 def erasing(app: ASGIApp) -> ASGIApp:

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from consolidation.config import Config, load_config
 from consolidation.errors import BusyError, DreamError, UsageError
 from consolidation.orchestration.markdown import REVIEW_ADDRESS
-from consolidation.scope import Scope
+from consolidation.scope import Scope, prefect_home
 from consolidation.serving import environment
 from consolidation.serving.children import child
 from consolidation.serving.local import local_server
@@ -52,7 +52,7 @@ def serving(
     """Start everything, and stop it in the opposite order. Nights are due from `started` on."""
     assert config.path
     arguments = [config.path.parent, started or datetime.now(UTC)]
-    home = environment.prefect_home()
+    home = prefect_home()
     for folder in (home.parent, home):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with ExitStack() as stack:

@@ -14,7 +14,6 @@ from websockets.sync.client import connect
 
 from consolidation.api import curate, forget, night, review
 from consolidation.focus import Focus
-from consolidation.serving.forms import erase_from_forms
 from tests.support.browser import chromium, new_page
 from tests.support.customers import MARK, NEW, NOTE, corrected
 from tests.support.files import user, write_note, write_session
@@ -161,7 +160,6 @@ def test_each_choice_stands_beside_its_diff_and_forgotten_text_leaves_the_waitin
     assert MARK in until(lambda: api.form(run), "the form")
 
     forget.forget(scope, forget.plan_forgetting(scope, text=MARK))
-    erase_from_forms(scope)
     assert MARK.encode() not in served.database_bytes()
 
     with chromium() as browser, new_page(browser) as page:

@@ -3,19 +3,19 @@
 import json
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from consolidation.api import review
+from consolidation.api.form_fields import card
 from consolidation.errors import DreamError
-from consolidation.orchestration.cards import card
-from consolidation.scope import Scope
-from consolidation.serving.environment import database_in, prefect_home
+from consolidation.scope import Scope, database_in, prefect_home
 
 WAIT_SECONDS = 30
 
 
-def erase_from_forms(scope: Scope) -> None:
-    """Call this after `forget`. Each form then shows the scope's changes as the log now has them.
+def erase_from_forms(state: Path, scope: Scope | None = None) -> None:
+    """Show a store's changes in each form as its scope now has them, or with no scope as erased.
 
     It writes to the database's file, so the server need not be running.
     """
@@ -26,22 +26,22 @@ def erase_from_forms(scope: Scope) -> None:
         with closing(sqlite3.connect(path, timeout=WAIT_SECONDS)) as db:
             db.execute("PRAGMA secure_delete = ON")
             with db:
-                _rewrite_forms(db, scope)
+                _rewrite_forms(db, state, scope)
             if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 raise sqlite3.OperationalError("it is busy")
     except sqlite3.Error as error:
         raise DreamError(
             f"{path} may still hold the text in a review form: {error}. "
-            "Stop `dream serve`, and run `dream forget` again."
+            "Stop `dream serve`, and run the command again."
         ) from None
 
 
-def _rewrite_forms(db: sqlite3.Connection, scope: Scope) -> None:
+def _rewrite_forms(db: sqlite3.Connection, state: Path, scope: Scope | None) -> None:
     query = "SELECT flow_run_id, key, value FROM flow_run_input WHERE key LIKE 'paused-%-schema'"
     update = "UPDATE flow_run_input SET value = ? WHERE flow_run_id = ? AND key = ?"
     for run, key, stored in db.execute(query).fetchall():
         schema = json.loads(stored)
-        if _redraw(schema.get("properties", {}), scope):
+        if _redraw(schema.get("properties", {}), state, scope):
             db.execute(update, [json.dumps(schema), run, key])
             # An answer from Prefect's UI repeats the diffs, and lies here until the run reads it.
             answer = key.removesuffix("schema") + "response"
@@ -51,15 +51,17 @@ def _rewrite_forms(db: sqlite3.Connection, scope: Scope) -> None:
                 db.execute(update, [json.dumps(choices), run, answer])
 
 
-def _redraw(fields: dict[str, Any], scope: Scope) -> bool:
+def _redraw(fields: dict[str, Any], state: Path, scope: Scope | None) -> bool:
     """Replace the texts of the scope's changes. False if the form has none."""
     own = {
         int(name.removeprefix("change_")): field["origin"][1]
         for name, field in fields.items()
-        if field.get("origin", [None])[0] == str(scope.state)
+        if field.get("origin", [None])[0] == str(state)
     }
-    logged = {change.id: change for change in review.list_changes(scope)} if own else {}
+    logged = {change.id: change for change in review.list_changes(scope)} if own and scope else {}
     for number, change in own.items():
-        for name, texts in card(number, scope, logged.get(change)).items():
+        for name, texts in card(
+            number, scope.label if scope else "a removed scope", logged.get(change)
+        ).items():
             fields[name] |= texts
     return bool(own)

@@ -5,7 +5,6 @@ from typing import Any
 from consolidation.changes.diff import marked_lines
 from consolidation.changes.model import Change, Evidence
 from consolidation.citations import place_of
-from consolidation.scope import Scope
 
 MOST_LINES = 30
 _SIGNS = {"file": "", "removed": "- ", "added": "+ "}
@@ -17,16 +16,16 @@ _SPEAKERS = {
 }
 
 
-def card(number: int, scope: Scope, change: Change | None) -> dict[str, dict[str, Any]]:
+def card(number: int, label: str, change: Change | None) -> dict[str, dict[str, Any]]:
     """The texts of a change's diff and of its choice. `None` stands for an erased change.
 
     A text box is the only part of a field that keeps line breaks. `const` makes Prefect refuse
     an answer in which the box was edited, as the edit would not be applied.
     """
-    title, reason, diff, quotes = f"{number}. In {scope.label}", "Its text was forgotten.", "", ""
+    title, reason, diff, quotes = f"{number}. In {label}", "Its text was forgotten.", "", ""
     if change:
         files = [edit.path for edit in change.edits] if change.derived else change.notes
-        title = " ".join([f"{number}. {change.kind}", *files[:1], f"in {scope.label}"])
+        title = " ".join([f"{number}. {change.kind}", *files[:1], f"in {label}"])
         reason, diff, quotes = change.reason, _diff(change), " ".join(map(_quote, change.evidence))
     return {
         f"diff_{number}": {"title": title, "description": reason, "default": diff, "const": diff},
