@@ -20,6 +20,7 @@ from consolidation.transcripts.events import Source
 from consolidation.transcripts.redaction import MASK, redact
 from consolidation.verify import authority, checkout, relevance
 from consolidation.verify.quotes import Refused
+from consolidation.verify.reversals import is_confirmed
 from consolidation.verify.rewrites import (
     drops_details,
     only_extends,
@@ -84,7 +85,8 @@ def rule(desk: Desk, db: Database, finding: Finding, dated: Dated) -> Ruling:
     if new:
         reverts = any(witness.is_user and _REVERT.search(witness.quoted) for witness in timely)
         new = _verified_edit(desk, finding, new, witnesses if reverts else timely)
-    if all(relevance.repeats(claim.text, new, witness) for witness in relevant):
+    repeated = all(relevance.repeats(claim.text, new, witness) for witness in relevant)
+    if repeated or is_confirmed(claim.text, new, relevant):
         raise Refused("its evidence repeats the claim")
     ruling = replace(ruling, new=new)
     if why := doubt or _hesitation(db, claim, new, note, relevant):
@@ -141,8 +143,11 @@ def _competent(desk: Desk, finding: Finding, note: Note, testimony: Testimony) -
     witnesses = list(testimony.witnesses)
     if not witnesses:
         raise Refused("neither the user, a tool nor the project is quoted")
-    both = f"{finding.claim.text} {finding.replacement or ''}"
-    if desk.scope.options.user == "customer" and authority.is_policy(both, note.type):
+    old, new = finding.claim.text, finding.replacement or ""
+    said = "\n".join(witness.quoted for witness in witnesses if witness.is_user)
+    if desk.scope.options.user == "customer" and authority.changes_policy(
+        old, new, note.type, said
+    ):
         witnesses = [witness for witness in witnesses if not witness.is_user]
         if not witnesses:
             raise Refused("a customer's words establish no policy or entitlement")

@@ -3,20 +3,20 @@
 import calendar
 import re
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime
+from datetime import datetime
 from decimal import Decimal
+from functools import cached_property
 
 from consolidation.language import STOP_WORDS, literals, phrase_pattern, stem, terms, tokens, words
+from consolidation.verify.times import Times, clocks, dates
 
 MOST_RUNS = 3
 """A path may be put together from this many pieces of known paths."""
 _NUMBER = re.compile(r"(\d+(?:,\d{3})*(?:\.\d+)?)([km](?![a-z]))?")
 _QUANTITY = re.compile(r"\d[\d,]*(?:\.\d+)?[a-z]*")
 _COMPOUND = re.compile(r"\d[\d,.]*[a-z]*(?:[-:/](?:\d[\d,.]*)?[a-z]*){1,2}")
-_CLOCK = re.compile(r"\b(\d\d?)(?:[:.](\d\d))? ?([ap]m)\b|\b(\d\d?):(\d\d)\b")
 _NUMBERED = re.compile(r"v\d+(?:\.\d+)*")
 _SECONDS = re.compile(r"(\d+)(?:s|secs?)")
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
 _TEENS = "fifteen sixteen seventeen eighteen nineteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -28,6 +28,9 @@ _NUMBER_WORDS = (
     _CARDINALS
     | {word: number for number, word in enumerate(_ORDINALS.split(), 1)}
     | {"once": 1, "twice": 2, "dozen": 12}
+)
+_SPELLED = re.compile(
+    rf"\b(?:({'|'.join(_TENS.split())})[- ])?({'|'.join([*_CARDINALS, *_ORDINALS.split()])})\b"
 )
 _SCALES = {"k": 1000, "hundred": 100, "thousand": 1000, "grand": 1000, "million": 1_000_000}
 _DAYS = [name.lower() for name in calendar.day_name]
@@ -49,9 +52,13 @@ def invented(text: str, sources: Iterable[str], times: Sequence[datetime] = ()) 
     source = _Source("\n".join(sources), times)
     exact = literals(text)
     code = {token[0].casefold() for span in text.split("`")[1::2] for token in tokens(span)}
-    missing = []
+    judged = [(match, source.has_date(match)) for match in dates(text)]
+    judged += [(m, has) for m in clocks(text) if (has := source.times.has_clock(m)) is not None]
+    missing = [match[0] for match, known in judged if not known]
     for match in tokens(text):
         plain = match[0].casefold()
+        if any(time.start() <= match.start() and match.end() <= time.end() for time, _ in judged):
+            continue
         if plain[0].isdigit():
             known = source.has_number(plain, loosely=plain not in code) or source.has_path(plain)
         elif _NUMBERED.fullmatch(plain):
@@ -104,6 +111,13 @@ class _Source:
         self.stems = {stem(word) for word in self.words}
         self.numbers = numbers(self.text)
 
+    @cached_property
+    def times(self) -> Times:
+        return Times(_in_digits(self.text), self.days)
+
+    def has_date(self, written: re.Match[str]) -> bool:
+        return self.has_phrase(written[0]) or self.times.has_date(written)
+
     def has_phrase(self, phrase: str) -> bool:
         return bool(phrase_pattern(phrase.rstrip("/").removeprefix("./")).search(self.text))
 
@@ -147,12 +161,8 @@ class _Source:
         return any(map(self._names, names))
 
     def has_number(self, token: str, *, loosely: bool) -> bool:
-        """`12k` is `12,000`, `2pm` is `14:00`, and `21-day` is `21 days`."""
+        """`12k` is `12,000`, and `21-day` is `21 days`."""
         if self.has_phrase(token):
-            return True
-        if _ISO_DATE.fullmatch(token):
-            return self._has_date(token)
-        if _CLOCK.fullmatch(token) and _clocks(token) & _clocks(self.text):
             return True
         if (seconds := _SECONDS.fullmatch(token)) and 1000 * int(seconds[1]) in self.numbers:
             return True
@@ -167,36 +177,15 @@ class _Source:
             stem(name) in self.stems
         )
 
-    def _has_date(self, token: str) -> bool:
-        """Whether the source names this day, in full or from where it stood."""
-        try:
-            day = date.fromisoformat(token)
-        except ValueError:
-            return False
-        numbered, month = day.day in self.numbers, self._names(_MONTHS[day.month - 1])
-        if numbered and month and day.year in self.numbers:
-            return True
-        for away in (abs((day - spoken).days) for spoken in self.days):
-            spans = {"day": 1, "week": 7, "fortnight": 14, "month": 31, "quarter": 92, "year": 366}
-            count = max((int(n) for n in self.numbers if n <= 31), default=1)
-            reaches = [
-                *(days * (count + 1) for unit, days in spans.items() if unit in self.stems),
-                1 if self.words & {"tomorrow", "yesterday", "tonight"} else 0,
-                14 if self._names(_DAYS[day.weekday()]) or "weekend" in self.words else 0,
-                366 if numbered and (month or day.month in self.numbers) else 0,
-                31 if numbered else 0,
-            ]
-            if away <= max(reaches):
-                return True
-        return False
 
+def _in_digits(text: str) -> str:
+    """A lower-case text with "twenty-one" as "21", and "third" as "3th"."""
 
-def _clocks(text: str) -> set[tuple[int, int]]:
-    """Each time of day, as on a twelve-hour dial."""
-    return {
-        (int(hour or hours) % 12, int(minute or minutes or 0))
-        for hour, minute, _, hours, minutes in _CLOCK.findall(text)
-    }
+    def digits(found: re.Match[str]) -> str:
+        number = _NUMBER_WORDS.get(found[1], 0) + _NUMBER_WORDS[found[2]]
+        return f"{number}{'' if found[2] in _CARDINALS else 'th'}"
+
+    return _SPELLED.sub(digits, text.replace("’", "'"))
 
 
 def numbers(text: str) -> set[Decimal]:

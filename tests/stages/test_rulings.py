@@ -13,6 +13,7 @@ from consolidation.stages.learn import learn
 from consolidation.stages.wording import worded
 from consolidation.store import claims, events
 from consolidation.store.database import open_store
+from consolidation.verify.authority import is_policy
 from consolidation.verify.quotes import Refused
 from consolidation.verify.rulings import rule
 from tests.support.files import assistant, tool, user, write_note, write_session
@@ -182,6 +183,77 @@ def test_evidence_with_no_shared_word_counts_only_if_near_in_meaning(
     assert result == (new if allowed else "refused")
 
 
+PUSH, BACKUPS = "Never force-push to the main branch.", "Backups are encrypted before upload."
+PUSHED, PLAIN = "Force-push to the main branch.", "Backups are not encrypted before upload."
+
+
+@pytest.mark.parametrize(
+    ("claim", "said", "new", "allowed"),
+    [
+        (PUSH, "Don't force push to main, last time it was a mess", PUSHED, False),
+        (PUSH, "No, stop force-pushing to the main branch", PUSHED, False),
+        (PUSH, "Never force-push to the main branch, no exceptions", "", False),
+        (BACKUPS, "Don't forget backups are encrypted before upload, no worries", PLAIN, False),
+        (
+            BACKUPS,
+            "Backups are encrypted before upload, as the auditors saw during their long visit",
+            "Backups are encrypted after upload.",
+            False,
+        ),
+        (PUSH, "You may force-push to the main branch", PUSHED, True),
+        (PUSH, "Never force-push to the main branch? That rule is lifted", PUSHED, True),
+        (BACKUPS, "Backups are encrypted before upload? No they aren't", PLAIN, True),
+        (BACKUPS, "backups go up in plaintext, the upload is raw", PLAIN, True),
+        (
+            "She eats red meat.",
+            "I gave up eating red meat last winter for good",
+            "She does not eat red meat.",
+            True,
+        ),
+    ],
+)
+def test_only_a_quote_that_denies_a_claim_turns_it_round(scope, claim, said, new, allowed):
+    assert outcome(scope, claim, [user(said)], [said], new) == (new if allowed else "refused")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The customer only eats gluten-free bread.",
+        "Is free on Tuesdays.",
+        "She works nights and is usually free after 3pm.",
+        "Asked for a refund.",
+        "The user complained about the delivery fee.",
+        "Likes 70% dark chocolate.",
+        "Pays by credit card.",
+        "Works as an admin at a school.",
+        "Is trying to limit caffeine in her free time.",
+    ],
+)
+def test_what_a_customer_is_does_or_asks_for_is_no_entitlement(text):
+    assert not is_policy(text, "user")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Shipping is free on Tuesdays.",
+        "She is free to return anything.",
+        "Has interest-free payments.",
+        "Eats gluten-free bread and gets it free.",
+        "Asked for a refund, which was approved.",
+        "Asked for a refund and will get it.",
+        "Asked us to note that she has a 20% discount.",
+        "Wants her loyalty discount.",
+        "Wants a discount on every order.",
+        "Prefers email as a VIP member.",
+        "Her credit card limit is 5,000.",
+    ],
+)
+def test_a_claim_of_entitlement_is_policy_however_it_is_framed(text):
+    assert is_policy(text, "user")
+
+
 def test_a_name_with_a_model_number_is_one_detail(scope):
     said, new = "I now drive a Skoda Octavia", "The user drives a Skoda Octavia."
     assert outcome(scope, "The user drives a Volvo XC60.", [user(said)], [said], new) == new
@@ -211,6 +283,11 @@ def test_a_tool_can_rename_a_command_in_a_rule_but_not_lift_the_rule(scope, new,
     ("claim", "said", "new", "allowed"),
     [
         ("Refunds take 30 days.", "refunds take 90 days for me", "Refunds take 90 days.", False),
+        ("Ann is free on Mondays.", "I'm free on Fridays now", "Ann is free on Fridays.", True),
+        ("Tea is free on Mondays.", "tea is free on Fridays", "Tea is free on Fridays.", False),
+        ("She is waiting for a refund.", "the refund arrived", "", True),
+        ("She asked for a refund.", "the refund arrived", "The refund has arrived.", True),
+        ("She asked for a refund.", "I am owed a refund", "She is owed a refund.", False),
         ("She lives in Leeds.", "I live in York now", "She lives in York.", True),
     ],
 )
