@@ -1,5 +1,6 @@
 """Changes as one patch that `git apply` takes. It holds their edits, and none of their quotes."""
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +15,8 @@ from consolidation.errors import ConflictError
 from consolidation.memory.layout import layout_of
 from consolidation.scope import Scope
 from consolidation.transcripts.redaction import redact
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 
 
 def patch_folder(scope: Scope, changes: Iterable[Change], here: Path) -> Path:
@@ -76,6 +79,10 @@ def _require_fit(scope: Scope, writes: Sequence[Write], folder: Path, secrets: b
             raise ConflictError(f"It edits {write.path}, which is outside {folder}.")
         if b"\0" in (write.after or write.before or b""):
             raise ConflictError("A patch cannot hold a UTF-16 file.")
+        if _CONTROLS.search(_diff(write, folder)):
+            raise ConflictError(
+                f"It would print control characters of {write.path}. Use `dream apply` for it."
+            )
         # Whole files are masked, since a hunk may show only the middle of a key.
         texts = [_text(data) or "" for data in (write.before, write.after)]
         masked = {line for text in texts for line in redact(text, scope.options.redact).split("\n")}

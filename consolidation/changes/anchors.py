@@ -1,9 +1,12 @@
-"""Tie an edit to the text that it replaces, and find that text again later (rule 7)."""
+"""Tie an edit to the text that it replaces and to its place, and find it again later (rule 7)."""
 
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from consolidation.changes.model import Edit
+from consolidation.changes.places import outline
 from consolidation.errors import ConflictError
 
 _JOINED_LEFT = re.compile(r"(?:\w|\w[-./])\Z", re.ASCII)
@@ -20,55 +23,74 @@ class Spot:
 
 def anchor(path: str, text: str, start: int, end: int, new: str) -> Edit:
     """An edit of `text[start:end]`, with just enough neighbouring text to be found only there."""
+    structure = outline(text)
+    place = structure.place(start, end)
     # With a line end on each side, the ends of a file look like those of any line.
     padded, start, end = f"\n{text}\n", start + 1, end + 1
     old = padded[start:end]
+
+    def is_unique(left: int, right: int) -> bool:
+        """Under its headings, or for an insertion in the whole file."""
+        found = (at + start - left - 1 for at in _occurrences(padded, padded[left:right]))
+        rivals = (at for at in found if not old or structure.headings(at) == place.headings)
+        return len(list(islice(rivals, 2))) == 1
+
     if not old:
-        before = padded[_widen(padded, _line_before(padded, start), start, -1) : start]
-        after = padded[end : _widen(padded, end, _line_after(padded, end), +1)]
-        return Edit(path=path, old=old, new=new, before=before, after=after)
-    first = start - (padded[start - 1] == "\n" and old.endswith("\n"))
-    choices = [(_widen(padded, first, end, -1), end), (first, _widen(padded, first, end, +1))]
-    unique = [span for span in choices if len(_places(padded, padded[slice(*span)])) == 1]
-    left, right = min(unique or [(0, len(padded))], key=lambda span: span[1] - span[0])
-    if not _places(padded, padded[left:right]):
-        left, right = 0, len(padded)
-    return Edit(path=path, old=old, new=new, before=padded[left:start], after=padded[end:right])
+        left = _widen(padded, _line_before(padded, start), start, -1, is_unique)
+        right = _widen(padded, end, _line_after(padded, end), +1, is_unique)
+    else:
+        first = start - (padded[start - 1] == "\n" and old.endswith("\n"))
+        choices = [
+            (_widen(padded, first, end, -1, is_unique), end),
+            (first, _widen(padded, first, end, +1, is_unique)),
+        ]
+        unique = [
+            (left, right)
+            for left, right in choices
+            if is_unique(left, right) and left in _occurrences(padded, padded[left:right])
+        ]
+        left, right = min(unique or [(0, len(padded))], key=lambda span: span[1] - span[0])
+    before, after = padded[left:start], padded[end:right]
+    return Edit(path=path, old=old, new=new, before=before, after=after, place=place)
 
 
 def locate(text: str, edit: Edit) -> Spot:
     """Where the edit applies in `text`. A missing or ambiguous anchor is a conflict."""
-    padded, old = f"\n{text}\n", edit.old or ""
-    places = _places(padded, edit.before + old + edit.after)
-    if len(places) == 1 and 0 <= (start := places[0] + len(edit.before) - 1) <= len(text) - len(
-        old
-    ):
-        return Spot(start, start + len(old))
-    if not old and not places:
+    padded, old, structure = f"\n{text}\n", edit.old or "", outline(text)
+
+    def starts(wanted: str, offset: int) -> list[int]:
+        found = (at + offset - 1 for at in _occurrences(padded, wanted))
+        placed = (at for at in found if not edit.place or structure.is_at(at, edit.place))
+        return list(islice(placed, 2))
+
+    exact = starts(edit.before + old + edit.after, len(edit.before))
+    if len(exact) == 1 and 0 <= exact[0] <= len(text) - len(old):
+        return Spot(exact[0], exact[0] + len(old))
+    if not old and not exact:
         for side, offset in ((edit.before, len(edit.before)), (edit.after, 0)):
-            if side.strip() and len(found := _places(padded, side)) == 1:
-                start = min(max(found[0] + offset - 1, 0), len(text))
+            if side.strip() and len(found := starts(side, offset)) == 1:
+                start = min(max(found[0], 0), len(text))
                 return Spot(start, start, loose=True)
         if not (edit.before + edit.after).strip():
             return Spot(0, 0, loose=True)
-    state = "stands there more than once" if len(places) > 1 else "is no longer there"
+    state = "stands there more than once" if len(exact) > 1 else "is no longer there"
     raise ConflictError(f"{edit.path} has changed: the text that this change needs {state}.")
 
 
-def _places(text: str, wanted: str) -> list[int]:
-    """Up to two places of `wanted` where it does not cut a word, a number or a path in two."""
+def _occurrences(text: str, wanted: str) -> Iterator[int]:
+    """Where `wanted` stands without cutting a word, a number or a path in two."""
     opens, closes = bool(re.match(r"\w", wanted)), bool(re.match(r"\w", wanted[-1:]))
-    places: list[int] = []
-    place = text.find(wanted)
-    while place >= 0 and len(places) < 2:
-        cuts_left = opens and _JOINED_LEFT.search(text, max(place - 2, 0), place)
-        if not cuts_left and not (closes and _JOINED_RIGHT.match(text, place + len(wanted))):
-            places.append(place)
-        place = text.find(wanted, place + 1)
-    return places
+    at = text.find(wanted)
+    while at >= 0:
+        cuts_left = opens and _JOINED_LEFT.search(text, max(at - 2, 0), at)
+        if not cuts_left and not (closes and _JOINED_RIGHT.match(text, at + len(wanted))):
+            yield at
+        at = text.find(wanted, at + 1)
 
 
-def _widen(text: str, start: int, end: int, direction: int) -> int:
+def _widen(
+    text: str, start: int, end: int, direction: int, is_unique: Callable[[int, int], bool]
+) -> int:
     """Move one end of the span outwards, over white space, until the span is unique."""
     reach = 0
     while True:
@@ -76,13 +98,13 @@ def _widen(text: str, start: int, end: int, direction: int) -> int:
             edge = max(start - reach, 0)
             while reach and edge and not text[edge].isspace():
                 edge -= 1
-            span, at_limit = text[edge:end], edge == 0
+            span, at_limit = (edge, end), edge == 0
         else:
             edge = min(end + reach, len(text))
             while reach and edge < len(text) and not text[edge - 1].isspace():
                 edge += 1
-            span, at_limit = text[start:edge], edge == len(text)
-        if at_limit or len(_places(text, span)) == 1:
+            span, at_limit = (start, edge), edge == len(text)
+        if at_limit or is_unique(*span):
             return edge
         reach = 2 * reach + 1
 

@@ -1,4 +1,4 @@
-"""The few file operations by which a memory folder is written. Each is atomic."""
+"""The few file operations by which a memory folder is written."""
 
 import errno
 import os
@@ -20,6 +20,10 @@ def is_writable(path: Path) -> bool:
     return os.access(path, os.W_OK) and bool(path.stat().st_mode & 0o222)
 
 
+def is_hard_linked(file: Path) -> bool:
+    return file.is_file() and file.stat().st_nlink > 1
+
+
 def stage(write: Write, root: Path) -> None:
     """Do everything that a full disk or a read-only folder can refuse, and change no note."""
     for existing in (write.file, write.file.parent):
@@ -30,7 +34,9 @@ def stage(write: Write, root: Path) -> None:
     private = not root.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
     write.file.parent.mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
     copy = staged_copy(write.file)
-    copy.touch(0o600 if private or write.mode is not None else 0o666, exist_ok=False)
+    copy.touch(
+        0o600 if private or write.mode is not None else 0o666 & ~write.denied, exist_ok=False
+    )
     with copy.open("wb") as stream:
         stream.write(write.after)
         stream.flush()
@@ -44,13 +50,39 @@ def stage(write: Write, root: Path) -> None:
 
 def commit(write: Write) -> bool:
     """Put the staged bytes in place, unless someone else has written since the plan was made."""
-    if read(write.file) != write.before:
-        return False
+    found, copy = read(write.file), staged_copy(write.file)
+    is_linked = is_hard_linked(write.file)
+    if found != write.before:
+        return is_linked and found == write.after  # It was just written under its other name.
     if write.after is None:
         write.file.unlink()
+    elif is_linked:
+        copy.unlink(missing_ok=True)
+        _overwrite(write)
     else:
-        staged_copy(write.file).replace(write.file)
+        try:
+            copy.replace(write.file)
+        except FileNotFoundError:  # Someone has cleared stray files away.
+            return False
     return True
+
+
+def _overwrite(write: Write) -> None:
+    """Write in place, because a rename would leave the file's other names with the old text."""
+
+    def put(data: bytes | None) -> None:
+        with write.file.open("r+b") as stream:
+            stream.write(data or b"")
+            stream.truncate()
+            os.fsync(stream.fileno())
+
+    if write.mode is not None and write.mode != stat.S_IMODE(write.file.stat().st_mode):
+        write.file.chmod(write.mode)
+    try:
+        put(write.after)
+    except OSError:
+        put(write.before)
+        raise
 
 
 def tidy(file: Path, root: Path) -> None:

@@ -67,6 +67,16 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True, defer_build=True)
 
 
+class Place(Record):
+    """Where an edit stands in its file. It holds hashes, so there is nothing in it to forget."""
+
+    headings: tuple[str, ...]
+    labels: tuple[str, ...] = ()
+    """Lines of one word that it is nested under, such as `Staging:`."""
+    lead_in: tuple[str, ...] = ()
+    """The phrases before it in its own paragraph or item, and in those that it is nested under."""
+
+
 class Edit(Record):
     """Replace `old` by `new` in one file. `changes.edits` builds these."""
 
@@ -78,13 +88,15 @@ class Edit(Record):
     before: str = ""
     after: str = ""
     """Neighbouring text that tells this place from others like it."""
+    place: Place | None = None
+    """With None, the text may stand anywhere in the file."""
     checksum: str = ""
-    """To delete a file, its bytes must have this hash."""
+    """To delete a file, its bytes must have this hash. An edited one with it gets `mode` back."""
     verbatim: bool = False
     """`new` has its own line ends: it is what an undo puts back."""
     encoding: str = "utf-8"
     mode: int | None = None
-    """How a deleted file was saved."""
+    """How a file was saved before it was deleted, or was closed to other users."""
 
 
 class Evidence(Record):

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from consolidation.changes.anchors import Spot, anchor, locate
 from consolidation.changes.edits import paths_of
-from consolidation.changes.model import Edit
+from consolidation.changes.model import Edit, Place
+from consolidation.changes.places import outline
 from consolidation.errors import ConflictError
 from consolidation.memory.encoding import Decoded, decode
 from consolidation.memory.layout import Layout
@@ -28,6 +29,17 @@ class Write:
     after: bytes | None
     mode: int | None
     inverse: tuple[Edit, ...]
+    restores: bool = False
+    """It puts back what the file held before."""
+    denied: int = 0
+    """Permission bits that the file must not have."""
+
+    @property
+    def checksums(self) -> tuple[str, str]:
+        before, after = (
+            "" if data is None else checksum(data) for data in (self.before, self.after)
+        )
+        return before, after
 
 
 def read(file: Path) -> bytes | None:
@@ -49,24 +61,44 @@ def plan(layout: Layout, edits: Sequence[Edit], reader: Reader = read) -> list[W
 
 
 def rehomed(layout: Layout, edits: Sequence[Edit], reader: Reader = read) -> tuple[Edit, ...]:
-    """Lines move between the index and its overflow byte for byte, and edits follow them."""
+    """Lines move between the index and its overflow byte for byte, and edits follow them.
+
+    A line keeps its headings on the way, although either file may lack the outer ones, or all.
+    """
     if not layout.index or not layout.overflow:
         return tuple(edits)
     twins = {layout.index: layout.overflow, layout.overflow: layout.index}
 
+    def text_of(path: str) -> str | None:
+        with suppress(ConflictError):
+            if (data := reader(layout.target(path))) is not None:
+                return decode(data).text
+        return None
+
     def fits(edit: Edit) -> bool:
         with suppress(ConflictError):
-            if (data := reader(layout.target(edit.path))) is not None:
-                return bool(locate(decode(data).text, edit))
+            return (text := text_of(edit.path)) is not None and bool(locate(text, edit))
         return False
 
     def followed(edit: Edit) -> Edit:
         if edit.path not in twins or edit.old is None or edit.new is None or fits(edit):
             return edit
-        moved = edit.model_copy(update={"path": twins[edit.path]})
-        return moved if fits(moved) else edit
+        path = twins[edit.path]
+        places = _like(edit.place, text_of(path) or "") if edit.place else [None]
+        moved = (edit.model_copy(update={"path": path, "place": place}) for place in places)
+        fitting = list(filter(fits, moved))
+        return fitting[0] if len(fitting) == 1 else edit
 
     return tuple(map(followed, edits))
+
+
+def _like(place: Place, text: str) -> list[Place]:
+    """The place as it could read in another file."""
+    return [
+        Place(headings=headings, lead_in=place.lead_in)
+        for headings in outline(text).all_headings
+        if all(a == b for a, b in zip(headings[::-1], place.headings[::-1], strict=False))
+    ]
 
 
 def _plan_file(path: str, file: Path, edits: list[Edit], reader: Reader) -> Write:
@@ -76,7 +108,7 @@ def _plan_file(path: str, file: Path, edits: list[Edit], reader: Reader) -> Writ
             raise ConflictError(f"{path} exists already, and is not overwritten.")
         after = Decoded(first.new or "", first.encoding).encode()
         undo = Edit(path=path, old=first.new, new=None, checksum=checksum(after))
-        return Write(path, file, None, after, first.mode, (undo,))
+        return Write(path, file, None, after, first.mode, (undo,), restores=first.mode is not None)
     if before is None:
         raise ConflictError(f"{path} no longer exists.")
     saved, mode = decode(before), stat.S_IMODE(file.stat().st_mode) if file.exists() else None
@@ -88,7 +120,10 @@ def _plan_file(path: str, file: Path, edits: list[Edit], reader: Reader) -> Writ
     after, inverse = _splice(saved, edits)
     if _splice(decode(after), inverse)[0] != before:
         raise ConflictError(f"{path} is saved in a way that this edit could not be undone in.")
-    return Write(path, file, before, after, mode, tuple(inverse))
+    if first.mode is not None and first.checksum == checksum(after):
+        mode = first.mode
+    restores = all(edit.verbatim for edit in edits)
+    return Write(path, file, before, after, mode, tuple(inverse), restores)
 
 
 def _splice(saved: Decoded, edits: Sequence[Edit]) -> tuple[bytes, list[Edit]]:

@@ -1,20 +1,23 @@
 """The one writer of memory folders (rule 6): apply, undo, and finish what was interrupted.
 
 A change may touch several files. Its journal entry is stored first, then every new version is
-staged beside its file, and only then are they renamed into place. So after a crash the staged
-copies tell which files are still to do, whatever the agent has written in the meantime.
+staged beside its file, and only then are they renamed into place. After a crash, the journal
+and the files tell which are still to do, whatever the agent has written in the meantime.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 from consolidation.changes import disk, log
 from consolidation.changes.anchors import locate
 from consolidation.changes.diff import shown_diff
 from consolidation.changes.edits import paths_of
 from consolidation.changes.model import Change, Edit, Record, Status
+from consolidation.changes.permissions import restricted
 from consolidation.changes.plan import plan, read, rehomed
+from consolidation.changes.recovery import Versions, was_written
 from consolidation.errors import ConflictError, DreamError
 from consolidation.memory.encoding import decode
 from consolidation.memory.layout import Layout, layout_of
@@ -34,6 +37,8 @@ class Entry(Record):
     todo: tuple[Edit, ...]
     staged: tuple[Edit, ...] = ()
     """The inverse of `todo`, once all its files are staged."""
+    versions: dict[str, Versions] = {}  # noqa: RUF012
+    """Of the staged files, by path."""
     done: tuple[Edit, ...] = ()
     """The inverse of what is written."""
     diff: str = ""
@@ -78,10 +83,8 @@ def _begin(scope: Scope, entry: Entry, expected: Status) -> Change:
 
 def _carry_out(scope: Scope, db: Database, entry: Entry) -> Change:
     layout, attempts = layout_of(scope), 0
-    while True:
-        entry = _take_stock(layout, db, entry)
-        if not entry.todo:
-            return _close(db, entry)
+    entry = _resumed(layout, db, entry)
+    while entry.todo:
         attempts += 1
         try:
             if attempts > _ATTEMPTS:
@@ -92,11 +95,12 @@ def _carry_out(scope: Scope, db: Database, entry: Entry) -> Change:
             back = () if entry.failure else entry.done
             failure = entry.failure or str(conflict)
             entry = entry.model_copy(update={"todo": back, "done": (), "failure": failure})
-            attempts = 0
+            entry, attempts = _take_stock(layout, db, entry, ()), 0
+    return _close(db, entry)
 
 
 def _write(scope: Scope, layout: Layout, db: Database, entry: Entry) -> Entry:
-    writes = plan(layout, entry.todo)
+    writes = restricted(layout, plan(layout, entry.todo), log.get(db, entry.change).notes)
     changing = [write for write in writes if write.before != write.after]
     try:
         for write in changing:
@@ -106,42 +110,75 @@ def _write(scope: Scope, layout: Layout, db: Database, entry: Entry) -> Entry:
             disk.tidy(write.file, layout.root)
         if not entry.done and not entry.failure:
             table.clear_journal(db)
-        raise DreamError(
-            f"{error.filename or write.file} cannot be written: {error.strerror}. "
-            "Nothing was lost. Mend that and run the command again."
-        ) from None
+        raise _unwritable(write.file, error) from None
     entry = entry.model_copy(
         update={
             "staged": tuple(edit for write in writes for edit in write.inverse),
+            "versions": {write.path: Versions.of(write) for write in writes},
             "diff": entry.diff or shown_diff(changing, scope.options.redact),
         }
     )
     table.set_journal(db, entry.model_dump_json())
+    written = {write.path for write in writes if write.before == write.after}
     for write in changing:
-        if not disk.commit(write):
-            break
-    return entry
+        try:
+            if not disk.commit(write):
+                break
+        except OSError as error:
+            raise _unwritable(write.file, error) from None
+        written.add(write.path)
+    return _take_stock(layout, db, entry, written)
 
 
-def _take_stock(layout: Layout, db: Database, entry: Entry) -> Entry:
-    """Move the files that were written from `todo` to `done`, and clear what was staged."""
-    files, written = {}, set()
-    for edit in entry.todo:
+def _unwritable(file: Path, error: OSError) -> DreamError:
+    return DreamError(
+        f"{error.filename or file} cannot be written: {error.strerror}. "
+        "Nothing was lost. Mend that and run the command again."
+    )
+
+
+def _resumed(layout: Layout, db: Database, entry: Entry) -> Entry:
+    """Count as done the files that the entry had written, if it was interrupted."""
+    written = {
+        path: was_written(
+            layout,
+            [edit for edit in entry.todo if edit.path == path],
+            [edit for edit in entry.staged if edit.path == path],
+            entry.versions.get(path),
+        )
+        for path in paths_of(entry.staged)
+    }
+    unknown = [path for path, answer in written.items() if answer is None]
+    # While another staged copy is there, nobody has cleared ours away: we renamed it.
+    if unknown and not any(disk.staged_copy(file).exists() for file in _files(layout, entry)):
+        # Taking the other files back could delete text that has left this one.
+        failure = f"{unknown[0]} was changed after a write to it was interrupted. Check the file."
+        return _take_stock(layout, db, entry.model_copy(update={"failure": failure}), written)
+    return _take_stock(layout, db, entry, [path for path in written if written[path] is not False])
+
+
+def _files(layout: Layout, entry: Entry) -> list[Path]:
+    files = []
+    for path in paths_of(entry.todo):
         with suppress(ConflictError):
-            file = files[edit.path] = layout.target(edit.path)
-            waiting = file if edit.new is None else disk.staged_copy(file)
-            if entry.staged and not waiting.exists():
-                written.add(edit.path)
+            files.append(layout.target(path))
+    return files
+
+
+def _take_stock(layout: Layout, db: Database, entry: Entry, written: Collection[str]) -> Entry:
+    """Move the files that were written from `todo` to `done`, and clear what was staged."""
+    files = _files(layout, entry)
     entry = entry.model_copy(
         update={
             "todo": tuple(edit for edit in entry.todo if edit.path not in written),
             "done": (*entry.done, *(edit for edit in entry.staged if edit.path in written)),
             "staged": (),
+            "versions": {},
         }
     )
     if entry.todo:
         table.set_journal(db, entry.model_dump_json())
-    for file in files.values():
+    for file in files:
         disk.tidy(file, layout.root)
     return entry
 

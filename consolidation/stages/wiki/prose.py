@@ -19,6 +19,10 @@ _INLINE = re.compile(
     r"|!?\[(?P<title>(?:\[[^\[\]]*\]|[^\[\]])*)\]\((?P<target>(?:\([^()]*\)|[^()])*)\)"
     r"|(?P<sign>[`\[\]]|<(?=\S)|%(?=%)|\\$)"
 )
+_CONTROLS = re.compile(
+    r"\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"
+    r"|[\x00-\x08\x0e-\x1f\x7f-\x9f]"
+)
 _OPENS_BLOCK = re.compile(r"^(\d+)(?=[.)](?:\s|$))|^(?=[>#]|[-+*](?:\s|$)|~~~|[-=_*\s]+$)")
 
 
@@ -31,14 +35,28 @@ class _Block:
     code: bool = False
 
 
+def printable(text: str) -> str:
+    """The text without escape codes and control characters, which a terminal would obey."""
+    return _CONTROLS.sub("", re.sub(r"\r\n?|[\v\f\x85]", "\n", text))
+
+
+def _one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def code(text: str) -> str:
+    """A name as a span of code."""
+    return f"`{_one_line(text.replace('`', ''))}`"
+
+
 def plain(text: str) -> str:
     """A title on one line, with nothing in it taken for Markdown."""
-    return re.sub(r"[\\`*\[\]<#~]|%(?=%)|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"[\\`*\[\]<#~]|%(?=%)|(?<!\w)_|_(?!\w)", r"\\\g<0>", _one_line(text))
 
 
 def inline(text: str) -> str:
     """One line that keeps emphasis, code and web links. Other links and HTML become text."""
-    line = _INLINE.sub(_defused, " ".join(text.split())).strip()
+    line = _INLINE.sub(_defused, _one_line(text)).strip()
     return _OPENS_BLOCK.sub(r"\g<0>\\", line, count=1) if line else ""
 
 
@@ -56,7 +74,7 @@ def _defused(found: re.Match[str]) -> str:
     if re.fullmatch(r"(?:https?://|mailto:)[^\s<>`\\]+", target) and "](" not in title:
         return f"[{title}]({target})"
     needless = not target or target in title or target.startswith(("#", "data:"))
-    return title if needless else f"{title} (`{target.replace('`', '')}`)"
+    return title if needless else f"{title} ({code(target)})"
 
 
 def bullet(markdown: str, citation: str, lead: str = "") -> str:
@@ -91,7 +109,7 @@ def paragraph(markdown: str, citation: str) -> str:
 
 def _blocks(markdown: str) -> Iterator[_Block]:
     depth, marker, head, cells = 0, "", list[str](), list[str]()
-    tokens = _parser.parse(markdown)
+    tokens = _parser.parse(printable(markdown))
     for number, token in enumerate(tokens):
         parent = tokens[number - 1].type
         if token.type == "list_item_open":
