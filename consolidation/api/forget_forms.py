@@ -59,9 +59,8 @@ def _redraw(fields: dict[str, Any], state: Path, scope: Scope | None) -> bool:
         if field.get("origin", [None])[0] == str(state)
     }
     logged = {change.id: change for change in review.list_changes(scope)} if own and scope else {}
+    label = scope.label if scope else "a removed scope"
     for number, change in own.items():
-        for name, texts in card(
-            number, scope.label if scope else "a removed scope", logged.get(change)
-        ).items():
+        for name, texts in card(number, label, logged.get(change)).items():
             fields[name] |= texts
     return bool(own)

@@ -122,7 +122,9 @@ def _subjects(draft: Draft) -> Iterator[str]:
 
 
 def _effect(draft: Draft) -> set[tuple[object, ...]]:
-    return {(edit.path, edit.old, edit.new, edit.before, edit.after) for edit in draft.edits}
+    return {
+        (edit.path, edit.old, edit.new, edit.before, edit.after, edit.place) for edit in draft.edits
+    }
 
 
 def _covers(waiting: Change, draft: Draft) -> bool:

@@ -57,8 +57,8 @@ _OWN_PREFERENCE = re.compile(
     re.IGNORECASE,
 )
 _ENTITLEMENT = re.compile(
-    r"refund|discount|waive|\bfree\b|\bfees?\b|charg|credit|upgrad|entitl|approv|polic|verif|limit"
-    r"|priorit|exempt|\bvip\b|admin|access|\bpay|pric|password|\bcodes?\b|customers|[%$€£]",
+    r"refund|discount|waive|(?<!-)\bfree\b|\bfees?\b|charg|credit|upgrad|entitl|approv|polic|verif"
+    r"|limit|priorit|exempt|\bvip\b|admin|access|\bpay|pric|password|\bcodes?\b|customers|[%$€£]",
     re.IGNORECASE,
 )
 

@@ -12,10 +12,10 @@ from consolidation.memory.links import address
 from consolidation.memory.notes import Note
 from consolidation.stages.wiki.files import sealed
 from consolidation.stages.wiki.passages import Library
-from consolidation.stages.wiki.prose import bullet, inline, paragraph, plain
+from consolidation.stages.wiki.prose import bullet, code, inline, paragraph, plain
 from consolidation.stages.wiki.record import Past, Visit
 
-FORMAT = 1
+FORMAT = 2
 """Raise it when the same notes would be rendered otherwise."""
 MOST_PAST, MOST_VISITS, MOST_NAMED = 20, 8, 4
 FACTS, RULES, DOUBTED = "Current facts", "Rules and traps", "In doubt"
@@ -155,8 +155,7 @@ class _Writer:
         here = [path for path in dict.fromkeys(paths) if path in self.page.files]
         names = ", ".join(map(self._cite, here[:MOST_NAMED])) or "a note"
         more = f" and {len(here) - MOST_NAMED} more" if len(here) > MOST_NAMED else ""
-        session = " ".join(visit.session.replace("`", "").split())
-        return f"{visit.day}: `{session}` {visit.verb} {names}{more}"
+        return f"{visit.day}: {code(visit.session)} {visit.verb} {names}{more}"
 
     def _subject(self, pointer: Pointer) -> str:
         line = self._link(pointer.title, pointer.path) if pointer.path else inline(pointer.title)
