@@ -4,7 +4,7 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
-_INSTRUCTIONS = re.compile(
+INSTRUCTIONS = re.compile(
     r"""(?:^|/) (?: \.(?:claude|codex|cursor|gemini|agents|windsurf|clinerules|opencode|roo|kiro)
                     /.*\.(?:mdc?|txt)
                   | \.github/(?:agents|prompts|skills)/.*\.md
@@ -47,7 +47,7 @@ def role(path: str) -> Role:
 
 def is_instructions(path: str) -> bool:
     """Whether some agent loads the file as its instructions."""
-    return bool(_INSTRUCTIONS.search(path))
+    return bool(INSTRUCTIONS.search(path))
 
 
 def is_comment(line: str) -> bool:

@@ -36,7 +36,8 @@ def free_path(memory: Memory, title: str, taken: Collection[str] = ()) -> str:
 
 
 def takes_new_notes(layout: Layout) -> bool:
-    return layout.writable and layout.host is not Host.FILE
+    """Hermes loads only its two files, and Cursor's rules are the user's to write."""
+    return layout.writable and layout.host not in (Host.FILE, Host.HERMES, Host.CURSOR)
 
 
 def note_file(

@@ -76,5 +76,5 @@ def _walk(layout: Layout, folder: str, tally: Tally) -> Iterator[tuple[str, os.s
 def _holds_notes(layout: Layout, folder: str) -> bool:
     if layout.host is Host.OPENCLAW:  # The rest of a workspace is the agent's projects and skills.
         return folder.partition("/")[0] == "memory" or layout.in_wiki(f"{folder}/")
-    hosts_own = layout.host is Host.CLAUDE_CODE and folder == "logs"
+    hosts_own = (layout.host, folder) in ((Host.CLAUDE_CODE, "logs"), (Host.GEMINI, "skills"))
     return not hosts_own and folder.rpartition("/")[2] not in _NOT_NOTES

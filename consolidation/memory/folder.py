@@ -13,6 +13,7 @@ from consolidation.memory.files import note_files, version
 from consolidation.memory.layout import Layout, layout_of
 from consolidation.memory.notes import Claim, Document, Entry, Note, Part
 from consolidation.memory.parsing import claim_of, parse, with_summaries
+from consolidation.memory.set_aside import is_set_aside
 from consolidation.scope import Scope
 from consolidation.tally import Tally
 from consolidation.transcripts.redaction import secret_line
@@ -174,6 +175,8 @@ def _read(layout: Layout, path: str, status: os.stat_result, tally: Tally) -> Do
         tally.problem(path, f"{error.strerror}. It is left alone until it can be read.")
         return None
     modified = datetime.fromtimestamp(status.st_mtime, UTC)
+    if is_set_aside(layout, path, data, tally):
+        return None
     document = parse(path, data, modified, instructions=layout.is_instructions(path))
     if "\0" in document.text:
         tally.problem(path, "This is not a text file. It is left alone; save it as UTF-8.")

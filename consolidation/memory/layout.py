@@ -8,12 +8,14 @@ from enum import StrEnum
 from pathlib import Path
 
 from consolidation.errors import ConflictError
+from consolidation.memory import hermes
+from consolidation.memory.instruction_files import NOTE_SUFFIXES as NOTE_SUFFIXES
+from consolidation.memory.loaded import loaded_files
 from consolidation.scope import Scope
 
 INDEX = "MEMORY.md"
 OVERFLOW = "MEMORY-more.md"
 """A second index beside the first, for the lines that do not fit its budget."""
-NOTE_SUFFIXES = (".md", ".markdown", ".txt")
 PAGE_MARK = "<!-- dream:page"
 """Every wiki page holds this. A file that does is never read as a note."""
 BLOCK_START, BLOCK_END = "<!-- dream:begin -->", "<!-- dream:end -->"
@@ -30,6 +32,10 @@ class Host(StrEnum):
     LETTA = "letta"
     CLINE = "cline"
     CODEX = "codex"
+    GEMINI = "gemini"
+    HERMES = "hermes"
+    CURSOR = "cursor"
+    """A folder of rules, all of which are instruction files."""
     FOLDER = "folder"
     """Anthropic's memory tool, or any other tree of notes."""
     FILE = "file"
@@ -42,7 +48,7 @@ class Layout:
     host: Host
     root: Path
     named: tuple[str, ...]
-    """Files that the config names one by one, which may lie outside `root`."""
+    """Files that the config names or that an agent loads, which may lie outside `root`."""
     instructions: tuple[str, ...]
     """Those of them that are instruction files, whatever they are called."""
     index: str | None
@@ -50,6 +56,8 @@ class Layout:
     block: bool
     """The list is a marked block in that file, not the whole of it."""
     wiki: str | None
+    discovered: tuple[str, ...] = ()
+    """The instruction files that were found, and that the config does not name."""
 
     @property
     def writable(self) -> bool:
@@ -65,17 +73,22 @@ class Layout:
     @property
     def max_lines(self) -> int | None:
         """How much of the index the host loads."""
-        return None if self.block or self.host is Host.OPENCLAW else 200
+        return None if self.block or self.host in (Host.OPENCLAW, Host.GEMINI) else 200
 
     @property
     def max_bytes(self) -> int:
         return 32_768 if self.block else 12_000 if self.host is Host.OPENCLAW else 25_000
 
+    def most_characters(self, path: str) -> int | None:
+        """The size beyond which the host refuses to add to a note file."""
+        return hermes.MOST_CHARACTERS.get(path) if self.host is Host.HERMES else None
+
     def is_instructions(self, path: str) -> bool:
         """Whether rule 12 covers the file."""
         name = path.rpartition("/")[2]
         own = self.host is Host.OPENCLAW and path.lower() in _OPENCLAW_INSTRUCTIONS
-        return own or path in self.instructions or bool(_INSTRUCTIONS.fullmatch(name))
+        is_rule = name.endswith(".mdc") or (self.host is Host.CURSOR and not self.in_wiki(path))
+        return own or is_rule or path in self.instructions or bool(_INSTRUCTIONS.fullmatch(name))
 
     def relative(self, path: str) -> str:
         """The shortest spelling of a path."""
@@ -118,8 +131,12 @@ def layout_of(scope: Scope) -> Layout:
         index = wiki = None
     else:
         index = hosts_of_block[0] if block else _index(scope.memory, host, names)
-        wiki = relative(options.wiki) if options.wiki else None if alone else "wiki"
-    return Layout(host, root, (*alone, *instructions), instructions, index, block, wiki)
+        usual = None if alone or host is Host.CURSOR else "wiki"
+        wiki = relative(options.wiki) if options.wiki else usual
+    discovered = tuple(Path(os.path.relpath(f, root)).as_posix() for f in loaded_files(scope))
+    instructions += discovered
+    named = (*alone, *instructions)
+    return Layout(host, root, named, instructions, index, block, wiki, discovered)
 
 
 def _names(folder: Path) -> list[str]:
@@ -132,6 +149,13 @@ def _host(memory: Path, listed: list[str]) -> Host:
     if memory.is_file():
         return Host.FILE
     names = set(map(str.lower, listed))
+    if hermes.is_memory_folder(memory):
+        return Host.HERMES
+    has_rules = "memory.md" not in names and any(name.endswith(".mdc") for name in names)
+    if has_rules or memory.parts[-2:] == (".cursor", "rules"):
+        return Host.CURSOR
+    if memory.match(".gemini/tmp/*/memory"):
+        return Host.GEMINI
     daily = any((memory / "memory").glob("[12][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]*"))
     if "soul.md" in names or ".openclaw" in memory.parts or (daily and "memory.md" in names):
         return Host.OPENCLAW
@@ -143,7 +167,7 @@ def _host(memory: Path, listed: list[str]) -> Host:
 
 
 def _index(memory: Path, host: Host, names: list[str]) -> str | None:
-    if host in (Host.FILE, Host.CLINE):
+    if host in (Host.FILE, Host.CLINE, Host.HERMES, Host.CURSOR):
         return None
     found = [name for name in names if name.lower() == "memory.md"]
     if host is Host.OPENCLAW and not found:

@@ -12,9 +12,12 @@ from consolidation.memory.blocks import Block, blocks
 from consolidation.memory.dates import dates_in, parse_time
 from consolidation.memory.encoding import decode
 from consolidation.memory.front_matter import Field, read_front_matter
+from consolidation.memory.hermes import as_paragraphs
+from consolidation.memory.instruction_files import is_import
 from consolidation.memory.layout import BLOCK_END, BLOCK_START, INDEX, OVERFLOW, PAGE_MARK
 from consolidation.memory.links import links
 from consolidation.memory.notes import Claim, Document, Entry, Note, Part
+from consolidation.memory.set_aside import scratch_spans
 
 _HOST_NAMES = ("claude", "agents", "gemini")
 """A file of such a name, in lower case and with front matter, is a note about that subject."""
@@ -47,11 +50,11 @@ def parse(path: str, data: bytes, modified: datetime, *, instructions: bool = Fa
     if re.search(f"^{PAGE_MARK}", text, re.MULTILINE):
         return replace(document, is_page=True)
     fields, body = read_front_matter(text)
-    found = blocks(text, body)
+    found = blocks(as_paragraphs(text), body)
     is_index = PurePosixPath(path).name.lower() in (INDEX.lower(), OVERFLOW.lower())
     listed = marked_block(text)
-    if listed:
-        found = [block for block in found if not listed[0] <= block.start < listed[1]]
+    for start, end in filter(None, [listed, *scratch_spans(text)]):
+        found = [block for block in found if not start <= block.start < end]
     if is_index or listed:
         start, end = listed or (body, len(text))
         document = replace(document, entries=tuple(_entries(path, text, start, end)))
@@ -59,6 +62,7 @@ def parse(path: str, data: bytes, modified: datetime, *, instructions: bool = Fa
     named = "name" in fields or "description" in fields
     if instructions and not ("name" in fields and PurePosixPath(path).stem in _HOST_NAMES):
         base = replace(base, instruction=True)
+        found = [b for b in found if not all(is_import(text[slice(*s)]) for s in b.claims)]
     elif not is_index and (named or (len(found) == 1 and "\n" not in text[body:].strip())):
         return replace(document, notes=(_topic(base, text, body, fields, found),))
     return replace(document, notes=tuple(_parts(base, text, found)))
@@ -116,12 +120,15 @@ def with_summaries(note: Note, summaries: list[Claim]) -> Note:
 
 def _parts(base: Note, text: str, found: list[Block]) -> Iterator[Note]:
     taken: set[str] = set()
+    latest: dict[str, str] = {}
     for block in found:
         body = text[block.start : block.end]
-        mark = digest(normal(" ".join(block.headings)), normal(body))[:8]
+        first = digest(normal(" ".join(block.headings)), normal(body))[:8]
+        mark = latest.get(first, first)
         while mark in taken:
             mark = digest(mark)[:8]
         taken.add(mark)
+        latest[first] = mark
         note = replace(
             base,
             id=f"{base.path}#{mark}",

@@ -11,8 +11,11 @@ from consolidation.checkout.queries import Inspector, Query, locate
 from consolidation.checkout.references import Kind, Reference, references_in
 from consolidation.checkout.resolution import State
 from consolidation.checkout.roles import Role, role
-from consolidation.engines.protocol import CheckoutQuote, Dated
+from consolidation.engines.protocol import CheckoutQuote, Dated, Finding
 from consolidation.language import literals, normal, terms
+from consolidation.memory.loaded import is_shared
+from consolidation.memory.notes import Note
+from consolidation.scope import Scope
 from consolidation.transcripts.events import Source
 from consolidation.verify.quotes import Refused
 from consolidation.verify.testimony import Testimony, Witness, subject
@@ -32,6 +35,17 @@ def hear_checkout(inspector: Inspector, quotes: Sequence[CheckoutQuote]) -> Test
     """Raises `Refused` unless every quote is true."""
     heard = dict.fromkeys(pair for quote in quotes for pair in _heard(inspector, quote))
     return Testimony(tuple(dict.fromkeys(e for e, _ in heard)), tuple(w for _, w in heard))
+
+
+def bears_on(scope: Scope, note: Note, finding: Finding) -> bool:
+    """Whether the checkout is evidence for the note, which it is not in a file that projects share.
+
+    Raises `Refused` if it is not, and the finding quotes nothing else.
+    """
+    shared = note.instruction and is_shared(scope, (scope.root / note.path).resolve())
+    if shared and not finding.quotes:
+        raise Refused("several projects share this file, so one checkout does not correct it")
+    return not shared
 
 
 def dropped_references(inspector: Inspector, old: str, new: str) -> list[CheckoutQuote]:

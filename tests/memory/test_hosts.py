@@ -5,12 +5,17 @@ from dataclasses import replace
 import pytest
 
 import consolidation
+from consolidation.checkout.repository import Repository
 from consolidation.errors import ConflictError
-from consolidation.memory import load_memory
+from consolidation.memory import load_memory, loaded
+from consolidation.memory.files import fingerprint
+from consolidation.memory.hermes import entry_cuts
 from consolidation.memory.layout import layout_of
+from consolidation.stages.corrections import cuts
 from consolidation.tally import Tally
 from tests.support.files import snapshot, user, write_session
 from tests.support.project import MOVED, about
+from tests.support.repository import Repo, with_projects
 
 DAILY = "memory/2026-01-05.md"
 STALE = "Late fees are computed in `src/billing/fees.py`."
@@ -105,3 +110,94 @@ def test_a_secret_in_a_note_is_reported_and_masked_but_never_edited(scope):
     assert [p for p, data in snapshot(scope.memory).items() if key.encode() in (data or b"")] == [
         "fees.md"
     ]
+
+
+def test_gemini_s_folder_has_an_index_of_any_length_and_its_skills_are_no_notes(scope, home):
+    folder = home / ".gemini/tmp/shop/memory"
+    lay(folder, dict.fromkeys(["MEMORY.md", "fees.md", "skills/ship/SKILL.md"], "A fact.\n"))
+    memory = load_memory(replace(scope, memory=folder))
+    assert (memory.layout.index, memory.layout.max_lines) == ("MEMORY.md", None)
+    assert list(memory.documents) == ["MEMORY.md", "fees.md"]
+
+
+def test_cursor_s_rules_are_corrected_on_review_and_nothing_is_added_beside_them(scope):
+    rule = f"---\ndescription: Fees\nglobs: *.py,*.ts\nalwaysApply: false\n---\n\n- {STALE}\n"
+    lay(scope.memory, {"fees.mdc": rule})
+    write_session(scope, "s", user(MOVED), user("From now on, always run the linter first."))
+    report = consolidation.run(scope.with_options(meaning=False, apply="all"))
+    assert [(change.kind, change.status) for change in report.changes] == [("rewrite", "proposed")]
+    consolidation.apply_all(scope)
+    assert snapshot(scope.memory) == {"fees.mdc": rule.replace("billing", "payments").encode()}
+
+
+def test_hermes_s_entries_are_corrected_and_merged_and_get_no_list(scope):
+    entries = ["The printer is called juniper.", STALE, "The printer is called juniper."]
+    lay(scope.memory, {"MEMORY.md": "\n§\n".join(entries)})
+    write_session(scope, "s", user(MOVED), user("From now on, always run the linter first."))
+    consolidation.run(scope.with_options(meaning=False, apply="all"))
+    assert [path.name for path in scope.memory.glob("*.md")] == ["MEMORY.md"]
+    left = (scope.memory / "MEMORY.md").read_text(encoding="utf-8").split("\n§\n")
+    assert left == [entries[0], STALE.replace("billing", "payments")]
+
+
+@pytest.mark.parametrize("gone", ["a", "b", "c", "d", "ab", "ad", "bc", "bcd", "abc", "abcd"])
+def test_removing_text_leaves_entries_that_hermes_can_split(gone):
+    text = "a\n§\nb\nc\n§\nd"
+    spans = cuts(text, [(text.index(line), text.index(line) + 1) for line in gone])
+    for start, end in reversed(entry_cuts(text, spans)):
+        text = text[:start] + text[end:]
+    entries = ("\n".join(line for line in e if line not in gone) for e in ("a", "bc", "d"))
+    assert text == "\n§\n".join(filter(None, entries))
+
+
+def instructions(scope):
+    memory = load_memory(scope)
+    return {(scope.root / note.path).resolve() for note in memory.notes if note.instruction}
+
+
+def test_a_scope_reads_what_its_agents_load_now(scope, tmp_path, home):
+    repo = Repo(tmp_path / "work" / "shop")
+    tracked = ["api/CLAUDE.md", "docs/a.md", ".cursor/rules/a.mdc", ".github/a.instructions.md"]
+    imports = {"CLAUDE.md": "@docs/a.md\n@../outside.md\n\n- @../../memory/own.md\n"}
+    repo.commit(dict.fromkeys([*tracked, "README.md"], STALE) | imports)
+    repo.git("worktree", "add", "-q", tmp_path / "side")
+    untracked = ["api/AGENTS.override.md", ".claude/agent-memory-local/qa/MEMORY.md"]
+    repo.write(dict.fromkeys(untracked, STALE))
+    shared = [tmp_path / "work/CLAUDE.md", home / ".claude/rules/a.md", home / "style.md"]
+    others = ["work/outside.md", "memory/own.md", "home/.codex/AGENTS.md"]
+    lay(tmp_path, dict.fromkeys([*shared, *others], STALE))
+    lay(home, {".claude/CLAUDE.md": "@~/style.md\n"})
+    scope = with_projects(scope, repo.folder, tmp_path / "side")
+    own = {repo.folder / path for path in (*tracked, *untracked)}
+    assert instructions(scope) == own
+    seen = fingerprint(scope)
+    repo.commit({"web/AGENTS.md": STALE})
+    assert fingerprint(scope) != seen
+    claudes = replace(scope, transcripts=(home / ".claude/projects/shop",))
+    assert instructions(claudes) == {*own, repo.folder / "web/AGENTS.md", *shared}
+
+
+def test_a_large_tree_is_listed_once_for_each_commit(scope, tmp_path, monkeypatch):
+    repo = Repo(tmp_path / "shop")
+    repo.commit({"api/AGENTS.md": STALE})
+    scope = with_projects(scope, repo.folder)
+    scope.make_state()
+    monkeypatch.setattr(loaded, "WORTH_KEEPING", 1)
+    for _ in range(2):
+        monkeypatch.setattr(loaded, "_listed", {})
+        assert instructions(scope) == {repo.folder / "api/AGENTS.md"}
+        monkeypatch.setattr(Repository, "files", None)
+
+
+def test_a_checkout_corrects_no_file_that_projects_share(scope, tmp_path, home):
+    repo = Repo(tmp_path / "work" / "shop")
+    repo.commit({"src/billing/fees.py": "RATE = 2\n", "AGENTS.md": "See `src/billing/fees.py`.\n"})
+    shared = [home / ".claude/CLAUDE.md", tmp_path / "work/CLAUDE.md"]
+    lay(tmp_path, dict.fromkeys(shared, STALE))
+    repo.move("src/billing/fees.py", "src/payments/fees.py")
+    (sessions := home / ".claude/projects/shop").mkdir(parents=True)
+    scope = with_projects(replace(scope, transcripts=(sessions,)), repo.folder)
+    report = consolidation.run(scope)
+    doubts = [change.notes for change in report.changes if change.kind in ("rewrite", "flag")]
+    assert doubts == [("../work/shop/AGENTS.md",)]
+    assert ["share this file" in refusal["cause"] for refusal in report.refused] == [True, True]

@@ -1,0 +1,119 @@
+"""Recognise the text that is no note: archives, unresolved conflicts and a host's scratch text."""
+
+import re
+from pathlib import PurePosixPath
+
+from consolidation.memory.encoding import decode
+from consolidation.memory.front_matter import read_front_matter
+from consolidation.memory.layout import Host, Layout
+from consolidation.tally import Tally
+
+_FENCED = re.compile(r"^ *(```|~~~).*?^ *\1", re.DOTALL | re.MULTILINE)
+_MARKER = re.compile(r"^(?:<{7,}|>{7,}) [^<>\n]+$|^<{7}\n(?=(?:.*\n)*?={7}$)", re.MULTILINE)
+
+_CONFLICT = r"[ck]onfli[ckt]"
+_SURE_COPY = re.compile(
+    rf"""conflict-\d{{8}}-\d{{6}} | conflicted\ copy | [(\[]conflict(?:ed)?(?:\ \d+)?[)\]]
+       | \( (?=[^()]*{_CONFLICT}) [^()]* \d{{4}}-\d\d-\d\d
+       | -\d{{4}}_\w*conflict | \.conflict\d*\. | (?-i:_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+\.)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+"""Names that only a sync or merge tool gives."""
+_POSSIBLE_COPY = re.compile(
+    rf"(.+?)(?: \d\d?| ?\((?:\d+|[^()]*(?i:{_CONFLICT})[^()]*)\)|(?P<machine>-[A-Z][\w’' -]*))"
+)
+"""Names that iCloud, Google Drive and OneDrive give, and that a person might give too."""
+
+_RETIRED = "archived|retired|superseded|obsolete|deprecated"
+_ARCHIVE_FOLDER = re.compile(
+    rf"(?:[\d_-]*|z+[_-]|(?:memory|notes?)[_-])(?:{_RETIRED}|archives?|attic|trash|old)"
+    r"(?:[ _-]?(?:\d[\dq_-]*|notes|memory|memories))?_*",
+    re.IGNORECASE,
+)
+_ARCHIVE_FILE = re.compile(
+    rf"ARCHIVED?|(?i:memory[._-]archived?\b.*|archived?[_-]\d[\dq_-]*|.+\.(?:archive|{_RETIRED}))"
+)
+_STAMP = re.compile(rf"(?:is[_-]?)?(?:{_RETIRED})(?:[_-]?(?:at|on|by|date))?")
+_UNSET = ("", "false", "no", "null", "none", "~", "0", "[]")
+
+_SCRATCH_BLOCK = re.compile(
+    r"^<!-- (openclaw:dreaming:[\w-]+):start -->[ \t]*$"
+    r"(?:(?:(?!^<!-- \1:start).)*?^<!-- \1:end -->|.*?(?=^##? |\Z))",
+    re.DOTALL | re.MULTILINE,
+)
+
+
+def is_set_aside(layout: Layout, path: str, data: bytes, tally: Tally) -> bool:
+    """Whether the file is left unread (rule 17). A conflict is a problem, and the rest notices."""
+    text = decode(data).text
+    if _is_conflict_copy(layout, path, text):
+        tally.problem(
+            path,
+            "This is a sync tool's conflict copy, and is not read. "
+            "Move what you need into the original, and delete it.",
+        )
+    elif _has_conflict_markers(text):
+        tally.problem(path, "It holds conflict markers, and is not read until you resolve them.")
+    elif place := _scratch(layout, path):
+        tally.notice(f"{place} is written by OpenClaw's own dreaming, and is not read.")
+    elif place := _archive(layout, path, text):
+        tally.notice(f"{place} is archived, and is not read.")
+    else:
+        return False
+    return True
+
+
+def scratch_spans(text: str) -> list[tuple[int, int]]:
+    """The blocks that OpenClaw's dreaming stages in a note file. An open one ends at a heading."""
+    found = _SCRATCH_BLOCK.finditer(text) if "openclaw:dreaming" in text else ()
+    return [block.span() for block in found]
+
+
+def _has_conflict_markers(text: str) -> bool:
+    """Markers in a code block are an example."""
+    is_possible = "<<<<<<<" in text or ">>>>>>>" in text
+    return is_possible and bool(_MARKER.search(_FENCED.sub("", text)))
+
+
+def _is_conflict_copy(layout: Layout, path: str, text: str) -> bool:
+    """A name that proves nothing counts only beside an original with the same title or lines."""
+    file = PurePosixPath(path)
+    if _SURE_COPY.search(path.rpartition("../")[2]):
+        return True
+    if not (named := _POSSIBLE_COPY.fullmatch(file.stem)):
+        return False
+    try:
+        original = decode((layout.root / file.with_stem(named[1])).read_bytes()).text
+    except OSError:
+        return False
+    (title, lines), (other_title, others) = map(_title_and_lines, (text, original))
+    is_alike = not named["machine"] and 2 * len(lines & others) > len(lines | others)
+    return is_alike or title == other_title
+
+
+def _title_and_lines(text: str) -> tuple[str, set[str]]:
+    fields, body = read_front_matter(text)
+    lines = [line for line in text[body:].split("\n") if line.strip()]
+    return fields["name"].value if "name" in fields else "".join(lines[:1]), set(lines)
+
+
+def _scratch(layout: Layout, path: str) -> str:
+    """The dream diary, or the folder of reports, if the path is that or lies in it."""
+    found = re.match(r"(?:memory/)?(?:dreams\.md$|dreaming/)", path, re.IGNORECASE)
+    return found[0] if found and layout.host is Host.OPENCLAW else ""
+
+
+def _archive(layout: Layout, path: str, text: str) -> str:
+    """The archive that holds the file, or the file. An agent loads instructions in any case."""
+    if layout.in_wiki(path) or path in layout.named:
+        return ""
+    *folders, name = path.split("/")
+    for depth, folder in enumerate(folders, 1):
+        if _ARCHIVE_FOLDER.fullmatch(folder):
+            return "/".join(folders[:depth]) + "/"
+    is_stamped = any(
+        re.fullmatch(_RETIRED, value) if key in ("status", "state") else _STAMP.fullmatch(key)
+        for key, field in read_front_matter(text)[0].items()
+        if (value := field.value.partition(" #")[0].lower()) not in _UNSET
+    )
+    return path if is_stamped or _ARCHIVE_FILE.fullmatch(name.rpartition(".")[0]) else ""
