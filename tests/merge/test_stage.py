@@ -127,6 +127,89 @@ def test_only_the_items_of_one_list_are_duplicates(scope):
     assert snapshot(scope.memory) == before
 
 
+@pytest.mark.parametrize(
+    ("lead_in", "items"),
+    [
+        ("## Firmware", ["Switch off the mains.", "Flash the image.", "Switch off the mains."]),
+        ("## Reset", ["Open the menu.", "Press the knob.", "Press the knob.", "Close the lid."]),
+        ("## Cache", ["Restart nginx.", "Flush caches.", "Restart nginx."]),
+        ("## Ofen", ["Strom ausschalten.", "Kabel anschließen.", "Strom ausschalten."]),
+        ("In this order:", ["The lamp is green.", "The lamp is red.", "The lamp is green."]),
+    ],
+)
+def test_a_step_that_a_sequence_repeats_is_no_duplicate(scope, lead_in, items):
+    listed = "".join(f"- {item}\n" for item in items)
+    (scope.memory / "notes.md").write_text(f"{lead_in}\n\n{listed}", "utf-8")
+    assert merge_stage(scope, Scripted(lambda pair: pair.first.text)) == []
+
+
+def test_a_merged_procedure_keeps_its_repeated_step(scope):
+    once = "- Switch off the mains.\n- Flash the image."
+    write_note(scope, "flash", once)
+    write_note(scope, "flashing", f"{once}\n- Switch off the mains.")
+    engine = Scripted(lambda pair: once)
+    assert (merge_stage(scope, engine), len(engine.asked)) == ([], 1)
+
+
+def test_many_copies_are_one_small_change_and_cost_few_questions(scope):
+    lines = "- Run the linter before every commit.\n- Prices are integer cents.\n"
+    (scope.memory / "notes.md").write_text(lines * 150)
+    for number in range(32):
+        write_note(scope, f"copy{number}", SHORT)
+    engine = Scripted(lambda pair: SHORT if pair.first.is_file else "")
+    changes = merge_stage(scope, engine)
+    assert len(engine.asked) < 3 * 32
+    assert sorted(len(change.notes) for change in changes) == [1, 1, 32]
+    writer.apply(scope, next(change for change in changes if len(change.edits) == 1))
+    assert len(text(scope, "notes.md").splitlines()) == 151
+
+
+def test_every_form_of_link_follows_a_merge(scope):
+    (scope.memory / "ci").mkdir()
+    (scope.memory / "ci/lint.md").write_text(SHORT)
+    (scope.memory / "ci/pushing.md").write_text(LONG)
+    forms = (
+        "[[@]], [[@|alias]], [[@#Why]], ![[ci/@.md#^a|b]], `[[@]]`, [@.md](ci/@.md#top).\n\n"
+        f"See @.md, `ci/@.md`, **memory/ci/@.md** and {scope.memory}/ci/@.md.\n\n"
+        '| a |\n|---|\n| [[@\\|b]] |\n\n[ref]: ./ci/@.md\n\n<a href="ci/@.md">it</a>\n\n'
+        "```\ncat ci/@.md\n```\n"
+    )
+    others = "Not docs/lint.md, eslint.md, lint.md.bak, lint or https://example.com/ci/lint.md.\n"
+    (scope.memory / "hub.md").write_text(forms.replace("@", "lint") + others)
+    before = snapshot(scope.memory)
+    applied = writer.apply(scope, *merge_stage(scope))
+    assert text(scope, "hub.md") == forms.replace("@", "pushing") + others
+    writer.undo(scope, applied)
+    assert snapshot(scope.memory) == before
+
+
+@pytest.mark.parametrize(
+    ("source", "link"),
+    [("AGENTS.md", "Read `lint_rule.md`."), ("old/a.md", "[[lint_rule]]"), ("a.md", "lint_rule")],
+)
+def test_a_note_stays_if_a_link_to_it_cannot_be_edited(scope, source, link):
+    write_note(scope, "lint_rule", SHORT)
+    write_note(scope, "pushing", LONG)
+    (scope.memory / "old").mkdir()
+    (scope.memory / source).write_text(link)
+    writer.apply(scope, *merge_stage(scope))
+    assert (text(scope, source), LONG in text(scope, "lint_rule.md")) == (link, True)
+
+
+def test_notes_that_must_both_stay_merge_once_one_is_free(twins):
+    (twins.memory / "MEMORY (conflicted copy).md").write_text(text(twins, "MEMORY.md"), "utf-8")
+    assert merge_stage(twins) == []
+    (twins.memory / "MEMORY (conflicted copy).md").unlink()
+    assert len(merge_stage(twins)) == 1
+
+
+def test_a_pending_merge_is_redone_for_a_new_link(twins):
+    merge_stage(twins)
+    write_note(twins, "onboarding", "New starters read [[lint]].")
+    writer.apply(twins, *merge_stage(twins))
+    assert "[[pushing]]" in text(twins, "onboarding.md")
+
+
 def test_a_note_with_a_secret_is_put_to_no_engine(twins):
     edit(twins, "pushing.md", "code.", "code for ticket ZX-991.")
     engine = Scripted(lambda pair: LONG)

@@ -4,17 +4,21 @@ import posixpath
 import re
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from consolidation.engines.desk import Desk
 from consolidation.engines.statements import senses
+from consolidation.language import normal
 from consolidation.memory import Memory
+from consolidation.memory.hermes import as_paragraphs
 from consolidation.memory.layout import INDEX, OVERFLOW
 from consolidation.memory.notes import Document, Note
 from consolidation.search.texts import to_embed
 from consolidation.search.vectors import Vectors
+from consolidation.stages.merge.sequences import runs
 from consolidation.transcripts.redaction import redact_all
 
 NEIGHBOURS = 4
@@ -28,6 +32,7 @@ MOST_CLAIMS = 200
 _BUCKETS = 2048
 _ROWS_PER_PRODUCT = 500
 _NO_STATEMENT = re.compile(r"\s*(?:\d+[.)]\s|[|><]|```|~~~)| {4}|\t")
+_STEP_FILE = re.compile(r"(?<![a-z])step[-_ ]?\d", re.IGNORECASE)
 _BULLET = re.compile(r"\s*[-*+]\s")
 
 
@@ -47,36 +52,56 @@ def circles(memory: Memory) -> list[list[Note]]:
     Under another heading or lead-in the same words are about something else, and on another day
     they are another event.
     """
-    found: dict[object, list[Note]] = defaultdict(list)
-    lists: dict[str, dict[str, int]] = {}
+    folders: dict[str, list[Note]] = defaultdict(list)
+    items: dict[str, dict[str, Note]] = defaultdict(dict)
     for note in memory.notes:
         if note.instruction or note.dated or not 0 < len(note.body_claims) <= MOST_CLAIMS:
             continue
-        if is_whole(memory, note):
-            found[posixpath.dirname(note.path)].append(note)
-            continue
-        if note.path not in lists:
-            lists[note.path] = dict(_lists(memory.documents[note.path]))
-        if note.id in lists[note.path]:
-            found[note.path, lists[note.path][note.id]].append(note)
-    return list(found.values())
+        if not is_whole(memory, note):
+            items[note.path][note.id] = note
+        elif not _STEP_FILE.search(note.path):
+            folders[posixpath.dirname(note.path)].append(note)
+    return [
+        *folders.values(),
+        *(
+            [own[note.id] for note in run if note.id in own]
+            for path, own in items.items()
+            for lead_in, listed in _lists(memory.documents[path])
+            for run in runs(listed, lead_in)
+        ),
+    ]
 
 
-def _lists(document: Document) -> Iterator[tuple[str, int]]:
-    """Each bullet or paragraph that stands by itself, with the number of its unbroken run."""
-    entries = {entry.start for entry in document.entries}
-    run, end, was_bullet = 0, 0, False
-    for note in document.notes:
+def _lists(document: Document) -> list[tuple[str, list[Note]]]:
+    """Each unbroken run of bullets or paragraphs, with the title and line that introduce it."""
+    entries, text = {entry.start for entry in document.entries}, as_paragraphs(document.text)
+    found: list[tuple[str, list[Note]]] = []
+    end, was_bullet = 0, False
+    for before, note in zip([None, *document.notes], document.notes, strict=False):
         bullet = bool(_BULLET.match(note.text))
         if note.start in entries:
             end = note.end
         elif not _NO_STATEMENT.match(note.text) and (bullet or note.text.endswith((".", "。"))):
-            run += bool(document.text[end : note.start].strip()) or bullet != was_bullet
+            if not found or bullet != was_bullet or text[end : note.start].strip():
+                line = before.text if before and before.headings == note.headings else ""
+                found.append((f"{note.title}\n{line}", []))
             end, was_bullet = note.end, bullet
-            yield note.id, run
+            found[-1][1].append(note)
+    return found
 
 
 def nominate(desk: Desk, notes: Sequence[Note], fresh: Collection[str]) -> list[tuple[Note, Note]]:
+    """Each copy of a text with the next, and then the nearest texts, one note standing for each."""
+    copies = defaultdict(list)
+    for note in notes:
+        copies[normal(note.text)].append(note)
+    renewed = [same for same in copies.values() if any(note.id in fresh for note in same)]
+    firsts = [same[0] for same in copies.values()]
+    nearest = _nearest(desk, firsts, {same[0].id for same in renewed})
+    return [*(pair for same in renewed for pair in pairwise(same)), *nearest]
+
+
+def _nearest(desk: Desk, notes: Sequence[Note], fresh: Collection[str]) -> list[tuple[Note, Note]]:
     """Each fresh note with its nearest few, the most alike first."""
     rows = np.array([row for row, note in enumerate(notes) if note.id in fresh])
     if len(notes) < 2 or not len(rows):

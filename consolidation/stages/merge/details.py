@@ -8,6 +8,7 @@ from consolidation.engines.statements import Clause, keeps_code, read, senses
 from consolidation.language import words
 from consolidation.memory.links import links
 from consolidation.memory.notes import Note
+from consolidation.stages.merge.sequences import loses_a_step
 from consolidation.verify.quotes import Refused
 from consolidation.verify.values import invented
 
@@ -29,6 +30,8 @@ def check_details(pair: Pair, text: str) -> None:
             raise Refused("the merged note loses or changes a command")
         if _loses_words(note, other, text):
             raise Refused("the merged note leaves out something that a note says")
+        if loses_a_step(note.text, text):
+            raise Refused("the merged note drops or reorders a step")
     if _turns_round(pair, text):
         raise Refused("the merged note turns a statement round")
     sources = [note.searchable for note in notes]

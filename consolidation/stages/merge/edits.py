@@ -1,10 +1,8 @@
 """The edits of a merge: the survivor's text and front matter, the removals, and the links."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 from consolidation.changes import edits
 from consolidation.changes.model import Edit
@@ -12,11 +10,12 @@ from consolidation.engines.statements import read, senses
 from consolidation.memory import Memory
 from consolidation.memory.blocks import blocks
 from consolidation.memory.front_matter import read_front_matter
-from consolidation.memory.links import Link, address, links
+from consolidation.memory.hermes import entry_cuts
 from consolidation.memory.notes import Document, Entry, Note
 from consolidation.memory.parsing import marked_block
 from consolidation.stages.corrections import cuts
 from consolidation.stages.merge.candidates import is_whole
+from consolidation.stages.merge.inbound import Links
 from consolidation.verify.quotes import Refused
 
 _OWN_KEYS = frozenset(
@@ -24,40 +23,9 @@ _OWN_KEYS = frozenset(
     date created""".split()  # noqa: SIM905
 )
 """Front matter that describes one file, and so does not pass to another."""
+MOST_CUTS = 10
+"""More are made as one edit, since each copy of a line needs a long anchor to tell it apart."""
 _MARKER = re.compile(r"[ \t]*[-*+][ \t]+")
-
-
-class Links:
-    """The links between notes. Pages and our marked block follow the notes by themselves."""
-
-    def __init__(self, memory: Memory) -> None:
-        self.memory = memory
-
-    @cached_property
-    def _by_target(self) -> dict[str, list[tuple[Document, Link]]]:
-        found = defaultdict(list)
-        for document in self.memory.documents.values():
-            if not document.is_page and "[" in document.text:
-                start, end = marked_block(document.text) or (0, 0)
-                for link in links(document.text, document.path):
-                    if not start <= link.start < end:
-                        name = link.target.casefold().removesuffix(".md")
-                        found[f"[[{name}" if link.by_name else link.target].append((document, link))
-        return found
-
-    def to(self, note: Note) -> list[tuple[Document, Link]]:
-        if not is_whole(self.memory, note):
-            return []
-        path = posixpath.splitext(note.path)[0]
-        names = {f"[[{n.casefold()}" for n in (note.name, path, posixpath.basename(path)) if n}
-        return [hit for target in sorted({note.path, *names}) for hit in self._by_target[target]]
-
-    def between(self, one: Note, other: Note) -> bool:
-        sides = ((one, other), (other, one))
-        return any(document.path == a.path for a, b in sides for document, _ in self.to(b))
-
-    def from_instructions(self, note: Note) -> bool:
-        return any(self.memory.layout.is_instructions(doc.path) for doc, _ in self.to(note))
 
 
 def merge_edits(inbound: Links, survivor: Note, gone: Sequence[Note], text: str) -> list[Edit]:
@@ -65,13 +33,9 @@ def merge_edits(inbound: Links, survivor: Note, gone: Sequence[Note], text: str)
     memory = inbound.memory
     document = memory.documents[survivor.path]
     if not is_whole(memory, survivor):
-        removed = cuts(document.text, [(note.start, note.end) for note in gone])
-        return [
-            edits.replace_span(document, survivor.start, survivor.end, _as_item(survivor, text)),
-            *(edits.replace_span(document, start, end, "") for start, end in removed),
-        ]
-    if any(map(inbound.from_instructions, gone)):
-        raise Refused("an instruction file links to both notes")
+        return _item_edits(document, survivor, gone, text)
+    if any(map(inbound.must_stay, gone)):
+        raise Refused("a link to the other note cannot be pointed at the survivor")
     return [
         edits.replace_span(document, survivor.start, survivor.end, text),
         *_front_matter(document, [memory.documents[note.path] for note in gone]),
@@ -80,13 +44,27 @@ def merge_edits(inbound: Links, survivor: Note, gone: Sequence[Note], text: str)
     ]
 
 
+def _item_edits(document: Document, survivor: Note, gone: Sequence[Note], item: str) -> list[Edit]:
+    text = document.text
+    removed = entry_cuts(text, cuts(text, [(note.start, note.end) for note in gone]))
+    spans = [(survivor.start, survivor.end, item), *((start, end, "") for start, end in removed)]
+    if len(removed) <= MOST_CUTS:
+        return [edits.replace_span(document, *span) for span in spans]
+    first = done = min(spans)[0]
+    pieces = []
+    for start, end, new in sorted(spans):
+        pieces += [text[done:start], new]
+        done = end
+    return [edits.replace_span(document, first, done, "".join(pieces))]
+
+
 def with_summaries(memory: Memory, survivor: Note, gone: Sequence[Note], text: str) -> str:
     """The text, and any description or index line that would take a detail of its own with it."""
     staying = "\n\n".join(_summaries(memory, survivor))
+    titles = senses(" ".join(note.title for note in (survivor, *gone)))
+    bodies = senses(" ".join(note.text for note in gone))
     for summary in (said for note in gone for said in _summaries(memory, note)):
         ours, kept = read(summary), read(f"{text}\n\n{staying}")
-        titles = senses(" ".join(note.title for note in (survivor, *gone)))
-        bodies = senses(" ".join(note.text for note in gone))
         values = {v for v in kept.lacks(ours.values) if not senses(v.text) <= titles}
         if values or len(ours.terms - kept.terms - titles - bodies) > max(len(ours.terms) / 3, 1):
             text += f"\n\n{summary}"
@@ -100,7 +78,7 @@ def _summaries(memory: Memory, note: Note) -> list[str]:
     return [said for said in dict.fromkeys([*note.headings, note.description, *hooks]) if said]
 
 
-def _as_item(survivor: Note, text: str) -> str:
+def as_item(survivor: Note, text: str) -> str:
     """The text as one bullet or paragraph, whatever marker the engine gave it."""
     marker, given = _MARKER.match(survivor.text), _MARKER.match(text)
     text = (marker[0] if marker else "") + text[given.end() if given else 0 :]
@@ -144,28 +122,21 @@ def _relinked(inbound: Links, survivor: Note, gone: Sequence[Note]) -> Iterator[
     memory = inbound.memory
     listed = {entry.path for entry in memory.entries_to.get(survivor.path, ())}
     leaving = {note.path for note in gone}
+    dropped: dict[str, list[Entry]] = defaultdict(list)
+    for entry in (entry for note in gone for entry in memory.entries_to.get(note.path, ())):
+        document = memory.documents[entry.path]
+        if memory.layout.is_instructions(entry.path) or marked_block(document.text):
+            continue
+        if entry.path in listed and _stands_alone(document, entry):
+            dropped[entry.path].append(entry)
+            yield edits.replace_span(document, entry.start, entry.end, "")
+        listed.add(entry.path)
     for note in gone:
-        for document, link in inbound.to(note):
-            if document.path in leaving:
-                continue
-            entry = next(
-                (
-                    entry
-                    for entry in memory.entries_to.get(note.path, ())
-                    if entry.path == document.path and entry.start <= link.start < entry.end
-                ),
-                None,
-            )
-            if entry and entry.path in listed and _stands_alone(document, entry):
-                yield edits.replace_span(document, entry.start, entry.end, "")
-                continue
-            if entry:
-                listed.add(entry.path)
-            name = posixpath.splitext(posixpath.basename(survivor.path))[0]
-            target = name if link.by_name else address(survivor.path, document.path)
-            start, end = link.target_span
-            whole = document.text[link.start : start] + target + document.text[end : link.end]
-            yield edits.replace_span(document, link.start, link.end, whole)
+        for link in inbound.to(note):
+            is_dropped = any(e.start <= link.start < e.end for e in dropped[link.source])
+            if link.source not in leaving and not is_dropped:
+                new = inbound.retargeted(link, note.path, survivor.path)
+                yield edits.replace_span(memory.documents[link.source], link.start, link.end, new)
 
 
 def _stands_alone(document: Document, entry: Entry) -> bool:

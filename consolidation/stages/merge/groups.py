@@ -1,6 +1,6 @@
 """Put pairs to the engine, and grow the pairs that it joins into groups."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 
@@ -38,7 +38,7 @@ class Grouping:
     engine: Engine
     apart: set[str]
     """The keys of pairs that were decided before."""
-    barred: Callable[[Note, Note], bool]
+    barred: Callable[[Sequence[Note], Sequence[Note]], bool]
     parted: set[str] = field(default_factory=set)
     """The keys of pairs that were decided tonight."""
     unanswered: set[str] = field(default_factory=set)
@@ -65,25 +65,32 @@ class Grouping:
 
     def _pairs(self, ties: Sequence[tuple[str, str]]) -> list[Pair]:
         """The open questions. A veto between any two members keeps their groups apart."""
-        pairs, seen = [], set()
-        for tie in ties:
-            one, other = (self._groups[end] for end in tie)
-            pair = Pair(one.merged, other.merged)
-            if one is other or (key := pair_key(pair)) in seen:
-                continue
-            seen.add(key)
+        pairs = []
+        sides = (tuple(self._groups[end].merged.id for end in tie) for tie in ties)
+        for ids in {frozenset(ids): ids for ids in sides if ids[0] != ids[1]}.values():
+            one, other = (self._groups[end] for end in ids)
+            key = pair_key(pair := Pair(one.merged, other.merged))
             if key not in self.apart and key not in self.parted and not self._vetoed(one, other):
                 pairs.append(pair)
         return pairs
 
     def _vetoed(self, one: Group, other: Group) -> bool:
-        return any(
-            difference(own_words(ours), own_words(theirs)) or self.barred(ours, theirs)
-            for ours, theirs in product(one.members, other.members)
-        )
+        texts = (set(map(own_words, group.members)) for group in (one, other))
+        differ = any(difference(ours, theirs) for ours, theirs in product(*texts))
+        return differ or self.barred(one.members, other.members)
+
+    def _answers(self, pairs: Sequence[Pair]) -> Iterator[Joined]:
+        """Items of one list that are the same to the letter need no engine."""
+        asked = []
+        for pair in pairs:
+            if (pair.first.path, pair.first.text) == (pair.second.path, pair.second.text):
+                yield Joined(pair, pair.first, pair.first.text, "The notes have the same words.")
+            else:
+                asked.append(pair)
+        yield from self.engine.merge(asked) if asked else ()
 
     def _ask(self, pairs: Sequence[Pair]) -> list[Joined]:
-        answers = {pair_key(answer.pair): answer for answer in self.engine.merge(pairs)}
+        answers = {pair_key(answer.pair): answer for answer in self._answers(pairs)}
         agreed = []
         for pair in pairs:
             answer = answers.get(pair_key(pair))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 
 from consolidation.changes import log
 from consolidation.changes.edits import paths_of
@@ -14,8 +15,9 @@ from consolidation.memory import Memory
 from consolidation.memory.notes import Note
 from consolidation.memory.parsing import parse
 from consolidation.stages.merge.candidates import circles, is_whole, nominate
-from consolidation.stages.merge.edits import Links, merge_edits, with_summaries
+from consolidation.stages.merge.edits import as_item, merge_edits, with_summaries
 from consolidation.stages.merge.groups import Group, Grouping, content_key
+from consolidation.stages.merge.inbound import Links
 from consolidation.store import claims, events, merges
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.transcripts.redaction import redact
@@ -30,16 +32,17 @@ def merge(desk: Desk, engine: Engine) -> list[Change]:
     if not memory.layout.writable:
         return []
     judge = f"{options.engine} {'meaning' if desk.embedder.available else 'words'}"
+    inbound = Links(memory, desk.scope.projects)
     with open_store(desk.scope) as db:
-        busy = _busy(desk, db)
+        busy = _busy(desk, db, inbound)
         declined = log.listed(db, [Status.REJECTED, Status.UNDONE], [Kind.MERGE])
         compared = set() if desk.focus.again else merges.compared(db, judge)
         apart = set() if desk.focus.again else merges.kept_apart(db, judge)
     free = [[note for note in circle if note.id not in busy] for circle in circles(memory)]
     keys = {note.id: content_key(note) for circle in free for note in circle}
     fresh = {note for note, key in keys.items() if key not in compared}
-    inbound = Links(memory)
-    grouping = Grouping(engine, apart, _Bars(desk, inbound, declined).between)
+    bars = _Bars(desk, inbound, declined)
+    grouping = Grouping(engine, apart, bars.between)
     groups = grouping.group([pair for circle in free for pair in nominate(desk, circle, fresh)])
     if desk.focus.dry_run:
         return []
@@ -47,7 +50,7 @@ def merge(desk: Desk, engine: Engine) -> list[Change]:
         for answer, refusal in grouping.refusals:
             record_refusal(desk, db, answer.pair.first.path, refusal, answer.text)
         changes, open_notes = _propose(desk, db, inbound, groups)
-        open_notes |= grouping.unanswered
+        open_notes |= grouping.unanswered | bars.linked
         merges.keep_apart(db, judge, grouping.parted)
         merges.set_compared(db, judge, {key for n, key in keys.items() if n not in open_notes})
     return changes
@@ -61,8 +64,8 @@ def _tags(change: Change) -> set[str]:
     return set(change.slot.removeprefix(SLOT).split("+"))
 
 
-def _busy(desk: Desk, db: Database) -> set[str]:
-    """The notes that are in doubt or in a pending merge. A new doubt withdraws such a merge."""
+def _busy(desk: Desk, db: Database, inbound: Links) -> set[str]:
+    """The notes that are in doubt or in a pending merge. A new doubt or link withdraws it."""
     memory = desk.memory
     doubts = log.doubts(db)
     waiting = [change for change in doubts if change.status is Status.PROPOSED]
@@ -74,30 +77,55 @@ def _busy(desk: Desk, db: Database) -> set[str]:
         tagged = {_tag(note): note.id for note in memory.notes}
         for change in pending:
             members = {tagged[tag] for tag in _tags(change) if tag in tagged}
-            if not members & busy:
+            why = "One of its notes is now in doubt." if members & busy else ""
+            if not (why := why or _missed_link(inbound, change)):
                 busy |= members
             elif not desk.focus.dry_run:
-                log.withdraw(db, change, Status.SUPERSEDED, "One of its notes is now in doubt.")
+                log.withdraw(db, change, Status.SUPERSEDED, why)
     return busy
 
 
+def _missed_link(inbound: Links, change: Change) -> str:
+    """Why the merge would now leave a dead link, if it would. The list follows by itself."""
+    layout = inbound.memory.layout
+    covered = {*paths_of(change.edits), layout.index, layout.overflow}
+    deleted = (edit.path for edit in change.edits if edit.new is None)
+    sources = {link.source for path in deleted for link in inbound.to_file(path)} - covered
+    return f"{min(sources)} now links to one of its notes." if sources else ""
+
+
 class _Bars:
-    """What keeps two notes apart whatever they say."""
+    """What keeps two groups of notes apart whatever they say."""
 
     def __init__(self, desk: Desk, inbound: Links, declined: Sequence[Change]) -> None:
-        self.secrets, self.inbound = desk.scope.options.redact, inbound
-        self.declined: dict[str, set[str]] = defaultdict(set)
+        self.inbound = inbound
+        self.linked: set[str] = set()
+        """The ids of notes that only links keep apart. They are compared again."""
+        self._has_secret = cache(lambda text: redact(text, desk.scope.options.redact) != text)
+        self._declined: dict[str, set[str]] = defaultdict(set)
         for change in declined:
             for tag in _tags(change):
-                self.declined[tag].add(change.id)
+                self._declined[tag].add(change.id)
 
-    def between(self, one: Note, other: Note) -> bool:
-        """A person said no (rule 9), the writer knew of both, or a secret would be copied."""
-        return (
-            bool(self.declined[_tag(one)] & self.declined[_tag(other)])
-            or self.inbound.between(one, other)
-            or any(redact(n.searchable, self.secrets) != n.searchable for n in (one, other))
+    def between(self, one: Sequence[Note], other: Sequence[Note]) -> bool:
+        """A person said no (rule 9), a secret would be copied, or links need both files."""
+        ours, theirs = (
+            {change for note in side for change in self._declined[_tag(note)]}
+            for side in (one, other)
         )
+        if ours & theirs or any(self._has_secret(note.searchable) for note in (*one, *other)):
+            return True
+        if self._links_to(one, other) or self._links_to(other, one):
+            return True
+        if all(any(map(self.inbound.must_stay, side)) for side in (one, other)):
+            self.linked.update(note.id for note in (*one, *other))
+            return True
+        return False
+
+    def _links_to(self, one: Sequence[Note], other: Sequence[Note]) -> bool:
+        """A note's writer who links to another knew of both, and meant them as two."""
+        paths = {note.path for note in one}
+        return any(link.source in paths for note in other for link in self.inbound.to(note))
 
 
 def _propose(
@@ -111,7 +139,7 @@ def _propose(
     drafts, heirs, unsettled = [], {}, set()
     for group in groups:
         try:
-            draft, survivor = _draft(inbound, group, _evidence(db, group, support))
+            draft, survivor, text = _draft(inbound, group, _evidence(db, group, support))
         except Refused as refusal:
             record_refusal(desk, db, group.merged.path, refusal, group.merged.text)
             continue
@@ -120,7 +148,7 @@ def _propose(
         if not any(_is_topic(memory, path) for path in touched.intersection(paths_of(draft.edits))):
             touched.update(paths_of(draft.edits))
             drafts.append(draft)
-            heirs[draft.slot] = dict(_heirs(memory, group, survivor, draft.edits[0].new or ""))
+            heirs[draft.slot] = dict(_heirs(memory, group, survivor, text))
     changes = desk.propose(drafts)
     merges.add_heirs(db, [(c.id, *pair) for c in changes for pair in heirs[c.slot].items()])
     return changes, unsettled
@@ -131,15 +159,17 @@ def _is_topic(memory: Memory, path: str) -> bool:
     return bool(notes) and is_whole(memory, notes[0])
 
 
-def _draft(inbound: Links, group: Group, evidence: tuple[Evidence, ...]) -> tuple[Draft, Note]:
+def _draft(inbound: Links, group: Group, evidence: tuple[Evidence, ...]) -> tuple[Draft, Note, str]:
+    """The change, the note that stays, and its new text."""
     memory = inbound.memory
 
     def standing(note: Note) -> tuple[bool, ...]:
         is_rule = note.type in ("user", "feedback")
-        return inbound.from_instructions(note), note.pinned, is_rule, note.id == group.merged.id
+        return inbound.must_stay(note), note.pinned, is_rule, note.id == group.merged.id
 
     survivor, *gone = sorted(group.members, key=standing, reverse=True)
     text = with_summaries(memory, survivor, gone, group.merged.text)
+    text = text if is_whole(memory, survivor) else as_item(survivor, text)
     draft = Draft(
         kind=Kind.MERGE,
         slot=SLOT + "+".join(sorted(map(_tag, group.members))),
@@ -148,7 +178,7 @@ def _draft(inbound: Links, group: Group, evidence: tuple[Evidence, ...]) -> tupl
         edits=tuple(merge_edits(inbound, survivor, gone, text)),
         evidence=evidence,
     )
-    return draft, survivor
+    return draft, survivor, text
 
 
 def _reason(group: Group, survivor: Note, gone: Sequence[Note]) -> str:
@@ -164,7 +194,7 @@ def _evidence(
     db: Database, group: Group, support: dict[str, list[claims.Support]]
 ) -> tuple[Evidence, ...]:
     """One quote from each session that confirms any of the notes."""
-    keys = [claim.key for note in group.members for claim in note.claims]
+    keys = dict.fromkeys(claim.key for note in group.members for claim in note.claims)
     quoted: Collection[claims.Support] = {
         item.session: item for key in keys for item in support.get(key, ())
     }.values()
