@@ -10,7 +10,7 @@ from pathlib import Path
 from consolidation.errors import ConflictError
 from consolidation.memory import hermes
 from consolidation.memory.instruction_files import NOTE_SUFFIXES as NOTE_SUFFIXES
-from consolidation.memory.loaded import loaded_files
+from consolidation.memory.loaded import loaded_files, shared_files
 from consolidation.scope import Scope
 
 INDEX = "MEMORY.md"
@@ -58,6 +58,8 @@ class Layout:
     wiki: str | None
     discovered: tuple[str, ...] = ()
     """The instruction files that were found, and that the config does not name."""
+    shared: tuple[str, ...] = ()
+    """The instruction files that serve other projects too."""
 
     @property
     def writable(self) -> bool:
@@ -136,7 +138,9 @@ def layout_of(scope: Scope) -> Layout:
     discovered = tuple(Path(os.path.relpath(f, root)).as_posix() for f in loaded_files(scope))
     instructions += discovered
     named = (*alone, *instructions)
-    return Layout(host, root, named, instructions, index, block, wiki, discovered)
+    files = {Path(os.path.normpath(root / p)): p for p in (*hosts_of_block, *discovered)}
+    shared = tuple(files[file] for file in shared_files(scope, files))
+    return Layout(host, root, named, instructions, index, block, wiki, discovered, shared)
 
 
 def _names(folder: Path) -> list[str]:

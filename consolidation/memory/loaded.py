@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,19 +50,29 @@ def loaded_files(scope: Scope) -> list[Path]:
     return [f for f in dict.fromkeys(found) if f not in named and not _is_own_note(scope, f)]
 
 
-def is_shared(scope: Scope, file: Path) -> bool:
-    """Whether an instruction file serves other projects too: it is the user's, or lies above."""
-    if scope.memory in file.parents:
-        return False
-    projects = [project.resolve() for project in scope.projects]
-    holding = [project for project in projects if project in file.parents]
-    for agent in _agents():
-        if agent.folder in file.parents:
-            return not any(agent.folder in project.parents for project in holding)
+def with_loaded(scope: Scope) -> Scope:
+    """The scope with those files among its `instructions`, so that they are no evidence."""
+    return scope.with_options(instructions=(*scope.options.instructions, *loaded_files(scope)))
+
+
+def shared_files(scope: Scope, files: Iterable[Path]) -> Iterator[Path]:
+    """The instruction files that serve other projects too: the user's, and those that lie above."""
+    if not (projects := [project.resolve() for project in scope.projects]):
+        return
     named = {scope.memory, *(path.expanduser().resolve() for path in scope.options.instructions)}
-    owner = next((f.parent for f in file.parents[:2] if f.name == ".claude"), file.parent)
-    is_above = any(owner in project.parents for project in projects)
-    return not holding and (is_above or file not in named)
+    folders = {agent.folder for agent in _agents()}
+    for file in files:
+        if scope.memory in (parents := list(file.parents)):
+            continue
+        holding = [project for project in projects if project in parents]
+        if users := folders.intersection(parents):  # An agent may keep worktrees in its folder.
+            is_shared = all(users.isdisjoint(project.parents) for project in holding)
+        else:
+            owner = next((f.parent for f in parents[:2] if f.name == ".claude"), file.parent)
+            is_above = any(owner in project.parents for project in projects)
+            is_shared = not holding and (is_above or file not in named)
+        if is_shared:
+            yield file
 
 
 def _agents() -> list[_Agent]:

@@ -13,9 +13,7 @@ from consolidation.checkout.resolution import State
 from consolidation.checkout.roles import Role, role
 from consolidation.engines.protocol import CheckoutQuote, Dated, Finding
 from consolidation.language import literals, normal, terms
-from consolidation.memory.loaded import is_shared
-from consolidation.memory.notes import Note
-from consolidation.scope import Scope
+from consolidation.memory.layout import Layout
 from consolidation.transcripts.events import Source
 from consolidation.verify.quotes import Refused
 from consolidation.verify.testimony import Testimony, Witness, subject
@@ -37,12 +35,12 @@ def hear_checkout(inspector: Inspector, quotes: Sequence[CheckoutQuote]) -> Test
     return Testimony(tuple(dict.fromkeys(e for e, _ in heard)), tuple(w for _, w in heard))
 
 
-def bears_on(scope: Scope, note: Note, finding: Finding) -> bool:
-    """Whether the checkout is evidence for the note, which it is not in a file that projects share.
+def bears_on(layout: Layout, finding: Finding) -> bool:
+    """Whether the checkout is evidence for the claim. In a file that projects share, it is not.
 
     Raises `Refused` if it is not, and the finding quotes nothing else.
     """
-    shared = note.instruction and is_shared(scope, (scope.root / note.path).resolve())
+    shared = finding.claim.path in layout.shared
     if shared and not finding.quotes:
         raise Refused("several projects share this file, so one checkout does not correct it")
     return not shared

@@ -106,8 +106,7 @@ def _verified_edit(desk: Desk, finding: Finding, new: str, witnesses: Sequence[W
 
 
 def _from_checkout(desk: Desk, finding: Finding) -> Testimony:
-    note = desk.memory.by_id[finding.claim.note]
-    if not finding.lines or not checkout.bears_on(desk.scope, note, finding):
+    if not finding.lines or not checkout.bears_on(desk.memory.layout, finding):
         return Testimony((), ())
     lines = list(finding.lines)
     if finding.replacement is not None:
