@@ -14,6 +14,7 @@ from consolidation.memory.front_matter import front_matter_fault
 from consolidation.memory.layout import Layout, layout_of
 from consolidation.memory.notes import Claim, Document, Entry, Note, Part
 from consolidation.memory.parsing import claim_of, parse, with_summaries
+from consolidation.memory.set_aside import is_set_aside
 from consolidation.scope import Scope
 from consolidation.tally import Tally
 from consolidation.transcripts.redaction import secret_line
@@ -196,6 +197,8 @@ def _read(layout: Layout, path: str, status: os.stat_result, tally: Tally) -> Do
         tally.problem(path, f"A note file may have {limits.FILE_LINES:,} lines. Split or move it.")
         return None
     modified = datetime.fromtimestamp(status.st_mtime, UTC)
+    if is_set_aside(layout, path, data, tally):
+        return None
     document = parse(path, data, modified, instructions=layout.is_instructions(path))
     if "\0" in document.text:
         tally.problem(path, "This is not a text file. It is left alone; save it as UTF-8.")
