@@ -11,6 +11,7 @@ from consolidation.checkout.files import open_checkout
 from consolidation.checkout.queries import Inspector
 from consolidation.focus import Focus
 from consolidation.memory import Memory, load_memory
+from consolidation.memory.loaded import with_loaded
 from consolidation.scope import Scope
 from consolidation.store import forgotten
 from consolidation.store.database import open_store
@@ -50,8 +51,9 @@ class Desk:
     @cached_property
     def inspector(self) -> Inspector:
         """The scope's projects, as they were when first asked for."""
+        scope = with_loaded(self.scope)
         with open_store(self.scope) as db:
-            return Inspector(open_checkout(self.scope, self.tally, forgotten.text_filter(db)))
+            return Inspector(open_checkout(scope, self.tally, forgotten.text_filter(db)))
 
     @cached_property
     def events(self) -> "EventSearch":

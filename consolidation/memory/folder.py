@@ -88,8 +88,9 @@ class Memory:
         paths = (os.path.normpath(path), f"{path}.md")
         found = [note for note in self.notes if note.path in paths or name == note.name != ""]
         if not found:  # An instruction file lies elsewhere, and is known by its name alone.
-            outside = {p for p in self.documents if p.startswith("../") and p.endswith(f"/{name}")}
-            found = [note for note in self.notes if {note.path} == outside]
+            outside = [p for p in self.layout.named if p.endswith(f"/{name}")]
+            first = min(outside, key=lambda p: (p in self.layout.shared, len(p)), default=None)
+            found = [note for note in self.notes if note.path == first]
         if not found:
             close = get_close_matches(f"{name}.md", {note.path for note in self.notes}, cutoff=0.7)
             hint = f"Did you mean {' or '.join(close)}?" if close else "`dream notes` lists them."

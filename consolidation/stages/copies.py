@@ -19,6 +19,7 @@ from consolidation.language import (
 from consolidation.memory import Memory
 from consolidation.memory.dates import dates_in
 from consolidation.memory.notes import Claim, Note, Part
+from consolidation.transcripts.events import Source
 from consolidation.verify.rulings import Ruling
 
 _LEANS_ON_CONTEXT = re.compile(r"\W*(?:it|its|this|that|they|their|these|he|she|his|her)\b", re.I)
@@ -68,7 +69,10 @@ def with_copies(memory: Memory, rulings: Sequence[Ruling]) -> list[Ruling]:
         for copy in alike[wording(ruling.claim.text)]:
             other = memory.by_id[copy.note]
             removes_instruction = other.instruction and not ruling.new
-            if not removes_instruction and _same_subject(ruling, note, copy, other):
+            is_barred = other.path in memory.layout.shared and any(
+                item.source is Source.PROJECT for item in ruling.evidence
+            )
+            if not (removes_instruction or is_barred) and _same_subject(ruling, note, copy, other):
                 new = followed(copy.text, ruling.claim.text, ruling.new or "", "")
                 found.setdefault((copy.path, copy.start), replace(ruling, claim=copy, new=new))
     return list(found.values())

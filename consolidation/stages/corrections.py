@@ -9,6 +9,7 @@ from consolidation.changes.model import Draft, Edit, Kind, Revision, Verdict
 from consolidation.language import digest, first_sentence, literals
 from consolidation.memory import Memory
 from consolidation.memory.front_matter import scalar
+from consolidation.memory.hermes import entry_cuts
 from consolidation.memory.notes import Claim, Document, Note, Part
 from consolidation.stages.copies import substitutions, summary_after, with_bodies, with_copies
 from consolidation.verify.rulings import Ruling
@@ -196,7 +197,7 @@ def cuts(text: str, spans: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
         if joined and _ONLY_MARKERS.fullmatch(text, joined[-1][1], max(start, joined[-1][1])):
             start = joined.pop()[0]
         joined.append((start, end))
-    return [_cut(text, start, end) for start, end in joined]
+    return entry_cuts(text, [_cut(text, start, end) for start, end in joined])
 
 
 def _cut(text: str, start: int, end: int) -> tuple[int, int]:

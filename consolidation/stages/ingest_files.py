@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from consolidation.garbage import rare_collections
+from consolidation.memory.loaded import with_loaded
 from consolidation.scope import Scope
 from consolidation.search.keywords import event_writer, index_events
 from consolidation.store import erasing, unread
@@ -61,7 +62,7 @@ def ingest_files(scope: Scope, files: Files, tally: Tally) -> None:
 
 
 def _read_ahead(scope: Scope, files: Files) -> Iterator[Delivery]:
-    options = scope.options
+    options = with_loaded(scope).options
     memory = MemoryPaths([scope.memory, *options.instructions, *filter(None, [options.wiki])])
     deliveries = Reader(memory).read(files)
 

@@ -192,6 +192,10 @@ def _permitted(desk: Desk, note: Note, ruling: Ruling) -> Ruling:
         return ruling.as_flag("Nothing is retired from an instruction file, so this is a flag.")
     if ruling.new is not None and not desk.memory.layout.writable:
         return ruling.as_flag("Codex regenerates this file, so tell Codex instead of editing it.")
+    growth = len(ruling.new or "") - len(ruling.claim.text)
+    most = desk.memory.layout.most_characters(note.path)
+    if most and 0 <= most - len(desk.memory.documents[note.path].text) < growth:
+        return ruling.as_flag(f"The file may have only {most:,} characters, so this is a flag.")
     return ruling
 
 

@@ -6,10 +6,10 @@ import pytest
 
 import consolidation
 from consolidation.checkout.repository import Repository
+from consolidation.engines.desk import Desk
 from consolidation.errors import ConflictError
 from consolidation.memory import load_memory, loaded
 from consolidation.memory.files import fingerprint
-from consolidation.memory.hermes import entry_cuts
 from consolidation.memory.layout import layout_of
 from consolidation.stages.corrections import cuts
 from consolidation.tally import Tally
@@ -144,7 +144,7 @@ def test_hermes_s_entries_are_corrected_and_merged_and_get_no_list(scope):
 def test_removing_text_leaves_entries_that_hermes_can_split(gone):
     text = "a\n§\nb\nc\n§\nd"
     spans = cuts(text, [(text.index(line), text.index(line) + 1) for line in gone])
-    for start, end in reversed(entry_cuts(text, spans)):
+    for start, end in reversed(spans):
         text = text[:start] + text[end:]
     entries = ("\n".join(line for line in e if line not in gone) for e in ("a", "bc", "d"))
     assert text == "\n§\n".join(filter(None, entries))
@@ -201,3 +201,23 @@ def test_a_checkout_corrects_no_file_that_projects_share(scope, tmp_path, home):
     doubts = [change.notes for change in report.changes if change.kind in ("rewrite", "flag")]
     assert doubts == [("../work/shop/AGENTS.md",)]
     assert ["share this file" in refusal["cause"] for refusal in report.refused] == [True, True]
+
+
+def test_discovered_files_are_no_evidence_and_shared_ones_get_no_copy_or_page(scope, tmp_path):
+    repo = Repo(tmp_path / "mono")
+    own = {"shop/AGENTS.md": f"@docs/a.md\n\n{STALE}\n", "shop/docs/a.md": "Use tabs.\n"}
+    repo.commit({"AGENTS.md": STALE, "shop/src/billing/fees.py": "RATE = 2\n", **own})
+    repo.move("shop/src/billing/fees.py", "shop/src/payments/fees.py")
+    scope = with_projects(scope, repo.folder / "shop")
+    assert [c.notes for c in consolidation.run(scope).changes] == [("../mono/shop/AGENTS.md",)]
+    assert not Desk(scope, "run").inspector.checkout.is_evidence("docs/a.md")
+    assert {note.path for note in load_memory(scope).named("AGENTS.md")} == {
+        "../mono/shop/AGENTS.md"
+    }
+
+
+def test_a_correction_that_would_overfill_hermes_s_file_is_a_flag(scope):
+    lay(scope.memory, {"USER.md": f"{STALE}\n§\n".ljust(1_375, "x")})
+    write_session(scope, "s", user(MOVED))
+    report = consolidation.run(scope.with_options(meaning=False))
+    assert [c.kind for c in report.changes if c.kind != "page"] == ["flag"]

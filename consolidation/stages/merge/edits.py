@@ -10,7 +10,6 @@ from consolidation.engines.statements import read, senses
 from consolidation.memory import Memory
 from consolidation.memory.blocks import blocks
 from consolidation.memory.front_matter import read_front_matter
-from consolidation.memory.hermes import entry_cuts
 from consolidation.memory.notes import Document, Entry, Note
 from consolidation.memory.parsing import marked_block
 from consolidation.stages.corrections import cuts
@@ -46,7 +45,7 @@ def merge_edits(inbound: Links, survivor: Note, gone: Sequence[Note], text: str)
 
 def _item_edits(document: Document, survivor: Note, gone: Sequence[Note], item: str) -> list[Edit]:
     text = document.text
-    removed = entry_cuts(text, cuts(text, [(note.start, note.end) for note in gone]))
+    removed = cuts(text, [(note.start, note.end) for note in gone])
     spans = [(survivor.start, survivor.end, item), *((start, end, "") for start, end in removed)]
     if len(removed) <= MOST_CUTS:
         return [edits.replace_span(document, *span) for span in spans]

@@ -48,7 +48,7 @@ class Grouping:
         return [subject for subject in self.subjects if self.rows(subject)]
 
     def settle(self) -> None:
-        if len(self.library.memory.notes) <= HANDFUL and not self.living():
+        if len(self.library.notes) <= HANDFUL and not self.living():
             return
         placed = {key for subject in self.subjects for key in subject.members}
         if new := [row for key, row in self._row.items() if key not in placed]:

@@ -33,7 +33,7 @@ class Outline:
     @property
     def paths(self) -> set[str]:
         """The pages that the notes call for."""
-        return {*self.pages, self.index_path} if self.library.memory.notes else set()
+        return {*self.pages, self.index_path} if self.library.notes else set()
 
     def page(self, path: str, there: Collection[str]) -> Page:
         """One of `paths`, with links to those pages that are `there`."""
@@ -48,7 +48,7 @@ class Outline:
         )
 
     def _index(self, there: Collection[str]) -> Page:
-        notes = () if self.subjects else self.library.memory.notes
+        notes = () if self.subjects else self.library.notes
         pointers = [
             Pointer(subject.title, path, tuple(subject.about), self._missed(path))
             if path in there

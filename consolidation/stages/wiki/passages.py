@@ -46,10 +46,16 @@ class Library:
         self._lines = cache(lambda path: self.mask(memory.documents[path].text).split("\n"))
 
     @cached_property
+    def notes(self) -> list[Note]:
+        """Instruction files that were only discovered, such as the user's own, are not rendered."""
+        discovered = set(self.memory.layout.discovered)
+        return [note for note in self.memory.notes if note.path not in discovered]
+
+    @cached_property
     def passages(self) -> dict[str, Passage]:
         """By key, in order of file and place."""
         sections = defaultdict(list)
-        for note in self.memory.notes:
+        for note in self.notes:
             sections[note.path, note.headings].append(note)
         found, parts = [], Counter(path for path, _ in sections)
         for (path, headings), notes in sections.items():
@@ -114,7 +120,7 @@ class Library:
 
     @cached_property
     def _files_with(self) -> Counter[str]:
-        return Counter(title for _, title in {(n.path, n.title) for n in self.memory.notes})
+        return Counter(title for _, title in {(n.path, n.title) for n in self.notes})
 
     def table_head(self, note: Note) -> str:
         """For a note that is a table's row, the table's first two lines."""
@@ -138,6 +144,6 @@ class Library:
     def _named(self) -> dict[str, str]:
         return {
             name.casefold(): note.path
-            for note in self.memory.notes
+            for note in self.notes
             for name in (PurePosixPath(note.path).stem, note.path.removesuffix(".md"), note.name)
         }

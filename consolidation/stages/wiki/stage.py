@@ -73,7 +73,8 @@ def _was_declined(declined: list[Change], memory: Memory) -> bool:
     """Whether a person declined to have a wiki, when it led to all the notes that it would now."""
     created = [edit for change in declined for edit in change.edits if edit.old is None]
     linked = {link.target for edit in created for link in links(edit.new or "", edit.path)}
-    return bool(created) and linked >= {note.path for note in memory.notes}
+    rendered = {note.path for note in memory.notes}.difference(memory.layout.discovered)
+    return bool(created) and linked >= rendered
 
 
 def _whole_wiki(desk: Desk, outline: Outline, on_disk: list[str]) -> Iterator[Draft]:
