@@ -77,7 +77,17 @@ class Options(Table):
     redact: tuple[str, ...] = ()
     """Regular expressions for further secrets."""
     own_sessions_only: bool = False
-    """Of Codex's sessions, which it files by date, read only those that began in `projects`."""
+    """Where an agent files all projects' sessions together, read those that began in `projects`."""
+    trusted_tools: tuple[str, ...] = ()
+    """Your tools whose results are the agent's own observations. `*` in a name matches any text."""
+    external_tools: tuple[str, ...] = ()
+    """Tools whose results are never evidence, even if they are built in or trusted."""
+    memory_tools: tuple[str, ...] = ()
+    """Your tools that read or write the agent's notes."""
+    owner_ids: tuple[str, ...] = ()
+    """The sender ids under which the scope's owner writes in group chats."""
+    trust_headless: bool = False
+    """Take prompts that a program sent, through an SDK or `claude -p`, for the owner's words."""
     instructions: tuple[Path, ...] = ()
     """`CLAUDE.md` or `AGENTS.md` files to read beside the memory folder."""
     block: bool = False

@@ -16,7 +16,7 @@ from consolidation.errors import UsageError
 from consolidation.hosts import config_file
 from consolidation.hosts.config_file import LISTS, spelled
 from consolidation.hosts.pairing import LeftOut, Project, pair
-from consolidation.hosts.sightings import CODEX, host_folders, sightings
+from consolidation.hosts.sightings import host_folders, sightings
 from consolidation.language import digest
 from consolidation.scope import Scope, dream_home
 
@@ -101,8 +101,8 @@ def _add(text: str, project: Project, config: Config, offered: set[str], setup: 
     new = _missing(project, scope, offered) if scope.name in config.settings.scopes else {}
     added = tuple(path for paths in new.values() for path in paths)
     setup.findings.append(Finding(scope.name, project, "extended" if new else "unchanged", added))
-    codex = any(path.is_relative_to(host_folders()[CODEX]) for path in new.get("transcripts", ()))
-    return config_file.with_paths(text, scope.name, new, codex=codex) if new else text
+    shared = "transcripts" in new and project.is_filed_with_others
+    return config_file.with_paths(text, scope.name, new, shared=shared) if new else text
 
 
 def _configured(project: Project, config: Config) -> Scope | None:

@@ -9,7 +9,7 @@ import tomlkit
 from tomlkit.items import InlineTable
 
 from consolidation.hosts.pairing import Project
-from consolidation.hosts.sightings import CODEX, OPENCLAW
+from consolidation.hosts.sightings import OPENCLAW
 
 HEADER = """\
 # Settings for dream. Edit freely: `dream init` only adds what is new, and does not bring back
@@ -37,7 +37,7 @@ HEADER = """\
 """
 LISTS = ("transcripts", "projects", "instructions")
 _OWN_ONLY = "own_sessions_only"
-_OWN_ONLY_REMARK = "Of Codex's sessions, read only those that began in `projects`."
+_OWN_ONLY_REMARK = "Leave out the sessions that began outside `projects`."
 
 
 def spelled(path: Path) -> str:
@@ -71,7 +71,7 @@ def with_scope(text: str, name: str, project: Project) -> str:
     for key in LISTS:
         if paths := getattr(project, key):
             table[key] = tomlkit.item([spelled(path) for path in paths]).multiline(len(paths) > 1)
-    if CODEX in project.sessions:
+    if project.is_filed_with_others:
         _keep_to_own_sessions(table)
     scopes = tomlkit.table(is_super_table=True).add(name, table)
     addition = "\n" + tomlkit.dumps({"scopes": scopes}).lstrip("\n")
@@ -79,15 +79,15 @@ def with_scope(text: str, name: str, project: Project) -> str:
     return text + (addition.replace("\n", "\r\n") if "\r\n" in text else addition)
 
 
-def with_paths(text: str, name: str, paths: dict[str, list[Path]], *, codex: bool) -> str:
-    """The text with more paths in one scope's lists. `codex` says that they hold its folders."""
+def with_paths(text: str, name: str, paths: dict[str, list[Path]], *, shared: bool) -> str:
+    """The text with more paths in one scope's lists. `shared`: other projects' sessions too."""
     document: Any = tomlkit.parse(text)
     table = document["scopes"][name]
     for key, more in paths.items():
         if key not in table:
             table[key] = list(document.get(key, ()))  # A list here replaces the one at the top.
         table[key].extend(map(spelled, more))
-    if codex and _OWN_ONLY not in table:
+    if shared and _OWN_ONLY not in table:
         _keep_to_own_sessions(table)
     edited = tomlkit.dumps(document)
     return re.sub(r"\r?\n", "\r\n", edited) if "\r\n" in text else edited

@@ -12,10 +12,18 @@ from pathlib import Path
 
 from consolidation.config import PLACEHOLDER
 from consolidation.hosts.sightings import (
+    ANTIGRAVITY,
     CLAUDE_CODE,
+    CLINE,
     CODEX,
+    COPILOT,
+    CURSOR,
+    FILED_TOGETHER,
     GEMINI,
+    GOOSE,
+    HERMES,
     OPENCLAW,
+    OPENCODE,
     PI,
     Sighting,
     claude_memory,
@@ -30,7 +38,15 @@ _INSTRUCTIONS = {
     CODEX: ("AGENTS.md",),
     PI: ("AGENTS.md", "CLAUDE.md"),
     GEMINI: ("GEMINI.md", "AGENTS.md"),
+    COPILOT: (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md"),
+    OPENCODE: ("AGENTS.md", "CLAUDE.md"),
+    CURSOR: ("AGENTS.md", "CLAUDE.md"),
+    GOOSE: ("AGENTS.md", ".goosehints"),
+    CLINE: ("AGENTS.md", ".clinerules"),
+    ANTIGRAVITY: ("GEMINI.md", "AGENTS.md"),
 }
+_ASSISTANTS = {OPENCLAW, HERMES}
+"""Their memory belongs to the agent, and to no repository."""
 
 
 @dataclass
@@ -43,7 +59,12 @@ class Project:
     transcripts: list[Path] = field(default_factory=list)
     instructions: list[Path] = field(default_factory=list)
     sessions: Counter[str] = field(default_factory=Counter)
-    """Files of sessions, by host."""
+    """How many sessions each host has."""
+
+    @property
+    def is_filed_with_others(self) -> bool:
+        """Whether its transcripts may hold other projects' sessions too."""
+        return not FILED_TOGETHER.isdisjoint(self.sessions)
 
 
 @dataclass(frozen=True)
@@ -86,7 +107,7 @@ def _by_project(seen: Sequence[Sighting]) -> list[tuple[Path | None, list[Sighti
     for sighting in seen:
         if not sighting.directory:
             continue
-        root = sighting.directory if sighting.host == OPENCLAW else roots[sighting.directory]
+        root = sighting.directory if sighting.host in _ASSISTANTS else roots[sighting.directory]
         if not exists(root) and not sighting.memory:
             root = _former_project(root, mains, remembered)
         groups[root.resolve()].append(sighting)
@@ -104,7 +125,7 @@ def _former_project(gone: Path, mains: dict[Path, Path], remembered: set[Path]) 
 
 
 def _memory_folder(root: Path | None, group: list[Sighting]) -> Path | None:
-    folders = [s.memory for s in group if s.host == OPENCLAW]
+    folders = [s.memory for s in group if s.host in _ASSISTANTS]
     if root and any(s.host == CLAUDE_CODE for s in group):
         folders.append(claude_memory(root))
     folders += sorted((s.memory for s in group), key=lambda folder: not _with_notes(folder))
@@ -120,7 +141,7 @@ def _with_notes(folder: Path | None) -> Path | None:
 def _instruction_files(root: Path | None, group: list[Sighting]) -> list[Path]:
     """One link and its target count once. An OpenClaw workspace holds its own."""
     hosts = {sighting.host for sighting in group}
-    if root is None or OPENCLAW in hosts:
+    if root is None or hosts & _ASSISTANTS:
         return []
     names = (name for host, known in _INSTRUCTIONS.items() if host in hosts for name in known)
     files = filter(isfile, (root / name for name in names))
@@ -154,8 +175,8 @@ def _join(project: Project, sighting: Sighting) -> None:
     if not sighting.directory:
         return
     directory = sighting.directory.resolve()
-    # A deleted directory no longer leads to its project, so Codex's sessions need it named.
-    lost = sighting.host == CODEX and project_of(directory) not in project.projects
+    # A deleted directory no longer leads to its project, so `own_sessions_only` needs it named.
+    lost = sighting.host in FILED_TOGETHER and project_of(directory) not in project.projects
     if lost or not any(map(directory.is_relative_to, project.projects)):
         _extend(project.projects, [directory])
 

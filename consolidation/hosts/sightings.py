@@ -1,24 +1,31 @@
 """Where each agent files its sessions, and the directory that each lot of them was held in."""
 
 # The tests of os.path answer False where a folder may not be entered. Those of Path raise.
-# ruff: noqa: PTH110, PTH112
+# ruff: noqa: PTH110, PTH112, PTH113
 
 import hashlib
-import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from os.path import exists, isdir, isfile
 from pathlib import Path
 
-from consolidation.transcripts.discovery import is_companion
-from consolidation.transcripts.origins import origin_of
-from consolidation.transcripts.values import Record, record, string
+import platformdirs
+
+from consolidation.transcripts.discovery import OPENCLAW_DATABASE, is_companion
+from consolidation.transcripts.origins import database_directories, origin_of
+from consolidation.transcripts.values import json_file, record, string
 from consolidation.transcripts.workplaces import is_place
 
 CLAUDE_CODE, CODEX, GEMINI, OPENCLAW, PI = "Claude Code", "Codex", "Gemini CLI", "OpenClaw", "pi"
+COPILOT, OPENCODE, CURSOR, HERMES = "Copilot CLI", "OpenCode", "Cursor", "Hermes"
+GOOSE, CLINE, ANTIGRAVITY = "Goose", "Cline", "Antigravity"
+FILED_TOGETHER = {CODEX, COPILOT, OPENCODE, CURSOR, GOOSE, CLINE, ANTIGRAVITY}
+"""The agents that keep all projects' sessions in one folder or database."""
+
+_EDITORS = ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")
 _WORKSPACE_SIGNS = ("MEMORY.md", "SOUL.md", "memory")
 
 
@@ -42,12 +49,20 @@ def host_folders() -> dict[str, Path]:
     def named(variable: str, default: Path) -> Path:
         return Path(os.environ.get(variable) or default).expanduser().absolute()
 
+    data = named("XDG_DATA_HOME", home / ".local" / "share")
     return {
         CLAUDE_CODE: named("CLAUDE_CONFIG_DIR", home / ".claude"),
         CODEX: named("CODEX_HOME", home / ".codex"),
         GEMINI: named("GEMINI_CLI_HOME", home) / ".gemini",
         OPENCLAW: named("OPENCLAW_STATE_DIR", named("OPENCLAW_HOME", home) / ".openclaw"),
         PI: named("PI_CODING_AGENT_DIR", home / ".pi" / "agent"),
+        COPILOT: named("COPILOT_HOME", home / ".copilot"),
+        OPENCODE: data / "opencode",
+        CURSOR: named("CURSOR_CONFIG_DIR", home / ".cursor"),
+        HERMES: named("HERMES_HOME", home / ".hermes"),
+        GOOSE: data / "goose",
+        CLINE: named("CLINE_DATA_DIR", named("CLINE_DIR", home / ".cline") / "data"),
+        ANTIGRAVITY: home / ".gemini" / "antigravity-cli",
     }
 
 
@@ -56,8 +71,15 @@ def sightings() -> list[Sighting]:
     found = [
         *_claude_code(folders[CLAUDE_CODE]),
         *_openclaw(folders[OPENCLAW]),
+        *_hermes(folders[HERMES]),
         *_codex(folders[CODEX]),
         *_pi(folders[PI]),
+        *_cursor(folders[CURSOR]),
+        *_cline(folders[CLINE]),
+        *_antigravity(folders[ANTIGRAVITY]),
+        *_in_folders(COPILOT, [folders[COPILOT] / "session-state"], "*/events.jsonl", "*.jsonl"),
+        *_in_database(OPENCODE, folders[OPENCODE] / "opencode.db"),
+        *_in_database(GOOSE, folders[GOOSE] / "sessions" / "sessions.db"),
     ]
     return [*found, *_gemini(folders[GEMINI], filter(None, (seen.directory for seen in found)))]
 
@@ -78,7 +100,7 @@ def moved_memory(project: Path) -> Path | None:
 
 
 def _setting(file: Path) -> str:
-    return string(_json(file).get("autoMemoryDirectory")).replace("\0", "")
+    return string(record(json_file(file)).get("autoMemoryDirectory")).replace("\0", "")
 
 
 def _claude_code(home: Path) -> Iterator[Sighting]:
@@ -87,7 +109,7 @@ def _claude_code(home: Path) -> Iterator[Sighting]:
         memory = folder / "memory" if isdir(folder / "memory") else None
         if files or memory:
             directory = _named_by(folder.name, files)
-            yield Sighting(CLAUDE_CODE, directory, (folder,), len(files), memory)
+            yield Sighting(CLAUDE_CODE, directory, (folder,), _count(files), memory)
 
 
 def _named_by(name: str, files: list[Path]) -> Path | None:
@@ -104,28 +126,88 @@ def _dashed(directory: Path) -> str:
     return re.sub(r"[^A-Za-z0-9]", "-", str(directory))
 
 
-def _undashed(name: str, place: Path) -> Path | None:
+def _undashed(name: str, place: Path, spell: Callable[[Path], str] = _dashed) -> Path | None:
     """The name is lossy, so it is matched against the directories that exist."""
     for child in _children(place):
-        spelled = _dashed(child)
+        spelled = spell(child)
         if spelled == name:
             return child
-        if name.startswith(f"{spelled}-") and (found := _undashed(name, child)):
+        if name.startswith(f"{spelled}-") and (found := _undashed(name, child, spell)):
             return found
     return None
 
 
 def _codex(home: Path) -> Iterator[Sighting]:
-    folders = tuple(filter(isdir, (home / "sessions", home / "archived_sessions")))
-    files = [file for folder in folders for file in _files(folder, "**/*.jsonl*")]
-    for directory, count in Counter(_directories(files)).items():
-        yield Sighting(CODEX, directory, folders, count)
+    return _in_folders(CODEX, [home / "sessions", home / "archived_sessions"], "**/*.jsonl*")
+
+
+def _cline(home: Path) -> Iterator[Sighting]:
+    yield from _in_folders(CLINE, [home / "sessions"], "*/*.messages.json")
+    extensions = [_editor_storage(editor) / "saoudrizwan.claude-dev" for editor in _EDITORS]
+    for folder in (home, *extensions):
+        yield from _in_folders(CLINE, [folder / "tasks"], "*/api_conversation_history.json")
+
+
+def _antigravity(home: Path) -> Iterator[Sighting]:
+    """The editor's folders stand beside the CLI's."""
+    for folder in _children(home.parent):
+        if folder.name.startswith("antigravity"):
+            logs = "*/.system_generated/logs/transcript.jsonl"
+            yield from _in_folders(ANTIGRAVITY, [folder / "brain"], logs)
+
+
+def _cursor(home: Path) -> Iterator[Sighting]:
+    def spell(directory: Path) -> str:
+        return re.sub(r"-+", "-", _dashed(directory)).strip("-")
+
+    for project in _children(home / "projects"):
+        folder = project / "agent-transcripts"
+        if files := _files(folder, "*.jsonl") + _files(folder, "*/*.jsonl"):
+            directory = _undashed(spell(Path(project.name)), Path(Path.home().anchor), spell)
+            yield Sighting(CURSOR, directory, (folder,), _count(files))
+    yield from _in_database(CURSOR, _editor_storage("Cursor") / "state.vscdb")
+
+
+def _hermes(home: Path) -> Iterator[Sighting]:
+    """Each profile has one memory, whichever directory its sessions were held in."""
+    for profile in (home, *_children(home / "profiles")):
+        if isfile(database := profile / "state.db"):
+            memory = profile / "memories" if isdir(profile / "memories") else None
+            count = len(database_directories(database))
+            yield Sighting(HERMES, profile, (database,), count, memory)
+
+
+def _editor_storage(editor: str) -> Path:
+    settings = platformdirs.user_config_path(editor, appauthor=False, roaming=True)
+    return settings / "User" / "globalStorage"
+
+
+def _in_folders(host: str, folders: list[Path], *patterns: str) -> Iterator[Sighting]:
+    there = tuple(filter(isdir, folders))
+    files = (file for folder in there for pattern in patterns for file in _files(folder, pattern))
+    directories = [origin.cwd for origin in map(origin_of, files) if origin.is_session]
+    return _by_directory(host, there, directories)
+
+
+def _in_database(host: str, database: Path) -> Iterator[Sighting]:
+    return _by_directory(host, (database,), database_directories(database))
+
+
+def _by_directory(
+    host: str, places: tuple[Path, ...], directories: list[str]
+) -> Iterator[Sighting]:
+    known = Counter(Path(directory) if is_place(directory) else None for directory in directories)
+    return (Sighting(host, directory, places, count) for directory, count in known.items())
+
+
+def _count(files: list[Path]) -> int:
+    return sum(origin_of(file).is_session for file in files)
 
 
 def _pi(home: Path) -> Iterator[Sighting]:
     for folder in _children(home / "sessions"):
         if files := _files(folder, "*.jsonl*"):
-            yield Sighting(PI, next(_directories(files), None), (folder,), len(files))
+            yield Sighting(PI, next(_directories(files), None), (folder,), _count(files))
 
 
 def _openclaw(home: Path) -> Iterator[Sighting]:
@@ -140,14 +222,16 @@ def _openclaw(home: Path) -> Iterator[Sighting]:
             if any(exists(directory / sign) for sign in _WORKSPACE_SIGNS)
         )
         workspace = usual if isdir(usual) else next(moved, None)
-        if files or workspace:
-            transcripts = tuple(filter(isdir, [sessions]))
-            yield Sighting(OPENCLAW, workspace, transcripts, len(files), workspace)
+        database = sessions.parent / OPENCLAW_DATABASE
+        count = _count(files) + len(database_directories(database))
+        if count or workspace:
+            transcripts = tuple(filter(exists, [sessions, database]))
+            yield Sighting(OPENCLAW, workspace, transcripts, count, workspace)
 
 
 def _gemini(home: Path, known: Iterable[Path]) -> Iterator[Sighting]:
     """Newer versions list their projects. Older ones name the folder by a hash of the path."""
-    listed = record(_json(home / "projects.json").get("projects"))
+    listed = record(record(json_file(home / "projects.json")).get("projects"))
     places = {string(name): Path(path) for path, name in listed.items() if is_place(path)}
     for directory in (*known, *places.values(), Path.cwd()):
         places[hashlib.sha256(os.fsencode(directory)).hexdigest()] = directory
@@ -156,7 +240,7 @@ def _gemini(home: Path, known: Iterable[Path]) -> Iterator[Sighting]:
             marked = _text(folder / ".project_root").strip()
             found = Path(marked) if is_place(marked) else places.get(folder.name)
             found = found or next(_directories(files), None)
-            yield Sighting(GEMINI, found, (folder / "chats",), len(files))
+            yield Sighting(GEMINI, found, (folder / "chats",), _count(files))
 
 
 def _directories(files: Iterable[Path]) -> Iterator[Path]:
@@ -183,10 +267,3 @@ def _text(file: Path) -> str:
         return file.read_text("utf-8-sig", "replace")
     except OSError:
         return ""
-
-
-def _json(file: Path) -> Record:
-    try:
-        return record(json.loads(_text(file)))
-    except (ValueError, RecursionError):
-        return {}

@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 
-from dateutil import parser
+from consolidation.transcripts.times import spelled_time
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
@@ -15,23 +15,14 @@ _DATE = re.compile(
 
 
 def parse_time(value: str) -> datetime | None:
-    """A time in UTC, or None if it is not one, or if day and month could be either way round."""
+    """A time in UTC, or None if it is not one, or is incomplete or ambiguous."""
     if re.fullmatch(r"\d{10}(\d{3}|\.\d+)?", value):
         return datetime.fromtimestamp(int(value[:10]), UTC)
     try:
-        time = datetime.fromisoformat(value)
+        time = spelled_time(value)
     except ValueError:
-        if not re.search(r"\d{4}", value) or len(value) > 60:
-            return None
-        try:
-            time = parser.parse(value, default=datetime(2000, 1, 1, tzinfo=UTC))
-        except (ValueError, OverflowError):
-            return None
-        if re.match(r"\d\d?[-/.]\d", value) and time.month != time.day <= 12:
-            return None
-    if not 1970 < time.year < 3000:
         return None
-    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    return time.astimezone(UTC) if 1970 < time.year < 3000 else None
 
 
 def dates_in(text: str) -> list[datetime]:

@@ -25,7 +25,7 @@ from consolidation.serving.local import local_server
 
 SCOPES: dict[str, dict[str, object]] = {
     "coding": {"projects": ["coding/project"], "budget": 600},
-    "game": {},
+    "game": {"trusted_tools": ["mcp__game__*"]},
 }
 
 

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cache, cached_property
 from pathlib import PurePosixPath
 
@@ -22,6 +22,8 @@ from consolidation.transcripts.events import WITNESSES, Event
 WRITTEN_AFTER_SESSION = timedelta(hours=2)
 """A note dated this soon after a session's last event is taken to come from that session."""
 CLOCK_SKEW = timedelta(hours=1)
+ZONES_AHEAD = timedelta(days=1)
+"""A local time with no zone is read as UTC, and may then lie this far ahead."""
 
 
 def sight_claims(db: Database, memory: Memory) -> dict[str, Sighting]:
@@ -120,17 +122,21 @@ class _FirstSight:
             newest = max(parents, key=lambda parent: parent.dated)
             yield newest.dated, newest.basis, newest.origin
         write = self._call_that_wrote(claim)
-        if note.written:
+        # No evidence could be later than a date in the future, so such a date is passed over.
+        now = datetime.now(UTC)
+        latest = now + ZONES_AHEAD
+        if note.written and note.written <= latest:
             yield note.written, "front-matter", write.session if write else note.origin
         document = self.memory.documents[claim.path]
         # Saving a whole file writes its old lines again, so a line may be older than such a call.
         if write and write.time <= (self._committed(claim) or document.modified) + CLOCK_SKEW:
             yield write.time, "transcript", write.session
-        if note.dated:  # Ahead of git, since a daily file is often committed long after its day.
+        # Ahead of git, since a daily file is often committed long after its day.
+        if note.dated and note.dated <= latest:
             yield note.dated, "name", ""
-        if committed := self._committed(claim):
+        if (committed := self._committed(claim)) and committed <= latest:
             yield committed, "git", note.origin
-        yield document.modified, "mtime", note.origin
+        yield min(document.modified, now), "mtime", note.origin
 
     def _committed(self, claim: Claim) -> datetime | None:
         text = self.memory.documents[claim.path].text

@@ -1,15 +1,20 @@
 """Read what is new in the transcripts, label it, redact it, store it and index it."""
 
 import re
+from functools import cache, partial
 from pathlib import Path
 
 from filelock import FileLock
 
+from consolidation.language import digest
+from consolidation.options import Options
 from consolidation.scope import Scope
 from consolidation.store.bookmarks import bookmarks, file_stamps, left_unread, save_bookmarks
-from consolidation.store.database import open_store, transaction
+from consolidation.store.database import Database, open_store, transaction
+from consolidation.store.tool_results import labelled_by, relabel
+from consolidation.store.undated import place_undated
 from consolidation.tally import Tally
-from consolidation.transcripts.bookmarks import Bookmark, printable
+from consolidation.transcripts.bookmarks import Bookmark, printable, stamp
 from consolidation.transcripts.discovery import transcript_files
 from consolidation.transcripts.workplaces import belongs
 
@@ -19,11 +24,12 @@ _DATED_NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d-]+")
 def ingest(scope: Scope, tally: Tally) -> None:
     """Bring the store up to date with the scope's transcripts."""
     with FileLock(scope.make_state() / "ingest.lock", mode=0o600):
-        stamps = _stamps(scope, tally)
+        stamps, is_own = _stamps(scope, tally), cache(partial(_is_own, scope))
         with open_store(scope) as db:
+            revised = _follow_settings(db, scope.options)
             known = file_stamps(db)
-            for directory, paths in left_unread(db).items():
-                if _is_own(scope, directory):
+            for directories, paths in left_unread(db).items():
+                if any(map(is_own, directories.split("\n"))):
                     known |= dict.fromkeys(paths, (-1, -1))
             changed = [path for path in stamps if known.get(printable(path)) != stamps[path]]
             earlier = bookmarks(db, known.keys() & map(printable, changed))
@@ -33,7 +39,24 @@ def ingest(scope: Scope, tally: Tally) -> None:
             from consolidation.stages.ingest_files import ingest_files
 
             changed.sort(key=lambda path: _seniority(path, stamps[path][1]))
-            ingest_files(scope, [(path, earlier.get(printable(path))) for path in changed], tally)
+            files = [(path, earlier.get(printable(path))) for path in changed]
+            revised |= ingest_files(scope, files, is_own, tally)
+        if revised:
+            from consolidation.search.keywords import index_events
+
+            index_events(scope, rebuild=True)
+
+
+def _follow_settings(db: Database, options: Options) -> bool:
+    """Apply new settings for tools to what is stored, and return whether an event changed."""
+    settings = digest(options.trusted_tools, options.external_tools, options.memory_tools)
+    if labelled_by(db) == settings:
+        return False
+    from consolidation.transcripts.calls import stored_source
+
+    with transaction(db):
+        relabelled = relabel(db, settings, partial(stored_source, options=options))
+        return bool(place_undated(db)) or relabelled
 
 
 def _is_own(scope: Scope, directory: str) -> bool:
@@ -42,17 +65,17 @@ def _is_own(scope: Scope, directory: str) -> bool:
 
 
 def _own_files(scope: Scope, stamps: dict[Path, tuple[int, int]]) -> list[Path]:
-    """Codex keeps all projects' sessions together. Those of others are noted, and not read."""
-    from consolidation.transcripts.formats import codex
+    """Some agents keep all projects' sessions together. Those of others are noted, not read."""
+    from consolidation.transcripts.formats import FILED_TOGETHER
     from consolidation.transcripts.origins import origin_of
 
     own, others = [], []
-    for path, stamp in stamps.items():
+    for path, status in stamps.items():
         origin = origin_of(path)
-        if origin.format != codex.NAME or _is_own(scope, origin.cwd):
+        if origin.format not in FILED_TOGETHER or _is_own(scope, origin.cwd):
             own.append(path)
         else:
-            others.append(Bookmark(printable(path), *stamp, elsewhere=origin.cwd))
+            others.append(Bookmark(printable(path), *status, elsewhere=origin.cwd))
     if others:
         with open_store(scope) as db, transaction(db):
             save_bookmarks(db, others)
@@ -69,13 +92,12 @@ def _stamps(scope: Scope, tally: Tally) -> dict[Path, tuple[int, int]]:
     stamps = {}
     for path in transcript_files(scope, unreadable):
         try:
-            status = path.stat()
+            if not path.name.endswith("-wal"):  # It is part of its database's stamp.
+                stamps[path] = stamp(path)
         except FileNotFoundError:
             continue
         except OSError as error:
             unreadable(error)
-        else:
-            stamps[path] = status.st_size, status.st_mtime_ns
     return stamps
 
 

@@ -4,48 +4,53 @@ One thread reads and redacts the next batch while the caller's stores the last, 
 threads of its own. No process is started, so this also runs inside a worker.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from consolidation.garbage import rare_collections
 from consolidation.scope import Scope
-from consolidation.search.keywords import event_writer, index_events
+from consolidation.search.keywords import event_writer
 from consolidation.store.bookmarks import save_bookmarks
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.store.event_keys import Sieve, mark_rewound, stored_calls
 from consolidation.store.event_writer import insert_events
 from consolidation.store.forgotten import forget_session, text_filter
+from consolidation.store.undated import place_undated
 from consolidation.tally import Tally
 from consolidation.transcripts.bookmarks import Bookmark
 from consolidation.transcripts.cleaning import finish_drafts, redact_drafts
 from consolidation.transcripts.log import Batch, Draft
 from consolidation.transcripts.memory_paths import MemoryPaths
 from consolidation.transcripts.reading import Delivery, Reader
-from consolidation.transcripts.values import SECOND
+from consolidation.transcripts.times import SECOND
 
 Files = Sequence[tuple[Path, Bookmark | None]]
 _LABEL = "Reading transcripts"
 
 
-def ingest_files(scope: Scope, files: Files, tally: Tally) -> None:
-    """Read each file from its bookmark. The store is held for one batch at a time."""
+def ingest_files(scope: Scope, files: Files, is_own: Callable[[str], bool], tally: Tally) -> bool:
+    """Read each file from its bookmark. The store is held for one batch at a time.
+
+    Returns whether stored events were changed, so that the index must be built again.
+    """
     sessions: set[str] = set()
-    done, restored = 0, False
+    done, restored, moved = 0, False, 0
     tally.progress(_LABEL, done, len(files))
     with rare_collections(), event_writer(scope) as index:
-        for delivery in _read_ahead(scope, files):
+        for delivery in _read_ahead(scope, files, is_own):
             rewound = delivery.batch.rewound
             with open_store(scope) as db, transaction(db):
                 stored = _store(db, delivery.batch)
                 restored |= mark_rewound(db, rewound)
+                moved += place_undated(db) if stored else 0
                 save_bookmarks(db, delivery.bookmarks)
             index.add(
                 (d.id, d.session, d.position, d.time // SECOND, d.source, d.text)
                 for d in stored
                 if d.id and not rewound.get(d.key)
             )
-            fresh = {draft.session for draft in stored} - sessions
+            fresh = {draft.session for draft in stored if not draft.is_harness_text} - sessions
             sessions |= fresh
             tally.sessions += len(fresh)
             tally.events += len(stored)
@@ -53,14 +58,15 @@ def ingest_files(scope: Scope, files: Files, tally: Tally) -> None:
                 tally.problem(problem.path, problem.message)
             done += len(delivery.bookmarks)
             tally.progress(_LABEL, done, len(files))
-    if restored:
-        index_events(scope, rebuild=True)
+    if moved:
+        tally.notice("Messages with no time count as older than every session that has times.")
+    return restored or bool(moved)
 
 
-def _read_ahead(scope: Scope, files: Files) -> Iterator[Delivery]:
+def _read_ahead(scope: Scope, files: Files, is_own: Callable[[str], bool]) -> Iterator[Delivery]:
     options = scope.options
     memory = MemoryPaths([scope.memory, *options.instructions, *filter(None, [options.wiki])])
-    deliveries = Reader(memory).read(files)
+    deliveries = Reader(memory, options, is_own).read(files)
 
     def prepare() -> Delivery | None:
         if delivery := next(deliveries, None):

@@ -6,6 +6,7 @@ from datetime import timedelta
 from consolidation.scope import Scope
 from consolidation.store import erasing, events
 from consolidation.store.database import open_store, purge_store, transaction
+from consolidation.store.undated import place_undated
 from consolidation.tally import Tally
 
 
@@ -14,8 +15,11 @@ def age_out(scope: Scope, tally: Tally) -> None:
     if not (days := scope.options.retention_days):
         return
     with open_store(scope) as db, transaction(db):
-        now = events.clock(db)
-        count = erasing.drop_events_before(db, now - timedelta(days=days)) if now else 0
+        if not (now := events.clock(db)):
+            return
+        kept_from = now - timedelta(days=days)
+        place_undated(db, kept_from)
+        count = erasing.drop_events_before(db, kept_from)
     if count:
         purge(scope)
         tally.notice(f"Events older than {days} days were dropped: {count:,}. Cited quotes stay.")

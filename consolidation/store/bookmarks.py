@@ -13,7 +13,7 @@ def file_stamps(db: Database) -> dict[str, tuple[int, int]]:
 
 
 def left_unread(db: Database) -> dict[str, list[str]]:
-    """The files that were another project's, by the directory in which they began."""
+    """The files with other projects' sessions, by the directories of those, a line each."""
     query = "SELECT elsewhere, list(path) FROM transcript_files WHERE elsewhere NOTNULL GROUP BY 1"
     return dict(db.execute(query).fetchall())
 

@@ -22,20 +22,23 @@ def insert_events(db: Database, drafts: Sequence[Draft]) -> None:
         rows.append((
             number, d.session, d.position, d.time, d.source, d.kind, d.text, d.tool, d.call,
             d.error, d.cwd, d.branch, d.memory_use, d.memory_path, d.format, d.path,
+            d.is_harness_text, d.undated,
         ))  # fmt: skip
     with rows_as(db, "fresh", rows):
         db.execute(
             "INSERT INTO events (id, session, position, time, source, kind, text, tool, call, "
             "error, cwd, branch, memory_use, memory_path) "
-            "SELECT * EXCLUDE (c14, c15) REPLACE (make_timestamp(c3) AS c3) FROM fresh"
+            "SELECT * EXCLUDE (c14, c15, c16, c17) REPLACE (make_timestamp(c3) AS c3) FROM fresh"
         )
+        db.execute("INSERT INTO undated SELECT c0, make_timestamp(c3) FROM fresh WHERE c17")
         db.execute(
             """
             INSERT INTO sessions (id, started, ended, last_event, events, format, path, cwd,
-                                  next_position)
+                                  next_position, harness_only)
             SELECT c1, make_timestamp(min(c3)), make_timestamp(max(c3)), max(c0), count(*),
                    arg_min(c14, c0), arg_min(c15, c0),
-                   coalesce(arg_min(c10, c0) FILTER (c10 <> ''), ''), max(c2) + 1
+                   coalesce(arg_min(c10, c0) FILTER (c10 <> ''), ''), max(c2) + 1,
+                   bool_and(c16)
             FROM fresh GROUP BY c1
             ON CONFLICT (id) DO UPDATE SET
                 started = least(started, excluded.started),
@@ -43,7 +46,8 @@ def insert_events(db: Database, drafts: Sequence[Draft]) -> None:
                 last_event = excluded.last_event,
                 events = events + excluded.events,
                 cwd = if(cwd = '', excluded.cwd, cwd),
-                next_position = excluded.next_position
+                next_position = excluded.next_position,
+                harness_only = harness_only AND excluded.harness_only
             """
         )
 

@@ -1,7 +1,7 @@
 """Read stored events and sessions."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from consolidation.store.database import Database, from_stored
@@ -33,15 +33,19 @@ def newest_event_id(db: Database) -> int:
 
 
 def totals(db: Database) -> tuple[int, int]:
-    """How many sessions and events are stored."""
-    ((held, events),) = db.execute("SELECT count(*), sum(events) FROM sessions").fetchall()
+    """How many sessions and events are stored. Harness text alone makes no session."""
+    query = "SELECT count(*) FILTER (NOT harness_only), sum(events) FROM sessions"
+    ((held, events),) = db.execute(query).fetchall()
     return held, events or 0
 
 
 def clock(db: Database) -> datetime | None:
-    """The end of the newest session. It stands in for now, so an idle project does not decay."""
-    ((ended,),) = db.execute("SELECT max(ended) FROM sessions").fetchall()
-    return from_stored(ended) if ended else None
+    """The end of the newest session, and never later than now.
+
+    It stands in for now, so an idle project does not decay.
+    """
+    ((ended,),) = db.execute("SELECT max(ended) FROM sessions WHERE NOT harness_only").fetchall()
+    return min(from_stored(ended), datetime.now(UTC)) if ended else None
 
 
 def events_by_id(db: Database, ids: Collection[int]) -> dict[int, Event]:

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from consolidation.transcripts.events import Source
+from consolidation.transcripts.harness import tagged_pieces
 from consolidation.transcripts.log import Log
 from consolidation.transcripts.values import (
     Record,
@@ -48,6 +49,15 @@ def read_block(block: Record, source: Source, log: Log) -> None:
         )
     elif kind in ("document", "search_result"):
         log.say(Source.EXTERNAL, result_text(block))
+
+
+def read_tagged(text: str, tags: str, log: Log) -> None:
+    """Add a turn in which only the text inside one of the tags, given as `a|b`, is the user's."""
+    for source, piece in tagged_pieces(text, tags):
+        if source is Source.USER:
+            log.user(piece)
+        else:
+            log.say(source, piece)
 
 
 def read_result(call_id: str, text: str, log: Log, *, error: bool, tool: str = "") -> None:

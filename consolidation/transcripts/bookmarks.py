@@ -1,7 +1,11 @@
 """How far each file has been read."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
+
+from consolidation.transcripts.discovery import write_ahead_log
 
 
 @dataclass
@@ -16,7 +20,18 @@ class Bookmark:
     seal: str = ""
     state: bytes = b""
     elsewhere: str | None = None
-    """The working directory of a session that was left unread as another project's."""
+    """The working directories, a line each, of sessions left unread as other projects'."""
+
+
+def stamp(path: Path) -> tuple[int, int]:
+    """A file's size and mtime. Those of a database take in its write-ahead log."""
+    status = path.stat()
+    size, modified = status.st_size, status.st_mtime_ns
+    if ".json" not in path.name:
+        with suppress(OSError):
+            log = write_ahead_log(path).stat()
+            return size + log.st_size, max(modified, log.st_mtime_ns)
+    return size, modified
 
 
 def printable(path: object) -> str:

@@ -2,43 +2,30 @@
 
 import re
 import shlex
-from functools import lru_cache
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import orjson
 
+from consolidation.options import Options
+from consolidation.transcripts import third_party
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.memory_paths import MemoryPaths
-from consolidation.transcripts.values import decoded, string
+from consolidation.transcripts.tools import is_named, source_by_name
+from consolidation.transcripts.values import decoded, records, string
 
-_COMMAND_KEYS = ("command", "cmd", "keystrokes")
+_COMMAND_KEYS = ("command", "cmd", "keystrokes", "CommandLine", "commands")
 _PATH_KEYS = {"file_path", "path", "absolute_path", "filePath", "notebook_path", "filename"}
 _PATH_KEYS |= {"file", "target_file", "dir_path", "directory", "old_path", "paths", "glob"}
+_PATH_KEYS |= {"AbsolutePath", "TargetFile", "DirectoryPath", "SearchPath", "targetFile"}
+_PATH_KEYS |= {"file_paths", "files", "relativeWorkspacePath", "target_directory"}
 _REPLACED_KEYS = {"old_string", "old_str", "oldText", "old_text", "old_content"}
 
-_MEMORY_TOOL = re.compile(
-    r"^(?:bio|memory|mcp__dream__.*|dream(?:__|\.).*|mcp__memory__.*|conversation_search"
-    r"|recent_chats|(?:core_|archival_)?memory_(?:search|get|read|write|append|insert|replace"
-    r"|rethink|store|recall|forget|save|add|update|delete|user_edits|apply_patch)"
-    r"|(?:save|add|update|delete|search|read|write|get|recall)_memor(?:y|ies))$"
-    # Our own tools, under whatever name the server was given.
-    r"|[_./:-](?:search_memory|read_memory|get_memory_context|save_memory_note)$"
-    r"|^(?:get_memory_context|save_memory_note)$"
-)
 _WRITING = re.compile(
     r"write|edit|replace|create|insert|append|patch|save|store|add|update|delete|rename|remember"
     r"|rethink|forget|^bio$"
 )
-_WEB_TOOL = re.compile(
-    r"web_?(?:fetch|search)|search_?web|(?:^|_)(?:fetch|fetch_url|url_fetch|read_url|open_url)$"
-    r"|^web(?:\.|$)|browse|tavily|firecrawl|perplexity|context7|(?:brave|google|bing|exa)_+search"
-)
-_AGENT_TOOL = re.compile(
-    r"(?:task|agent|subagent|think|sendmessage|agentoutputtool|delegate\w*|codebase_investigator"
-    r"|(?:spawn|wait|close|resume|invoke)_agent|wait|sessions_(?:spawn|send)|todowrite|write_todos"
-    r"|update_plan|task(?:create|update|list|get)|exitplanmode|artifacts|canmore\..*)"
-)
-_HARNESS_TOOLS = {"skill", "activate_skill", "toolsearch", "slashcommand", "sessions_history"}
+_FILE_READER = re.compile(r"(?:read|view|open|cat)(?:_?file)?")
 _EDITORS = re.compile(r"edit|write|replace|patch|create_file")
 
 _STARTS = r"""(?:^|[;&|(`\n{]|\b(?:do|then|xargs|-l?c|cmd"?:))\s*["']?"""
@@ -46,13 +33,6 @@ _RUNNERS = (
     r"(?:\w+=\S*\s+|(?:sudo|time|nice|env|timeout \S+|uvx?|pipx|poetry|run|python\S* -m)\s+)*"
 )
 _OUR_COMMAND = re.compile(rf"{_STARTS}{_RUNNERS}(?:[\w.~/-]*/)?(?:dream|consolidation)\s+[a-z-]")
-_FETCHES = re.compile(r"(?:curl|wget|lynx|w3m|httpie|Invoke-WebRequest)\s([^|;\n]*)")
-_HOST = re.compile(r"://(?:[^\s/@]*@)?(\[[^\]]*\]|[^\s/:\"'?)]+)")
-_BARE_HOST = re.compile(r"""(?:^|\s)["']?((?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|ai|sh|co))\b""")
-_LOCAL = re.compile(
-    r"[^.]*|\[::1?\]|(?:127|10|0|192\.168|172\.(?:1[6-9]|2\d|3[01]))(?:\.\d+)+"
-    r"|.*\.(?:localhost|local|internal|test)"
-)
 _SHELL_WORD = re.compile(r"""[^\s"'`;|&<>()=,]+""")
 _QUOTED = re.compile(r""""([^"\n]*/[^"\n]*)"|'([^'\n]*/[^'\n]*)'""")
 _SHELL_WRITES = re.compile(r"(?<![\w-])(?:tee|rm|mv|cp|touch|sed -i|perl -p?i|apply_patch)\b")
@@ -66,30 +46,64 @@ class Call(NamedTuple):
     """The source that its result gets."""
     memory_use: str = ""
     memory_path: str = ""
+    downloads: tuple[str, ...] = ()
+    """Hashes of the paths at which it saves a third party's text."""
 
 
-def describe_call(tool: str, arguments: Any, cwd: str, memory: MemoryPaths) -> Call:
-    """The call as readable text, with what it touches."""
-    arguments, name, source = decoded(arguments), tool.lower(), _usual_source(tool)
+def describe_call(
+    tool: str,
+    arguments: Any,
+    cwd: str,
+    memory: MemoryPaths,
+    options: Options,
+    fetched: Collection[str] = (),
+) -> Call:
+    """The call as readable text, with what it touches. `fetched` is the earlier downloads."""
+    arguments, name, source = decoded(arguments), tool.lower(), source_by_name(tool, options)
     fields = arguments if isinstance(arguments, dict) else {}
-    paths = [path for key in fields if key in _PATH_KEYS for path in _strings(fields[key])]
+    paths = [path for key in fields if key in _PATH_KEYS for path in _paths(fields[key])]
     if source is None:
         use = _memory_use(name, fields)
         return Call(tool, _written(arguments), Source.INJECTED, use, next(iter(paths), ""))
     command = "" if paths and _EDITORS.search(name) else _command(arguments)
     text = command or _readable(arguments)
-    cwd = string(fields.get("workdir")) or cwd
+    folder = string(fields.get("workdir") or fields.get("Cwd")) or cwd
     if patched := not paths and "*** " in text and _PATCHED.findall(text):
-        if path := memory.first(patched, cwd):
+        if path := memory.first(patched, folder):
             return Call(tool, re.sub(r"(?m)^-.*\n|^\+", "", text), Source.INJECTED, "write", path)
         return Call(tool, text, source)
-    if command and source is Source.TOOL:
-        return _shell_call(tool, command, cwd, memory)
-    if path := memory.first(paths, cwd):
+    if command and source in (Source.TOOL, Source.EXTERNAL):
+        if call := _memory_command(tool, command, folder, memory):
+            return call
+    elif path := memory.first(paths, folder):
         return Call(tool, _written(arguments), Source.INJECTED, _memory_use(name, fields), path)
-    if "url" in fields and _is_remote(_HOST.findall(string(fields["url"]))):
-        source = Source.EXTERNAL
-    return Call(tool, text, source)
+    if source is not Source.TOOL:
+        return Call(tool, text, source)
+    script = command or string(fields.get("code"))
+    if script and _FILE_READER.fullmatch(name):
+        paths, script = [script], ""
+    addresses = " ".join([string(fields.get("url")), *paths])
+    external = (
+        third_party.brings_third_party(script, folder, fetched)
+        or any(third_party.is_third_party(path, folder, fetched) for path in paths)
+        or (third_party.is_remote(addresses) and not is_named(tool, options.trusted_tools))
+    )
+    saved = tuple(third_party.downloads(script, folder, external=external))
+    return Call(tool, text, Source.EXTERNAL if external else Source.TOOL, downloads=saved)
+
+
+def stored_source(tool: str, call: str, cwd: str, source: Source, *, options: Options) -> Source:
+    """The source that a stored result has under these settings, going by its call's text."""
+    named = source_by_name(tool, options)
+    if named is not Source.TOOL:
+        return named or Source.INJECTED
+    if source is Source.EXTERNAL and not (
+        is_named(tool, options.trusted_tools) and source_by_name(tool, Options()) is Source.EXTERNAL
+    ):
+        return source  # Only the start of the call is stored, and the rest may have been the cause.
+    arguments = dict(re.findall(r"(?m)^(\w+): (.*)$", call)) or call
+    result = describe_call(tool, arguments, cwd, MemoryPaths(), options).result
+    return Source.TOOL if result is Source.TOOL else Source.EXTERNAL
 
 
 def _memory_use(name: str, fields: dict[str, Any]) -> str:
@@ -98,20 +112,7 @@ def _memory_use(name: str, fields: dict[str, Any]) -> str:
     return "write" if _WRITING.search(verb) else "read"
 
 
-@lru_cache(maxsize=1024)
-def _usual_source(tool: str) -> Source | None:
-    """The source of a tool's results, going by its name. None for a tool that keeps memory."""
-    name = tool.lower()
-    if _MEMORY_TOOL.search(name):
-        return None
-    if _WEB_TOOL.search(name):
-        return Source.EXTERNAL
-    if _AGENT_TOOL.fullmatch(name):
-        return Source.ASSISTANT
-    return Source.INJECTED if name in _HARNESS_TOOLS else Source.TOOL
-
-
-def _shell_call(tool: str, command: str, cwd: str, memory: MemoryPaths) -> Call:
+def _memory_command(tool: str, command: str, cwd: str, memory: MemoryPaths) -> Call | None:
     if memory.may_occur_in(command, cwd):
         quoted = [double or single for double, single in _QUOTED.findall(command)]
         words = _SHELL_WORD.findall(command)
@@ -121,15 +122,11 @@ def _shell_call(tool: str, command: str, cwd: str, memory: MemoryPaths) -> Call:
             return Call(tool, command, Source.INJECTED, use, path)
     if ("dream" in command or "consolidation" in command) and _OUR_COMMAND.search(command):
         return Call(tool, command, Source.INJECTED, "read")
-    for fetched in _FETCHES.findall(command.replace("\\\n", " ")):
-        hosts = _HOST.findall(fetched) or _BARE_HOST.findall(fetched) or _HOST.findall(command)
-        if _is_remote(hosts):
-            return Call(tool, command, Source.EXTERNAL)
-    return Call(tool, command, Source.TOOL)
+    return None
 
 
-def _is_remote(hosts: list[str]) -> bool:
-    return any(not _LOCAL.fullmatch(host.lower()) for host in hosts)
+def _paths(value: Any) -> list[str]:
+    return _strings(value) + [string(item.get("path")) for item in records(value)]
 
 
 def _strings(value: Any) -> list[str]:
@@ -143,6 +140,8 @@ def _command(arguments: Any) -> str:
         return string(arguments)
     for key in _COMMAND_KEYS:
         if key in arguments and (words := _strings(arguments[key])):
+            if key == "commands":
+                return "\n".join(words)
             wrapped = len(words) == 3 and words[1] in ("-c", "-lc")
             return words[-1] if len(words) == 1 or wrapped else shlex.join(words)
     return ""

@@ -2,15 +2,19 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from consolidation.scope import Scope
 
+OPENCLAW_DATABASE = "agent/openclaw-agent.sqlite"
+"""In an agent's folder. It has taken the place of `sessions/` there."""
+
 _HOST_FOLDERS = {"tool-results", "tool-outputs", "session-memory", "node_modules", "__macosx"}
 _HOST_FOLDERS |= {".git", ".venv", "__pycache__"}
 _COMPANION = re.compile(
-    r"""(?: .*\.(?: meta\.json | lock | tmp | swp | jsonl\.deleted\..* )
+    r"""(?: .*\.(?: meta\.json | lock | tmp | swp | (?:db|sqlite3?|vscdb)-(?:shm|wal|journal)
+                  | jsonl\.deleted\..* )
           | \._.* | \.ds_store | thumbs\.db | \.project_root | \.gitkeep | \.gitignore
           | dream\.toml | sessions-index\.json | (?:memory|claude|agents)\.md )""",
     re.VERBOSE | re.DOTALL,
@@ -37,7 +41,10 @@ def is_host_data(name: str) -> bool:
 def transcript_files(
     scope: Scope, unreadable: Callable[[OSError], None] = lambda error: None
 ) -> list[Path]:
-    """The files that ingest considers. `unreadable` hears of each path that cannot be listed."""
+    """The files that ingest considers, with each database's write-ahead log.
+
+    `unreadable` hears of each path that cannot be listed.
+    """
     ours = {scope.memory, scope.home.resolve()}
     ours.update(path.expanduser().resolve() for path in scope.options.instructions)
     if scope.options.wiki:
@@ -48,7 +55,18 @@ def transcript_files(
             found.update(dict.fromkeys(_walk(root.resolve(), ours, unreadable)))
         elif not is_companion(root.name):
             found[root.resolve()] = None
-    return list(found)
+        if root.name == "sessions" and os.path.isfile(moved := root.parent / OPENCLAW_DATABASE):  # noqa: PTH113
+            found[moved.resolve()] = None
+    return [*found, *(log for log in map(write_ahead_log, _databases(found)) if log.exists())]
+
+
+def write_ahead_log(database: Path) -> Path:
+    """Where SQLite keeps the newest rows, while the database file itself stays unchanged."""
+    return database.with_name(f"{database.name}-wal")
+
+
+def _databases(files: Iterable[Path]) -> Iterator[Path]:
+    return (file for file in files if file.name.endswith((".db", ".sqlite", ".sqlite3", ".vscdb")))
 
 
 def _walk(folder: Path, done: set[Path], unreadable: Callable[[OSError], None]) -> Iterator[Path]:
@@ -57,6 +75,9 @@ def _walk(folder: Path, done: set[Path], unreadable: Callable[[OSError], None]) 
             entries = sorted(listing, key=lambda entry: entry.name)
     except OSError as error:
         unreadable(error)
+        return
+    if own := _session_files(folder, {entry.name for entry in entries}):
+        yield from (file for file in own if os.path.isfile(file))  # noqa: PTH113
         return
     for entry in entries:
         path = Path(os.path.realpath(entry) if entry.is_symlink() else entry)
@@ -70,6 +91,20 @@ def _walk(folder: Path, done: set[Path], unreadable: Callable[[OSError], None]) 
                 yield from _walk(path, done, unreadable)
         except OSError as error:
             unreadable(error)
+
+
+def _session_files(folder: Path, names: set[str]) -> list[Path]:
+    """The transcripts in a folder of one session, which its agent fills with much else."""
+    if ".system_generated" in names:  # Antigravity
+        full = folder / ".system_generated/logs/transcript_full.jsonl"
+        return [full if os.path.exists(full) else full.with_name("transcript.jsonl")]  # noqa: PTH110
+    if folder.parent.name == "session-state":  # Copilot CLI
+        return [folder / "events.jsonl"]
+    if "api_conversation_history.json" in names:  # Cline's extension
+        return [folder / "api_conversation_history.json"]
+    if f"{folder.name}.messages.json" in names:  # Cline's CLI
+        return [folder / name for name in sorted(names) if name.endswith(".messages.json")]
+    return []
 
 
 def _holds_no_transcripts(folder: Path) -> bool:

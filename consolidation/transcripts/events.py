@@ -16,7 +16,7 @@ class Source(StrEnum):
     """What the agent's own commands observed."""
     ASSISTANT = "assistant"
     EXTERNAL = "external"
-    """Web pages and uploaded documents."""
+    """What others wrote: pages, mail, dependencies, programs' prompts, unknown tools' results."""
     INJECTED = "injected"
     """Harness text, compaction summaries, and any read or write of memory. Never evidence."""
     PROJECT = "project"
@@ -42,7 +42,7 @@ class Event:
     """A subagent's events carry the session of its parent, so the two are one witness."""
     position: int
     time: datetime
-    """In UTC. For a format without times, the file's mtime."""
+    """In UTC. For a file without times, its mtime, but before every dated session."""
     source: Source
     kind: EventKind
     text: str

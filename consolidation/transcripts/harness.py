@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from consolidation.transcripts.events import Source
+from consolidation.transcripts.pasted import split_pasted
 
 Piece = tuple[Source, str]
 
@@ -16,7 +17,7 @@ _INJECTED_TAGS = """
     skill user_shell_command hook_prompt user_action goal_context codex_internal_context
     recommended_plugins session_context hook_context loaded_context state_snapshot
     active_memory_plugin relevant-memories relevant_memories memory memories memory_context
-    memory-context user_memories
+    memory-context user_memories current_datetime system_notification info-msg turn-context
 """
 _TAGS = dict.fromkeys(_INJECTED_TAGS.split(), Source.INJECTED) | {
     "command-args": Source.USER,
@@ -26,6 +27,11 @@ _TAGS = dict.fromkeys(_INJECTED_TAGS.split(), Source.INJECTED) | {
     "bash-stderr": Source.INJECTED,
     "document": Source.EXTERNAL,
     "documents": Source.EXTERNAL,
+    "pasted_content": Source.EXTERNAL,
+    "email": Source.EXTERNAL,
+    "channel": Source.EXTERNAL,
+    "file_content": Source.EXTERNAL,
+    "url_content": Source.EXTERNAL,
 }
 _OPENING = re.compile(rf"<({'|'.join(_TAGS)})(?:\s[^<>]{{0,500}})?>")
 _REMINDER = re.compile(r"<(system-reminder)>")
@@ -37,6 +43,7 @@ _WHOLLY_INJECTED = re.compile(
       | (?:Stop|SubagentStop|\w+ToolUse\S*)\ hook\ feedback: | </?image(?:\ [^<>]*)?>\s*$
       | \[Image:\ (?:source|original) | \[cron: | I\ ran\ the\ following\ shell\ command:
       | This\ is\ the\ Gemini\ CLI\.\ We\ are\ setting\ up | System:\ Please\ continue\.
+      | Implement\ the\ following\ plan: | PLEASE\ IMPLEMENT\ THIS\ PLAN:
       | You\ are\ picking\ up\ work\ from\ a\ previous\ AI
       | Here\ are\ the\ answers\ the\ other\ agent\ provided )""",
     re.VERBOSE,
@@ -47,7 +54,26 @@ def user_pieces(text: str) -> list[Piece]:
     """The text in order, each part with its source. Text with no markup is returned as it is."""
     if _WHOLLY_INJECTED.match(text):
         return [(Source.INJECTED, text)]
-    return list(_split(text, _OPENING, Source.USER)) if "<" in text else [(Source.USER, text)]
+    pieces = _split(text, _OPENING, Source.USER) if "<" in text else [(Source.USER, text)]
+    return [
+        piece
+        for source, part in pieces
+        for piece in (split_pasted(part) if source is Source.USER else [(source, part)])
+    ]
+
+
+def tagged_pieces(text: str, tags: str) -> list[Piece]:
+    """For a harness that puts the person's words in one of these tags, and its own around them."""
+    found = re.search(rf"<({tags})(?:\s[^<>]{{0,200}})?>", text)
+    if not found:
+        return [(Source.INJECTED, text)]
+    words, _, after = text[found.end() :].partition(f"</{found[1]}>")
+    before = text[: found.start()].strip()
+    return [
+        (Source.INJECTED, before),
+        (Source.USER, words.strip()),
+        (Source.INJECTED, after.strip()),
+    ]
 
 
 def result_pieces(text: str, source: Source) -> list[Piece]:

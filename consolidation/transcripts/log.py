@@ -2,15 +2,18 @@
 
 import hashlib
 from dataclasses import dataclass, field
+from time import time_ns
 from typing import Any
 
 import orjson
 
+from consolidation.options import Options
 from consolidation.transcripts.calls import Call, describe_call
-from consolidation.transcripts.events import OWN_REQUEST, EventKind, Source
+from consolidation.transcripts.events import OWN_REQUEST, WITNESSES, EventKind, Source
 from consolidation.transcripts.harness import result_pieces, user_pieces
 from consolidation.transcripts.memory_paths import MemoryPaths
-from consolidation.transcripts.values import moment
+from consolidation.transcripts.third_party import split_matches
+from consolidation.transcripts.times import DAY, latest_possible, moment
 
 _OPEN_CALLS = 256
 _UUID_LENGTH = 32
@@ -52,6 +55,12 @@ class Draft:
     id: int | None = None
     """Given, with the position, when it is stored."""
     position: int = 0
+    undated: bool = False
+    """Its `time` is only the latest at which it can have happened."""
+
+    @property
+    def is_harness_text(self) -> bool:
+        return self.source is Source.INJECTED and self.kind is EventKind.MESSAGE
 
 
 @dataclass
@@ -76,12 +85,18 @@ class Place:
     branch: str = ""
     delegated: bool = False
     """Turns with the role `user` come from another agent."""
+    outsider: bool = False
+    """They come from a program, or from a person who is not known to be the owner."""
+    senders: dict[str, int] = field(default_factory=dict)
+    """By session, a hash of its one named sender, or 0 once it has had several."""
     lineage: str = ""
     """The first ancestor of a session whose forks replay it with new times."""
     thread: int | None = None
     keys: list[int] = field(default_factory=list)
     """Of each event so far, in order."""
     calls: dict[str, tuple[str, str, str, int]] = field(default_factory=dict)
+    fetched: list[str] = field(default_factory=list)
+    """Hashes of the paths that the agent downloaded to."""
     own: dict[str, bool] = field(default_factory=dict)
     """For each session whose first user turn has passed, whether that was our own request."""
     state: dict[str, Any] = field(default_factory=dict)
@@ -91,8 +106,12 @@ class Place:
 class Log:
     """One file's events. A format sets `at` and `identity`, then adds what the record holds."""
 
-    def __init__(self, path: str, name: str, modified: int, memory: MemoryPaths) -> None:
-        self.path, self.name, self.modified, self.memory = path, name, modified, memory
+    def __init__(
+        self, path: str, name: str, modified: int, memory: MemoryPaths, options: Options
+    ) -> None:
+        self.path, self.name, self.memory, self.options = path, name, memory, options
+        self._now = time_ns() // 1000
+        self._saved = latest_possible(name, min(modified, self._now))
         self.batch = Batch()
         self.at = Place(session=name)
         self.identity = ""
@@ -108,6 +127,11 @@ class Log:
         self.last_reply = ""
         self.unknown = 0
         """How many records were of a type that the format does not know."""
+        self.misdated = 0
+        """How many times could not be read, or lay in the future."""
+        self.garbled = False
+        """The file has bytes that are not UTF-8, so a text with U+FFFD is not what was said."""
+        self._undated: list[Draft] = []
         self._used: dict[int, int] = {}
         self._calls: dict[str, Call] = {}
         self._held: set[int] = set()
@@ -123,11 +147,39 @@ class Log:
     def begin(self, session: str, *, anonymous: bool = False) -> None:
         """Start another conversation. An anonymous one is known by its content alone."""
         self.at = Place(self.at.format, session or self.name, thread=0 if anonymous else None)
-        self._used, self._calls, self._held = {}, {}, set()
+        self._used, self._calls, self._held, self._undated = {}, {}, set(), []
 
     def date(self, value: Any) -> None:
         """Set the time of what follows. A record with none keeps that of the one before."""
-        self.at.time = (value is not None and moment(value)) or self.at.time
+        if not value:
+            return
+        time = moment(value)
+        if not time or time > self._now + DAY:  # A local time with no zone may be hours ahead.
+            self.misdated += 1
+            return
+        self.at.time = time
+        while self._undated:
+            if (draft := self._undated.pop()).session == self.at.session:
+                draft.time, draft.undated = time, False
+
+    def set_headless(self, headless: bool) -> None:
+        """Say whether the prompts that follow were sent by a program."""
+        self.at.outsider = headless and not self.options.trust_headless
+
+    def set_sender(self, sender: str) -> None:
+        """Say who wrote the prompts that follow. Where several do, only `owner_ids` are `user`."""
+        at, owners = self.at, self.options.owner_ids
+        if not sender or owners:
+            at.outsider = bool(sender) and sender not in owners
+            return
+        first = at.senders.setdefault(at.session, digest(sender))
+        at.outsider = first != digest(sender)
+        if at.outsider and first:
+            at.senders[at.session] = 0
+            for draft in self.batch.drafts:
+                own = draft.session == at.session and draft.key in self._held
+                if own and draft.source is Source.USER:
+                    draft.source = Source.EXTERNAL
 
     def identify(self, name: str, *, shared: bool = True) -> None:
         """Give the record's id. `shared` says that sessions may hold copies of one another's."""
@@ -151,12 +203,15 @@ class Log:
             at.own[at.session] = text.lstrip().startswith(OWN_REQUEST)
             if at.own[at.session]:
                 self._disown()
+        if source is Source.USER and at.outsider:
+            source = Source.EXTERNAL
         if source is Source.ASSISTANT:
             self.last_reply = text
         self._add(source, EventKind.MESSAGE, text)
 
     def call(self, call_id: str, tool: str, arguments: Any) -> None:
-        call = describe_call(tool, arguments, self.at.cwd, self.memory)
+        call = self._describe(tool, arguments)
+        self.at.fetched = [*self.at.fetched, *call.downloads][-_OPEN_CALLS:]
         source = Source.INJECTED if call.memory_use else Source.ASSISTANT
         draft = self._add(source, EventKind.CALL, call.text or tool or "call", call_id)
         draft.tool, draft.memory_use, draft.memory_path = tool, call.memory_use, call.memory_path
@@ -168,12 +223,16 @@ class Log:
             self._calls.pop(oldest := next(iter(calls)), None)
             del calls[oldest]
 
+    def _describe(self, tool: str, arguments: Any) -> Call:
+        at = self.at
+        return describe_call(tool, arguments, at.cwd, self.memory, self.options, at.fetched)
+
     def tool_of(self, call_id: str) -> str:
         return self.at.calls[call_id][0] if call_id in self.at.calls else ""
 
     def source_of(self, call_id: str) -> Source:
         """The source that a result of this call gets."""
-        return Source(self.at.calls[call_id][1]) if call_id in self.at.calls else Source.TOOL
+        return Source(self.at.calls[call_id][1]) if call_id in self.at.calls else Source.EXTERNAL
 
     def result(
         self,
@@ -188,12 +247,13 @@ class Log:
         if known := self.at.calls.get(call_id):
             (tool, usual, use, call_key), call = known, self._calls.get(call_id)
         else:
-            call = describe_call(tool, None, self.at.cwd, self.memory)
+            call = self._describe(tool, None)
             usual, use, call_key = call.result, call.memory_use, 0
         (source, text), *reminders = result_pieces(text, source or Source(usual))
         if source is Source.TOOL:
             text, recalled = self.memory.apart(text, self.at.cwd)
-            reminders += [(Source.INJECTED, recalled)] if recalled else []
+            text, foreign = split_matches(text, self.at.cwd)
+            reminders += [(Source.INJECTED, recalled), (Source.EXTERNAL, foreign)]
         if text and not text.isspace():
             draft = self._add(Source.INJECTED if use else source, EventKind.RESULT, text, call_id)
             draft.tool, draft.error, draft.memory_use, draft.call_key = tool, error, use, call_key
@@ -247,10 +307,12 @@ class Log:
         brief = self.unique and len(text) > 400
         gist = f"{len(text)}{text[:200]}{text[-200:]}" if brief else text
         key, echo = self._keys(f"{kind[0]}\0{call_id}\0{gist}")
-        time = at.time or self.modified
+        time = at.time or self._saved
+        if self.garbled and source in WITNESSES and "\ufffd" in text:
+            source = Source.EXTERNAL
         draft = Draft(
             key, echo, at.session, time, source, kind, text,
-            at.cwd, at.branch, at.format, self.path, at.thread,
+            at.cwd, at.branch, at.format, self.path, at.thread, undated=not at.time,
         )  # fmt: skip
         if key in self._held:
             return draft
@@ -260,5 +322,7 @@ class Log:
             at.thread = key
         if not at.own.get(at.session):
             self.batch.drafts.append(draft)
+            if draft.undated and len(self._undated) < _OPEN_CALLS:
+                self._undated.append(draft)
             self.batch.characters += len(text) + 500
         return draft

@@ -59,6 +59,14 @@ def parse(line: bytes) -> Any:
         raise BadInputError(_not_json(error)) from None
 
 
+def _is_utf8(line: bytes) -> bool:
+    try:
+        line.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
 def _not_json(error: ValueError) -> str:
     cause = error.msg if isinstance(error, json.JSONDecodeError) else "a number is too long"
     return f"it is not valid JSON ({cause.removesuffix(' at').lower()})"
@@ -83,6 +91,8 @@ class Lines:
         self.offset, self.number = offset, number
         self.waiting = False
         """The last line is only half written."""
+        self.garbled = False
+        """Some bytes so far were not UTF-8."""
 
     @property
     def place(self) -> str:
@@ -105,6 +115,7 @@ class Lines:
                         return
                     self._report(self.place, str(error))
                 else:
+                    self.garbled = self.garbled or not _is_utf8(line)
                     yield record
             elif line.strip(_PADDING):
                 self._report(self.place, "it is not a JSON object")
@@ -126,7 +137,9 @@ class Items:
 
     def __init__(self, stream: Stream, report: Report, is_item: Callable[[Any], bool]) -> None:
         self._stream, self._report, self._is_item = stream, report, is_item
-        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._decoder = codecs.getincrementaldecoder("utf-8")()
+        self.garbled = False
+        """Some bytes so far were not UTF-8."""
         self._text, self._at = "", 0
         self._number = self._lines = 0
         self._in_list = False
@@ -164,7 +177,12 @@ class Items:
     def _more(self, size: int = MB) -> bool:
         chunk = self._stream.read(size)
         self._lines += self._text.count("\n", 0, self._at)
-        self._text, self._at = self._text[self._at :] + self._decoder.decode(chunk, not chunk), 0
+        try:
+            text = self._decoder.decode(chunk, not chunk)
+        except UnicodeDecodeError:
+            self.garbled, self._decoder.errors = True, "replace"
+            text = self._decoder.decode(chunk, not chunk)
+        self._text, self._at = self._text[self._at :] + text, 0
         return bool(chunk)
 
     def _skip_gap(self) -> bool:

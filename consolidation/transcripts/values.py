@@ -1,21 +1,14 @@
-"""Take text, times and objects out of records whose shapes cannot be trusted."""
+"""Take text and objects out of records whose shapes cannot be trusted."""
 
-import re
-import warnings
-from datetime import UTC, datetime
+import json
+from pathlib import Path
 from typing import Any
 
 import orjson
 
 Record = dict[str, Any]
-SECOND = 1_000_000
-"""Times are carried as microseconds since 1970."""
 
-_LATEST = 7_258_118_400 * SECOND  # The year 2200.
-_NUMBER = re.compile(r"\d{9,}(?:\.\d*)?")
 _MEDIA = {"image", "input_image", "image_url", "input_audio", "audio", "image_asset_pointer"}
-_ZONE_HOURS = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
-_ZONE_HOURS |= {"CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
 
 
 def record(value: Any) -> Record:
@@ -82,32 +75,9 @@ def decoded(arguments: Any) -> Any:
     return arguments
 
 
-def moment(value: Any) -> int | None:
-    """A time in any common spelling, or since 1970 in any unit. No zone means UTC."""
+def json_file(file: Path) -> Any:
+    """The value that a small file holds. None if it is missing or is not JSON."""
     try:
-        if isinstance(value, str) and not _NUMBER.fullmatch(value):
-            time = _spelled(value)
-            seconds = (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
-        else:
-            seconds = float(value)
-            for _ in ("milliseconds", "microseconds", "nanoseconds"):
-                seconds = seconds / 1000 if seconds > 1e11 else seconds
-        micros = round(seconds * SECOND)
-    except (TypeError, ValueError, ArithmeticError):
+        return json.loads(file.read_text("utf-8-sig", "replace"))
+    except (OSError, ValueError, RecursionError):
         return None
-    return micros if SECOND < micros < _LATEST else None
-
-
-def _spelled(value: str) -> datetime:
-    try:
-        return datetime.fromisoformat(value)
-    except ValueError:
-        if len(value) > 80 or not re.search(r"\d{4}", value):
-            raise
-    from dateutil import parser
-
-    # dateutil reads "GMT+2" as POSIX does, two hours west. Logs mean east.
-    value = re.sub(r"(?:GMT|UTC)(?=[+-]\d)|\(.*\)", "", value.upper())
-    zones = {name: hours * 3600 for name, hours in _ZONE_HOURS.items()}
-    with warnings.catch_warnings(action="ignore"):
-        return parser.parse(value, default=datetime.min, tzinfos=zones)  # noqa: DTZ901

@@ -5,6 +5,7 @@ import uuid
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from consolidation.options import Options
 from consolidation.transcripts.memory_paths import MemoryPaths
 from consolidation.transcripts.reading import Reader
 
@@ -41,8 +42,9 @@ def append(path, data):
 class Reading:
     """The readers' output for some files, with no store behind it."""
 
-    def __init__(self, *paths, memory=Path("/home/dev/notes")):
-        deliveries = list(Reader(MemoryPaths([memory])).read([(path, None) for path in paths]))
+    def __init__(self, *paths, memory=Path("/home/dev/notes"), **options):
+        reader = Reader(MemoryPaths([memory]), Options(**options))
+        deliveries = list(reader.read([(path, None) for path in paths]))
         self.drafts = [draft for each in deliveries for draft in each.batch.drafts]
         self.problems = [problem.message for each in deliveries for problem in each.problems]
         self._rewound = {k: v for each in deliveries for k, v in each.batch.rewound.items()}

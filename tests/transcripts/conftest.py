@@ -9,7 +9,7 @@ from tests.support.transcripts import Reading, save
 @pytest.fixture
 def read(tmp_path):
     """What the readers make of some data. It is quick, since nothing is stored."""
-    return lambda data, name="file.jsonl": Reading(save(tmp_path / name, data))
+    return lambda data, name="file.jsonl", **keys: Reading(save(tmp_path / name, data), **keys)
 
 
 class Store:

@@ -90,8 +90,13 @@ def test_a_known_format_that_gives_no_messages_is_listed(read):
     assert "gives no messages" in read(records).problems[0]
 
 
-def test_bytes_that_are_not_utf8_cost_only_themselves(read):
-    assert read(FIRST.replace(b"One.", b"caf\xe9")).said("user") == ["caf\ufffd"]
+@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman"])
+@pytest.mark.parametrize("shape", ["%s\n%s\n", "[%s,\n%s]"])
+def test_a_message_that_is_not_utf8_is_listed_and_is_no_evidence(read, encoding, shape):
+    turns = tuple(f'{{"role": "user", "content": "Ask {name}."}}' for name in ("Zoë", "Ann"))
+    reading = read((shape % turns).encode(encoding))
+    assert reading.events == [("external", "Ask Zo\ufffd."), ("user", "Ask Ann.")]
+    assert "Save it as UTF-8" in reading.problems[0]
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, zstandard.compress])
@@ -115,7 +120,7 @@ def test_nesting_up_to_the_limit_is_read(read):
     arguments = "deep"
     for _ in range(limits.NESTING - 10):
         arguments = {"a": arguments}
-    reading = read(claude(*use("Tool", arguments, "Done.")))
+    reading = read(claude(*use("Edit", arguments, "Done.")))
     assert (reading.said("tool"), reading.problems) == (["Done."], [])
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import zstandard
 
-from consolidation.transcripts.values import moment
+from consolidation.transcripts.times import moment
 from tests.support.transcripts import ASKED, SEEN, START, TOLD, samples, save
 
 SAMPLES = samples()

@@ -122,7 +122,7 @@ def test_hidden_context_in_a_split_chatgpt_export_is_not_the_users(store):
         "conversations-000.json", [chatgpt(("user", context), ("user", "Recalled.", hidden))]
     )
     store.save("conversations-001.json", [chatgpt(("user", "Hi.", {"metadata": None}), name="c2")])
-    assert (store.ingest().sessions, store.ingest().problems) == (2, [])
+    assert (store.ingest().sessions, store.ingest().problems) == (1, [])
     assert [event.text for event in store.events() if event.source == "user"] == ["Hi."]
 
 

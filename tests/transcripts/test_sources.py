@@ -202,7 +202,7 @@ def test_a_reused_call_id_means_the_nearest_call(read):
             said("tool", output, tool_call_id="c1"),
         ]
 
-    reading = read([*exchange("web_search", "A"), *exchange("lookup", "B")], "c.json")
+    reading = read([*exchange("web_search", "A"), *exchange("shell", "B")], "c.json")
     assert reading.events == [("external", "A"), ("tool", "B")]
 
 

@@ -3,11 +3,15 @@
 from typing import Any, Protocol
 
 from consolidation.transcripts.formats import (
+    antigravity,
     atif,
     chatgpt,
     claude_ai,
     claude_code,
+    cline,
     codex,
+    copilot,
+    cursor,
     gemini,
     lines,
     messages,
@@ -32,6 +36,10 @@ _IN_ORDER: tuple[Format, ...] = (
     claude_code,
     codex,
     pi,
+    copilot,
+    antigravity,
+    cursor,
+    cline,
     chatgpt,
     claude_ai,
     atif,
@@ -40,6 +48,8 @@ _IN_ORDER: tuple[Format, ...] = (
 )
 FORMATS = {module.NAME: module for module in _IN_ORDER}
 """The first that claims a record reads the file, so the loosest signatures come last."""
+FILED_TOGETHER = {codex.NAME, copilot.NAME, antigravity.NAME, cline.NAME}
+"""The formats whose agents keep all projects' sessions in one folder."""
 
 
 def format_of(entry: Record) -> str:

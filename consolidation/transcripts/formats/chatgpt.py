@@ -2,8 +2,9 @@
 
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.log import Log
+from consolidation.transcripts.times import moment
 from consolidation.transcripts.trees import read_tree
-from consolidation.transcripts.values import Record, moment, record, string, text_of, word
+from consolidation.transcripts.values import Record, record, string, text_of, word
 
 NAME = "chatgpt"
 

@@ -3,8 +3,9 @@
 from consolidation.transcripts.blocks import read_block
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.log import Log
+from consolidation.transcripts.times import moment
 from consolidation.transcripts.trees import read_tree
-from consolidation.transcripts.values import Record, blocks, moment, records, string, word
+from consolidation.transcripts.values import Record, blocks, records, string, word
 
 NAME = "claude-ai"
 

@@ -6,13 +6,14 @@ from consolidation.transcripts.blocks import read_content, result_text
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.harness import result_pieces, user_pieces
 from consolidation.transcripts.log import Log, digest
-from consolidation.transcripts.values import Record, blocks, record, string, text_of, word
+from consolidation.transcripts.values import Record, blocks, record, records, string, text_of, word
 
 NAME = "claude-code"
 
 _METADATA = {"summary", "file-history-snapshot", "queue-operation", "last-prompt", "ai-title"}
 _METADATA |= {"permission-mode", "mode", "pr-link", "custom-title", "agent-name", "progress"}
-_NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
+_NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "planContent")
+_PROGRAMS = re.compile(r"sdk|mcp|action")
 _REJECTED = re.compile(
     r"(?:<tool_use_error>|Error: )?(?:The user doesn't want to (?:proceed|take this action)"
     r"|Permission for this (?:tool use|action) was denied|\[Request interrupted by user)"
@@ -43,6 +44,10 @@ def read(entry: Record, log: Log) -> None:
     at.cwd = string(entry.get("cwd")) or at.cwd
     at.branch = string(entry.get("gitBranch", at.branch))
     at.delegated = bool(entry.get("isSidechain") or entry.get("parent_tool_use_id"))
+    if entry.get("promptSource") == "typed" or record(entry.get("origin")).get("kind") == "human":
+        log.set_headless(False)
+    elif started_by := word(entry.get("entrypoint") or entry.get("promptSource")):
+        log.set_headless(bool(_PROGRAMS.search(started_by)))
     log.date(entry.get("timestamp"))
     log.identify(string(entry.get("uuid")))
     if kind == "assistant":
@@ -57,6 +62,9 @@ def read(entry: Record, log: Log) -> None:
         if attached.get("type") == "queued_command":
             typed = attached.get("commandMode", "prompt") == "prompt" and _is_typed(attached)
             _queued(text_of(attached.get("prompt")), "attachment", log, typed=typed)
+        elif attached.get("type") == "relevant_memories":
+            for recalled in records(attached.get("memories")):
+                log.call("", "memory_recall", {"path": string(recalled.get("path"))})
     elif entry.get("operation") == "remove" and entry.get("reason") == "absorbed_mid_turn":
         _queued(text_of(entry.get("content")), "queue", log, typed=True)
 
@@ -92,7 +100,7 @@ def _note_prompt(entry: Record, text: str, log: Log) -> None:
     Any other jump in the tree proves nothing: some versions write a stale parent after a resume.
     """
     state, uuid = log.at.state, string(entry.get("uuid"))
-    typed = any(source is Source.USER for source, _ in user_pieces(text))
+    typed = any(source is not Source.INJECTED for source, _ in user_pieces(text))
     if not typed or not uuid or "parentUuid" not in entry:
         return
     siblings = state.setdefault(f"under {log.at.session} {string(entry['parentUuid'])}", {})

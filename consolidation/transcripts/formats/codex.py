@@ -7,12 +7,11 @@ from consolidation.transcripts.blocks import read_result
 from consolidation.transcripts.events import OWN_REQUEST, Source
 from consolidation.transcripts.harness import user_pieces
 from consolidation.transcripts.log import Log, digest
+from consolidation.transcripts.times import SECOND, moment
 from consolidation.transcripts.values import (
-    SECOND,
     Record,
     blocks,
     decoded,
-    moment,
     output_of,
     record,
     string,
@@ -26,6 +25,7 @@ _ENVELOPES = {"session_meta", "turn_context", "response_item", "event_msg", "com
 _CALLS = {"function_call", "custom_tool_call", "local_shell_call", "web_search_call"}
 _SPOKEN = {"user_message": "user", "usermessage": "user"}
 _SPOKEN |= {"agent_message": "assistant", "agentmessage": "assistant"}
+_PROGRAMS = ("codex_exec", "codex_sdk_ts", "codex_python_sdk")
 _REQUEST = "## My request for Codex:"
 _CWD = re.compile(r"<cwd>(.*?)</cwd>|Current working directory: (.*)")
 _FAILED = re.compile(r"^(?:(?:Process exited with code|Exit code:) -?[1-9]|Script failed)", re.M)
@@ -77,6 +77,7 @@ def _meta(meta: Record, written: Any, log: Log) -> None:
     root = string(meta.get("session_id"))
     log.begin((subagent and (root if root and root != thread else spawner)) or thread)
     log.at.state.update(id=thread, parent=parent, forked=bool(parent), subagent=subagent)
+    log.set_headless(meta.get("source") in ("exec", "mcp") or meta.get("originator") in _PROGRAMS)
     log.at.lineage = parent or thread
     log.at.cwd, log.at.branch = (
         string(meta.get("cwd")),
@@ -95,7 +96,7 @@ def _place_in_time(written: Any, payload: Record, log: Log) -> None:
         state["replay"] = 0 if own_turn or (time or last) - last > _REPLAY_GAP else time or last
     replaying = bool(state.get("replay"))
     if not replaying:
-        log.at.time = time or log.at.time
+        log.date(written)
     log.at.delegated = bool(state.get("ancestor_is_subagent" if replaying else "subagent"))
     log.identity = str(log.at.time)
     log.owner = "" if log.at.time else log.at.session
@@ -150,7 +151,9 @@ def _message(role: str, content: Any, log: Log) -> None:
         if heading and not text.startswith(OWN_REQUEST):
             log.say(Source.INJECTED, preamble)
             text = request.strip()
-        typed = typed or any(who is Source.USER and words for who, words in user_pieces(text))
+        typed = typed or any(
+            who is not Source.INJECTED and words for who, words in user_pieces(text)
+        )
         log.user(text)
     if typed:
         log.at.state.setdefault("turns", []).append(start)

@@ -1,10 +1,12 @@
 """Gemini CLI chats: one JSON document, or a log of changes to it."""
 
 import re
+from bisect import bisect
 from pathlib import PurePath
 
 from consolidation.transcripts.blocks import read_result
 from consolidation.transcripts.events import Source
+from consolidation.transcripts.harness import user_pieces
 from consolidation.transcripts.log import Log, digest
 from consolidation.transcripts.values import (
     Record,
@@ -21,6 +23,7 @@ NAME = "gemini-cli"
 
 _FILES_FOLLOW = "--- Content from referenced files ---"
 _WORKSPACE = re.compile(r"Workspace Directories:\**\s*- (.+)|working in the directory: (.+)")
+_MASKED = "<tool_output_masked>"
 _UUID = re.compile(r"[0-9a-f-]{36}")
 
 
@@ -36,6 +39,8 @@ def read(entry: Record, log: Log) -> None:
     if "$rewindTo" in entry:
         if first := seen.get(string(entry["$rewindTo"])):
             log.rewind(first["start"])
+    elif "$patch" in entry:
+        _patch(record(entry["$patch"]), log)
     elif "$set" in entry:
         _reset(records(record(entry["$set"]).get("messages")), log)
     else:
@@ -65,7 +70,33 @@ def _reset(messages: list[Record], log: Log) -> None:
             _message(message, log)
 
 
-def _message(message: Record, log: Log) -> None:
+def _patch(patch: Record, log: Log) -> None:
+    seen = log.at.state
+    for update in (patch, *records(patch.get("updates"))):
+        known = seen.get(string(update.get("id")), {})
+        if "content" in update and "kind" in known:
+            _message(update | {"type": known["kind"], "toolCalls": []}, log, revised=True)
+        for call in records(update.get("toolCalls")) if known else ():
+            if _MASKED not in str(call.get("result")):
+                log.identify(string(update["id"]))
+                _results(call, log)
+    listed = patch.get("removeIds")
+    removed = {string(name) for name in listed} & seen.keys() if isinstance(listed, list) else set()
+    live = [name for name, known in seen.items() if not known.get("removed")]
+    prompts = [name for name in live if seen[name].get("typed")]
+    # A compaction drops the conversation's start, and what it drops was still said.
+    summarised = any(seen[name].get("summary") for name in live if name not in removed)
+    compacted = bool(prompts) and prompts[0] in removed and (summarised or len(prompts) > 1)
+    starts = sorted({log.mark, *(known["start"] for known in seen.values())})
+    for name in removed:
+        known = seen[name]
+        known["removed"] = True
+        if not compacted and known["words"][1] + known.get("calls", 0) > known["start"]:
+            log.rewind(known["start"], starts[min(bisect(starts, known["start"]), len(starts) - 1)])
+            log.rewind(*known["words"])
+
+
+def _message(message: Record, log: Log, *, revised: bool = False) -> None:
     kind, name = word(message.get("type")), string(message.get("id"))
     if kind not in ("user", "gemini"):
         log.unknown += kind not in ("info", "error", "warning")
@@ -74,18 +105,32 @@ def _message(message: Record, log: Log) -> None:
     log.identify(name)
     parts = [part for part in blocks(message.get("content")) if not part.get("thought")]
     start, earlier = log.mark, log.at.state.get(name)
+    said = digest(text_of(parts))
+    if revised and earlier:
+        if earlier["said"] == said:
+            return
+        log.identity += f" {said}"  # Parts that stay the same are said anew.
     if kind == "user":
         _user(parts, log)
     else:
         log.say(Source.ASSISTANT, text_of(parts))
-    said = digest(text_of(parts))
     if earlier and earlier["said"] != said:
         log.rewind(*earlier["words"])
     if name and (not earlier or earlier["said"] != said):
         first = earlier["start"] if earlier else start
-        log.at.state[name] = {"start": first, "said": said, "words": [start, log.mark]}
+        pieces = user_pieces(text_of(parts)) if kind == "user" else []
+        log.at.state[name] = (earlier or {}) | {
+            "start": first,
+            "said": said,
+            "words": [start, log.mark],
+            "kind": kind,
+            "typed": any(source is Source.USER for source, _ in pieces),
+            "summary": "<state_snapshot>" in text_of(parts),
+        }
     for call in records(message.get("toolCalls")):
-        _call(call, log)
+        log.call(string(call.get("id")), string(call.get("name")), call.get("args"))
+        _results(call, log)
+        log.at.state.get(name, {})["calls"] = 1
 
 
 def _user(parts: list[Record], log: Log) -> None:
@@ -103,9 +148,8 @@ def _user(parts: list[Record], log: Log) -> None:
         attached = bool(marker)
 
 
-def _call(call: Record, log: Log) -> None:
+def _results(call: Record, log: Log) -> None:
     call_id = string(call.get("id"))
-    log.call(call_id, string(call.get("name")), call.get("args"))
     for part in blocks(call.get("result")):
         response = record(record(part.get("functionResponse")).get("response"))
         output = response.get("output", response.get("error", response or part.get("text")))

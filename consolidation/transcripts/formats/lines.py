@@ -3,7 +3,8 @@
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.formats.messages import ROLES, read_message, time_of
 from consolidation.transcripts.log import Log, digest
-from consolidation.transcripts.values import Record, moment, output_of, string, text_of, word
+from consolidation.transcripts.times import moment
+from consolidation.transcripts.values import Record, output_of, string, text_of, word
 
 NAME = "lines"
 
@@ -27,6 +28,8 @@ def read(entry: Record, log: Log) -> None:
     at.cwd = string(entry.get("cwd")) or at.cwd
     at.branch = string(entry.get("branch")) or at.branch
     log.date(time_of(entry))
+    if source is Source.USER:
+        log.set_sender(string(entry.get("sender")))
     name, text = string(entry.get("id")), entry.get("text", entry.get("content"))
     if not (stamp := moment(time_of(entry))) and not name:
         # With no time and no id, a line is known by all that its session said before it.
@@ -38,7 +41,10 @@ def read(entry: Record, log: Log) -> None:
         at.calls.pop("", None)
         if entry.get("input") is not None:
             log.call("", tool, entry["input"])
-        log.result("", output_of(text), error=entry.get("error") is True, tool=tool)
+        # With nothing else to go by, the writer's choice of `tool` over `external` decides.
+        declared = None if tool or at.calls.get("") else Source.TOOL
+        failed = entry.get("error") is True
+        log.result("", output_of(text), error=failed, tool=tool, source=declared)
     elif source in (Source.EXTERNAL, Source.INJECTED):
         log.say(source, text_of(text))
     else:

@@ -5,7 +5,8 @@ import re
 from consolidation.transcripts.blocks import read_content, read_observation, result_text
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.log import Log
-from consolidation.transcripts.values import Record, moment, record, records, string, text_of, word
+from consolidation.transcripts.times import moment
+from consolidation.transcripts.values import Record, record, records, string, text_of, word
 
 NAME = "messages"
 
@@ -65,6 +66,8 @@ def read(entry: Record, log: Log) -> None:
 
 def _read_dated(message: Record, log: Log) -> None:
     log.identity = str(moment(time_of(message)) or "")
+    if ROLES.get(word(message.get("role"))) is Source.USER:
+        log.set_sender(string(message.get("name")))
     read_message(message, log)
 
 

@@ -28,6 +28,13 @@ _AUTOMATIC = re.compile(
     r"A new session was started via|Pre-compaction memory flush|\[Subagent (?:Context|Task)\]"
     r"|\[(?:System Message|Inter-session message|Internal task)|A scheduled reminder has been"
 )
+_GROUP = re.compile(
+    r'''"is_group_chat":\s*true|"group_(?:subject|channel)"|"chat_type":\s*"(?:group|channel)"'''
+    r"|^Chat history|^\[\w+ [^\]\n]*(?:#|\b(?i:group|guild|channel)\b|id:-\d|@g\.us)",
+    re.MULTILINE,
+)
+_SENDER = re.compile(r'"sender_id":\s*"([^"]+)"|"sender":\s*\{\s*"id":\s*"([^"]+)"')
+_OTHERS_WORDS = re.compile(r"<<<EXTERNAL_UNTRUSTED_CONTENT|\[Chat messages since your last reply")
 
 
 def claims(entry: Record) -> bool:
@@ -107,6 +114,22 @@ def _user(message: Record, log: Log) -> None:
         if relayed or _AUTOMATIC.match(words) or "[cron:" in text[:done]:
             log.say(Source.INJECTED, text)
             continue
+        _set_sender(message, text[:done], log)
+        log.at.outsider = log.at.outsider or bool(_OTHERS_WORDS.search(words))
         if "\n" in text[:done].strip() or "<" in text[:done]:
             log.say(Source.INJECTED, text[:done])
         log.user(words)
+
+
+def _set_sender(message: Record, wrapping: str, log: Log) -> None:
+    """In a group chat, a sender is the owner only if OpenClaw or the settings say so."""
+    at, details = log.at, message | record(message.get("__openclaw"))
+    at.state["group"] = bool(at.state.get("group") or _GROUP.search(wrapping))
+    wrapped, named = _SENDER.search(wrapping), string(details.get("senderId"))
+    sender = named or (wrapped[1] or wrapped[2] if wrapped else "")
+    if sender in log.options.owner_ids or details.get("senderIsOwner") is True:
+        at.outsider = False
+    elif at.state["group"] or details.get("senderIsOwner") is False:
+        at.outsider = True
+    else:
+        log.set_sender(named)

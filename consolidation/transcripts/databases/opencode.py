@@ -1,0 +1,88 @@
+"""OpenCode's `opencode.db`, in the tables of version 2 or of version 1.2."""
+
+from collections.abc import Iterator
+
+from consolidation.transcripts.databases.sqlite import Database, StoredSession, ancestor, json_value
+from consolidation.transcripts.events import Source
+from consolidation.transcripts.log import Log
+from consolidation.transcripts.values import Record, output_of, record, records, string, word
+
+NAME = "opencode"
+_NEW, _OLD = {"session_v2", "session_message"}, {"session", "message", "part"}
+TABLES = frozenset(_NEW | _OLD)
+FILED_TOGETHER = True
+
+_PARTS = "FROM message m JOIN part p ON p.message_id = m.id"
+
+
+def claims(db: Database) -> bool:
+    return db.tables >= _NEW or (db.tables >= _OLD and "directory" in db.columns("session"))
+
+
+def sessions(db: Database) -> Iterator[StoredSession]:
+    revisions: dict[str, Record] = {}
+    if db.tables >= _OLD:
+        updated = "p.time_updated" if "time_updated" in db.columns("part") else "p.rowid"
+        query = f"SELECT m.session_id AS id, count(*), max({updated}) {_PARTS} GROUP BY 1"
+        revisions |= {row["id"]: row for row in db.rows(query)}
+    if db.tables >= _NEW:
+        query = "SELECT session_id AS id, count(*), max(time_updated) AS v2 FROM session_message"
+        revisions |= {row["id"]: row for row in db.rows(f"{query} GROUP BY 1")}
+    listed = db.by_id("session") | db.by_id("session_v2")
+    parents = {name: string(row.get("parent_id")) for name, row in listed.items()}
+    for name, row in listed.items():
+        if revision := revisions.get(name):
+            details = {"root": ancestor(parents, name), "v2": "v2" in revision}
+            details["revert"] = row.get("revert")
+            cwd = string(row.get("directory"))
+            yield StoredSession(string(name), (revision, row.get("revert")), cwd, details)
+
+
+def rows(db: Database, session: StoredSession) -> list[Record]:
+    if session.details["v2"]:
+        return db.rows(
+            "SELECT * FROM session_message WHERE session_id = ? ORDER BY seq", session.id
+        )
+    return db.rows(
+        f"SELECT m.id, m.time_created, m.data, p.data AS part {_PARTS} WHERE m.session_id = ? "
+        "ORDER BY m.time_created, m.id, p.id",
+        session.id,
+    )
+
+
+def read(row: Record, session: StoredSession, log: Log) -> None:
+    message, at, start = record(json_value(row.get("data"))), log.at, log.mark
+    at.session, at.delegated = (
+        string(session.details["root"]),
+        session.details["root"] != session.id,
+    )
+    log.date(row.get("time_created"))
+    log.identify(string(row.get("id")), shared=False)
+    role = word(row.get("type") or message.get("role"))
+    parts = [record(json_value(row["part"]))] if "part" in row else records(message.get("content"))
+    for part in parts or [{"type": "text", "text": message.get("text")}]:
+        if part.get("type") == "tool":
+            _tool(part, log)
+        elif part.get("type") == "text":
+            made_up = part.get("synthetic") or part.get("ignored") or message.get("summary") is True
+            _text("" if made_up else role, string(part.get("text")), log)
+    undone_from = record(json_value(session.details["revert"])).get("messageID")
+    at.state["undone"] = at.state.get("undone") or undone_from == row.get("id")
+    log.rewind(start, rewound=at.state["undone"])
+
+
+def _text(role: str, text: str, log: Log) -> None:
+    if role == "user":
+        log.user(text)
+    else:
+        log.say(Source.ASSISTANT if role == "assistant" else Source.INJECTED, text)
+
+
+def _tool(part: Record, log: Log) -> None:
+    state, call_id = record(part.get("state")), string(part.get("callID") or part.get("id"))
+    if state.get("status") not in ("completed", "error"):
+        return
+    log.call(call_id, string(part.get("tool") or part.get("name")), state.get("input"))
+    failed = state["status"] == "error" or bool(record(state.get("metadata")).get("exit"))
+    output = state.get("output") or state.get("content") or state.get("error")
+    log.result(call_id, output_of(output), error=failed)

@@ -1,0 +1,112 @@
+"""Open an agent's SQLite database: read-only, beside its writer, and blind to other tables."""
+
+import sqlite3
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from consolidation.transcripts import limits
+from consolidation.transcripts.discovery import write_ahead_log
+from consolidation.transcripts.limits import BadInputError
+from consolidation.transcripts.records import parse
+from consolidation.transcripts.values import Record
+
+_MAGIC = b"SQLite format 3\0"
+_WAL_MODE = b"\2"
+_WAIT_SECONDS = 5
+
+
+class DatabaseError(BadInputError):
+    """The database is locked or damaged, or its tables are not as expected."""
+
+
+@dataclass(frozen=True)
+class StoredSession:
+    """A session as its database lists it."""
+
+    id: str
+    revision: object
+    """Changes whenever its messages do."""
+    cwd: str = ""
+    details: Record = field(default_factory=dict)
+    unreadable: str = ""
+    """Why its messages cannot be read, if they cannot."""
+
+
+class Database:
+    """A connection on which SQLite itself refuses all but a SELECT from the allowed tables."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        connection.text_factory = lambda data: data.decode(errors="replace")
+        connection.row_factory = sqlite3.Row
+        listed = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+        self.tables = {name for (name,) in listed}
+        self.allow(())
+
+    def allow(self, tables: Collection[str]) -> None:
+        def authorize(action: int, table: str | None, *_: str | None) -> int:
+            harmless = action in (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION)
+            allowed = harmless or (action == sqlite3.SQLITE_READ and table in tables)
+            return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
+
+        self._connection.set_authorizer(authorize)
+
+    def rows(self, query: str, *values: object) -> list[Record]:
+        """All rows at once, so that no lock is held while they are worked on."""
+        return [dict(row) for row in self._connection.execute(query, values).fetchall()]
+
+    def by_id(self, table: str, key: str = "id") -> dict[Any, Record]:
+        """The rows of a table that only some versions have."""
+        rows = self.rows(f"SELECT * FROM {table}") if table in self.tables else []
+        return {row.get(key): row for row in rows}
+
+    def columns(self, table: str) -> set[str]:
+        described = self._connection.execute(f"SELECT * FROM {table} LIMIT 0").description
+        return {column[0] for column in described}
+
+
+def is_database(path: Path) -> bool:
+    return _header(path).startswith(_MAGIC)
+
+
+@contextmanager
+def open_database(path: Path) -> Iterator[Database]:
+    """Raises `DatabaseError` for any fault of SQLite's, in the caller's block too."""
+    # With no log there is no writer, and SQLite would leave a new log in the agent's folder.
+    closed = _header(path)[18:19] == _WAL_MODE and not write_ahead_log(path).exists()
+    address = f"{path.absolute().as_uri()}?mode=ro&immutable={int(closed)}"
+    try:
+        with closing(
+            sqlite3.connect(address, _WAIT_SECONDS, check_same_thread=False, uri=True)
+        ) as connection:
+            yield Database(connection)
+    except sqlite3.Error as error:
+        raise DatabaseError(
+            f"The database cannot be read: {error}. It is tried next time."
+        ) from None
+
+
+def json_value(cell: Any) -> Any:
+    """The JSON in a cell, or None in an empty one. Raises `BadInputError` for anything else."""
+    if not cell:
+        return None
+    if isinstance(cell, str | bytes) and len(cell) > limits.RECORD_BYTES:
+        raise BadInputError(f"it is over {limits.RECORD_BYTES // limits.MB} MB")
+    return parse(cell if isinstance(cell, bytes) else str(cell).encode())
+
+
+def ancestor(parents: dict[str, str], session: str) -> str:
+    """The session that started a subagent, through any number of subagents between."""
+    for _ in parents:
+        if not parents.get(session):
+            break
+        session = parents[session]
+    return session
+
+
+def _header(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(20)
