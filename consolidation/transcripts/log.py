@@ -127,8 +127,8 @@ class Log:
         self.last_reply = ""
         self.unknown = 0
         """How many records were of a type that the format does not know."""
-        self.misdated = 0
-        """How many times could not be read, or lay in the future."""
+        self.misdated = False
+        """A time could not be read, or lay in the future."""
         self.garbled = False
         """The file has bytes that are not UTF-8, so a text with U+FFFD is not what was said."""
         self._undated: list[Draft] = []
@@ -155,7 +155,7 @@ class Log:
             return
         time = moment(value)
         if not time or time > self._now + DAY:  # A local time with no zone may be hours ahead.
-            self.misdated += 1
+            self.misdated = True
             return
         self.at.time = time
         while self._undated:

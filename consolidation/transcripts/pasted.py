@@ -33,7 +33,8 @@ _INTRODUCTION = re.compile(
 _QUOTED_LINES = re.compile(r"(?:^[ \t]{0,3}>(?:[ >][^\n]*)?(?:\n|\Z))+", re.MULTILINE)
 _FENCES = {"```": "```", '"""': '"""', "---\n": "\n---", '"': '"', "“": "”"}
 _FENCE_BEFORE = re.compile(r'(```|"""|---\n)\w*\s*\Z')
-_MOST = 100
+_MOST = 20
+"""After this many pasted parts, the rest of a turn is taken for one."""
 
 
 def split_pasted(text: str) -> Iterator[tuple[Source, str]]:

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 import orjson
 
 from consolidation.options import Options
-from consolidation.tally import Problem, counted
+from consolidation.tally import Problem
 from consolidation.transcripts import limits
 from consolidation.transcripts.bookmarks import Bookmark, printable, stamp
 from consolidation.transcripts.databases import Schema, schema_of
@@ -45,8 +45,8 @@ _GARBLED = (
     "Save it as UTF-8 to have them read."
 )
 _MISDATED = (
-    "{} not used, being unreadable, ambiguous or in the future. Write times as "
-    "2026-03-10T09:00:00Z, and check the clock of the machine that wrote them."
+    "It has times that are unreadable, ambiguous or in the future, and were not used. "
+    "Write them as 2026-03-10T09:00:00Z, and check the clock of the machine that wrote them."
 )
 
 
@@ -114,8 +114,9 @@ class Reader:
         with open_database(path) as db:
             if not (schema := schema_of(db)):
                 self._problem(path, _NO_SESSIONS)
-            for session in schema.sessions(db) if schema else ():
-                assert schema
+                self._delivery.bookmarks.append(bookmark)
+                return
+            for session in schema.sessions(db):
                 name, revision = str(digest(session.id)), digest(repr(session.revision))
                 if schema.FILED_TOGETHER and not self._is_own(session.cwd):
                     others.add(session.cwd)
@@ -230,7 +231,7 @@ class Reader:
         if log.at.format and log.garbled:
             messages.append(_GARBLED)
         if log.misdated:
-            messages.append(_MISDATED.format(counted(log.misdated, "time was", "times were")))
+            messages.append(_MISDATED)
         for message in messages:
             self._problem(path, f"{member}: {message}" if member else message)
 

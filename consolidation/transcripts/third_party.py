@@ -16,7 +16,7 @@ _INSTALLED_PATH = re.compile(
     rf"(?:^|/)(?:{_INSTALLED})(?:/|$)|^/var/(?:spool/)?mail/|\.(?:eml|emlx|mbox|msg|ics)$", re.I
 )
 _COPIED_PATH = re.compile(rf"(?:^|/)(?:{_COPIED})(?:/|$)", re.I)
-_MATCH_LINE = re.compile(r"^([^\s:]+/[^\s:]+?)(?::|-\d+-).*\n?", re.M)
+_MATCH_LINE = re.compile(r"^([^\s:/]{0,255}/[^\s:]{1,1000}?)(?::|-\d+-).*\n?", re.M)
 _HINT = re.compile(rf"(?:{_INSTALLED}|{_COPIED})/", re.I)
 
 _FETCHES = re.compile(

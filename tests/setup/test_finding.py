@@ -3,19 +3,25 @@
 import hashlib
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 import zstandard
 
+from consolidation.api.ingest import ingest
 from consolidation.config import load_config
 from consolidation.store.database import open_store
 from consolidation.store.events import sessions
+from tests.support import agents
 from tests.support.files import snapshot
 from tests.support.transcripts import gemini, pi, said, save
 
 
 @pytest.fixture
-def found(dream):
+def found(dream, monkeypatch):
+    for name in ("COPILOT_HOME", "CURSOR_CONFIG_DIR", "HERMES_HOME", "CLINE_DIR", "CLINE_DATA_DIR"):
+        monkeypatch.delenv(name, raising=False)
+
     def init():
         done = dream("init")
         assert done.status == 0, done.err
@@ -184,3 +190,25 @@ def test_what_is_left_out_is_shown_with_its_reason_and_no_agent_file_changes(mac
     assert "~/gone (1 session): the directory is gone" in done.out
     assert "-nowhere (1 session): its project's directory is unknown" in done.out
     assert before == (snapshot(machine.claude_home), snapshot(machine.home / "bare"))
+
+
+def test_every_agent_is_found_and_a_project_gets_only_its_own_sessions(machine, found):
+    shop, blog = (machine.repository(name, "AGENTS.md") for name in ("shop", "blog"))
+    for agent in agents.IN_PROJECTS:
+        agent(machine.home, shop, agent.__name__)
+        agent(machine.home, blog, f"other-{agent.__name__}")
+    scope = found()["shop"]
+    assert ingest(scope.with_options(meaning=False)).problems == []
+    assert stored(scope) == {agent.__name__ for agent in agents.IN_PROJECTS}
+    ingest(replace(scope, projects=(shop, blog)).with_options(meaning=False))
+    assert stored(scope) >= {"other-goose", "other-copilot"}
+
+
+def test_an_assistants_database_is_paired_with_its_own_memory(machine, found):
+    folders = {"openclaw": ".openclaw/workspace", "hermes": ".hermes/memories"}
+    databases = {name: getattr(agents, name)(machine.home, "", "s1") for name in folders}
+    for folder in folders.values():
+        save(machine.home / folder / "MEMORY.md", b"- Staging listens on port 8081.\n")
+    assert {name: (scope.memory, scope.transcripts) for name, scope in found().items()} == {
+        name: (machine.home / folder, (databases[name],)) for name, folder in folders.items()
+    }

@@ -134,6 +134,12 @@ def test_a_use_of_memory_is_recorded_with_its_path(read, tool, arguments, expect
     assert {(d.source, d.memory_use, d.memory_path) for d in drafts} == {("injected", *expected)}
 
 
+def test_a_note_that_claude_code_recalls_counts_as_read(read):
+    recalled = {"type": "relevant_memories", "memories": [{"path": "/n/a.md", "content": NOTE}]}
+    (draft,) = read(claude({"type": "attachment", "attachment": recalled})).drafts
+    assert (draft.source, draft.memory_use, draft.memory_path) == ("injected", "read", "/n/a.md")
+
+
 def test_notes_inside_a_commands_output_cannot_confirm_themselves(read):
     output = f"app.py:3:PORT=9000\nCLAUDE.md:7:{NOTE}\n<system-reminder>{NOTE}</system-reminder>"
     reading = read(claude(*use("Bash", {"command": "grep -rn port ."}, output)))
@@ -250,6 +256,20 @@ REWOUND = {
         chat("c", THREE, 3),
     ),
     "gemini-update.jsonl": gemini(chat("a", ONE, 1), chat("b", TWO, 2), chat("b", THREE, 2)),
+    "gemini-removed.jsonl": gemini(
+        chat("a", ONE, 1), chat("b", TWO, 2), chat("c", THREE, 3), {"$patch": {"removeIds": ["b"]}}
+    ),
+    "gemini-patched.jsonl": gemini(
+        chat("a", ONE, 1),
+        chat("b", TWO, 2),
+        {"$patch": {"updates": [{"id": "b", "content": THREE}]}},
+    ),
+    "gemini-compacted.jsonl": gemini(
+        chat("a", ONE, 1),
+        chat("s", "<state_snapshot>Two.</state_snapshot>", 2),
+        {"$patch": {"removeIds": ["a"]}},
+        chat("c", THREE, 3),
+    ),
     "pi.jsonl": pi(said("user", ONE), said("user", TWO), ("e0", said("user", THREE))),
     "chatgpt.json": [chatgpt(("user", ONE), ("user", TWO), ("user", THREE, {"parent": "n1"}))],
 }

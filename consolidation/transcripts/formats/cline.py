@@ -73,9 +73,9 @@ def _user(content: list[Record], log: Log, *, plain: bool) -> None:
     for block in content:
         call_id = string(block.get("tool_use_id"))
         text = result_text(block.get("content")) if call_id else string(block.get("text"))
-        if found := _RESULT.match(text):
+        if not heading and (found := _RESULT.match(text)):
             heading, text = found, text[found.end() :]
-            if not log.tool_of(call_id):
+            if not call_id or not log.tool_of(call_id):
                 key = "command" if found[1] == "execute_command" else "path"
                 log.call(call_id, found[1], {key: found[2] or ""})
         if not text:
