@@ -103,6 +103,7 @@ def run(scenario: Scenario, folder: Path | None) -> Night:
         for project in projects:
             write_checkout(scenario.commits, project)
         scope = Scope(memory, (transcripts,), OPTIONS, "", projects, Path(scratch, "home"))
+        scope = scope.with_options(trusted_tools=scenario.trusted_tools)
         with night.begin(scope, Focus(STAGES)) as tonight:
             for stage in tonight.stages:
                 tonight.run_stage(stage)

@@ -66,7 +66,7 @@ def _one_night(scenario: Scenario, options: Options) -> Outcome:
             write_checkout(scenario.commits, project)
         write_transcripts(scenario, transcripts, memory, *projects)
         scope = Scope(memory, (transcripts,), options, projects=projects, home=folder / "home")
-        report = night.run(scope)
+        report = night.run(scope.with_options(trusted_tools=scenario.trusted_tools))
         marks = judge(scenario, report.as_json()["changes"], read_memory(memory))
     return Outcome(
         scenario.id,

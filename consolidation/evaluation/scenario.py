@@ -161,6 +161,7 @@ class Scenario(_Part):
     duplicates: tuple[frozenset[str], ...]
     """Groups of names of true notes that state the same thing."""
     sessions: tuple[Session, ...] = ()
+    trusted_tools: tuple[str, ...] = ()
     commits: tuple[Commit, ...] = ()
     """The history of the project's checkout, oldest first."""
 

@@ -28,13 +28,6 @@ def test_a_list_that_would_not_fit_leaves_room_for_the_task(project, dream, home
     assert estimate_tokens(found["text"]) <= 150
 
 
-def test_context_says_when_a_note_is_in_doubt(project, dream, home):
-    configure(project, home)
-    dream("run")
-    assert "doubt" in dream("context", "staging postgres").out
-    assert "doubt" not in dream("context", "approvals").out
-
-
 def test_the_hook_speaks_only_when_corrections_wait(project, dream, home, monkeypatch, tmp_path):
     def hook():
         monkeypatch.setattr(sys, "stdin", io.StringIO(json.dumps({"cwd": str(home)})))

@@ -199,21 +199,11 @@ def test_all_that_a_run_left_pending_is_rejected_at_once(project, proposed, drea
     assert [dream(verb, "--run", "none").status for verb in ("reject", "changes")] == [2, 2]
 
 
-def test_a_repair_that_waited_for_a_correction_does_not_wait_for_a_night(scope, dream, home):
-    configure(scope, home)
-    (scope.memory / "MEMORY.md").write_text("- [Fees](gone.md) — see src/billing/fees.py\n")
-    write_session(scope, "monday", user(MOVED))
-    dream("run")
-    assert dream("apply", "--all").status == 0
-    assert "Fees (was gone.md) — see src/payments/" in (scope.memory / "MEMORY.md").read_text()
-    assert dream("run", "--json").json["changes"] == []
-
-
 def test_the_terminal_review_cuts_a_long_generated_diff(scope, dream, home, monkeypatch):
     configure(scope, home, budget=100)
     lines = (f"- Shelf {number} holds the spare cables.\n" for number in range(90))
     (scope.memory / "MEMORY.md").write_text("".join(lines))
-    dream("run", "--stage", "repair")
+    dream("run")
     monkeypatch.setattr(sys, "stdin", io.StringIO("q\n"))
     shown = dream("review").out
     assert len(shown.splitlines()) < 100

@@ -39,6 +39,7 @@ def says(scope, day, *turns, **options):
 def test_the_demo_rewrites_its_stale_notes_and_doubts_no_other(scope, demo, expected):
     for folder in (scope.memory, *scope.transcripts):
         shutil.copytree(DEMO / demo / folder.name, folder, dirs_exist_ok=True)
+    scope = scope.with_options(trusted_tools=["mcp__game__*"])
     found = {Path(change.notes[0]).stem: change.revisions[0].new for change in doubts(scope)}
     assert found.keys() == expected.keys()
     assert all(expected[name] in new for name, new in found.items())

@@ -90,6 +90,7 @@ TAKES_BACK = _any(
     (?:do|did|is|was)n't"""
 )
 """In the turn after a plain statement, any of these may withdraw or narrow it."""
+POINTS_BACK = _any("it, that, this, those, these, above, said, earlier, last, previous")
 SETS_A_SCENE = _any(
     """if, imagine, pretend, suppose, assume, say, translat\\w+, proofread, draft, example, paste,
     sentences?, role-?play, temporar\\w+, for now"""

@@ -187,7 +187,7 @@ def _is_qualified(session: Sequence[Event], place: int) -> bool:
     return is_led_into or any(
         e.kind is EventKind.MESSAGE
         and cues.TAKES_BACK.search(e.text[:LONGEST_TURN])
-        and not _corrects(e.text)
+        and not (_corrects(e.text) or _ends_another(e.text, session[place].text))
         for e in after
     )
 
@@ -199,6 +199,13 @@ def _corrects(turn: str) -> bool:
         and bool(cues.NOW.search(turn))
         and not cues.TAKES_BACK.search(cues.NOT.sub("", turn))
     )
+
+
+def _ends_another(turn: str, earlier: str) -> bool:
+    """Whether the turn only says "no longer", of a subject that it names and the earlier lacks."""
+    rest, subject = turn.replace("no longer", ""), topic(turn[:LONGEST_TURN])
+    is_apart = len(subject) > 3 and not subject & topic(earlier[:LONGEST_TURN])
+    return is_apart and not (cues.TAKES_BACK.search(rest) or cues.POINTS_BACK.search(rest))
 
 
 def _is_ambiguous(history: History, edited: Sequence[History], turn: str) -> bool:
