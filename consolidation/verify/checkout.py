@@ -11,8 +11,9 @@ from consolidation.checkout.queries import Inspector, Query, locate
 from consolidation.checkout.references import Kind, Reference, references_in
 from consolidation.checkout.resolution import State
 from consolidation.checkout.roles import Role, role
-from consolidation.engines.protocol import CheckoutQuote, Dated
+from consolidation.engines.protocol import CheckoutQuote, Dated, Finding
 from consolidation.language import literals, normal, terms
+from consolidation.memory.layout import Layout
 from consolidation.transcripts.events import Source
 from consolidation.verify.quotes import Refused
 from consolidation.verify.testimony import Testimony, Witness, subject
@@ -32,6 +33,17 @@ def hear_checkout(inspector: Inspector, quotes: Sequence[CheckoutQuote]) -> Test
     """Raises `Refused` unless every quote is true."""
     heard = dict.fromkeys(pair for quote in quotes for pair in _heard(inspector, quote))
     return Testimony(tuple(dict.fromkeys(e for e, _ in heard)), tuple(w for _, w in heard))
+
+
+def bears_on(layout: Layout, finding: Finding) -> bool:
+    """Whether the checkout is evidence for the claim. In a file that projects share, it is not.
+
+    Raises `Refused` if it is not, and the finding quotes nothing else.
+    """
+    shared = finding.claim.path in layout.shared
+    if shared and not finding.quotes:
+        raise Refused("several projects share this file, so one checkout does not correct it")
+    return not shared
 
 
 def dropped_references(inspector: Inspector, old: str, new: str) -> list[CheckoutQuote]:
