@@ -12,9 +12,11 @@ from pathlib import Path
 import platformdirs
 from pydantic import Field, ValidationError
 
+from consolidation.discovered import recall
 from consolidation.errors import UsageError
 from consolidation.options import Options, Table
 from consolidation.scope import Scope, describe
+from consolidation.workplaces import in_main_checkout
 
 FILE_NAME = "dream.toml"
 PLACEHOLDER = "{name}"
@@ -49,6 +51,8 @@ class ScopeTable(Options):
     """Files and folders of transcripts."""
     projects: tuple[Path, ...] = ()
     """Directories in which commands mean this scope without a flag."""
+    discover: bool = True
+    """On every run, look for new transcripts and notes of the first of `projects`."""
 
 
 class Settings(Options):
@@ -92,7 +96,9 @@ class Config:
         if name and memory:
             raise UsageError("Give --memory or --scope, not both.")
         scope = self._named(name) if name else self._at(memory) if memory else self._here()
-        return replace(scope, transcripts=tuple(transcripts)) if transcripts else scope
+        if transcripts:
+            return replace(scope, transcripts=tuple(transcripts), discovers=False, discovered=())
+        return scope
 
     def member(self, name: str) -> tuple[Scope, dict[Path, Path]]:
         """The scope `TABLE/NAME` of a pattern, which need not exist yet, and its own paths.
@@ -128,22 +134,31 @@ class Config:
 
     def _at(self, memory: Path) -> Scope:
         bare = Scope(memory, options=self._options(self.settings, ""), config=self.path)
-        return next((scope for scope in self.scopes if scope.memory == bare.memory), bare)
+        named = (scope for scope in self.scopes if scope.memory == bare.memory)
+        found = (scope for scope in self.scopes if scope.folder == bare.memory)
+        return next(named, None) or next(found, bare)
 
     def _here(self) -> Scope:
         here = Path.cwd().resolve()
-        around = [
-            (len(place.parts), scope)
-            for scope in self.scopes
-            for place in (*(project.resolve() for project in scope.projects), scope.memory)
-            if here.is_relative_to(place)
-        ]
+        around = self._around(here)
+        if linked := in_main_checkout(here):  # A table that names the worktree itself comes first.
+            inside = [pair for pair in around if pair[0] >= len(linked[0].parts)]
+            around = inside or self._around(linked[1]) or around
         if around:
             return max(around, key=lambda pair: pair[0])[1]
         if len(self.scopes) == 1:
             return self.scopes[0]
         remedy = "--scope NAME (see `dream status`)" if self.scopes else "run `dream init`"
         raise UsageError(f"No scope is set up for {here}. Give --memory PATH, or {remedy}.")
+
+    def _around(self, directory: Path) -> list[tuple[int, Scope]]:
+        """Each scope with a project or memory that holds the directory, and that one's depth."""
+        return [
+            (len(place.parts), scope)
+            for scope in self.scopes
+            for place in (*(p.resolve() for p in scope.projects), scope.memory, scope.folder)
+            if place and directory.is_relative_to(place)
+        ]
 
     def _place(self, path: Path, match: str) -> Path:
         folder = self.path.parent if self.path else Path.cwd()
@@ -171,14 +186,16 @@ class Config:
         return Options.model_validate(given)
 
     def _scope(self, name: str, table: ScopeTable, match: str) -> Scope:
-        return Scope(
+        scope = Scope(
             memory=self._place(table.memory, match),
             transcripts=tuple(self._place(path, match) for path in table.transcripts),
             options=self._options(table, match),
             name=name,
             projects=tuple(self._place(path, match) for path in table.projects),
             config=self.path,
+            discovers=table.discover and bool(table.projects) and not match,
         )
+        return recall(scope).added_to(scope) if scope.discovers else scope
 
 
 def load_config(path: Path | None = None) -> Config:

@@ -50,6 +50,12 @@ class Scope:
     home: Path = field(default_factory=dream_home)
     config: Path | None = field(default=None, compare=False)
     """The `dream.toml` that it was read from."""
+    discovers: bool = field(default=False, compare=False)
+    """Whether each night looks for its project's new transcripts and notes."""
+    discovered: tuple[Path, ...] = ()
+    """Those of `transcripts` that were found that way."""
+    folder: Path | None = None
+    """A folder of notes that was found that way, beside a memory that is one file."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "memory", Path(self.memory).expanduser().resolve())

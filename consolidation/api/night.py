@@ -18,14 +18,16 @@ if TYPE_CHECKING:
     from consolidation.api.shift import Shift
 
 
+def require_stages(focus: Focus) -> None:
+    if unknown := set(focus.stages) - set(STAGES):
+        raise UsageError(f"There is no stage {min(unknown)!r}. Choose from {', '.join(STAGES)}.")
+
+
 class Night:
     """A night under way. Call `run_stage` for each of `stages`, then `finish`."""
 
     def __init__(self, scope: Scope, focus: Focus, progress: Progress) -> None:
-        if unknown := set(focus.stages) - set(STAGES):
-            raise UsageError(
-                f"There is no stage {min(unknown)!r}. Choose from {', '.join(STAGES)}."
-            )
+        require_stages(focus)
         self.scope = scope
         self.id = focus.run or new_run_id()
         self._inputs = quiet.inputs(scope) if focus.ordinary else None

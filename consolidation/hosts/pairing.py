@@ -30,7 +30,7 @@ from consolidation.hosts.sightings import (
     moved_memory,
 )
 from consolidation.memory.layout import is_codex_store
-from consolidation.transcripts.workplaces import project_of, worktrees
+from consolidation.workplaces import project_of, worktrees
 
 _INSTRUCTIONS = {
     CLAUDE_CODE: ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"),

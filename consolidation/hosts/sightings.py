@@ -17,13 +17,19 @@ import platformdirs
 from consolidation.transcripts.discovery import OPENCLAW_DATABASE, is_companion
 from consolidation.transcripts.origins import database_directories, origin_of
 from consolidation.transcripts.values import json_file, record, string
-from consolidation.transcripts.workplaces import is_place
+from consolidation.workplaces import is_place
 
 CLAUDE_CODE, CODEX, GEMINI, OPENCLAW, PI = "Claude Code", "Codex", "Gemini CLI", "OpenClaw", "pi"
 COPILOT, OPENCODE, CURSOR, HERMES = "Copilot CLI", "OpenCode", "Cursor", "Hermes"
 GOOSE, CLINE, ANTIGRAVITY = "Goose", "Cline", "Antigravity"
 FILED_TOGETHER = {CODEX, COPILOT, OPENCODE, CURSOR, GOOSE, CLINE, ANTIGRAVITY}
 """The agents that keep all projects' sessions in one folder or database."""
+FOLDER_VARIABLES = (
+    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_HOME"),
+    *("PI_CODING_AGENT_DIR", "COPILOT_HOME", "CURSOR_CONFIG_DIR", "HERMES_HOME", "CLINE_DIR"),
+    *("CLINE_DATA_DIR", "XDG_DATA_HOME", "XDG_CONFIG_HOME"),
+)
+"""Those that move an agent's folder."""
 
 _EDITORS = ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")
 _WORKSPACE_SIGNS = ("MEMORY.md", "SOUL.md", "memory")

@@ -17,7 +17,7 @@ from consolidation.store.undated import place_undated
 from consolidation.tally import Tally
 from consolidation.transcripts.bookmarks import Bookmark, printable, stamp
 from consolidation.transcripts.discovery import transcript_files
-from consolidation.transcripts.workplaces import belongs
+from consolidation.workplaces import belongs
 
 _DATED_NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d-]+")
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from consolidation.scope import Scope
@@ -57,7 +57,8 @@ def transcript_files(
             found[root.resolve()] = None
         if root.name == "sessions" and os.path.isfile(moved := root.parent / OPENCLAW_DATABASE):  # noqa: PTH113
             found[moved.resolve()] = None
-    return [*found, *(log for log in map(write_ahead_log, _databases(found)) if log.exists())]
+    databases = filter(is_database, found)
+    return [*found, *(log for log in map(write_ahead_log, databases) if log.exists())]
 
 
 def write_ahead_log(database: Path) -> Path:
@@ -65,8 +66,8 @@ def write_ahead_log(database: Path) -> Path:
     return database.with_name(f"{database.name}-wal")
 
 
-def _databases(files: Iterable[Path]) -> Iterator[Path]:
-    return (file for file in files if file.name.endswith((".db", ".sqlite", ".sqlite3", ".vscdb")))
+def is_database(file: Path) -> bool:
+    return file.name.endswith((".db", ".sqlite", ".sqlite3", ".vscdb"))
 
 
 def _walk(folder: Path, done: set[Path], unreadable: Callable[[OSError], None]) -> Iterator[Path]:

@@ -19,6 +19,15 @@ def project_of(directory: str | Path) -> Path:
     return place
 
 
+def in_main_checkout(directory: Path) -> tuple[Path, Path] | None:
+    """The linked worktree around a resolved directory, and the same place in its main checkout."""
+    for folder in (directory, *directory.parents):
+        if os.path.exists(folder / ".git"):  # noqa: PTH110
+            main = _main_checkout(folder)
+            return None if main == folder else (folder, main / directory.relative_to(folder))
+    return None
+
+
 def worktrees(project: Path) -> list[Path]:
     """The linked worktrees that git has on record, deleted ones too until they are pruned."""
     records = (*project.glob(".git/worktrees/*/gitdir"), *project.glob("worktrees/*/gitdir"))
@@ -32,7 +41,11 @@ def belongs(directory: str, projects: Collection[Path]) -> bool:
     """
     if not is_place(directory):
         return False
-    return Path(os.path.realpath(directory)) in projects or project_of(directory) in projects
+    place = Path(os.path.realpath(directory))
+    if place in projects or project_of(directory) in projects:
+        return True
+    deleted = (t for p in projects for t in worktrees(p) if not os.path.exists(t))  # noqa: PTH110
+    return any(map(place.is_relative_to, deleted))
 
 
 def is_place(directory: str) -> bool:

@@ -1,0 +1,46 @@
+"""Estimate what a first night would cost with each engine. Nothing is sent, and nothing is kept."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from consolidation.engines.desk import Desk
+from consolidation.engines.model import forecast
+from consolidation.errors import DreamError
+from consolidation.scope import Scope
+from consolidation.stages.ingest import ingest
+from consolidation.tally import Progress, no_progress
+from consolidation.transcripts.discovery import is_database, transcript_files
+
+SAMPLE_BYTES = 40_000_000
+"""Of all scopes' transcripts together, about so much is read."""
+
+
+def first_night_costs(
+    scopes: Sequence[Scope], engines: Sequence[Mapping[str, str]], progress: Progress = no_progress
+) -> list[float]:
+    """The dollars for all the scopes, with each engine's settings."""
+    costs = [0.0] * len(engines)
+    for done, scope in enumerate(scopes):
+        progress("Estimating a first night", done, len(scopes))
+        # A scope that cannot be read would cost nothing. `dream status` says what ails it.
+        with tempfile.TemporaryDirectory(prefix="dream-") as home, suppress(DreamError, OSError):
+            files, scale = _sample(scope, SAMPLE_BYTES // len(scopes))
+            trial = replace(scope.with_options(meaning=False), home=Path(home))
+            desk = Desk(trial, "")
+            ingest(replace(trial, transcripts=files), desk.tally)
+            for number, settings in enumerate(engines):
+                options = trial.with_options(**settings).options
+                costs[number] += forecast.night(desk, options, scale).cost
+    return costs
+
+
+def _sample(scope: Scope, room: int) -> tuple[tuple[Path, ...], float]:
+    """Evenly spaced files, and how many each stands for. A database cannot be sampled so."""
+    files = transcript_files(scope)
+    if not files or any(map(is_database, files)):
+        return scope.transcripts, 1
+    step = sum(file.stat().st_size for file in files) // max(room, 1) + 1
+    return tuple(files[::step]), len(files) / len(files[::step])
