@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from consolidation.api import forget_journal as journal
+from consolidation.api.discovery import discover
 from consolidation.api.forget_forms import erase_from_forms
 from consolidation.api.forget_journal import Forgetting
 from consolidation.api.forget_plan import plan_forgetting
@@ -51,7 +52,7 @@ def finish_forgetting(scope: Scope, progress: Progress = no_progress) -> None:
 
 def _carry_out(scope: Scope, found: Forgetting, progress: Progress) -> None:
     # What is on disk but unread is stored first, so that it is known by its hashes later.
-    ingest(scope if found.everything else replace(scope, transcripts=()), Tally())
+    ingest(discover(scope) if found.everything else replace(scope, transcripts=()), Tally())
     with open_store(scope) as db:
         usage.collect(scope, db)
     _write(scope, found.run, found.edits)

@@ -81,7 +81,7 @@ def without_path(scope: Scope, texts: TextFilter, writes: Sequence[Write]) -> It
 def _beside_notes(scope: Scope, memory: Memory) -> Iterator[Path]:
     """All that lies in the memory's folders, and the backups of files that lie elsewhere."""
     layout, seen = memory.layout, {scope.home.resolve()}
-    folders = [scope.memory, *([layout.root / layout.wiki] if layout.wiki else [])]
+    folders = [scope.memory, *(layout.root / p for p in (layout.folder, layout.wiki) if p)]
     for folder in filter(_can_be_listed, folders):
         yield from _walk(folder, seen)
     for file in ((layout.root / path).resolve() for path in layout.named):

@@ -39,7 +39,7 @@ class LiveMemory:
         """The files at or under a path, without hidden ones and links."""
         layout, start = layout_of(self.scope), self._file(folder)
         found = all_files(start) if start.is_dir() else filter(Path.exists, [start])
-        return sorted(file.relative_to(layout.root).as_posix() for file in found)
+        return sorted(layout.relative(str(file)) for file in found)
 
     def read(self, name: str) -> str:
         """A file, or the note with this id or name, with secrets masked. It counts as a use."""
@@ -113,17 +113,20 @@ class LiveMemory:
 
     def _file(self, path: str) -> Path:
         layout = layout_of(self.scope)
-        hidden = any(part.startswith(".") and part != "." for part in path.split("/"))
+        inner = path.removeprefix(f"{layout.folder}/") if layout.folder else path
+        hidden = any(part.startswith(".") and part != "." for part in inner.split("/"))
         if hidden or "\\" in path or not path.isprintable() or posixpath.isabs(path):
             raise UsageError(f"{path!r} is no plain path inside the memory folder.")
         file = (layout.root / path).resolve()
+        if self.scope.folder and self.scope.folder in file.parents:
+            return file
         beside = layout.host is Host.FILE and path not in layout.named and not layout.in_wiki(path)
         if beside or not file.is_relative_to(layout.root):
             raise UsageError(f"{path!r} leads out of the memory folder.")
         return file
 
     def _own(self, path: str) -> str:
-        return self._file(path).relative_to(self.scope.root).as_posix()
+        return layout_of(self.scope).relative(str(self._file(path)))
 
     def _existing(self, path: str) -> list[str]:
         if self._file(path) == self.scope.root:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from consolidation.api import quiet
+from consolidation.api.discovery import discover
 from consolidation.api.report import Report
 from consolidation.errors import BusyError, UsageError
 from consolidation.focus import STAGES, Focus, new_run_id
@@ -94,7 +95,7 @@ def begin(
             from consolidation.api.forget import finish_forgetting
 
             finish_forgetting(scope, progress)
-        night = Night(scope, focus or Focus(), progress)
+        night = Night(discover(scope), focus or Focus(), progress)
         try:
             yield night
         except Exception:

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -11,16 +12,18 @@ from typing import Literal
 from pydantic import ValidationError
 from tomlkit.exceptions import TOMLKitError
 
+from consolidation.api.discovery import discover
 from consolidation.config import FILE_NAME, Config, Settings, default_path, load_config
+from consolidation.discovered import as_written
 from consolidation.errors import UsageError
-from consolidation.hosts import config_file
+from consolidation.hosts import config_file, offers
 from consolidation.hosts.config_file import LISTS, spelled
+from consolidation.hosts.discovery import search
 from consolidation.hosts.pairing import LeftOut, Project, pair
 from consolidation.hosts.sightings import host_folders, sightings
-from consolidation.language import digest
 from consolidation.scope import Scope, dream_home
 
-__all__ = ["Finding", "Setup", "set_up", "spelled"]
+__all__ = ["Finding", "Setup", "new_projects", "set_options", "set_up", "spelled"]
 
 
 @dataclass(frozen=True)
@@ -52,9 +55,9 @@ def set_up(*, dry_run: bool = False) -> Setup:
     exists = path.exists()
     config = load_config(path) if exists else Config(Settings(), path)
     before = path.read_bytes().decode() if exists else ""
-    projects, left_out = pair(sightings())
+    projects, left_out = pair(sightings(keep=not dry_run))
     setup = Setup(path, list(host_folders().values()), left_out)
-    offered = _offered(path) if exists else set()
+    offered = offers.read(path) if exists else set()
     text = before.removeprefix("\ufeff") if exists else config_file.HEADER
     try:
         for project in projects:
@@ -71,10 +74,33 @@ def set_up(*, dry_run: bool = False) -> Setup:
         if setup.changed:
             _replace(path.resolve(), text)
         dream_home().mkdir(mode=0o700, parents=True, exist_ok=True)
-        offered.update(offer for project in projects for offer in _offers(project))
-        _replace(_record(path), json.dumps(sorted(offered)))
+        offered.update(offer for project in projects for offer in offers.of(project))
+        _replace(offers.record(path), json.dumps(sorted(offered)))
+        for scope in load_config(path).scopes:
+            discover(scope)
     _warn_if_hidden(setup)
     return setup
+
+
+def new_projects(config: Config) -> list[Project]:
+    """The projects that `dream init` would add to this file, the busiest first."""
+    if config.path != default_path():
+        return []
+    offered = offers.read(default_path())
+    found = (
+        project
+        for project in pair(sightings())[0]
+        if not _configured(project, config)
+        and offers.key(project.memory, "memory", project.memory) not in offered
+    )
+    return sorted(found, key=lambda project: -project.sessions.total())
+
+
+def set_options(path: Path, options: Mapping[str, str]) -> None:
+    """Write keys at the top level of the file."""
+    before = path.read_bytes().decode()
+    text = config_file.with_options(before.removeprefix("\ufeff"), options)
+    _replace(path.resolve(), "\ufeff" * before.startswith("\ufeff") + text)
 
 
 def _warn_if_hidden(setup: Setup) -> None:
@@ -90,19 +116,25 @@ def _add(text: str, project: Project, config: Config, offered: set[str], setup: 
     if scope is None:
         taken = {*config.settings.scopes, *(finding.name for finding in setup.findings)}
         name = config_file.name_for(project, taken)
-        removed = _offer(project, "memory", project.memory) in offered
+        removed = offers.key(project.memory, "memory", project.memory) in offered
         setup.findings.append(Finding(name, project, "removed" if removed else "new"))
         return text if removed else config_file.with_scope(text, name, project)
     if scope.memory != project.memory.resolve():
-        setup.notices.append(
-            f"{scope.name} keeps its memory, {spelled(scope.memory)}. "
-            f"To check {spelled(project.memory)} instead, change `memory` in its table."
-        )
+        setup.notices.append(_other_memory(scope, project.memory, config))
     new = _missing(project, scope, offered) if scope.name in config.settings.scopes else {}
     added = tuple(path for paths in new.values() for path in paths)
     setup.findings.append(Finding(scope.name, project, "extended" if new else "unchanged", added))
     shared = "transcripts" in new and project.is_filed_with_others
     return config_file.with_paths(text, scope.name, new, shared=shared) if new else text
+
+
+def _other_memory(scope: Scope, other: Path, config: Config) -> str:
+    """A scope's `memory` never changes, since its store goes by that path."""
+    kept = f"{scope.name} keeps its memory, {spelled(scope.memory)}"
+    found = search(scope, config, sightings(keep=False)).folder if scope.discovers else None
+    if other.resolve() == found or other.is_file():
+        return f"{kept}, and checks {spelled(other)} too."
+    return f"{kept}. To check {spelled(other)} too, give it a [scopes.NAME] table of its own."
 
 
 def _configured(project: Project, config: Config) -> Scope | None:
@@ -114,7 +146,11 @@ def _configured(project: Project, config: Config) -> Scope | None:
 
 
 def _missing(project: Project, scope: Scope, offered: set[str]) -> dict[str, list[Path]]:
-    have = (scope.transcripts, scope.projects, (*scope.options.instructions, scope.memory))
+    have = (
+        as_written(scope).transcripts,
+        scope.projects,
+        (*scope.options.instructions, scope.memory),
+    )
     missing = {}
     for key, paths in zip(LISTS, have, strict=True):
         known = {path.resolve() for path in paths}
@@ -123,29 +159,9 @@ def _missing(project: Project, scope: Scope, offered: set[str]) -> dict[str, lis
             for path in getattr(project, key)
             if path.resolve() not in known
             and (key != "transcripts" or known.isdisjoint(path.resolve().parents))
-            and _offer(project, key, path) not in offered
+            and not offers.was_made(offered, (project.memory, scope.memory), key, path)
         ]
     return {key: paths for key, paths in missing.items() if paths}
-
-
-def _offer(project: Project, key: str, path: Path) -> str:
-    return digest(project.memory, key, path)
-
-
-def _offers(project: Project) -> list[str]:
-    listed = [(key, path) for key in LISTS for path in getattr(project, key)]
-    return [_offer(project, key, path) for key, path in (("memory", project.memory), *listed)]
-
-
-def _record(config: Path) -> Path:
-    return dream_home() / f"init-{digest(config.resolve())}.json"
-
-
-def _offered(config: Path) -> set[str]:
-    try:
-        return set(json.loads(_record(config).read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return set()
 
 
 def _replace(file: Path, text: str) -> None:

@@ -14,6 +14,7 @@ from consolidation.changes.model import CORRECTIONS, Change, Kind, Status
 from consolidation.engines.desk import Desk
 from consolidation.engines.offline.engine import OfflineEngine
 from consolidation.engines.protocol import Engine
+from consolidation.engines.transports.providers import provider_for
 from consolidation.errors import DreamError
 from consolidation.focus import Focus
 from consolidation.scope import Scope
@@ -57,7 +58,7 @@ _A_MOMENT = 1.0
 
 
 def _engine(desk: Desk) -> Engine:
-    if desk.scope.options.engine == "offline":
+    if not provider_for(desk.scope.options).has_model:
         return OfflineEngine(desk)
     from consolidation.engines.model.engine import ModelEngine
 
@@ -98,7 +99,7 @@ class Shift:
 
     def _has_just_read(self) -> bool:
         """A write that this misses is no different from one that comes while the stage runs."""
-        waits_for_none = isinstance(self.engine, OfflineEngine)
+        waits_for_none = not provider_for(self.scope.options).has_model
         return waits_for_none and time.monotonic() - self._read_at < _A_MOMENT
 
     def _apply(self, stage: str, fresh: list[Change]) -> None:

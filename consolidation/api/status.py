@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any
 
+from consolidation.api.discovery import discover
 from consolidation.api.listing import injected
 from consolidation.api.quiet import last_night
 from consolidation.changes.model import Kind, Status, Verdict
@@ -84,17 +85,27 @@ def status(scope: Scope) -> ScopeStatus:
 def open_problems(scope: Scope) -> list[Problem]:
     """Projects that are missing, and a `forget` that has not finished."""
     missing = "This project is missing, so it checks no note. Correct `projects` in dream.toml."
-    found = [Problem(str(path), missing) for path in scope.projects if not path.exists()]
+    gone = (path for path in scope.projects if not path.exists())
+    found = [Problem(str(path), missing) for path in gone if not _was_worktree(scope, path)]
     if any(scope.forgettings.glob("*.json")):
         remedy = "Run the same command again."
         found.append(Problem(scope.label, f"A `dream forget` was interrupted. {remedy}"))
     return found
 
 
+def _was_worktree(scope: Scope, path: Path) -> bool:
+    """After the main checkout, `dream init` lists only directories that may come and go."""
+    from consolidation.hosts import offers
+
+    offered = offers.read(scope.config) if scope.config and path != scope.projects[0] else set()
+    return offers.was_made(offered, filter(None, (scope.memory, scope.folder)), "projects", path)
+
+
 def _fill(found: ScopeStatus) -> None:
-    scope, tally = found.scope, Tally()
-    if not scope.memory.exists():
-        raise DreamError(f"{scope.memory} does not exist. Restore it, or correct `memory`.")
+    if not (path := found.scope.memory).exists():
+        raise DreamError(f"{path} does not exist. Restore it, or correct `memory`.")
+    scope = found.scope = discover(found.scope)
+    tally = Tally()
     used = has_store(scope)
     memory = load_memory(scope, tally)
     faults: list[OSError] = []

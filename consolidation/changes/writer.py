@@ -117,7 +117,7 @@ def _write(scope: Scope, layout: Layout, db: Database, entry: Entry) -> Entry:
             disk.stage(write, layout.root)
     except OSError as error:
         for write in changing:
-            disk.tidy(write.file, layout.root)
+            disk.tidy(write.file, layout.top(write.file))
         if not entry.done and not entry.failure:
             table.clear_journal(db)
         raise _unwritable(write.file, error) from None
@@ -189,7 +189,7 @@ def _take_stock(layout: Layout, db: Database, entry: Entry, written: Collection[
     if entry.todo:
         table.set_journal(db, entry.model_dump_json())
     for file in files:
-        disk.tidy(file, layout.root)
+        disk.tidy(file, layout.top(file))
     return entry
 
 

@@ -213,7 +213,13 @@ class Checkout:
     @cached_property
     def _own_places(self) -> list[Path]:
         scope, options = self.scope, self.scope.options
-        places = [scope.memory, *scope.transcripts, *options.instructions, options.wiki]
+        places = [
+            scope.memory,
+            scope.folder,
+            *scope.transcripts,
+            *options.instructions,
+            options.wiki,
+        ]
         return [place.expanduser().resolve() for place in places if place]
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +11,7 @@ import typer
 from rich.text import Text
 
 from consolidation.cli.app import SET_UP, Json, app
+from consolidation.cli.engine_choice import offer_engines
 from consolidation.cli.output import console, plain, print_json, say
 from consolidation.tally import counted
 
@@ -49,6 +51,8 @@ def init(
         say(f"{'Would write' if dry_run else 'Wrote'} {spelled(setup.path)}.")
     else:
         say(f"Nothing new for {spelled(setup.path)}.")
+    if not dry_run and sys.stdin.isatty() and sys.stdout.isatty():
+        offer_engines(setup.path)
     return say(_next_step(setup, dry_run), "bold")
 
 

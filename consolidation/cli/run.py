@@ -1,14 +1,26 @@
 """`dream run`."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from consolidation.cli.app import NIGHT, Json, Memory, ScopeName, Transcripts, app, chosen_scope
+from consolidation.cli.app import (
+    NIGHT,
+    AllScopes,
+    Json,
+    Memory,
+    ScopeName,
+    Transcripts,
+    app,
+    chosen_scope,
+)
 from consolidation.cli.output import print_json, progress_bars
 from consolidation.cli.summary import print_summary
+from consolidation.cli.totals import print_totals
+from consolidation.errors import UsageError
 from consolidation.focus import STAGES, Focus
 from consolidation.garbage import collect_rarely
 
@@ -42,6 +54,7 @@ MaxCost = Annotated[
 def run(
     memory: Memory = None,
     scope: ScopeName = None,
+    all_scopes: AllScopes = False,
     transcripts: Transcripts = None,
     apply: Annotated[
         Literal["none", "safe", "all"] | None,
@@ -105,21 +118,28 @@ def run(
     """Check the notes against the project and its sessions, and propose changes."""
     from consolidation.api import night
 
-    chosen = chosen_scope(memory, scope, transcripts).with_options(
-        apply=apply,
-        budget=budget,
-        engine=engine,
-        model=model,
-        learn_model=learn_model,
-        base_url=base_url,
-        command=command,
-        context_tokens=context_tokens,
-        max_cost=max_cost,
-        batch=batch or None,
-        since=since and since.date(),
-    )
+    flags = {
+        "apply": apply,
+        "budget": budget,
+        "engine": engine,
+        "model": model,
+        "learn_model": learn_model,
+        "base_url": base_url,
+        "command": command,
+        "context_tokens": context_tokens,
+        "max_cost": max_cost,
+        "batch": batch or None,
+        "since": since and since.date(),
+    }
     focus = Focus(tuple(stage or ()), note, again, dry_run or dump is not None, dump)
     collect_rarely()
+    if all_scopes:
+        if memory or scope or transcripts or note:
+            raise UsageError(
+                "--all-scopes cannot be combined with --memory, --scope, --transcripts or --note."
+            )
+        raise typer.Exit(_run_everywhere(flags, focus, as_json))
+    chosen = chosen_scope(memory, scope, transcripts).with_options(**flags)
     with progress_bars() as progress:
         report = night.run(chosen, focus, progress)
     if as_json:
@@ -127,3 +147,17 @@ def run(
     else:
         print_summary(chosen, report)
     raise typer.Exit(1 if report.unfinished else 0)
+
+
+def _run_everywhere(flags: Mapping[str, object], focus: Focus, as_json: bool) -> int:
+    """Run every scope, print the outcome, and return the exit status."""
+    from consolidation.api.all_scopes import run_all
+    from consolidation.config import load_config
+
+    with progress_bars() as progress:
+        night = run_all(load_config(), flags, focus, progress)
+    if as_json:
+        print_json(night.as_json())
+    else:
+        print_totals(night)
+    return int(not all(outcome.is_done for outcome in night.outcomes))

@@ -13,6 +13,7 @@ from consolidation.tally import counted
 
 if TYPE_CHECKING:
     from consolidation.api.status import ScopeStatus
+    from consolidation.config import Config
 
 _VERDICTS = {"wrong": "red", "outdated": "yellow", "disputed": "cyan", "supported": "green"}
 _LISTED = 5
@@ -24,7 +25,8 @@ def status(memory: Memory = None, scope: ScopeName = None, as_json: Json = False
     from consolidation.api.status import statuses
     from consolidation.config import load_config
 
-    scopes = [chosen_scope(memory, scope)] if memory or scope else load_config().scopes
+    config = load_config()
+    scopes = [chosen_scope(memory, scope)] if memory or scope else config.scopes
     if not scopes:
         raise UsageError("No scope is set up. Run `dream init`, or give --memory.")
     found = statuses(scopes)
@@ -34,8 +36,24 @@ def status(memory: Memory = None, scope: ScopeName = None, as_json: Json = False
         for number, each in enumerate(found):
             say("\n" * bool(number) + each.scope.label, "bold")
             _print(each)
+        if not (memory or scope):
+            _print_new_projects(config)
     if any(each.error for each in found):
         raise typer.Exit(1)
+
+
+def _print_new_projects(config: "Config") -> None:
+    from consolidation.api.setup import new_projects, spelled
+
+    if not (projects := new_projects(config)):
+        return
+    say(f"\n{counted(len(projects), 'new project')} with no scope yet", "bold")
+    for project in projects[:_LISTED]:
+        place = next(iter(project.projects), project.memory)
+        say(f"  {spelled(place)} ({counted(project.sessions.total(), 'session')})")
+    if len(projects) > _LISTED:
+        say(f"  ... and {len(projects) - _LISTED} more.")
+    _row("next", Text("dream init", "bold"))
 
 
 def _row(label: str, text: Text | str) -> None:
@@ -45,6 +63,8 @@ def _row(label: str, text: Text | str) -> None:
 def _print(found: "ScopeStatus") -> None:
     if found.scope.name:
         _row("memory", plain(found.scope.memory))
+    if found.scope.folder:
+        _row("", plain(found.scope.folder))
     if found.error:
         return _row("error", plain(found.error, "red"))
     newest = f", the newest on {found.newest_session:%Y-%m-%d}" if found.newest_session else ""

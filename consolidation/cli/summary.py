@@ -35,9 +35,9 @@ def print_summary(scope: "Scope", report: "Report") -> None:
     if not (scope.transcripts or scope.projects or report.sessions):
         say("No transcripts are named, so nothing new was read. Give --transcripts.", "yellow")
     if report.estimate:
-        say(f"Dry run, nothing was sent. It would take about {_cost(report.estimate)}.")
+        say(f"Dry run, nothing was sent. It would take about {cost(report.estimate)}.")
     elif report.usage.calls:
-        say(f"It took {_cost(report.usage)}.")
+        say(f"It took {cost(report.usage)}.")
     for status, verb in (
         ("applied", "Applied"),
         ("proposed", "Proposed"),
@@ -81,7 +81,7 @@ def _always_waits(change: "Change") -> bool:
     return change.status == "proposed" and (change.kind == "flag" or change.hold == "always")
 
 
-def _cost(usage: "Usage") -> str:
+def cost(usage: "Usage") -> str:
     tokens = counted(usage.input_tokens + usage.output_tokens, "token")
     dollars = f"${usage.cost:.2f}" if usage.cost >= 0.01 or not usage.cost else "under $0.01"
     return f"{counted(usage.calls, 'model call')} and {tokens} ({dollars})"

@@ -1,7 +1,7 @@
 """Add projects to the text of `dream.toml`, and leave all that is already there as it is."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -91,6 +91,17 @@ def with_paths(text: str, name: str, paths: dict[str, list[Path]], *, shared: bo
         _keep_to_own_sessions(table)
     edited = tomlkit.dumps(document)
     return re.sub(r"\r?\n", "\r\n", edited) if "\r\n" in text else edited
+
+
+def with_options(text: str, options: Mapping[str, str]) -> str:
+    """The text with these keys at its top level, in place of the header's example if it is left."""
+    document = tomlkit.parse(text)
+    new = tomlkit.dumps({key: value for key, value in options.items() if key not in document})
+    document.update({key: value for key, value in options.items() if key in document})
+    text = tomlkit.dumps(document)
+    new = new.replace("\n", "\r\n") if "\r\n" in text else new
+    example = re.match(r'((?:[ \t]*(?:#[^\r\n]*)?\r?\n)*?)# engine = "offline"\r?\n', text)
+    return example[1] + new + text[example.end() :] if example else new + text
 
 
 def _keep_to_own_sessions(table: Any) -> None:

@@ -45,8 +45,9 @@ def search(scope: Scope, config: Config, seen: Sequence[Sighting]) -> Discovered
     if not _can_filter(scope, table, group, is_from_init):
         own = [s for s in own if s.host not in FILED_TOGETHER]
     # Once a directory is gone, nothing but an earlier search tells whose its sessions were.
-    placed = _paths(s for s in seen if s.directory and exists(s.directory))
-    unplaced = [path for path in earlier.transcripts if path not in placed]
+    single = [s for s in seen if s.host not in FILED_TOGETHER]
+    gone = _paths(s for s in single if not (s.directory and exists(s.directory)))
+    unplaced = gone.intersection(earlier.transcripts)
     named = {path.resolve() for path in table.transcripts}
     memories += filter(None, [folder])
     transcripts = tuple(
@@ -55,8 +56,7 @@ def search(scope: Scope, config: Config, seen: Sequence[Sighting]) -> Discovered
         if named.isdisjoint((path.resolve(), *path.resolve().parents))
         and not offers.was_made(offered, memories, "transcripts", path)
     )
-    apart = _paths(s for s in seen if s.host not in FILED_TOGETHER)
-    return Discovered(transcripts, folder, not apart.issuperset(transcripts))
+    return Discovered(transcripts, folder, not _paths(single).issuperset(transcripts))
 
 
 def _spellings(scope: Scope, config: Config) -> list[Path]:
@@ -86,7 +86,8 @@ def _is_apart(sighting: Sighting, scope: Scope, others: list[Scope]) -> bool:
     if directory == root:
         return False
     theirs = (project.resolve() for other in others for project in other.projects)
-    if any(directory.is_relative_to(p) and not root.is_relative_to(p) for p in theirs):
+    holding = (p for p in theirs if directory.is_relative_to(p) and p != root)
+    if any(p == directory or project_of(p) == root for p in holding):
         return True
     notes = with_notes(sighting.memory)
     return notes is not None and notes.resolve() != scope.memory and not moved_memory(root)

@@ -79,16 +79,16 @@ class LeftOut:
 def pair(seen: Sequence[Sighting]) -> tuple[list[Project], list[LeftOut]]:
     found: dict[Path, Project] = {}
     left: list[LeftOut] = []
-    for root, group in _by_project(seen):
+    for root, group in by_project(seen):
         instructions = _instruction_files(root, group)
-        shared = _memory_folder(root, group) or next(iter(instructions), None)
+        shared = memory_folder(root, group) or next(iter(instructions), None)
         if shared is None or not _can_be_named(shared, group):
             place = root or group[0].transcripts[0]
             left.append(LeftOut(place, sum(s.sessions for s in group), _reason(root, shared)))
             continue
         # Older versions of Claude Code kept notes for each worktree. Such notes stay apart.
         moved = root and moved_memory(root)
-        memories = [(not moved and _with_notes(s.memory)) or shared for s in group]
+        memories = [(not moved and with_notes(s.memory)) or shared for s in group]
         apart = {s.directory for s, own in zip(group, memories, strict=True) if own != shared}
         for sighting, memory in zip(group, memories, strict=True):
             project = found.setdefault(memory.resolve(), Project(memory))
@@ -99,7 +99,7 @@ def pair(seen: Sequence[Sighting]) -> tuple[list[Project], list[LeftOut]]:
     return list(found.values()), left
 
 
-def _by_project(seen: Sequence[Sighting]) -> list[tuple[Path | None, list[Sighting]]]:
+def by_project(seen: Sequence[Sighting]) -> list[tuple[Path | None, list[Sighting]]]:
     roots = {s.directory: project_of(s.directory) for s in seen if s.directory}
     mains = {tree: root for root in set(roots.values()) for tree in worktrees(root)}
     remembered = {roots[s.directory] for s in seen if s.directory and s.memory}
@@ -124,17 +124,17 @@ def _former_project(gone: Path, mains: dict[Path, Path], remembered: set[Path]) 
     return gone
 
 
-def _memory_folder(root: Path | None, group: list[Sighting]) -> Path | None:
+def memory_folder(root: Path | None, group: list[Sighting]) -> Path | None:
     folders = [s.memory for s in group if s.host in _ASSISTANTS]
     if root and any(s.host == CLAUDE_CODE for s in group):
         folders.append(claude_memory(root))
-    folders += sorted((s.memory for s in group), key=lambda folder: not _with_notes(folder))
+    folders += sorted((s.memory for s in group), key=lambda folder: not with_notes(folder))
     if root:
         folders.append(root / "memory-bank")
     return next(filter(isdir, filter(None, folders)), None)
 
 
-def _with_notes(folder: Path | None) -> Path | None:
+def with_notes(folder: Path | None) -> Path | None:
     return folder if folder and any(folder.glob("*.[mM][dD]")) else None
 
 

@@ -14,8 +14,9 @@ from pathlib import Path
 
 import platformdirs
 
+from consolidation.hosts.origin_cache import cached_origins, origin_of
 from consolidation.transcripts.discovery import OPENCLAW_DATABASE, is_companion
-from consolidation.transcripts.origins import database_directories, origin_of
+from consolidation.transcripts.origins import database_directories
 from consolidation.transcripts.values import json_file, record, string
 from consolidation.workplaces import is_place
 
@@ -72,7 +73,13 @@ def host_folders() -> dict[str, Path]:
     }
 
 
-def sightings() -> list[Sighting]:
+def sightings(*, keep: bool = True) -> list[Sighting]:
+    """All agents' work on this machine. With `keep`, the next call opens only files that change."""
+    with cached_origins(keep=keep):
+        return _sightings()
+
+
+def _sightings() -> list[Sighting]:
     folders = host_folders()
     found = [
         *_claude_code(folders[CLAUDE_CODE]),
@@ -246,7 +253,8 @@ def _gemini(home: Path, known: Iterable[Path]) -> Iterator[Sighting]:
             marked = _text(folder / ".project_root").strip()
             found = Path(marked) if is_place(marked) else places.get(folder.name)
             found = found or next(_directories(files), None)
-            yield Sighting(GEMINI, found, (folder / "chats",), _count(files))
+            memory = folder / "memory" if isdir(folder / "memory") else None
+            yield Sighting(GEMINI, found, (folder / "chats",), _count(files), memory)
 
 
 def _directories(files: Iterable[Path]) -> Iterator[Path]:

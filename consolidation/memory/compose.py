@@ -27,6 +27,7 @@ def slug(title: str) -> str:
 def free_path(memory: Memory, title: str, taken: Collection[str] = ()) -> str:
     """A path for a new note that neither a file nor a dead link has."""
     folder = "memory/" if memory.layout.host is Host.OPENCLAW else ""
+    folder = f"{memory.layout.folder}/" if memory.layout.folder else folder
     used = {path.lower() for path in (*memory.versions, *memory.entries_to, *taken)}
     path, number = f"{folder}{slug(title)}.md", 1
     while path in used:
@@ -37,7 +38,8 @@ def free_path(memory: Memory, title: str, taken: Collection[str] = ()) -> str:
 
 def takes_new_notes(layout: Layout) -> bool:
     """Hermes loads only its two files, and Cursor's rules are the user's to write."""
-    return layout.writable and layout.host not in (Host.FILE, Host.HERMES, Host.CURSOR)
+    host = layout.folder_host if layout.folder else layout.host
+    return layout.writable and host not in (Host.FILE, Host.HERMES, Host.CURSOR)
 
 
 def note_file(

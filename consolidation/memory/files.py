@@ -17,6 +17,8 @@ def note_files(layout: Layout, tally: Tally) -> dict[str, os.stat_result]:
     found: dict[str, os.stat_result] = {}
     if not layout.named or layout.named == layout.instructions:
         found.update(_walk(layout, "", tally))
+    if layout.folder:
+        found.update(_walk(layout, f"{layout.folder}/", tally))
     if layout.wiki and (layout.host is Host.FILE or layout.wiki.startswith("../")):
         found.update(_walk(layout, f"{layout.wiki}/", tally))
     for path in layout.named:
@@ -61,7 +63,7 @@ def _walk(layout: Layout, folder: str, tally: Tally) -> Iterator[tuple[str, os.s
                 ascii(path), "The name is not plain UTF-8 text. Rename it to have it read."
             )
         elif entry.is_symlink():
-            if not Path(entry.path).resolve().is_relative_to(layout.root):
+            if not Path(entry.path).resolve().is_relative_to(layout.top(Path(entry.path))):
                 tally.problem(path, "This link leads out of the memory folder and is not followed.")
         elif entry.is_dir():
             if _holds_notes(layout, path):
@@ -76,5 +78,8 @@ def _walk(layout: Layout, folder: str, tally: Tally) -> Iterator[tuple[str, os.s
 def _holds_notes(layout: Layout, folder: str) -> bool:
     if layout.host is Host.OPENCLAW:  # The rest of a workspace is the agent's projects and skills.
         return folder.partition("/")[0] == "memory" or layout.in_wiki(f"{folder}/")
-    hosts_own = (layout.host, folder) in ((Host.CLAUDE_CODE, "logs"), (Host.GEMINI, "skills"))
+    host = layout.host
+    if layout.in_folder(folder):
+        host, folder = layout.folder_host, folder.removeprefix(f"{layout.folder}/")
+    hosts_own = (host, folder) in ((Host.CLAUDE_CODE, "logs"), (Host.GEMINI, "skills"))
     return not hosts_own and folder.rpartition("/")[2] not in _NOT_NOTES

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -60,6 +60,9 @@ class Layout:
     """The instruction files that were found, and that the config does not name."""
     shared: tuple[str, ...] = ()
     """The instruction files that serve other projects too."""
+    folder: str | None = None
+    """A folder of notes beside a memory that is one file. It holds the index and the wiki."""
+    folder_host: Host = Host.FOLDER
 
     @property
     def writable(self) -> bool:
@@ -90,7 +93,8 @@ class Layout:
         name = path.rpartition("/")[2]
         own = self.host is Host.OPENCLAW and path.lower() in _OPENCLAW_INSTRUCTIONS
         is_rule = name.endswith(".mdc") or (self.host is Host.CURSOR and not self.in_wiki(path))
-        return own or is_rule or path in self.instructions or bool(_INSTRUCTIONS.fullmatch(name))
+        listed = self.named if self.folder else self.instructions
+        return own or is_rule or path in listed or bool(_INSTRUCTIONS.fullmatch(name))
 
     def relative(self, path: str) -> str:
         """The shortest spelling of a path."""
@@ -99,10 +103,20 @@ class Layout:
     def in_wiki(self, path: str) -> bool:
         return self.wiki is not None and path.startswith(f"{self.wiki}/")
 
+    def in_folder(self, path: str) -> bool:
+        return self.folder is not None and path.startswith(f"{self.folder}/")
+
+    def top(self, file: Path) -> Path:
+        """The folder of notes that holds the file, or else the root."""
+        folder = Path(os.path.normpath(self.root / (self.folder or "")))
+        return folder if Path(os.path.normpath(file)).is_relative_to(folder) else self.root
+
     def target(self, path: str) -> Path:
         """The real file that a change to `path` writes. Raises if it is not ours to write."""
         file = (self.root / path).resolve()
         folders = [] if self.host is Host.FILE else [self.root]
+        if self.folder:
+            folders.append((self.root / self.folder).resolve())
         if self.wiki and (self.host is Host.FILE or self.wiki.startswith("../")):
             folders.append((self.root / self.wiki).resolve())
         inside = any(file.is_relative_to(folder) for folder in folders)
@@ -140,7 +154,22 @@ def layout_of(scope: Scope) -> Layout:
     named = (*alone, *instructions)
     files = {Path(os.path.normpath(root / p)): p for p in (*hosts_of_block, *discovered)}
     shared = tuple(files[file] for file in shared_files(scope, files))
-    return Layout(host, root, named, instructions, index, block, wiki, discovered, shared)
+    layout = Layout(host, root, named, instructions, index, block, wiki, discovered, shared)
+    return _with_folder(layout, scope.folder) if scope.folder and host is Host.FILE else layout
+
+
+def _with_folder(layout: Layout, folder: Path) -> Layout:
+    """The root stays, since the store knows every note and change by its path from there."""
+    names, path = _names(folder), layout.relative(str(folder))
+    host = _host(folder, names)
+    index = _index(folder, host, names)
+    return replace(
+        layout,
+        index=layout.index or (index and f"{path}/{index}"),
+        wiki=layout.wiki or f"{path}/wiki",
+        folder=path,
+        folder_host=host,
+    )
 
 
 def _names(folder: Path) -> list[str]:

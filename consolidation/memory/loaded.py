@@ -160,6 +160,8 @@ def _tracked(scope: Scope, repository: "Repository") -> list[str]:
 
 def _is_own_note(scope: Scope, file: Path) -> bool:
     """A file of the memory stays an ordinary note, even if an instruction file imports it."""
+    if scope.folder and file.is_relative_to(scope.folder):
+        return True
     if not file.is_relative_to(scope.memory):
         return False
     return not any(part.startswith(".") for part in file.relative_to(scope.memory).parts)

@@ -108,7 +108,8 @@ def _archive(layout: Layout, path: str, text: str) -> str:
     if layout.in_wiki(path) or path in layout.named:
         return ""
     *folders, name = path.split("/")
-    for depth, folder in enumerate(folders, 1):
+    above = len(str(layout.folder).split("/")) if layout.in_folder(path) else 0
+    for depth, folder in enumerate(folders[above:], above + 1):
         if _ARCHIVE_FOLDER.fullmatch(folder):
             return "/".join(folders[:depth]) + "/"
     is_stamped = any(

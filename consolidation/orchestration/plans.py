@@ -7,6 +7,7 @@ from datetime import date
 from fnmatch import fnmatchcase
 
 from consolidation.api import quiet
+from consolidation.api.discovery import discover
 from consolidation.config import FILE_NAME, Config, Schedule, load_config
 from consolidation.errors import UsageError
 from consolidation.focus import Focus, new_run_id
@@ -86,7 +87,7 @@ def plan_nightly(only: str, max_cost: float | None) -> Plan:
 
 def _if_quiet(scope: Scope, run: str) -> Result | None:
     with suppress(Exception):  # The scope's own task meets the fault again, and reports it.
-        if report := quiet.recall(scope, run, quiet.inputs(impatient(scope))):
+        if report := quiet.recall(scope, run, quiet.inputs(impatient(discover(scope)))):
             if report.held:
                 return Result.of(scope.label, report, Ending.HELD, HELD)
             return Result.of(scope.label, report, Ending.QUIET)

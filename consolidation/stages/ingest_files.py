@@ -68,7 +68,8 @@ def ingest_files(scope: Scope, files: Files, is_own: Callable[[str], bool], tall
 
 def _read_ahead(scope: Scope, files: Files, is_own: Callable[[str], bool]) -> Iterator[Delivery]:
     options = scope.options
-    memory = MemoryPaths([scope.memory, *options.instructions, *filter(None, [options.wiki])])
+    places = [scope.memory, scope.folder, *options.instructions, options.wiki]
+    memory = MemoryPaths(filter(None, places))
     deliveries = Reader(memory, options, is_own).read(files)
 
     def prepare() -> Delivery | None:

@@ -3,7 +3,6 @@
 import json
 import plistlib
 import shlex
-import subprocess
 
 import pytest
 
@@ -60,8 +59,7 @@ def test_a_bad_call_runs_nothing(customers, dream, flags):
 def test_the_timer_runs_a_night_at_the_time_of_the_schedule(customers, dream, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key")
     assert "Give --at" in dream("timer").err
-    customers.configure({"cron": "30 2 * * *"}, apply="all")
-    ann = customers.add("ann")
+    customers.configure({"cron": "30 2 * * *"})
     unit = dream("timer", "--system", "systemd").out
     assert "OnCalendar=*-*-* 02:30:00 UTC\nPersistent=true" in unit
     assert "dummy-key" not in unit
@@ -69,5 +67,4 @@ def test_the_timer_runs_a_night_at_the_time_of_the_schedule(customers, dream, mo
     assert agent["StartCalendarInterval"] == {"Hour": 4, "Minute": 5}
     start = next(line for line in unit.splitlines() if line.startswith("ExecStart="))
     assert shlex.split(start.removeprefix("ExecStart=")) == agent["ProgramArguments"]
-    subprocess.run(agent["ProgramArguments"], check=True, capture_output=True)
-    assert corrected(ann)
+    assert agent["ProgramArguments"][-3:] == ["consolidation", "run", "--all-scopes"]

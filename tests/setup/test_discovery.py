@@ -174,6 +174,16 @@ def test_status_mentions_new_projects_and_not_removed_ones(shop, machine, dream)
     assert "1 new project with no scope yet\n  ~/blog (1 session)" in dream("status").out
 
 
+def test_a_removed_worktree_is_no_problem_and_a_missing_project_is(shop, machine, dream):
+    machine.claude(shop, notes=True)
+    tree = machine.worktree(shop, "fix")
+    dream("init")
+    machine.git(shop, "worktree", "remove", tree)
+    assert "missing" not in dream("status").out
+    shutil.rmtree(shop)
+    assert "missing" in dream("status").out
+
+
 def test_a_search_opens_only_changed_files_and_a_session_start_opens_none(
     shop, machine, dream, monkeypatch
 ):

@@ -11,6 +11,7 @@ from consolidation.checkout.queries import Inspector
 from consolidation.checkout.repository import Commit, NoRepositoryError, Repository
 from consolidation.checkout.staging import with_staged
 from consolidation.engines.offline.checking import project
+from consolidation.engines.transports.providers import provider_for
 from consolidation.errors import UsageError
 from consolidation.memory import Memory, load_memory
 from consolidation.memory.ignoring import is_ignored
@@ -52,7 +53,7 @@ def check(
         result = Result(
             root, [file.relative_to(root).as_posix() for file in files], len(memory.claims)
         )
-        if options.engine != "offline":
+        if provider_for(options).has_model:
             from consolidation.api.check.model import judged
 
             found = dict(judged(scope, memory, result, tally)) | found

@@ -35,12 +35,16 @@ MOST_KEPT = 0.75
 """The share of the cost limit that learn may have to leave for check."""
 
 
-def night(desk: Desk, options: Options) -> Usage:
-    """What the stages that the run has chosen would use with these options."""
+def night(desk: Desk, options: Options, scale: float = 1) -> Usage:
+    """What the stages that the run has chosen would use with these options.
+
+    If the store holds a sample of the sessions, there are `scale` times as many.
+    """
     stages, usage, tied = desk.focus.chosen_stages, Usage(), 0
     with open_store(desk.scope) as db:
         engine = "" if desk.focus.again else options.engine
         sessions, sample = lessons.backlog(db, engine, options.since)
+    sessions = ceil(sessions * scale)
     if "learn" in stages and sessions:
         characters = sessions * sum(_session_size(*sizes) for sizes in sample) // len(sample)
         usage += _learning(desk, options, sessions, characters)

@@ -84,11 +84,15 @@ class _Finder:
 
     def is_missing(self, target: str) -> bool:
         """Only a link to a note of this folder can be judged. Any other may be the project's."""
-        inside = target not in self.memory.versions and not target.startswith(("../", "/", "~"))
+        layout = self.memory.layout
+        inside = layout.in_folder(target) or not target.startswith(("../", "/", "~"))
+        written = target.removeprefix(f"{layout.folder}/") if layout.folder else target
         return (
             inside
+            and target not in self.memory.versions
             and target.lower().endswith(NOTE_SUFFIXES)
-            and not any(os.path.lexists(folder / target) for folder in self._folders)
+            and not os.path.lexists(layout.root / target)
+            and not any(os.path.lexists(folder / written) for folder in self._folders)
         )
 
     def is_broken(self, link: Link) -> bool:

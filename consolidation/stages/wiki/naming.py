@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import chain, count
 
 from consolidation.engines.desk import Desk
-from consolidation.engines.offline.engine import OfflineEngine
 from consolidation.engines.protocol import Engine, Wording
+from consolidation.engines.transports.providers import provider_for
 from consolidation.language import digest
 from consolidation.memory.notes import Note
 from consolidation.stages.wiki import titles
@@ -35,7 +35,7 @@ class Naming:
                 subject.named_for = notes
                 changed.append(subject)
         # With no model, only words that were kept can be found, and only for notes that changed.
-        due = changed if isinstance(self.engine, OfflineEngine) else self.subjects
+        due = self.subjects if provider_for(self.desk.scope.options).has_model else changed
         self._word([subject for subject in due if not subject.loose])
         self._give_paths()
 
