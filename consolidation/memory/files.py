@@ -78,7 +78,7 @@ def _walk(layout: Layout, folder: str, tally: Tally) -> Iterator[tuple[str, os.s
 def _holds_notes(layout: Layout, folder: str) -> bool:
     if layout.host is Host.OPENCLAW:  # The rest of a workspace is the agent's projects and skills.
         return folder.partition("/")[0] == "memory" or layout.in_wiki(f"{folder}/")
-    host = layout.host
+    host: Host = layout.host
     if layout.in_folder(folder):
         host, folder = layout.folder_host, folder.removeprefix(f"{layout.folder}/")
     hosts_own = (host, folder) in ((Host.CLAUDE_CODE, "logs"), (Host.GEMINI, "skills"))

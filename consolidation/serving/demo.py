@@ -89,6 +89,7 @@ def set_up(folder: Path | None, options: dict[str, object]) -> Demo:
                 shutil.copyfile(source, target)
     scopes = {
         name: {"memory": f"{name}/memory", "transcripts": [f"{name}/transcripts"], **own}
+        | {"discover": False}
         for name, own in SCOPES.items()
     }
     settings = given | {"schedule": {"workers": 1}, "scopes": scopes}
