@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from consolidation.garbage import rare_collections
+from consolidation.memory.loaded import with_loaded
 from consolidation.scope import Scope
 from consolidation.search.keywords import event_writer
 from consolidation.store import erasing, unread
@@ -67,7 +68,7 @@ def ingest_files(scope: Scope, files: Files, is_own: Callable[[str], bool], tall
 
 
 def _read_ahead(scope: Scope, files: Files, is_own: Callable[[str], bool]) -> Iterator[Delivery]:
-    options = scope.options
+    options = with_loaded(scope).options
     places = [scope.memory, scope.folder, *options.instructions, options.wiki]
     memory = MemoryPaths(filter(None, places))
     deliveries = Reader(memory, options, is_own).read(files)
