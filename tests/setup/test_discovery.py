@@ -141,7 +141,7 @@ def test_notes_that_appear_are_checked_with_the_same_store(shop, machine, dream,
     assert "tools/lint.sh" in (shop / "CLAUDE.md").read_text()
     LiveMemory(scope).save_note("Tea", "The team drinks tea on Fridays.")
     assert (memory / "tea.md").is_file()
-    assert dream("forget", "drinks tea", "--yes").status == 0
+    assert dream("forget", "--text", "drinks tea", "--yes").status == 0
     assert not any(b"drinks tea" in file.read_bytes() for file in memory.rglob("*.md"))
 
 
