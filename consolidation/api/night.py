@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from consolidation.api import quiet
+from consolidation.api.discovery import discover
 from consolidation.api.report import Report
 from consolidation.errors import BusyError, UsageError
 from consolidation.focus import STAGES, Focus, new_run_id
@@ -18,14 +19,16 @@ if TYPE_CHECKING:
     from consolidation.api.shift import Shift
 
 
+def require_stages(focus: Focus) -> None:
+    if unknown := set(focus.stages) - set(STAGES):
+        raise UsageError(f"There is no stage {min(unknown)!r}. Choose from {', '.join(STAGES)}.")
+
+
 class Night:
     """A night under way. Call `run_stage` for each of `stages`, then `finish`."""
 
     def __init__(self, scope: Scope, focus: Focus, progress: Progress) -> None:
-        if unknown := set(focus.stages) - set(STAGES):
-            raise UsageError(
-                f"There is no stage {min(unknown)!r}. Choose from {', '.join(STAGES)}."
-            )
+        require_stages(focus)
         self.scope = scope
         self.id = focus.run or new_run_id()
         self._inputs = quiet.inputs(scope) if focus.ordinary else None
@@ -92,7 +95,7 @@ def begin(
             from consolidation.api.forget import finish_forgetting
 
             finish_forgetting(scope, progress)
-        night = Night(scope, focus or Focus(), progress)
+        night = Night(discover(scope), focus or Focus(), progress)
         try:
             yield night
         except Exception:

@@ -14,16 +14,23 @@ from pathlib import Path
 
 import platformdirs
 
+from consolidation.hosts.origin_cache import cached_origins, origin_of
 from consolidation.transcripts.discovery import OPENCLAW_DATABASE, is_companion
-from consolidation.transcripts.origins import database_directories, origin_of
+from consolidation.transcripts.origins import database_directories
 from consolidation.transcripts.values import json_file, record, string
-from consolidation.transcripts.workplaces import is_place
+from consolidation.workplaces import is_place
 
 CLAUDE_CODE, CODEX, GEMINI, OPENCLAW, PI = "Claude Code", "Codex", "Gemini CLI", "OpenClaw", "pi"
 COPILOT, OPENCODE, CURSOR, HERMES = "Copilot CLI", "OpenCode", "Cursor", "Hermes"
 GOOSE, CLINE, ANTIGRAVITY = "Goose", "Cline", "Antigravity"
 FILED_TOGETHER = {CODEX, COPILOT, OPENCODE, CURSOR, GOOSE, CLINE, ANTIGRAVITY}
 """The agents that keep all projects' sessions in one folder or database."""
+FOLDER_VARIABLES = (
+    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_HOME"),
+    *("PI_CODING_AGENT_DIR", "COPILOT_HOME", "CURSOR_CONFIG_DIR", "HERMES_HOME", "CLINE_DIR"),
+    *("CLINE_DATA_DIR", "XDG_DATA_HOME", "XDG_CONFIG_HOME"),
+)
+"""Those that move an agent's folder."""
 
 _EDITORS = ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")
 _WORKSPACE_SIGNS = ("MEMORY.md", "SOUL.md", "memory")
@@ -66,7 +73,13 @@ def host_folders() -> dict[str, Path]:
     }
 
 
-def sightings() -> list[Sighting]:
+def sightings(*, keep: bool = True) -> list[Sighting]:
+    """All agents' work on this machine. With `keep`, the next call opens only files that change."""
+    with cached_origins(keep=keep):
+        return _sightings()
+
+
+def _sightings() -> list[Sighting]:
     folders = host_folders()
     found = [
         *_claude_code(folders[CLAUDE_CODE]),
@@ -240,7 +253,8 @@ def _gemini(home: Path, known: Iterable[Path]) -> Iterator[Sighting]:
             marked = _text(folder / ".project_root").strip()
             found = Path(marked) if is_place(marked) else places.get(folder.name)
             found = found or next(_directories(files), None)
-            yield Sighting(GEMINI, found, (folder / "chats",), _count(files))
+            memory = folder / "memory" if isdir(folder / "memory") else None
+            yield Sighting(GEMINI, found, (folder / "chats",), _count(files), memory)
 
 
 def _directories(files: Iterable[Path]) -> Iterator[Path]:
