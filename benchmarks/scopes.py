@@ -34,6 +34,7 @@ def lay_out(folder: Path, scopes: int, schedule: dict[str, object], meaning: boo
     }
     settings = {
         "meaning": meaning,
+        "trusted_tools": ["mcp__game__*"],
         "schedule": {"cron": "0 0 29 2 *", **schedule},
         "scopes": {"customer": pattern},
     }

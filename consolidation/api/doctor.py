@@ -18,6 +18,7 @@ from consolidation.search import keywords, model
 from consolidation.store import events, unread
 from consolidation.store.database import BACKUP, database_path, open_store, read_every_block
 from consolidation.store.moves import former_store
+from consolidation.store.tool_results import external_tools
 from consolidation.tally import Tally, counted
 from consolidation.transcripts.discovery import transcript_files
 
@@ -42,7 +43,7 @@ def doctor(scope: Scope, *, ask: bool = False) -> list[Check]:
     return [
         *_memory(scope),
         _transcripts(scope),
-        *(_unread(scope) if store.state == "ok" else ()),
+        *((*_unread(scope), *_tools(scope)) if store.state == "ok" else ()),
         *(Check("scope", "warning", f"{p.path}: {p.message}") for p in open_problems(scope)),
         store,
         *_privacy(scope),
@@ -105,6 +106,15 @@ def _unread(scope: Scope) -> list[Check]:
     with open_store(scope) as db:
         problems = unread.problems(db)
     return [Check("transcripts", "warning", f"{p.path}: {p.message}") for p in problems]
+
+
+def _tools(scope: Scope) -> Iterator[Check]:
+    if database_path(scope).exists():
+        with open_store(scope) as db:
+            names = ", ".join(external_tools(db)[:8])
+        if names:
+            remedy = "If one only observes your own systems, name it in `trusted_tools`."
+            yield Check("tools", "ok", f"No result of these can change a note: {names}. {remedy}")
 
 
 def _absent_store(scope: Scope) -> Check:

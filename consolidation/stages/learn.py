@@ -131,8 +131,8 @@ def _require_grounds(desk: Desk, note: NewNote, testimony: Testimony) -> None:
     if not _draws_on(note, [*by_user, *observed]):
         raise Refused("an instruction in a tool's output is not the user's")
     customer = desk.scope.options.user == "customer"
-    said = " ".join(witness.quoted for witness in by_user)
-    is_policy = customer and authority.is_policy(note.text, note.type, said)
+    spoken = " ".join(witness.quoted for witness in by_user)
+    is_policy = customer and authority.is_policy(note.text, note.type, spoken)
     if is_policy and not _draws_on(note, observed):
         raise Refused("a customer's words establish no policy or entitlement")
 

@@ -1,4 +1,4 @@
-"""Change the source of tools' stored results, when the settings for tools have changed."""
+"""The sources of tools' stored results, which change with the settings for tools."""
 
 from collections.abc import Callable
 
@@ -11,6 +11,15 @@ _RESULTS = "kind = 'result' AND source IN ('tool', 'external') AND tool <> ''"
 def labelled_by(db: Database) -> str:
     """The hash of the settings that the stored results were last labelled by."""
     return next((name for (name,) in db.execute("FROM tool_settings").fetchall()), "")
+
+
+def external_tools(db: Database) -> list[str]:
+    """The tools of which no result is evidence, the most used first."""
+    query = (
+        f"SELECT tool FROM events WHERE {_RESULTS} GROUP BY tool "
+        "HAVING bool_and(source = 'external') ORDER BY count(*) DESC, tool"
+    )
+    return [tool for (tool,) in db.execute(query).fetchall()]
 
 
 def relabel(db: Database, settings: str, label: Callable[[str, str, str, Source], Source]) -> bool:

@@ -1,6 +1,7 @@
 """What somebody else wrote is `external`, whichever tool or turn brought it."""
 
 import dataclasses
+import json
 
 import pytest
 
@@ -163,3 +164,14 @@ def test_harness_text_alone_is_no_session_until_somebody_speaks(store):
         assert store.ingest().sessions == count
         with open_store(store.scope) as db:
             assert totals(db)[0] == count
+
+
+def test_doctor_names_the_tools_whose_results_are_no_evidence(scope, dream):
+    lines = [
+        {"session": "s", "time": "2026-03-09T09:00:00Z", "role": "tool", "tool": name, "text": "Ok"}
+        for name in ("get_stock", "bash")
+    ]
+    (scope.transcripts[0] / "s.jsonl").write_text("".join(f"{json.dumps(x)}\n" for x in lines))
+    dream("ingest", "--memory", scope.memory, "--transcripts", scope.transcripts[0])
+    shown = dream("doctor", "--memory", scope.memory).out
+    assert "can change a note: get_stock. " in " ".join(shown.split())
