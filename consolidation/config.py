@@ -8,13 +8,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import platformdirs
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from consolidation.errors import UsageError
 from consolidation.options import Options, Table
-from consolidation.scope import Scope, describe
+from consolidation.scope import Scope, describe, mirrored_owners
+from consolidation.table.settings import NotesTable, OwnedRows, path_name
 
 FILE_NAME = "dream.toml"
 PLACEHOLDER = "{name}"
@@ -43,12 +45,25 @@ class Schedule(Table):
 class ScopeTable(Options):
     """One `[scopes.NAME]` table. With `{name}` in `memory`, it names every folder that fits."""
 
-    memory: Path
+    memory: Path | None = None
     """The memory folder, or one file."""
+    table: NotesTable | None = None
+    """The database table that holds the notes, in place of `memory`."""
     transcripts: tuple[Path, ...] = ()
     """Files and folders of transcripts."""
     projects: tuple[Path, ...] = ()
     """Directories in which commands mean this scope without a flag."""
+
+    @model_validator(mode="after")
+    def _has_one_memory(self) -> Self:
+        if (self.memory is None) == (self.table is None):
+            raise ValueError("it needs either `memory` or a `table`")
+        return self
+
+    @property
+    def is_pattern(self) -> bool:
+        """Whether it stands for many scopes: the folders that fit, or the owners of rows."""
+        return bool(self.table.owner) if self.table else PLACEHOLDER in str(self.memory)
 
 
 class Settings(Options):
@@ -77,7 +92,7 @@ class Config:
     def scopes(self) -> tuple[Scope, ...]:
         """Every configured scope, with patterns expanded."""
         return tuple(
-            self._scope(f"{name}/{match}" if match else name, table, match)
+            self._scope(f"{name}/{match}" if table.is_pattern else name, table, match).make_mirror()
             for name, table in self.settings.scopes.items()
             for match in self._matches(table)
         )
@@ -101,27 +116,34 @@ class Config:
         """
         table_name, _, match = name.partition("/")
         table = self.settings.scopes.get(table_name)
-        if not table or PLACEHOLDER not in str(table.memory):
+        if not table or not table.is_pattern:
             raise UsageError(
                 f"{self.path or FILE_NAME} has no [scopes.{table_name}] with {PLACEHOLDER} in its "
-                "`memory`. See docs/many-scopes.md."
+                "`memory`, or with an `owner` in its `table`. See docs/many-scopes.md."
             )
-        if not match.isprintable() or not _MEMBER.fullmatch(match) or len(match.encode()) > 200:
+        if table.table:
+            if "/" not in name or re.search("[\0\ud800-\udfff]", match):
+                raise UsageError(f"{name!r} names no owner. Give {table_name}/OWNER, as text.")
+        elif not match.isprintable() or not _MEMBER.fullmatch(match) or len(match.encode()) > 200:
             raise UsageError(
                 f"{match!r} cannot name a scope. Use 1 to 200 bytes of printable text, with no "
                 "slash, no brace and no dot at the start."
             )
         patterns = (table.memory, *table.transcripts, table.wiki or self.settings.wiki)
-        own = {p: self._place(p, match) for p in patterns if p and PLACEHOLDER in str(p)}
+        part = path_name(match) if table.table else match
+        own = {p: self._place(p, part) for p in patterns if p and PLACEHOLDER in str(p)}
         return self._scope(name, table, match), own
 
     def _named(self, name: str) -> Scope:
-        table_name, _, match = name.partition("/")
+        table_name, slash, match = name.partition("/")
         table = self.settings.scopes.get(name) or self.settings.scopes.get(table_name)
-        if table and PLACEHOLDER not in str(table.memory) and name in self.settings.scopes:
-            return self._scope(name, table, "")
-        if table and match and match in self._matches(table, glob.escape(match)):
-            return self._scope(name, table, match)
+        if table and not table.is_pattern and name in self.settings.scopes:
+            return self._scope(name, table, "").make_mirror()
+        if table and table.is_pattern and slash:
+            scope = self._scope(name, table, match)
+            is_mirrored = scope.rows and scope.memory.exists()
+            if is_mirrored or match in self._matches(table, glob.escape(match)):
+                return scope.make_mirror()
         known = ", ".join(scope.name for scope in self.scopes[:10])
         remedy = f"It has: {known}." if known else "Run `dream init`, or give --memory."
         raise UsageError(f"{self.path or FILE_NAME} has no scope named {name!r}. {remedy}")
@@ -145,15 +167,40 @@ class Config:
         remedy = "--scope NAME (see `dream status`)" if self.scopes else "run `dream init`"
         raise UsageError(f"No scope is set up for {here}. Give --memory PATH, or {remedy}.")
 
+    @property
+    def _folder(self) -> Path:
+        return self.path.parent if self.path else Path.cwd()
+
     def _place(self, path: Path, match: str) -> Path:
-        folder = self.path.parent if self.path else Path.cwd()
-        return folder / Path(str(path.expanduser()).replace(PLACEHOLDER, match))
+        return self._folder / Path(str(path.expanduser()).replace(PLACEHOLDER, match))
 
     def _matches(self, table: ScopeTable, wildcard: str = "*") -> Iterator[str]:
-        if PLACEHOLDER not in str(table.memory):
+        if not table.is_pattern:
             yield ""
-            return
-        parts = str(self._place(table.memory, PLACEHOLDER)).split(PLACEHOLDER)
+        elif table.table:
+            yield from self._owners(table.table)
+        elif table.memory:
+            yield from self._folders(table.memory, wildcard)
+
+    def _rows(self, table: NotesTable, owner: str = "") -> OwnedRows:
+        from consolidation.table.connection import located  # Only a table pays for SQLAlchemy.
+
+        return replace(located(table, self._folder), owner=owner)
+
+    def _owners(self, table: NotesTable) -> list[str]:
+        from consolidation.table.connection import TableError
+        from consolidation.table.rows import owners
+
+        found = set(mirrored_owners(rows := self._rows(table)))
+        try:
+            found.update(owners(rows))
+        except TableError:
+            if not found:  # Otherwise each of those reports the fault, and other scopes go on.
+                raise
+        return sorted(found)
+
+    def _folders(self, pattern: Path, wildcard: str) -> Iterator[str]:
+        parts = str(self._place(pattern, PLACEHOLDER)).split(PLACEHOLDER)
         shape = re.compile(r"([^/\\]+)".join(map(re.escape, parts)))
         for found in sorted(glob.glob(wildcard.join(map(glob.escape, parts)))):  # noqa: PTH207
             fit = shape.fullmatch(found)
@@ -171,13 +218,16 @@ class Config:
         return Options.model_validate(given)
 
     def _scope(self, name: str, table: ScopeTable, match: str) -> Scope:
+        rows = self._rows(table.table, match) if table.table else None
+        match = path_name(match) if rows and table.is_pattern else match
         return Scope(
-            memory=self._place(table.memory, match),
+            memory=self._place(table.memory or Path(), match),
             transcripts=tuple(self._place(path, match) for path in table.transcripts),
             options=self._options(table, match),
             name=name,
             projects=tuple(self._place(path, match) for path in table.projects),
             config=self.path,
+            rows=rows,
         )
 
 

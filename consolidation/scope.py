@@ -1,6 +1,7 @@
 """A scope: one memory folder with its transcripts, and the place where its state is kept."""
 
 import hashlib
+import json
 import os
 import re
 from dataclasses import dataclass, field, replace
@@ -12,12 +13,22 @@ from pydantic import ValidationError
 
 from consolidation.errors import UsageError
 from consolidation.options import Options
+from consolidation.table.settings import OwnedRows
+
+_OWNER = "owner.json"
 
 
 def dream_home() -> Path:
     """The folder that holds every scope's state."""
     named = os.environ.get("DREAM_HOME")
     return Path(named).expanduser().absolute() if named else platformdirs.user_data_path("dream")
+
+
+def mirrored_owners(rows: OwnedRows) -> list[str]:
+    """The owners of this table that have a mirror."""
+    mirrors = dream_home().glob(f"scopes/{rows.table_key}-*/notes")
+    states = (mirror.parent for mirror in mirrors if "." not in mirror.parent.name)
+    return [json.loads((state / _OWNER).read_bytes()) for state in states]
 
 
 _FAULTS = {
@@ -41,6 +52,7 @@ class Scope:
     """One project, user or account: a memory with its transcripts and its own store."""
 
     memory: Path
+    """With `rows`, it is set to their mirror: a folder in the scope's state."""
     transcripts: tuple[Path, ...] = ()
     options: Options = field(default_factory=Options)
     name: str = ""
@@ -50,9 +62,12 @@ class Scope:
     home: Path = field(default_factory=dream_home)
     config: Path | None = field(default=None, compare=False)
     """The `dream.toml` that it was read from."""
+    rows: OwnedRows | None = None
+    """Its notes, if they are kept in a table."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "memory", Path(self.memory).expanduser().resolve())
+        memory = self.state / "notes" if self.rows else Path(self.memory)
+        object.__setattr__(self, "memory", memory.expanduser().resolve())
         for paths in ("transcripts", "projects"):
             absolute = tuple(Path(p).expanduser().absolute() for p in getattr(self, paths))
             object.__setattr__(self, paths, absolute)
@@ -70,6 +85,8 @@ class Scope:
     @property
     def key(self) -> str:
         """A name for the scope that is safe in a path or an address."""
+        if self.rows:
+            return self.rows.key
         words = re.findall(r"[a-z0-9]+", "-".join(self.memory.parts[-2:]).lower())
         digest = hashlib.sha256(os.fsencode(self.memory)).hexdigest()[:12]
         return f"{'-'.join(words)[-40:]}-{digest}".lstrip("-")
@@ -103,6 +120,13 @@ class Scope:
         for folder in (self.home, self.state.parent, self.state):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self.state
+
+    def make_mirror(self) -> Self:
+        """Create the folder for a table's rows. From then on it is a scope, even with no row."""
+        if self.rows and not self.memory.exists():
+            (self.make_state() / _OWNER).write_text(json.dumps(self.rows.owner), "ascii")
+            self.memory.mkdir(0o700, exist_ok=True)
+        return self
 
     def with_options(self, **changed: object) -> Self:
         """The same scope with some options overridden. `None` overrides nothing."""

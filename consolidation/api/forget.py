@@ -9,7 +9,7 @@ from consolidation.api.forget_journal import Forgetting
 from consolidation.api.forget_plan import plan_forgetting
 from consolidation.api.night import night_lock
 from consolidation.api.recording import recording_lock
-from consolidation.changes import proposals, writer
+from consolidation.changes import proposals, tables, writer
 from consolidation.changes.model import PERSON, Draft, Edit, Kind, Status
 from consolidation.errors import ConflictError
 from consolidation.memory import Memory, load_memory
@@ -59,6 +59,7 @@ def _carry_out(scope: Scope, found: Forgetting, progress: Progress) -> None:
     else:
         _erase_events(scope, found, progress)
         _erase_copies(scope, found)
+    tables.erase_saved_rows(scope, found.scrub.texts)
     purge(scope)
     journal.end(scope, found)
 

@@ -1,4 +1,4 @@
-"""Tell from file statuses and branches alone that a night has nothing to do (rule 10)."""
+"""Tell from file statuses, branches and rows alone that a night has nothing to do (rule 10)."""
 
 import json
 from dataclasses import asdict
@@ -10,14 +10,16 @@ from pathlib import Path
 from consolidation.api.report import ClaimCounts, Report
 from consolidation.language import digest
 from consolidation.memory.files import fingerprint, version
+from consolidation.memory.folder import refresh_mirror
 from consolidation.scope import Scope
-from consolidation.tally import Problem
+from consolidation.tally import Problem, Tally
 from consolidation.transcripts.discovery import transcript_files
 
 
 def inputs(scope: Scope) -> str:
     """A hash of everything outside the store that a night depends on."""
-    settings = (_release(), scope.options.model_dump_json(), scope.projects)
+    refresh_mirror(scope, unread := Tally())
+    settings = (_release(), scope.options.model_dump_json(), scope.projects, *unread.problems)
     return digest(*settings, fingerprint(scope), _statuses(transcript_files(scope)), _heads(scope))
 
 

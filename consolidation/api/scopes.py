@@ -18,12 +18,16 @@ _FILE_SUFFIXES = {".md", ".markdown", ".txt", ".json", ".jsonl", ".ndjson"}
 def create_scope(name: str, config: Config | None = None) -> Scope:
     """The scope `TABLE/NAME` of a pattern in dream.toml. Its folders are made if they are new."""
     scope, own = (config or load_config()).member(name)
+    if scope.rows:
+        from consolidation.table.rows import read_rows
+
+        read_rows(scope.rows)  # The table may be missing, or unable to hold such an owner.
     for pattern, path in reversed(own.items()):  # The memory comes last: it makes it a scope.
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             is_file = pattern.suffix.lower() in _FILE_SUFFIXES
             path.touch(0o600) if is_file else path.mkdir(0o700, exist_ok=True)
-    return scope
+    return scope.make_mirror()
 
 
 def delete_scope(name: str, config: Config | None = None) -> None:
@@ -31,6 +35,10 @@ def delete_scope(name: str, config: Config | None = None) -> None:
     scope, own = (config or load_config()).member(name)
     has_store(scope)
     with moves.exclusively(scope.make_state()):
+        if scope.rows:
+            from consolidation.table.rows import delete_rows
+
+            delete_rows(scope.rows)
         for pattern, path in own.items():
             _delete(path)
             with suppress(OSError):  # A folder that holds anything else stays.

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from consolidation.changes import disk, log
+from consolidation.changes import disk, log, tables
 from consolidation.changes.anchors import locate
 from consolidation.changes.diff import shown_diff
 from consolidation.changes.edits import paths_of
@@ -65,13 +65,13 @@ def undo(scope: Scope, change: Change, edits: Sequence[Edit] | None = None) -> C
 
 def recover(scope: Scope) -> None:
     """Finish the apply or undo that a crash interrupted, if there is one."""
-    with open_store(scope) as db:
+    with open_store(scope) as db, tables.holding(scope):
         if interrupted := table.journal(db):
             _carry_out(scope, db, Entry.model_validate_json(interrupted))
 
 
 def _begin(scope: Scope, entry: Entry, expected: Status) -> Change:
-    with open_store(scope) as db:
+    with open_store(scope) as db, tables.holding(scope):
         recover(scope)
         change = log.get(db, entry.change)
         if change.status is not expected:  # Someone else decided it while we waited for the lock.
@@ -127,6 +127,7 @@ def _write(scope: Scope, layout: Layout, db: Database, entry: Entry) -> Entry:
         }
     )
     table.set_journal(db, entry.model_dump_json())
+    tables.write_rows(scope, db, entry.change, changing)
     for write in changing:
         if not disk.commit(write):
             break

@@ -126,6 +126,14 @@ def _without_pointers(
     return [replace(note, start=end, text=note.text[end - note.start :], claims=claims)]
 
 
+def refresh_mirror(scope: Scope, tally: Tally) -> None:
+    """If the scope's notes are rows of a table, bring its folder level with them."""
+    if scope.rows:
+        from consolidation.memory import mirror  # Only such a scope pays for SQLAlchemy.
+
+        mirror.refresh(scope, tally)
+
+
 def load_memory(
     scope: Scope, tally: Tally | None = None, known: Memory | None = None, *, keep: bool = True
 ) -> Memory:
@@ -134,6 +142,7 @@ def load_memory(
     A caller whose `known` holds stand-ins for files must not `keep` the result for other commands.
     """
     reports, tally = tally is not None, tally or Tally()
+    refresh_mirror(scope, tally)
     layout = layout_of(scope)
     listed = note_files(layout, tally)
     versions = {path: version(status) for path, status in listed.items()}

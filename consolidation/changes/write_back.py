@@ -1,0 +1,141 @@
+"""Write a change to the rows of a table, in one transaction, before its files are put in place.
+
+What the transaction will do is saved before it commits. After a crash the rows tell whether it
+did, and the writer's second attempt finds nothing left to do in the table.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from difflib import SequenceMatcher
+
+from consolidation.changes import saved_rows
+from consolidation.changes.model import Change, Status
+from consolidation.changes.plan import Write
+from consolidation.errors import ConflictError
+from consolidation.language import digest
+from consolidation.memory import mirror
+from consolidation.memory.layout import layout_of
+from consolidation.memory.row_files import is_row, row_date, row_text
+from consolidation.memory.row_links import Link, Links
+from consolidation.scope import Scope
+from consolidation.table.connection import TableError, connect
+from consolidation.table.inserting import WholeRows
+from consolidation.table.rows import read_rows
+from consolidation.tally import Tally
+
+
+@dataclass(frozen=True)
+class _Version:
+    """A row's file."""
+
+    path: str
+    data: bytes
+
+    @property
+    def text(self) -> str:
+        return row_text(self.data)
+
+
+_Step = tuple[_Version | None, _Version | None]
+"""One row, before and after."""
+
+
+@contextmanager
+def holding(scope: Scope) -> Iterator[None]:
+    """Bring the mirror up to date, and keep it to ourselves until the journal is empty."""
+    with mirror.mirror_lock(scope):
+        mirror.refresh(scope, Tally())
+        yield
+        if (links := Links.load(scope)).ahead:
+            Links(rows=links.rows).save(scope)
+
+
+def write(scope: Scope, change: Change, writes: Sequence[Write]) -> None:
+    """Make the rows say what the files will. On a conflict, no row is written."""
+    assert scope.rows
+    layout, links = layout_of(scope), Links.load(scope)
+    own = [write for write in writes if is_row(layout, write.path)]
+    if not (steps := [step for step in _steps(own) if not _is_done(links, *step)]):
+        return
+    planned: dict[str, Link | None] = {old.path: None for old, _ in steps if old}
+    try:
+        with connect(scope.rows, writing=True) as db:
+            rows = WholeRows(db, scope.rows)
+            for old, new in steps:
+                id_ = _carry_out(scope, change, rows, links, old, new)
+                edited = links.rows[old.path].edited if old else None
+                if new:
+                    planned[new.path] = Link(id=id_, text=digest(new.text), edited=edited)
+            links.committing = planned
+            links.save(scope)
+            db.commit()
+        links.committed()
+    except TableError as error:
+        if links.committing:  # The commit may have been done, and only its answer lost.
+            links.settle({row.id: row.text for row in read_rows(scope.rows)})
+            links.save(scope)
+        if not all(_is_done(links, *step) for step in steps):
+            raise ConflictError(str(error)) from None
+    links.save(scope)
+    for old, new in steps:
+        if new and not old:
+            saved_rows.drop(scope, change.id, new.path)
+
+
+def _steps(writes: Sequence[Write]) -> Iterator[_Step]:
+    """A change that deletes one file and creates another renames it, and the row stays."""
+    before = {w.path: _Version(w.path, w.before) for w in writes if w.before is not None}
+    after = {w.path: _Version(w.path, w.after) for w in writes if w.after is not None}
+    gone = [old for old in before.values() if old.path not in after]
+    for new in after.values():
+        old = before.get(new.path)
+        if not old and gone:
+            likeness = [SequenceMatcher(None, one.data, new.data).ratio() for one in gone]
+            old = gone.pop(likeness.index(max(likeness)))
+        yield old, new
+    yield from ((old, None) for old in gone)
+
+
+def _is_done(links: Links, old: _Version | None, new: _Version | None) -> bool:
+    if new:
+        return new.path in links.rows and links.rows[new.path].text == digest(new.text)
+    return not old or old.path not in links.rows
+
+
+def _carry_out(
+    scope: Scope,
+    change: Change,
+    rows: WholeRows,
+    links: Links,
+    old: _Version | None,
+    new: _Version | None,
+) -> str:
+    """Insert, update or delete one row, and return its id."""
+    if not old:
+        assert new
+        if saved := saved_rows.find(scope, change.id, new.path):
+            return rows.restore(saved | {rows.names.text: new.text})
+        return rows.add(new.text, row_date(new.data) or datetime.now(UTC))
+    link = links.rows.get(old.path)
+    row = rows.locked(link.id) if link else None
+    if not link or not row or row[rows.names.text] != old.text or _is_newer(link, change):
+        raise ConflictError(f"The application has changed the row of {old.path}, so it stays.")
+    if new:
+        is_written = new.text == old.text or rows.update(link.id, new.text)
+    else:
+        saved_rows.save(scope, change.id, old.path, row)
+        is_written = rows.delete(link.id)
+    if not is_written:
+        raise ConflictError(
+            f"{rows.owned.label} did not let the row of {old.path} be written. "
+            "Check its triggers and policies."
+        )
+    return link.id
+
+
+def _is_newer(link: Link, change: Change) -> bool:
+    """Whether the row's text is not the one that was judged. An undo has judged none."""
+    is_undo = change.status is Status.APPLIED
+    return not is_undo and link.edited is not None and link.edited > change.proposed_at
