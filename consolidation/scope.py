@@ -31,6 +31,15 @@ def mirrored_owners(rows: OwnedRows) -> list[str]:
     return [json.loads((state / _OWNER).read_bytes()) for state in states]
 
 
+def prefect_home() -> Path:
+    """Where `dream serve` keeps its server's files."""
+    return dream_home() / "prefect"
+
+
+def database_in(prefect_folder: Path) -> Path:
+    return prefect_folder / "prefect.db"
+
+
 _FAULTS = {
     "extra_forbidden": "there is no such key",
     "missing": "it is required",

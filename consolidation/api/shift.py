@@ -69,11 +69,13 @@ class Shift:
         self.scope, self.desk = scope, Desk(scope, run, tally, focus)
         self.engine = _engine(self.desk)
         self.record = runs.Run(
-            run, datetime.now(UTC), scope.options.engine, budget=scope.options.budget
+            run, datetime.now(UTC), scope.options.engine, budget=scope.options.set_budget
         )
         self.applied: list[Change] = []
         self.held = False
         self._read_at = -math.inf
+        if focus.note:
+            self.desk.memory.named(focus.note)  # A mistyped name is refused, and is no night.
         if not focus.dry_run:
             with open_store(scope) as db:
                 writer.recover(scope)

@@ -14,6 +14,7 @@ from consolidation.memory.front_matter import front_matter_fault
 from consolidation.memory.layout import Layout, layout_of
 from consolidation.memory.notes import Claim, Document, Entry, Note, Part
 from consolidation.memory.parsing import claim_of, parse, with_summaries
+from consolidation.memory.set_aside import is_set_aside
 from consolidation.scope import Scope
 from consolidation.tally import Tally
 from consolidation.transcripts.redaction import secret_line
@@ -87,8 +88,9 @@ class Memory:
         paths = (os.path.normpath(path), f"{path}.md")
         found = [note for note in self.notes if note.path in paths or name == note.name != ""]
         if not found:  # An instruction file lies elsewhere, and is known by its name alone.
-            outside = {p for p in self.documents if p.startswith("../") and p.endswith(f"/{name}")}
-            found = [note for note in self.notes if {note.path} == outside]
+            outside = [p for p in self.layout.named if p.endswith(f"/{name}")]
+            first = min(outside, key=lambda p: (p in self.layout.shared, len(p)), default=None)
+            found = [note for note in self.notes if note.path == first]
         if not found:
             close = get_close_matches(f"{name}.md", {note.path for note in self.notes}, cutoff=0.7)
             hint = f"Did you mean {' or '.join(close)}?" if close else "`dream notes` lists them."
@@ -205,6 +207,8 @@ def _read(layout: Layout, path: str, status: os.stat_result, tally: Tally) -> Do
         tally.problem(path, f"A note file may have {limits.FILE_LINES:,} lines. Split or move it.")
         return None
     modified = datetime.fromtimestamp(status.st_mtime, UTC)
+    if is_set_aside(layout, path, data, tally):
+        return None
     document = parse(path, data, modified, instructions=layout.is_instructions(path))
     if "\0" in document.text:
         tally.problem(path, "This is not a text file. It is left alone; save it as UTF-8.")

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from consolidation.scope import dream_home
+from consolidation.scope import database_in, dream_home
 
 NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
@@ -24,7 +24,7 @@ def private(home: Path, port: int, password: str) -> dict[str, str]:
     address = f"http://127.0.0.1:{port}"
     own = {name: value for name, value in inherited().items() if not name.startswith("PREFECT_")}
     direct = ",".join(filter(None, (own.get("no_proxy") or own.get("NO_PROXY"), "127.0.0.1")))
-    database = f"sqlite+aiosqlite:///{home / 'prefect.db'}"
+    database = f"sqlite+aiosqlite:///{database_in(home)}"
     return (
         own
         | NO_TELEMETRY

@@ -20,6 +20,7 @@ from consolidation.transcripts.events import Source
 from consolidation.transcripts.redaction import MASK, redact
 from consolidation.verify import authority, checkout, relevance
 from consolidation.verify.quotes import Refused
+from consolidation.verify.reversals import is_confirmed
 from consolidation.verify.rewrites import (
     drops_details,
     only_extends,
@@ -84,7 +85,8 @@ def rule(desk: Desk, db: Database, finding: Finding, dated: Dated) -> Ruling:
     if new:
         reverts = any(witness.is_user and _REVERT.search(witness.quoted) for witness in timely)
         new = _verified_edit(desk, finding, new, witnesses if reverts else timely)
-    if all(relevance.repeats(claim.text, new, witness) for witness in relevant):
+    repeated = all(relevance.repeats(claim.text, new, witness) for witness in relevant)
+    if repeated or is_confirmed(claim.text, new, relevant):
         raise Refused("its evidence repeats the claim")
     ruling = replace(ruling, new=new)
     if why := doubt or _hesitation(db, claim, new, note, relevant):
@@ -106,7 +108,7 @@ def _verified_edit(desk: Desk, finding: Finding, new: str, witnesses: Sequence[W
 
 
 def _from_checkout(desk: Desk, finding: Finding) -> Testimony:
-    if not finding.lines:
+    if not finding.lines or not checkout.bears_on(desk.memory.layout, finding):
         return Testimony((), ())
     lines = list(finding.lines)
     if finding.replacement is not None:
@@ -141,8 +143,11 @@ def _competent(desk: Desk, finding: Finding, note: Note, testimony: Testimony) -
     witnesses = list(testimony.witnesses)
     if not witnesses:
         raise Refused("neither the user, a tool nor the project is quoted")
-    both = f"{finding.claim.text} {finding.replacement or ''}"
-    if desk.scope.options.user == "customer" and authority.is_policy(both, note.type):
+    old, new = finding.claim.text, finding.replacement or ""
+    said = "\n".join(witness.quoted for witness in witnesses if witness.is_user)
+    if desk.scope.options.user == "customer" and authority.changes_policy(
+        old, new, note.type, said
+    ):
         witnesses = [witness for witness in witnesses if not witness.is_user]
         if not witnesses:
             raise Refused("a customer's words establish no policy or entitlement")
@@ -187,6 +192,10 @@ def _permitted(desk: Desk, note: Note, ruling: Ruling) -> Ruling:
         return ruling.as_flag("Nothing is retired from an instruction file, so this is a flag.")
     if ruling.new is not None and not desk.memory.layout.writable:
         return ruling.as_flag("Codex regenerates this file, so tell Codex instead of editing it.")
+    growth = len(ruling.new or "") - len(ruling.claim.text)
+    most = desk.memory.layout.most_characters(note.path)
+    if most and 0 <= most - len(desk.memory.documents[note.path].text) < growth:
+        return ruling.as_flag(f"The file may have only {most:,} characters, so this is a flag.")
     return ruling
 
 
