@@ -8,10 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
 
 import platformdirs
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from consolidation.errors import UsageError
 from consolidation.options import Options, Table
@@ -45,20 +44,23 @@ class Schedule(Table):
 class ScopeTable(Options):
     """One `[scopes.NAME]` table. With `{name}` in `memory`, it names every folder that fits."""
 
-    memory: Path | None = None
-    """The memory folder, or one file."""
     table: NotesTable | None = None
     """The database table that holds the notes, in place of `memory`."""
+    memory: Path | None = Field(None, validate_default=True)
+    """The memory folder, or one file."""
     transcripts: tuple[Path, ...] = ()
     """Files and folders of transcripts."""
     projects: tuple[Path, ...] = ()
     """Directories in which commands mean this scope without a flag."""
 
-    @model_validator(mode="after")
-    def _has_one_memory(self) -> Self:
-        if (self.memory is None) == (self.table is None):
-            raise ValueError("it needs either `memory` or a `table`")
-        return self
+    @field_validator("memory")
+    @classmethod
+    def _unless_table(cls, memory: Path | None, info: ValidationInfo) -> Path | None:
+        if memory and info.data.get("table"):
+            raise ValueError("leave it out, since the notes are in a `table`")
+        if not memory and info.data.get("table", "invalid") is None:
+            raise ValueError("it is required")
+        return memory
 
     @property
     def is_pattern(self) -> bool:
