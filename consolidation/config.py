@@ -15,9 +15,9 @@ from pydantic import Field, ValidationError, ValidationInfo, field_validator
 from consolidation.discovered import recall
 from consolidation.errors import UsageError
 from consolidation.options import Options, Table
-from consolidation.workplaces import in_main_checkout
 from consolidation.scope import Scope, describe, mirrored_owners
 from consolidation.table.settings import NotesTable, OwnedRows, path_name
+from consolidation.workplaces import in_main_checkout
 
 FILE_NAME = "dream.toml"
 PLACEHOLDER = "{name}"

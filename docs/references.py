@@ -12,6 +12,7 @@ import consolidation
 from consolidation.cli import app
 from consolidation.config import Schedule, ScopeTable
 from consolidation.options import Options, Policy
+from consolidation.table.settings import NotesTable
 
 MARK = "<!-- generated -->\n"
 _SHARED = {"--memory", "--scope", "--json", "--help"}
@@ -40,6 +41,7 @@ def configuration() -> Iterator[str]:
     for title, table, inherited in (
         ("At the top level, or for one scope", Options, ()),
         ("`[scopes.NAME]`", ScopeTable, Options.model_fields),
+        ("`[scopes.NAME.table]`", NotesTable, ()),
         ("`[policy]`, or `[scopes.NAME.policy]`", Policy, ()),
         ("`[schedule]`", Schedule, ()),
     ):

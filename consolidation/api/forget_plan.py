@@ -76,11 +76,14 @@ def plan_forgetting(
         diff=shown_diff(writes, scope.options.redact),
         events=len(held) + sum(stored.events for stored in whole),
         changes=len(touched),
-        remaining=tuple(
-            sorted(f for f in remaining if lexists(f) and not f.is_relative_to(scope.state))
-        ),
+        remaining=tuple(sorted(f for f in remaining if lexists(f) and not _is_erased(scope, f))),
         warnings=tuple(copies.without_path(scope, texts, writes)),
     )
+
+
+def _is_erased(scope: Scope, file: Path) -> bool:
+    """The state is, except for the mirror of a row that could not be read as a note."""
+    return file.is_relative_to(scope.state) and not file.is_relative_to(scope.memory)
 
 
 def _chosen(

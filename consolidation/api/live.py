@@ -15,11 +15,12 @@ from consolidation.memory import load_memory
 from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
 from consolidation.memory.encoding import decode, readable
 from consolidation.memory.files import all_files
-from consolidation.memory.folder import MAX_FILE_BYTES
+from consolidation.memory.folder import MAX_FILE_BYTES, refresh_mirror
 from consolidation.memory.layout import PAGE_MARK, Host, layout_of
 from consolidation.memory.notes import Document
 from consolidation.memory.parsing import parse
 from consolidation.scope import Scope
+from consolidation.tally import Tally
 from consolidation.transcripts.redaction import MASK, redact
 
 _SECRET = "The text holds a secret, so nothing was saved. Say where it is kept instead."
@@ -37,6 +38,7 @@ class LiveMemory:
 
     def files(self, folder: str = "") -> list[str]:
         """The files at or under a path, without hidden ones and links."""
+        refresh_mirror(self.scope, Tally())
         layout, start = layout_of(self.scope), self._file(folder)
         found = all_files(start) if start.is_dir() else filter(Path.exists, [start])
         return sorted(layout.relative(str(file)) for file in found)
@@ -136,6 +138,7 @@ class LiveMemory:
         return files
 
     def _document(self, path: str) -> Document:
+        refresh_mirror(self.scope, Tally())
         file = self._file(path)
         if not file.is_file():
             raise UsageError(f"{path} does not exist, or is no file.")

@@ -62,7 +62,7 @@ def search(scope: Scope, config: Config, seen: Sequence[Sighting]) -> Discovered
 def _spellings(scope: Scope, config: Config) -> list[Path]:
     """The memory's real path, and the one in its table, which may lead through a link."""
     table = config.settings.scopes.get(scope.name)
-    return [scope.memory, *([table.memory.expanduser()] if table else [])]
+    return [scope.memory, *([table.memory.expanduser()] if table and table.memory else [])]
 
 
 def _paths(seen: Iterable[Sighting]) -> set[Path]:

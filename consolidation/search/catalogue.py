@@ -15,6 +15,7 @@ from tantivy import Index, Searcher
 from consolidation.language import digest
 from consolidation.memory import Memory, load_memory
 from consolidation.memory.files import fingerprint
+from consolidation.memory.folder import refresh_mirror
 from consolidation.memory.layout import layout_of
 from consolidation.memory.notes import Document
 from consolidation.scope import Scope
@@ -71,6 +72,7 @@ def open_catalogue(scope: Scope, tally: Tally, *, rebuild: bool) -> tuple[list[C
     """The cards and their index, level with the folder."""
     folder, settings = scope.cache / NAME, digest(repr(layout_of(scope)), *scope.options.redact)
     with indexes.cache_lock(scope, NAME):
+        refresh_mirror(scope, tally)
         now = fingerprint(scope)
         with suppress(OSError, zlib.error, indexes.UnusableIndexError), indexes.explained(folder):
             old, index = _load(folder), indexes.open_index(folder, SCHEMA)

@@ -14,7 +14,7 @@ from prefect.runner import Runner
 from prefect.utilities.callables import ParameterSchema, parameter_schema
 from prefect.variables import Variable
 
-from consolidation.config import PLACEHOLDER, Config
+from consolidation.config import Config
 from consolidation.flows.nightly import nightly
 from consolidation.flows.rerun import rerun
 from consolidation.flows.review import review
@@ -77,7 +77,7 @@ def _replacing(saved: DeploymentResponse, schedule: CronSchedule) -> DeploymentS
 def scope_choices(config: Config) -> list[str]:
     """The form offers a list of the scopes, unless a pattern can add one at any moment."""
     tables = config.settings.scopes
-    return [] if any(PLACEHOLDER in str(t.memory) for t in tables.values()) else list(tables)
+    return [] if any(t.is_pattern for t in tables.values()) else list(tables)
 
 
 def _schema(flow: Flow[..., Any], config: Config) -> ParameterSchema:

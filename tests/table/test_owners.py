@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import consolidation as dream
 from consolidation.api import night
 from consolidation.api.curate import delete_note
+from consolidation.api.live import LiveMemory
 from consolidation.errors import DreamError
 from consolidation.memory import load_memory
 from consolidation.memory.row_files import row_file, row_text
@@ -159,3 +160,15 @@ def test_no_message_holds_the_password(sqlite, tmp_path, url):
         sqlite.scope()
     assert "'memo'" in str(raised.value)
     assert "hunter2" not in f"{raised.value} {sqlite.config!r}"
+
+
+def test_search_and_the_memory_tool_see_the_rows_as_they_are_now(sqlite):
+    sqlite.create()
+    sqlite.insert("Ann drinks tea.")
+    scope = sqlite.scope()
+    assert LiveMemory(scope).files() == ["note-1.md"]
+    assert dream.search_memory(scope, "tea", layer="notes")
+
+    sqlite.sql("DELETE FROM memo")
+
+    assert dream.search_memory(scope, "tea", layer="notes") == []
