@@ -53,7 +53,7 @@ class ScopeTable(Options):
     transcripts: tuple[Path, ...] = ()
     """Files and folders of transcripts."""
     projects: tuple[Path, ...] = ()
-    """Directories in which commands mean this scope without a flag."""
+    """Checkouts that are evidence. In them, commands mean this scope without a flag."""
     discover: bool = True
     """On every run, look for new transcripts and notes of the first of `projects`."""
 
