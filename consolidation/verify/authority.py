@@ -78,10 +78,14 @@ def is_preference(text: str) -> bool:
     return bool(_PREFERENCE.search(text))
 
 
+def is_rule(text: str) -> bool:
+    return bool(_RULE.search(text))
+
+
 def is_users_rule(text: str, note: Note) -> bool:
     """A preference, or an instruction in a note that holds the user's instructions."""
     theirs = note.instruction or note.type in ("user", "feedback")
-    return is_preference(text) or (theirs and bool(_RULE.search(text)))
+    return is_preference(text) or (theirs and is_rule(text))
 
 
 def changes_a_rule(old: str, new: str, note: Note) -> bool:

@@ -1,5 +1,6 @@
 """Silence is not evidence (rule 4): a true quote on another matter settles nothing."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import compress
@@ -10,6 +11,7 @@ from consolidation.language import NEGATIONS, literals, terms
 from consolidation.memory import Memory
 from consolidation.memory.notes import Claim, Note
 from consolidation.transcripts.redaction import redact
+from consolidation.verify.authority import is_rule
 from consolidation.verify.quotes import Refused
 from consolidation.verify.testimony import Witness, subject
 from consolidation.verify.values import values
@@ -20,6 +22,7 @@ _ENDING = NEGATIONS | terms(
     """done finish complete stop drop remove delete cancel end gone lift retire scrap forget close
     resolve fix anymore longer got arrive came paid sent bought sold left quit tired lost"""
 )
+_LIFTING = re.compile(r"\b(?:no need|(?:no longer|n['’]t|not) (?:need|have) to)\b", re.IGNORECASE)
 
 
 def about(desk: Desk, note: Note, witnesses: Sequence[Witness]) -> list[Witness]:
@@ -83,7 +86,10 @@ def withdraws(claim: Claim, note: Note, witnesses: Sequence[Witness]) -> bool:
     if len(shown) > 1 or any(w.is_absence or _resolves(w, claim.text) for w in witnesses):
         return True
     others = [other.text for other in note.body_claims if other != claim]
-    if others and claim in note.body_claims:
+    # People lift a rule in words of their own. If a note has one, its subject is enough.
+    is_lifted = is_rule(claim.text) and not any(map(is_rule, others))
+    is_lifted &= any(w.is_user and _LIFTING.search(w.quoted) for w in witnesses)
+    if others and claim in note.body_claims and not is_lifted:
         own = own - subject(" ".join(others)) or own
     around = {term for witness in witnesses for term in witness.topic}
     if not (shared := len(own & around)):

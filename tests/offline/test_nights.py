@@ -208,3 +208,14 @@ def test_the_summary_says_what_the_engine_misses_and_what_claude_would_cost(scop
     notices = " ".join(night.run(scope).notices)
     assert "plain English" in notices
     assert "--engine claude" in notices
+
+
+@pytest.mark.parametrize(
+    ("following", "is_edited"),
+    [("We no longer print the weekly stock labels.", True), ("That no longer holds.", False)],
+)
+def test_only_a_turn_that_may_take_a_correction_back_holds_it(scope, following, is_edited):
+    write_note(scope, "staging", PORT)
+    said = user("The staging database listens on port 6543 now, not 5432.")
+    write_session(scope, "a", said, user(following))
+    assert [bool(change.revisions[0].new) for change in doubts(scope)] == [is_edited]

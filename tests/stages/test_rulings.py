@@ -358,3 +358,13 @@ def test_a_wording_adds_no_fact(scope):
     engine = SimpleNamespace(word=lambda asked: answers.items())
     kept = worded(Desk(scope, "run"), engine, list(answers))
     assert list(kept.values()) == ["Never restart workers during the export"]
+
+
+@pytest.mark.parametrize(
+    ("rest", "expected"),
+    [("Falcon is the merger.", ""), ("Falcon mail must be encrypted.", "flag")],
+)
+def test_a_lifted_rule_is_withdrawn_if_it_is_the_notes_only_rule(scope, rest, expected):
+    said = "falcon is public, you don't have to hide it"
+    claim = f"Falcon figures must stay off the slides. {rest}"
+    assert outcome(scope, claim, [user(said)], [said], "") == expected
