@@ -97,7 +97,7 @@ def withdraws(claim: Claim, note: Note, witnesses: Sequence[Witness]) -> bool:
     named = any(own & subject(value) and subject(value) <= around for value in values(claim.text))
     ended = terms(" ".join(witness.quoted for witness in witnesses)) & _ENDING
     whole = subject(f"{claim.text} {note.title}")
-    return named or bool(ended) or shared == len(own) or len(whole & around) >= 2
+    return named or is_lifted or bool(ended) or shared == len(own) or len(whole & around) >= 2
 
 
 def is_noted(text: str, note: Note) -> bool:
