@@ -219,3 +219,9 @@ def test_only_a_turn_that_may_take_a_correction_back_holds_it(scope, following, 
     said = user("The staging database listens on port 6543 now, not 5432.")
     write_session(scope, "a", said, user(following))
     assert [bool(change.revisions[0].new) for change in doubts(scope)] == [is_edited]
+
+
+def test_a_case_of_a_bound_does_not_contradict_it(scope):
+    write_note(scope, "reviews", "A small bug fix (< 40 lines) needs no review.")
+    write_session(scope, "a", user("skip the review, it is a small 3 line bug fix"))
+    assert doubts(scope) == []

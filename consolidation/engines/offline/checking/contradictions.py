@@ -98,6 +98,8 @@ class Comparison:
         for old in (value for value in values_in(claim) if _is_telling(value)):
             if old.kind == "version" and self.by_user and not is_change:
                 continue  # People name other versions all the time.
+            if not is_change and claim[: old.start].rstrip(" =").endswith(("<", ">", "≤", "≥")):
+                continue  # Another number may be a case of the bound.
             shared = len(self._shared - topic(old.text) - {old.unit})
             for new in (
                 v for v in said if (v.kind, v.unit) == (old.kind, old.unit) and old.key not in v.key
