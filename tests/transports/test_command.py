@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -70,3 +71,27 @@ def test_a_command_that_cannot_run_gives_one_message(night, command):
     assert run.ask("a", "b") == {"a": None, "b": None}
     (message,) = run.messages
     assert "`command`" in message and run.reason("b") is Reason.FATAL
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs process groups")
+def test_the_program_and_its_children_end_when_the_run_is_killed(tmp_path):
+    lock = tmp_path / "held"
+    program = """
+import fcntl, os, sys, time
+fcntl.flock(held := open(sys.argv[1], "w"), fcntl.LOCK_EX)
+sys.stdin.read()
+if os.fork():
+    os.kill(os.getppid(), 9)
+time.sleep(60)
+"""
+    run = """
+import sys, types
+from consolidation.engines.transports.command import Command
+from consolidation.options import Options
+(command := Command(Options(command=sys.argv[1]))).open()
+command.send(types.SimpleNamespace(instructions="", prompt=""))
+"""
+    words = [sys.executable, "-c", run, python(program, str(lock))["command"]]
+    assert subprocess.run(words, check=False).returncode == -9
+    with FileLock(lock, timeout=5) as freed:
+        assert freed.is_locked

@@ -7,7 +7,8 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -90,13 +91,33 @@ class Command:
         self._running.add(process)
         with process:
             try:
-                process.communicate(prompt.encode(), timeout=self._options.timeout)
+                with _ended_with_us(process):
+                    process.communicate(prompt.encode(), timeout=self._options.timeout)
             except subprocess.TimeoutExpired:
                 raise faults.timed_out(self._options.timeout) from None
             finally:
                 _kill(process)
                 self._running.discard(process)
         return process.returncode
+
+
+@contextmanager
+def _ended_with_us(process: subprocess.Popen[bytes]) -> Iterator[None]:
+    """Have a shell kill the program's group if we die, since even SIGKILL closes its input."""
+    if not hasattr(os, "killpg"):
+        yield
+        return
+    with subprocess.Popen(
+        ["/bin/sh", "-c", f"read line; kill -s KILL -- -{process.pid}"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as watcher:
+        try:
+            yield
+        finally:
+            watcher.kill()
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:
