@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from consolidation.language import digest
 from consolidation.scope import Scope
 
 FILE_NAME = "dream.duckdb"
@@ -23,11 +24,15 @@ class Marker:
     config: str
     transcripts: list[str]
     projects: list[str]
+    rows: str = ""
+    """For notes in a table, a hash of which rows they are, wherever the database is."""
+    database: str = ""
+    """The table's SQLite file. `inode` is then that file's."""
 
     @property
     def is_gone(self) -> bool:
         """Whether the memory is no longer at its path, or only a link to it is."""
-        memory = Path(self.memory)
+        memory = Path(self.database or self.memory)
         return not memory.exists() or memory.resolve() != memory
 
 
@@ -41,7 +46,19 @@ class Store:
 
 
 def inode(scope: Scope) -> int:
-    return scope.root.stat().st_ino if scope.root.exists() else 0
+    path = Path(database_file(scope) or scope.root)
+    return path.stat().st_ino if path.exists() else 0
+
+
+def database_file(scope: Scope) -> str:
+    """The SQLite file that holds the scope's notes, or ""."""
+    return scope.rows.address if scope.rows and Path(scope.rows.address).is_absolute() else ""
+
+
+def rows_digest(scope: Scope) -> str:
+    if not (rows := scope.rows):
+        return ""
+    return digest(rows.table.name, rows.table.owner, rows.table.text, ascii(rows.owner))
 
 
 def read_marker(folder: Path) -> Marker | None:
@@ -60,6 +77,8 @@ def write_marker(scope: Scope) -> None:
         str(scope.config or old.config),
         list(map(str, scope.transcripts)) or old.transcripts,
         list(map(str, scope.projects)) or old.projects,
+        rows_digest(scope) or old.rows,
+        database_file(scope) or old.database,
     )
     if new != old:
         draft = scope.state / f"{MARKER}.draft"

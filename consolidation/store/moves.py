@@ -19,7 +19,16 @@ from consolidation.config import load_config
 from consolidation.errors import BusyError, DreamError
 from consolidation.language import digest, normal, sentences
 from consolidation.scope import Scope
-from consolidation.store.markers import FILE_NAME, MARKER, Marker, Store, inode, stores
+from consolidation.store.markers import (
+    FILE_NAME,
+    MARKER,
+    Marker,
+    Store,
+    database_file,
+    inode,
+    rows_digest,
+    stores,
+)
 from consolidation.transcripts import log
 from consolidation.transcripts.discovery import transcript_files
 
@@ -85,11 +94,15 @@ def _is_proved(scope: Scope, store: Store) -> bool:
     """The old path now links here, or it is gone and the same table of dream.toml names this."""
     if not (marker := store.marker) or not marker.is_gone or not scope.memory.exists():
         return False
-    if Path(marker.memory).resolve() == scope.memory or _has_same_table(scope, marker):
+    if marker.rows != rows_digest(scope):
+        return False
+    leads_to = Path(marker.database or marker.memory).resolve()
+    if leads_to == Path(database_file(scope) or scope.memory) or _has_same_table(scope, marker):
         return True
     config_moved = bool(marker.config) and not Path(marker.config).exists()
     same_folder = marker.name == scope.name and marker.inode == inode(scope)
-    return config_moved and same_folder and _resembles(scope, store)
+    resembles = _has_rows if scope.rows else _resembles
+    return config_moved and same_folder and resembles(scope, store)
 
 
 def _has_same_table(scope: Scope, marker: Marker) -> bool:
@@ -101,6 +114,8 @@ def _is_likely(scope: Scope, store: Store) -> bool:
         return _resembles(scope, store)
     if _has_same_table(scope, marker):
         return True
+    if scope.rows and marker.rows:  # Another owner's store is never this one's.
+        return marker.is_gone and marker.rows == rows_digest(scope)
     same_folder = marker.inode == inode(scope) and Path(marker.memory).parent != scope.root
     pattern, slash, _ = scope.name.partition("/")
     if slash and marker.name.startswith(f"{pattern}/") and marker.config == str(scope.config):
@@ -147,15 +162,26 @@ def _has_notes(scope: Scope, claims: list[tuple[str, str]]) -> bool:
     return 2 * same >= len(wordings) > 0
 
 
+def _has_rows(scope: Scope, store: Store) -> bool:
+    """Whether most of the scope's rows are in the store's mirror."""
+    from consolidation.table.rows import read_rows  # Only a table pays for SQLAlchemy.
+
+    assert scope.rows
+    mirror = b"\n".join(file.read_bytes() for file in store.folder.glob("notes/*.md"))
+    texts = [str(row.text).strip() for row in read_rows(scope.rows) if row.text]
+    return 2 * sum(text.encode(errors="replace") in mirror for text in texts) >= len(texts) > 0
+
+
 def _last_used(store: Store) -> float:
     return (store.folder / FILE_NAME).stat().st_mtime
 
 
 def _question(scope: Scope, store: Store) -> str:
     flag = shlex.join(["--scope", scope.name] if scope.name else ["--memory", str(scope.memory)])
-    origin = f" from {store.marker.memory}" if store.marker else ""
+    origin = f" from {store.marker.database or store.marker.memory}" if store.marker else ""
+    memory = scope.label if scope.rows else scope.memory
     return (
-        f"{scope.memory} has no store, and seems to have moved{origin}. To keep its history and "
+        f"{memory} has no store, and seems to have moved{origin}. To keep its history and "
         f"all that was rejected or forgotten, run: dream reconnect {store.folder.name} {flag}\n"
         f"If it is another memory, give it an empty store with: dream reconnect --new {flag}"
     )

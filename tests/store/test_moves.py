@@ -13,6 +13,7 @@ from consolidation.api.scopes import create_scope, delete_scope
 from consolidation.config import load_config
 from consolidation.store import forgotten
 from consolidation.store.database import open_store
+from tests.support.application import Application
 from tests.support.customers import Customers
 from tests.support.files import snapshot, write_note
 from tests.support.project import configure
@@ -118,3 +119,29 @@ def test_a_service_creates_a_customer_and_deletes_all_that_is_theirs(home):
             with pytest.raises(DreamError):
                 function(name)
     assert snapshot(home) == before
+
+
+@pytest.mark.parametrize("renamed", [True, False])
+def test_a_table_that_moves_with_its_config_keeps_each_owner_s_store(home, renamed):
+    (old := home / "a").mkdir()
+    app = Application(old, f"sqlite:///{old / 'app.db'}")
+    app.create(url="sqlite:///app.db")
+    for owner in ("ann", "bob"):
+        app.insert("Greet the customer by name.", owner)
+    consolidation.notes(ann := app.scope("ann"))
+    mark(ann)
+    if renamed:
+        old.rename(home / "b")
+    else:
+        shutil.copytree(old, home / "b")
+        shutil.rmtree(old)
+    config = load_config(home / "b" / "dream.toml")
+    assert not is_marked(config.scope("customer/bob"))
+    after = config.scope("customer/ann")
+    if not renamed:
+        with pytest.raises(DreamError, match=f"dream reconnect {ann.key} --scope customer/ann"):
+            consolidation.run(after)
+        consolidation.reconnect(after, ann.key)
+    assert is_marked(after)
+    assert [note.text for note in consolidation.notes(after)] == ["Greet the customer by name."]
+    assert not ann.state.exists()
