@@ -1,6 +1,7 @@
 """Read what is new in the transcripts, label it, redact it, store it and index it."""
 
 import re
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from consolidation.scope import Scope
 from consolidation.stages.secrets import redact_stored
 from consolidation.store.bookmarks import bookmarks, file_stamps, left_unread, save_bookmarks
 from consolidation.store.database import Database, open_store, transaction
+from consolidation.store.forgotten import text_filter
 from consolidation.store.tool_results import labelled_by, relabel
 from consolidation.store.undated import place_undated
 from consolidation.tally import Tally
@@ -22,19 +24,28 @@ from consolidation.workplaces import belongs
 _DATED_NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d-]+")
 
 
-def ingest(scope: Scope, tally: Tally) -> None:
-    """Bring the store up to date with the scope's transcripts."""
-    with FileLock(scope.make_state() / "ingest.lock", mode=0o600):
+def ingest(scope: Scope, tally: Tally, *, timeout: float = -1) -> None:
+    """Bring the store up to date with the scope's transcripts.
+
+    It waits for another ingest to end. With a `timeout` in seconds, it may raise `Timeout`.
+    """
+    with FileLock(scope.make_state() / "ingest.lock", timeout, mode=0o600):
         redact_stored(scope, tally)
-        stamps, is_own = _stamps(scope, tally), cache(partial(_is_own, scope))
+        faults: list[OSError] = []
+        stamps, is_own = _stamps(scope, faults.append), cache(partial(_is_own, scope))
         with open_store(scope) as db:
+            forget = text_filter(db)
             revised = _follow_settings(db, scope.options)
             known = file_stamps(db)
             for directories, paths in left_unread(db).items():
                 if any(map(is_own, directories.split("\n"))):
                     known |= dict.fromkeys(paths, (-1, -1))
-            changed = [path for path in stamps if known.get(printable(path)) != stamps[path]]
-            earlier = bookmarks(db, known.keys() & map(printable, changed))
+            stored = {path: forget.session_id(printable(path)) for path in stamps}
+            changed = [path for path in stamps if known.get(stored[path]) != stamps[path]]
+            earlier = bookmarks(db, [printable(path) for path in changed if stored[path] in known])
+        for fault in faults:
+            message = f"It cannot be read: {fault.strerror}. Check the path and its permissions."
+            tally.problem(forget(printable(fault.filename)), message)
         if changed and scope.options.own_sessions_only:
             changed = _own_files(scope, {path: stamps[path] for path in changed})
         if changed:
@@ -84,13 +95,8 @@ def _own_files(scope: Scope, stamps: dict[Path, tuple[int, int]]) -> list[Path]:
     return own
 
 
-def _stamps(scope: Scope, tally: Tally) -> dict[Path, tuple[int, int]]:
+def _stamps(scope: Scope, unreadable: Callable[[OSError], None]) -> dict[Path, tuple[int, int]]:
     """The size and mtime of each file."""
-
-    def unreadable(error: OSError) -> None:
-        message = f"It cannot be read: {error.strerror}. Check the path and its permissions."
-        tally.problem(printable(error.filename), message)
-
     stamps = {}
     for path in transcript_files(scope, unreadable):
         try:

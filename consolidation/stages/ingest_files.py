@@ -17,11 +17,12 @@ from consolidation.store.bookmarks import save_bookmarks
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.store.event_keys import Sieve, mark_rewound, stored_calls
 from consolidation.store.event_writer import insert_events
-from consolidation.store.forgotten import forget_session, text_filter
+from consolidation.store.forgotten import forget_session, is_forgotten, text_filter
 from consolidation.store.undated import place_undated
 from consolidation.tally import Tally
 from consolidation.transcripts.bookmarks import Bookmark
 from consolidation.transcripts.cleaning import finish_drafts, redact_drafts
+from consolidation.transcripts.erasure import TextFilter
 from consolidation.transcripts.log import Batch, Draft
 from consolidation.transcripts.memory_paths import MemoryPaths
 from consolidation.transcripts.reading import Delivery, Reader
@@ -46,9 +47,8 @@ def ingest_files(scope: Scope, files: Files, is_own: Callable[[str], bool], tall
                 stored = _store(db, delivery.batch)
                 restored |= mark_rewound(db, rewound)
                 moved += place_undated(db) if stored else 0
-                save_bookmarks(db, delivery.bookmarks)
-                erasing.erase_bookmarks(db, text_filter(db), [b.path for b in delivery.bookmarks])
-                unread.record(db, delivery.bookmarks, delivery.problems)
+                forget = text_filter(db)
+                _note_progress(db, delivery, forget)
             index.add(
                 (d.id, d.session, d.position, d.time // SECOND, d.source, d.text)
                 for d in stored
@@ -59,7 +59,7 @@ def ingest_files(scope: Scope, files: Files, is_own: Callable[[str], bool], tall
             tally.sessions += len(fresh)
             tally.events += len(stored)
             for problem in delivery.problems:
-                tally.problem(problem.path, problem.message)
+                tally.problem(forget(problem.path), forget(problem.message))
             done += len(delivery.bookmarks)
             tally.progress(_LABEL, done, len(files))
     if moved:
@@ -85,6 +85,18 @@ def _read_ahead(scope: Scope, files: Files, is_own: Callable[[str], bool]) -> It
             yield delivery
 
 
+def _note_progress(db: Database, delivery: Delivery, forget: TextFilter) -> None:
+    """Save the bookmarks and the problems, but no forgotten text.
+
+    A file whose problem spells one gets no bookmark, so that each ingest reports it anew.
+    """
+    unnamed = {p.path for p in delivery.problems if forget.spans(f"{p.path} | {p.message}")}
+    read = [bookmark for bookmark in delivery.bookmarks if bookmark.path not in unnamed]
+    save_bookmarks(db, read)
+    erasing.erase_bookmarks(db, forget, [forget.session_id(bookmark.path) for bookmark in read])
+    unread.record(db, read, [p for p in delivery.problems if p.path not in unnamed])
+
+
 def _store(db: Database, batch: Batch) -> list[Draft]:
     """Store the drafts that are new, and return them."""
     for session in batch.own_sessions:
@@ -97,7 +109,10 @@ def _store(db: Database, batch: Batch) -> list[Draft]:
     calls = stored_calls(db, {draft.call_key for draft in late})
     for draft in late:
         draft.call, draft.memory_path = calls.get(draft.call_key, ("", ""))
-    finish_drafts(drafts, text_filter(db))
+    finish_drafts(drafts, forget := text_filter(db))
+    if forget:  # A session may have been forgotten under its masked id.
+        gone = {name for name in {draft.session for draft in drafts} if is_forgotten(db, name)}
+        drafts = [draft for draft in drafts if draft.session not in gone]
     insert_events(db, drafts)
     sieve.save()
     return drafts

@@ -1,8 +1,13 @@
-"""Remember how far each transcript has been read."""
+"""Remember how far each transcript has been read.
+
+A path that spells a forgotten text is stored as `TextFilter.session_id` masks it.
+"""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from consolidation.store.database import Database
+from consolidation.store.forgotten import text_filter
 from consolidation.transcripts.bookmarks import Bookmark
 
 
@@ -21,13 +26,22 @@ def left_unread(db: Database) -> dict[str, list[str]]:
 def bookmarks(db: Database, paths: Collection[str]) -> dict[str, Bookmark]:
     if not paths:
         return {}
+    real = dict(zip(map(text_filter(db).session_id, paths), paths, strict=True))
     query = "SELECT * FROM transcript_files WHERE path IN (SELECT unnest(?))"
-    return {row[0]: Bookmark(*row) for row in db.execute(query, [list(paths)]).fetchall()}
+    rows = db.execute(query, [list(real)]).fetchall()
+    return {real[path]: Bookmark(real[path], *rest) for path, *rest in rows}
 
 
 def save_bookmarks(db: Database, saved: Sequence[Bookmark]) -> None:
+    """A file whose other projects spell a forgotten text gets none, and is looked at again."""
     from consolidation.store.bulk import rows_as
 
+    forget = text_filter(db)
+    saved = [
+        replace(bookmark, path=forget.session_id(bookmark.path))
+        for bookmark in saved
+        if not forget.spans(bookmark.elsewhere or "")
+    ]
     if saved:
         with rows_as(db, "saved", [tuple(vars(bookmark).values()) for bookmark in saved]):
             db.execute("DELETE FROM transcript_files WHERE path IN (SELECT c0 FROM saved)")

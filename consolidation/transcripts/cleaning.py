@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import chain
 from operator import attrgetter
 
@@ -27,6 +28,9 @@ def finish_drafts(drafts: Sequence[Draft], forget: TextFilter) -> None:
     """Texts are cut last, since half of a secret or of a forgotten text would not be found."""
     if forget:
         _rewrite(drafts, lambda texts: [forget(text) for text in texts])
+        masked, paths = cache(forget.session_id), cache(forget)
+        for draft in drafts:
+            draft.session, draft.path = masked(draft.session), paths(draft.path)
     for draft in drafts:
         draft.text, draft.call = _shortened(draft.text), draft.call[:CALL_CHARACTERS]
 

@@ -223,6 +223,19 @@ def test_a_branch_a_folder_and_a_session_named_after_it_go_from_the_store(projec
     assert holding(project, "zorina") == []
     assert folder in plan.remaining
     assert consolidation.search_memory(project, "header")[0].text == "Fix the header."
+    (folder / "broken.jsonl").write_text("{no\n")
+    write_session(project, "zorina_quill", user("Fix the header."), user("Fix the menu."))
+    write_session(project, "c", user("Fix the logo.")).rename(folder / "c.jsonl")
+    consolidation.run(project)
+    assert holding(project, "zorina") == []
+    header, menu, logo = (
+        consolidation.search_memory(project, word)[0] for word in ("header", "menu", "logo")
+    )
+    assert (menu.session, logo.text) == (header.session, "Fix the logo.")
+    read = []
+    tally = consolidation.ingest(project, lambda label, done, files: read.append(files))
+    assert (tally.events, set(read)) == (0, {1})
+    assert [problem.path.endswith("broken.jsonl") for problem in tally.problems] == [True]
 
 
 def test_each_copy_that_is_not_erased_is_named(scope, tmp_path):
