@@ -61,7 +61,8 @@ def _emptied(line: bytes, texts: TextFilter) -> bytes:
     with suppress(ValueError, TypeError, KeyError):
         message = json.loads(line)
         session = texts.session_id(message["session"])
-        return json.dumps(message | {"content": "", "session": session}).encode()
+        sender = {"sender": texts(message["sender"])} if "sender" in message else {}
+        return json.dumps(message | sender | {"content": "", "session": session}).encode()
     return b""
 
 

@@ -1,10 +1,10 @@
-"""The backend of Anthropic's memory tool, and the recorder."""
+"""The backend of Anthropic's memory tool."""
 
 import pytest
 from anthropic.lib.tools import ToolError
 
 import consolidation
-from consolidation import MemoryTool, Recorder
+from consolidation import MemoryTool
 from consolidation.api.night import night_lock
 from tests.support.files import snapshot
 
@@ -80,14 +80,3 @@ def test_a_read_counts_as_use(project):
     before = score()
     do(MemoryTool(project, "later"), "view", path="/memories/fees.md")
     assert score() > before
-
-
-def test_recording_a_growing_conversation_stores_each_turn_once_and_no_secret(scope):
-    messages = [{"role": "user", "content": f"My key is {KEY}"}]
-    Recorder(scope, "../chat").record(messages)
-    assert consolidation.ingest(scope).events == 1
-    messages += [{"role": "assistant", "content": [{"type": "text", "text": "Noted."}]}]
-    file = Recorder(scope, "../chat").record(messages)
-    assert consolidation.ingest(scope).events == 1
-    assert (file.parent, file.stat().st_mode & 0o077) == (scope.recordings, 0)
-    assert KEY not in file.read_text()

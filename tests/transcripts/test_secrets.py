@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from consolidation import Recorder
 from consolidation.api import recording
 from consolidation.api.search import search_memory
 from consolidation.changes import edits, log, proposals
@@ -14,6 +15,7 @@ from consolidation.store.database import database_path, open_store
 from consolidation.tally import Tally
 from consolidation.transcripts import limits, redaction
 from consolidation.transcripts.redaction import MASK, redact, redact_all
+from consolidation.transcripts.turns import Turn
 from tests.support.transcripts import claude, turn, use
 
 RANDOM = "q7Zr2LmX9vKp4TnB8wYc3HdF6sJg5AeU1oRi"
@@ -207,9 +209,9 @@ def stored_in_clear(store, monkeypatch):
         earlier.setattr(redaction, "RULES", ())
         earlier.setattr(secrets, "rules_digest", lambda patterns: "earlier")
         store.save("a.jsonl", claude(turn("user", said), turn("user", "MAX_TOKENS=4096")))
-        recording.append_messages(scope, "chat", [{"role": "user", "content": f"Yes. {said}"}], now)
+        Recorder(scope, "chat").record([{"role": "user", "content": f"Yes. {said}"}])
         store.ingest()
-        recording.append_messages(scope, "unread", [{"role": "user", "content": said}], now)
+        recording.save_turns(scope, "unread", [Turn("user", [{"type": "text", "text": said}])])
         quote = Evidence(source="user", quote=f"{RANDOM} today", time=now)
         for name, text in (("a.md", "Deploy on Mondays."), ("b.md", said)):
             edit = edits.create(name, text)

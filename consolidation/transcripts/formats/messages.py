@@ -1,12 +1,15 @@
 """Anthropic and OpenAI messages: a bare list, a request body, a wrapped list or a request log."""
 
 import re
+from collections.abc import Iterator
 
-from consolidation.transcripts.blocks import read_content, read_observation, result_text
+from consolidation.transcripts.blocks import read_block, read_content, read_observation, result_text
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.log import Log
+from consolidation.transcripts.openai_items import call_blocks, is_item, item_blocks
+from consolidation.transcripts.summaries import split_summary
 from consolidation.transcripts.times import moment
-from consolidation.transcripts.values import Record, record, records, string, text_of, word
+from consolidation.transcripts.values import Record, blocks, record, records, string, text_of, word
 
 NAME = "messages"
 
@@ -23,7 +26,6 @@ ROLES = {
     "developer": Source.INJECTED,
 }
 _LISTS = ("messages", "traj", "history", "conversation", "trajectory", "input")
-_ITEMS = {"function_call", "function_call_output"}
 # Agents with no tool calls hand a command's output back as the user.
 _OBSERVATION = re.compile(r"\s*(?:<returncode>|<tool_response>|OBSERVATION:|Observation:)")
 
@@ -44,7 +46,7 @@ def _listed(body: Record) -> list[Record]:
 
 
 def read(entry: Record, log: Log) -> None:
-    if "role" in entry or word(entry.get("type")) in _ITEMS:
+    if "role" in entry or is_item(entry):
         if log.at.thread is None:
             log.begin("", anonymous=True)
         _read_dated(entry, log)
@@ -60,7 +62,7 @@ def read(entry: Record, log: Log) -> None:
     log.say(Source.INJECTED, text_of(body.get("system")))
     response = record(entry.get("response"))
     replies = [record(choice.get("message")) for choice in records(response.get("choices"))]
-    for message in (*listed, *(replies[:1] or [response])):
+    for message in (*listed, *(replies[:1] or records(response.get("output")) or [response])):
         _read_dated(message, log)
 
 
@@ -78,13 +80,8 @@ def time_of(entry: Record) -> object:
 def read_message(message: Record, log: Log) -> None:
     log.date(time_of(message))
     source, content = ROLES.get(word(message.get("role"))), message.get("content")
-    kind = word(message.get("type"))
-    if kind == "function_call":
-        log.call(
-            string(message.get("call_id")), string(message.get("name")), message.get("arguments")
-        )
-    elif kind == "function_call_output":
-        log.result(string(message.get("call_id")), result_text(message.get("output")))
+    if is_item(message):
+        read_content(item_blocks(message), Source.ASSISTANT, log)
     elif source is Source.TOOL:
         ids = message.get("tool_call_ids")
         call_id = ids[0] if isinstance(ids, list) and ids else message.get("tool_call_id")
@@ -92,15 +89,22 @@ def read_message(message: Record, log: Log) -> None:
     elif source is Source.USER and _OBSERVATION.match(text_of(content)):
         read_observation(text_of(content), log)
     elif source:
-        read_content(content, Source.INJECTED if message.get("is_demo") else source, log)
-        _calls(message, log)
+        source = Source.INJECTED if message.get("is_demo") else source
+        for label, block in labelled_blocks(content, source):
+            read_block(block, label, log)
+        read_content(call_blocks(message), source, log)
     elif "role" in message:  # Kept for search. Nobody can tell whose words they are.
         log.say(Source.INJECTED, text_of(content))
 
 
-def _calls(message: Record, log: Log) -> None:
-    calls = records(message.get("tool_calls")) or records([message.get("function_call")])
-    for call in calls:
-        function = record(call.get("function")) or call
-        arguments = function.get("arguments", function.get("args"))
-        log.call(string(call.get("id")), string(function.get("name")), arguments)
+def labelled_blocks(content: object, source: Source) -> Iterator[tuple[Source, Record]]:
+    """Each block with its source. A summary of earlier turns is `injected`, whatever its role."""
+    for block in blocks(content):
+        if word(block.get("type")) == "compaction":
+            summary, rest = text_of(block.get("content")), ""
+        else:
+            summary, rest = split_summary(string(block.get("text")))
+        if summary:
+            yield Source.INJECTED, {"type": "text", "text": summary}
+        if rest or not summary:
+            yield source, (block | {"text": rest} if summary else block)
