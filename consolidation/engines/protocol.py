@@ -13,8 +13,9 @@ from typing import Literal, Protocol
 from consolidation.changes.model import Verdict
 from consolidation.checkout.lookups import Lookup
 from consolidation.checkout.queries import Query
+from consolidation.engines.subjects import Kind
 from consolidation.memory.notes import Claim, Note
-from consolidation.transcripts.events import Session
+from consolidation.transcripts.events import Event, Session
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,27 @@ class NewNote:
     type: Literal["user", "feedback", "project", "reference"]
     reason: str
     quotes: tuple[Quote, ...]
+    lines: tuple[CheckoutQuote, ...] = ()
+
+
+@dataclass(frozen=True)
+class Recurrence:
+    """An error, a search or a question that several sessions share."""
+
+    kind: Kind
+    text: str
+    keys: tuple[str, ...]
+    """Of its subject, and of others that occur in the same events."""
+    events: tuple[Event, ...]
+    """One for each session, newest first."""
+
+
+@dataclass(frozen=True)
+class Answered:
+    """A recurrence was asked about. With no note, it has no answer that is worth keeping."""
+
+    recurrence: Recurrence
+    note: NewNote | None
 
 
 @dataclass(frozen=True)
@@ -189,6 +211,9 @@ class Engine(Protocol):
 
     def learn(self, sessions: Sequence[Unread]) -> Iterable[Lesson]:
         """Read sessions, which come newest first."""
+
+    def answer(self, recurrences: Sequence[Recurrence]) -> Sequence[Answered] | None:
+        """Answer the first few that it can. None if that work is left for the next night."""
 
     def check(self, notes: Sequence[Due]) -> Iterable[Checked]:
         """Judge claims against the evidence."""

@@ -1,20 +1,22 @@
-"""Learn: read each new session once, and propose the notes that it deserves."""
+"""Learn: propose notes from each new session, and answers to what sessions keep rediscovering."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from consolidation.changes import edits, log
 from consolidation.changes.edits import paths_of
-from consolidation.changes.model import Change, Draft, Kind
+from consolidation.changes.model import Change, Draft, Kind, Status
+from consolidation.engines import recurrences
 from consolidation.engines.desk import Desk
 from consolidation.engines.instructions import nearby_instructions
 from consolidation.engines.protocol import Engine, Lesson, NewNote, Unread
 from consolidation.language import FRAMING, NEGATIONS, digest, first_sentence, is_reordered, terms
 from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
-from consolidation.store import claims, events, lessons
+from consolidation.store import claims, events, lessons, occurrences
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.transcripts.redaction import MASK
 from consolidation.verify import authority, relevance
+from consolidation.verify.checkout import hear_checkout, require_default_branch
 from consolidation.verify.quotes import Refused, record_refusal
 from consolidation.verify.testimony import Testimony, Witness, hear
 from consolidation.verify.values import invented
@@ -24,6 +26,10 @@ _NOT_A_NOTE = re.compile(r"<!--|^---|!\[|<(?:script|img|iframe)|[\x00-\x08\x0b-\
 
 
 def learn(desk: Desk, engine: Engine) -> list[Change]:
+    return [*_read_sessions(desk, engine), *_answer_ahead(desk, engine)]
+
+
+def _read_sessions(desk: Desk, engine: Engine) -> list[Change]:
     options = desk.scope.options
     with open_store(desk.scope) as db:
         unread = list(_unread(desk, db))
@@ -36,8 +42,27 @@ def learn(desk: Desk, engine: Engine) -> list[Change]:
         )
         lessons.add_ties(db, {(note, x.session, x.seen) for x in learned for note in x.bears_on})
         claims.lower_marks(db, options.engine, _tied_claims(desk, learned))
-        drafts = list(_drafts(desk, db, [note for lesson in learned for note in lesson.notes]))
-        return desk.propose(drafts)
+        notes = [(note, "") for lesson in learned for note in lesson.notes]
+        return desk.propose(list(_drafts(desk, db, notes)))
+
+
+def _answer_ahead(desk: Desk, engine: Engine) -> list[Change]:
+    """What the engine passes over tonight waits until it occurs again, so no backlog builds up."""
+    name = desk.scope.options.engine
+    with open_store(desk.scope) as db:
+        newest = events.newest_event_id(db)
+        if newest <= occurrences.mark(db, name) and not desk.focus.again:
+            return []
+    due = recurrences.due(desk, name) if takes_new_notes(desk.memory.layout) else []
+    answers = engine.answer(due) if due else []
+    if desk.focus.dry_run or answers is None:
+        return []
+    asked = {key: len(a.recurrence.events) for a in answers for key in a.recurrence.keys}
+    notes = [(a.note, a.recurrence.keys[0]) for a in answers if a.note]
+    with open_store(desk.scope) as db, transaction(db):
+        occurrences.set_mark(db, name, newest)
+        occurrences.add_asked(db, name, asked, newest)
+        return desk.propose(list(_drafts(desk, db, notes))) if notes else []
 
 
 def _unread(desk: Desk, db: Database) -> Iterator[Unread]:
@@ -61,7 +86,8 @@ def _tied_claims(desk: Desk, learned: Sequence[Lesson]) -> dict[str, int]:
     }
 
 
-def _drafts(desk: Desk, db: Database, notes: Sequence[NewNote]) -> Iterator[Draft]:
+def _drafts(desk: Desk, db: Database, notes: Sequence[tuple[NewNote, str]]) -> Iterator[Draft]:
+    """Each note comes with the key of the recurring subject that it answers, if there is one."""
     if not notes or not takes_new_notes(desk.memory.layout):
         return
     waiting = log.pending(db, [Kind.ADD])
@@ -70,9 +96,12 @@ def _drafts(desk: Desk, db: Database, notes: Sequence[NewNote]) -> Iterator[Draf
     held = [terms(edit.new or "") for change in waiting for edit in change.edits]
     held += map(terms, nearby_instructions(desk.scope))
     tonight: list[set[str]] = []
-    for note in notes:
+    declined = _declined(db) if any(subject for _, subject in notes) else []
+    for note, subject in notes:
         said = terms(note.text) - FRAMING
         if any(said <= known for known in held) or any(_is_alike(said, t) for t in tonight):
+            continue
+        if any(said <= old or _is_alike(said, old) for old in declined):
             continue
         alike = (old for old, known in noted if said <= known or relevance.is_noted(note.text, old))
         # So few words may stand in a note by chance.
@@ -80,7 +109,7 @@ def _drafts(desk: Desk, db: Database, notes: Sequence[NewNote]) -> Iterator[Draf
             continue  # If it changes what that note says, check corrects the note.
         path = free_path(desk.memory, note.title, taken)
         try:
-            yield _draft(desk, db, note, path)
+            yield _draft(desk, db, note, path, subject)
         except Refused as refusal:
             record_refusal(desk, db, path, refusal, note.text)
         else:
@@ -89,22 +118,34 @@ def _drafts(desk: Desk, db: Database, notes: Sequence[NewNote]) -> Iterator[Draf
             tonight.append(said)
 
 
+def _declined(db: Database) -> list[set[str]]:
+    """The terms of each new note that was rejected or undone. Another subject may lead to it."""
+    changes = log.in_slots(db, (Status.REJECTED, Status.UNDONE), [], "add:")
+    files = (edit.new or "" for change in changes for edit in change.edits)
+    return [terms(text.rpartition("---\n")[2]) - FRAMING for text in files]
+
+
 def _is_alike(said: set[str], other: set[str]) -> bool:
     """Requests that run side by side can each propose one note, in nearly the same words."""
     differ = (word for word in said ^ other if word in NEGATIONS or not word.isalpha())
     return len(said) > 7 and 4 * len(said & other) >= 3 * len(said | other) and not any(differ)
 
 
-def _draft(desk: Desk, db: Database, note: NewNote, path: str) -> Draft:
+def _draft(desk: Desk, db: Database, note: NewNote, path: str, subject: str) -> Draft:
     testimony = hear(db, note.quotes)
+    if note.lines:
+        testimony += hear_checkout(desk.inspector, note.lines)
+        require_default_branch(desk.inspector, testimony.witnesses)
     _require_grounds(desk, note, testimony)
+    if subject:
+        _require_recurrence(note, testimony)
     evidence = testimony.evidence
     written = max(item.time for item in evidence)
     summary = first_sentence(note.text)
     text = note_file(desk.memory.layout, slug(note.title), summary, note.text, note.type, written)
     return Draft(
         kind=Kind.ADD,
-        slot=f"add:{digest(*sorted(terms(note.text)))}",
+        slot=recurrences.SLOT + subject if subject else f"add:{digest(*sorted(terms(note.text)))}",
         reason=note.reason,
         notes=(path,),
         edits=(edits.create(path, text),),
@@ -137,8 +178,18 @@ def _require_grounds(desk: Desk, note: NewNote, testimony: Testimony) -> None:
         raise Refused("a customer's words establish no policy or entitlement")
 
 
+def _require_recurrence(note: NewNote, testimony: Testimony) -> None:
+    """An answer states facts, and rests on more than one session or on the project's files."""
+    heard = {witness.event for witness in testimony.witnesses}
+    sessions = {item.session for item in testimony.evidence if item.event and item.event in heard}
+    if len(sessions) < 2 and not any(witness.excerpt for witness in testimony.witnesses):
+        raise Refused("the answer rests on one session alone")
+    if authority.gives_orders(note.text):
+        raise Refused("a rule or preference needs the user's own words")
+
+
 def _draws_on(note: NewNote, witnesses: Sequence[Witness]) -> bool:
     """Whether a good part of the note's words are theirs."""
     own = terms(note.text) - FRAMING
-    theirs = terms(" ".join(witness.said for witness in witnesses))
+    theirs = terms(" ".join(w.around if w.excerpt else w.said for w in witnesses))
     return bool(own) and 3 * len(own & theirs) >= len(own)

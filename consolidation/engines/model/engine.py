@@ -3,9 +3,19 @@
 from collections.abc import Iterable, Sequence
 
 from consolidation.engines.desk import Desk
-from consolidation.engines.model import checking, forecast, learning, merging, wording
+from consolidation.engines.model import ahead, checking, forecast, learning, merging, wording
 from consolidation.engines.model.inquiry import Inquiry
-from consolidation.engines.protocol import Checked, Due, Joined, Lesson, Pair, Unread, Wording
+from consolidation.engines.protocol import (
+    Answered,
+    Checked,
+    Due,
+    Joined,
+    Lesson,
+    Pair,
+    Recurrence,
+    Unread,
+    Wording,
+)
 from consolidation.engines.transports.calls import identity
 
 
@@ -18,6 +28,10 @@ class ModelEngine:
     def learn(self, sessions: Sequence[Unread]) -> Iterable[Lesson]:
         with self.inquiry.asker.keeping_back(forecast.kept_for_check(self.desk)):
             yield from learning.learn(self.inquiry, sessions)
+
+    def answer(self, recurrences: Sequence[Recurrence]) -> Sequence[Answered] | None:
+        with self.inquiry.asker.keeping_back(forecast.all_of_check(self.desk)):
+            return ahead.answer(self.inquiry, recurrences)
 
     def check(self, notes: Sequence[Due]) -> Iterable[Checked]:
         has_checkout = bool(self.desk.inspector.checkout)

@@ -6,6 +6,7 @@ amount of work instead, at rates measured on real projects (docs/figures.md).
 
 from math import ceil
 
+from consolidation.engines import recurrences
 from consolidation.engines.desk import Desk
 from consolidation.engines.judged import judge_of, judged
 from consolidation.engines.model.selection import BASE, EACH_TURN, SHORT_SESSION
@@ -29,6 +30,8 @@ TIED = 5
 """Claims that a new session typically has judged again."""
 NOTE, NOTE_ANSWER = 150, 10
 """What a new claim adds to merging and wording."""
+RECURRENCE, RECURRENCE_ANSWER = 22_000, 1300
+"""Characters in, and tokens out, for each of the requests that answer a recurrence."""
 LONGEST_CHECK = 20_000, 14_000
 """Tokens in and out that the cost limit reserves for a full request to judge."""
 MOST_KEPT = 0.75
@@ -49,6 +52,8 @@ def night(desk: Desk, options: Options, scale: float = 1) -> Usage:
         characters = sessions * sum(_session_size(*sizes) for sizes in sample) // len(sample)
         usage += _learning(desk, options, sessions, characters)
         tied = TIED * sessions
+    if "learn" in stages:
+        usage += _answering(desk, options)
     new, changed, rest = _claims(desk, options)
     if "check" in stages:
         claims = new + changed + min(tied, rest)
@@ -66,9 +71,23 @@ def kept_for_check(desk: Desk) -> float:
     new, changed, _ = _claims(desk, options)
     if "check" not in desk.focus.chosen_stages or not new + changed:
         return 0.0
-    needed = _checking(options, new + changed, bool(desk.inspector.checkout)).cost
+    return min(_needed(desk, new + changed), MOST_KEPT * options.max_cost)
+
+
+def all_of_check(desk: Desk) -> float:
+    """The dollars that answers worked out ahead must leave: all that check is expected to need."""
+    if "check" not in desk.focus.chosen_stages:
+        return 0.0
+    new, changed, rest = _claims(desk, desk.scope.options)
+    claims = new + changed + min(TIED * desk.tally.sessions, rest)
+    return _needed(desk, claims) if claims else 0.0
+
+
+def _needed(desk: Desk, claims: int) -> float:
+    """The dollars to check so many claims, with room to reserve the last request."""
+    options = desk.scope.options
     reserved = prices.price_of(options, prices.model_for(options, "judge")).usage(*LONGEST_CHECK)
-    return min(needed + reserved.cost, MOST_KEPT * options.max_cost)
+    return _checking(options, claims, bool(desk.inspector.checkout)).cost + reserved.cost
 
 
 def affordable_claims(options: Options, has_checkout: bool) -> int:
@@ -99,6 +118,13 @@ def _learning(desk: Desk, options: Options, sessions: int, characters: int) -> U
     calls = ceil(characters / (room - notes))
     read = characters + calls * (LEARN_INSTRUCTIONS + notes)
     return _usage(options, "learn", calls, read, sessions * SESSION_ANSWER)
+
+
+def _answering(desk: Desk, options: Options) -> Usage:
+    """With a checkout, a recurrence typically takes one round of look-ups."""
+    asked = min(recurrences.count(desk, options.engine), recurrences.MOST_ANSWERS)
+    calls = asked * (1 + bool(desk.inspector.checkout))
+    return _usage(options, "judge", calls, calls * RECURRENCE, calls * RECURRENCE_ANSWER)
 
 
 def _checking(options: Options, claims: int, has_checkout: bool) -> Usage:

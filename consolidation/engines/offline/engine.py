@@ -7,7 +7,18 @@ from consolidation.engines.model.forecast import night
 from consolidation.engines.offline.checking.check import check
 from consolidation.engines.offline.learning import learn
 from consolidation.engines.offline.merging import merge
-from consolidation.engines.protocol import Checked, Due, Joined, Lesson, Pair, Unread, Wording
+from consolidation.engines.offline.replacements import answer
+from consolidation.engines.protocol import (
+    Answered,
+    Checked,
+    Due,
+    Joined,
+    Lesson,
+    Pair,
+    Recurrence,
+    Unread,
+    Wording,
+)
 
 LIMITS = (
     "The offline engine reports only what git, a command or a plain English statement proves. "
@@ -24,6 +35,9 @@ class OfflineEngine:
 
     def learn(self, sessions: Sequence[Unread]) -> Iterable[Lesson]:
         return learn(self.desk, sessions)
+
+    def answer(self, recurrences: Sequence[Recurrence]) -> Sequence[Answered] | None:
+        return answer(self.desk, recurrences)
 
     def check(self, notes: Sequence[Due]) -> Iterable[Checked]:
         self._has_checked = True

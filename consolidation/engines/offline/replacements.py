@@ -1,0 +1,108 @@
+"""Offline answers: a command that failed, and was replaced in the same way in several sessions."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from consolidation.engines.desk import Desk
+from consolidation.engines.instructions import nearby_instructions
+from consolidation.engines.offline.checking.commands import LONGEST_OUTPUT, REACH
+from consolidation.engines.protocol import Answered, NewNote, Quote, Recurrence
+from consolidation.engines.recurrences import MOST_ANSWERS
+from consolidation.engines.subjects import Kind, subjects_of
+from consolidation.language import phrase_pattern
+from consolidation.store import events, occurrences
+from consolidation.store.database import Database, open_store
+from consolidation.transcripts.events import Event, EventKind
+
+_SIMPLE = re.compile(r"[\w./:=@ -]{3,100}")
+"""One command. In a list or a pipe, it is not clear which part failed or worked."""
+_ONLY_ASKS = re.compile(r"(?:^| )(?:-*help|-h|-*version|-*list|which|type|man|echo|ls|cat)(?: |$)")
+
+
+@dataclass(frozen=True)
+class Replacement:
+    failure: Event
+    cause: str
+    call: Event
+    """The call of the command that then worked."""
+
+    @property
+    def old(self) -> str:
+        return _command(self.failure.call)
+
+    @property
+    def new(self) -> str:
+        return _command(self.call.text)
+
+
+def answer(desk: Desk, recurrences: Sequence[Recurrence]) -> list[Answered]:
+    errors = [one for one in recurrences if one.kind is Kind.ERROR]
+    if not errors:
+        return []
+    known = [*(note.text for note in desk.memory.notes), *nearby_instructions(desk.scope)]
+    with open_store(desk.scope) as db:
+        found = (Answered(one, note) for one in errors for note in _notes(db, one, known))
+        return list(islice(found, MOST_ANSWERS))
+
+
+def _notes(db: Database, error: Recurrence, known: Sequence[str]) -> Iterator[NewNote]:
+    """A note, if enough sessions agree with the newest one, and the old command still fails."""
+    ways = defaultdict(list)
+    for found in filter(None, (_replacement(db, failure) for failure in error.events)):
+        ways[re.sub(r"\b\d+\b", "0", f"{found.old}\n{found.new}")].append(found)
+    same = next(iter(ways.values()), [])[: error.kind.needed]
+    if len(same) < error.kind.needed:
+        return
+    last = same[0]
+    # A note that has the old command is for check to correct.
+    is_known = any(phrase_pattern(c).search(text) for c in (last.old, last.new) for text in known)
+    if is_known or occurrences.worked_after(db, last.old, same[-1].failure):
+        return
+    quotes = (
+        q for r in same for q in (Quote(r.failure.id, r.cause), Quote(r.call.id, r.call.text))
+    )
+    yield NewNote(
+        f"{last.old} fails",
+        f'`{last.old}` fails with "{last.cause}", and `{last.new}` works instead.',
+        "project",
+        f"{len(same)} sessions met this error, and each replaced the command in this way.",
+        tuple(quotes),
+    )
+
+
+def _replacement(db: Database, failure: Event) -> Replacement | None:
+    old, (subject,) = _command(failure.call), subjects_of(failure)
+    later = [e for e in events.neighbours(db, failure, REACH) if e.position > failure.position]
+    calls = {event.text: event for event in later if event.kind is EventKind.CALL}
+    for result in later if _SIMPLE.fullmatch(old) else ():
+        worked = result.is_evidence and not result.error and result.cwd == failure.cwd
+        new = _command(result.call)
+        if worked and result.call in calls and _does_the_job(old, new, subject.text, failure.text):
+            return Replacement(failure, subject.text, calls[result.call])
+    return None
+
+
+def _does_the_job(old: str, new: str, cause: str, output: str) -> bool:
+    """Whether only words that the error blames were changed, and for something that fits.
+
+    That is another program with the same arguments, or a longer or suggested spelling of a word.
+    """
+    ours, theirs = old.split(), new.split()
+    gone, come = [w for w in ours if w not in theirs], [w for w in theirs if w not in ours]
+    if not _SIMPLE.fullmatch(new) or _ONLY_ASKS.search(new) or not come:
+        return False
+    if not all(phrase_pattern(word).search(cause) for word in gone or ours[:1]):
+        return False
+    if ours[0] != theirs[0]:
+        arguments = ours[1:] or ours
+        return theirs[-len(arguments) :] == arguments
+    if not len(gone) == len(come) == 1:
+        return False
+    return gone[0] in come[0] or bool(phrase_pattern(come[0]).search(output[:LONGEST_OUTPUT]))
+
+
+def _command(call: str) -> str:
+    return call.replace("2>&1", "").strip()

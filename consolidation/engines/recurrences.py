@@ -1,0 +1,86 @@
+"""Find what independent sessions keep rediscovering, so that an engine can answer it ahead."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from consolidation.changes import log
+from consolidation.changes.model import Status
+from consolidation.engines.desk import Desk
+from consolidation.engines.protocol import Recurrence
+from consolidation.engines.subjects import Kind, subjects_of
+from consolidation.store import events, occurrences
+from consolidation.store.database import Database, open_store, transaction
+
+MOST_ANSWERS = 3
+"""In one night."""
+SLOT = "add:ahead:"
+"""With a subject's key, the slot of the change that answers it."""
+_IDS_PER_READ = 20_000
+_SETTLED = (Status.PROPOSED, Status.REJECTED, Status.UNDONE)
+
+
+def due(desk: Desk, engine: str) -> list[Recurrence]:
+    """What has recurred since the engine last looked, errors first and then the most frequent.
+
+    A subject whose answer waits for review, or was declined, is left out.
+    """
+    with open_store(desk.scope) as db:
+        if not (subjects := _subjects(desk, db, engine)):
+            return []
+        settled = {change.slot for change in log.in_slots(db, _SETTLED, [], SLOT)}
+        found = sorted(_read(db, subjects), key=_rank)
+    joined: list[Recurrence] = []
+    for one in found:
+        if same := next((other for other in joined if _overlap(one, other)), None):
+            joined[joined.index(same)] = replace(same, keys=(*same.keys, *one.keys))
+        else:
+            joined.append(one)
+    return [one for one in joined if settled.isdisjoint(SLOT + key for key in one.keys)]
+
+
+def count(desk: Desk, engine: str) -> int:
+    """How many are due at most. It reads none of their events."""
+    with open_store(desk.scope) as db:
+        return len(_subjects(desk, db, engine))
+
+
+def _subjects(desk: Desk, db: Database, engine: str) -> dict[str, list[int]]:
+    _index(db)
+    return occurrences.recurring(db, None if desk.focus.again else engine, desk.scope.options.since)
+
+
+def _index(db: Database) -> None:
+    """Record the subjects of the events that are new."""
+    mark, newest = occurrences.mark(db, occurrences.INDEX), events.newest_event_id(db)
+    if mark >= newest:
+        return
+    with transaction(db):
+        occurrences.drop_aged_out(db)
+        for after in range(mark, newest, _IDS_PER_READ):
+            new = occurrences.candidates(db, after, after + _IDS_PER_READ)
+            occurrences.add(db, [(s.key, e, s.kind.needed) for e in new for s in subjects_of(e)])
+        occurrences.set_mark(db, occurrences.INDEX, newest)
+
+
+def _read(db: Database, subjects: dict[str, list[int]]) -> Iterator[Recurrence]:
+    """An event that has since been forgotten, taken back or distrusted no longer counts."""
+    stored = events.events_by_id(db, {number for ids in subjects.values() for number in ids})
+    for key, ids in subjects.items():
+        found = [
+            (subject, event)
+            for event in filter(None, map(stored.get, ids))
+            for subject in subjects_of(event)
+            if subject.key == key
+        ]
+        if found and len(found) >= (newest := found[0][0]).kind.needed:
+            yield Recurrence(newest.kind, newest.text, (key,), tuple(event for _, event in found))
+
+
+def _rank(one: Recurrence) -> tuple[int, int, int]:
+    days = {event.time.date() for event in one.events}
+    return [*Kind].index(one.kind), -len(one.events), -len(days)
+
+
+def _overlap(one: Recurrence, other: Recurrence) -> bool:
+    """Whether half of the first's events are the other's, as with names searched for together."""
+    return 2 * len({*one.events} & {*other.events}) >= len(one.events)

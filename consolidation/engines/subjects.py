@@ -1,0 +1,99 @@
+"""Tell what an event is an occurrence of: an error, a search for a name, or a question."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum
+from itertools import combinations
+
+from consolidation.language import FRAMING, digest, sentences, terms
+from consolidation.transcripts.events import Event, EventKind, Source
+
+LONGEST_OUTPUT, LONGEST_LINE, LONGEST_CALL, LONGEST_TURN = 20_000, 200, 500, 1000
+_CAUSE = re.compile(
+    r"error|fatal|fail|denied|refused|invalid|unknown|unrecogni[sz]ed|missing|ignored|cannot|can't"
+    r"|could not|unable to|not (?:found|allowed|permitted|supported|installed|set)|no (?:such|rule)"
+    r"|no \w+ (?:found|named)|does(?: not|n't) exist|requires?\b|timed out",
+    re.IGNORECASE,
+)
+_NO_CAUSE = re.compile(r"\W*(?:warn|hint|note|traceback)|\s", re.IGNORECASE)
+_WORK_IN_PROGRESS = re.compile(
+    r"^\S+\.\w+(?::\d+:|\(\d+,\d+\))|^\W*(?:FAIL(?:ED)?\b|CONFLICT\b|AssertionError)"
+    r"|<tool_use_error>",
+    re.MULTILINE,
+)
+"""A compiler's, linter's or test's complaint, a merge conflict, or the harness's own error."""
+_ARGUMENTS = re.compile(r"[\w-]+:\s")
+"""How a call starts that is no shell command."""
+_PROGRAM = re.compile(r"(?:^|&&|[;\n])\s*(?:\w+=\S*\s+)*(?!(?:cd|echo|export)\b)([\w./-]+)")
+_VARYING = re.compile(r"(?<!\w)'[^']*/[^']*'|(?<![\w.])~?/\S+|\b[0-9a-f]{7,}\b|\d+")
+_SEARCH_TOOL = re.compile(r"grep|search_?(?:file|code|dir)", re.IGNORECASE)
+_PATTERN_FIELD = re.compile(r"^(?:pattern|query|regex): (.+)", re.MULTILINE | re.IGNORECASE)
+_SHELL_PATTERN = re.compile(
+    r"""(?:^|&&|;)\s*(?:git )?(?:grep|rg)\s+(?:(?:-\S+|\d+)\s+)*("[^"]+"|'[^']+'|\S+)"""
+)
+_NAME = re.compile(r"(?<![\w/])[A-Za-z]\w{5,60}(?![\w/])")
+_COMPOUND = re.compile(r"[a-z][A-Z]|[^\W_]_[^\W_]")
+_REQUEST = re.compile(r"\b(?:can|could|would|will|shall|should) (?:you|we)\b", re.IGNORECASE)
+
+
+class Kind(Enum):
+    ERROR = "error"
+    QUESTION = "question"
+    SEARCH = "search"
+
+    @property
+    def needed(self) -> int:
+        """The sessions in which it must occur. Searching is the most ordinary, so it needs more."""
+        return 4 if self is Kind.SEARCH else 3
+
+
+@dataclass(frozen=True)
+class Subject:
+    kind: Kind
+    key: str
+    """A hash that is the same in each occurrence."""
+    text: str
+    """The error's line, the name or the question, as this event has it."""
+
+
+def subjects_of(event: Event) -> list[Subject]:
+    if event.rewound:
+        return []
+    if event.kind is EventKind.CALL:
+        return _searches(event) if event.source is Source.ASSISTANT else []
+    if event.source is Source.USER:
+        return _questions(event)
+    return _errors(event) if event.source is Source.TOOL and event.error else []
+
+
+def _errors(result: Event) -> list[Subject]:
+    """The program of a failed shell command, with the first line that gives a cause."""
+    output = result.text[:LONGEST_OUTPUT]
+    program = _PROGRAM.search(result.call)
+    if not program or _ARGUMENTS.match(result.call) or _WORK_IN_PROGRESS.search(output):
+        return []
+    for line in output.splitlines():
+        is_cause = len(line) <= LONGEST_LINE and _CAUSE.search(line) and not _NO_CAUSE.match(line)
+        if is_cause and len(terms(plain := _VARYING.sub("", line))) > 2:
+            return [Subject(Kind.ERROR, digest("error", program[1], plain.strip()), line.strip())]
+    return []
+
+
+def _searches(call: Event) -> list[Subject]:
+    """The names from code in a search's pattern. Plain words are too often about other things."""
+    patterns = _PATTERN_FIELD if _SEARCH_TOOL.search(call.tool) else _SHELL_PATTERN
+    searched = re.sub(r"\\.", " ", " ".join(patterns.findall(call.text[:LONGEST_CALL])))
+    names = dict.fromkeys(filter(_COMPOUND.search, _NAME.findall(searched)))
+    return [Subject(Kind.SEARCH, digest("search", name), name) for name in names]
+
+
+def _questions(turn: Event) -> list[Subject]:
+    """Questions that differ by a word share a key. "Can you ...?" sets a task."""
+    found: dict[str, str] = {}
+    for start, end in sentences(turn.text) if len(turn.text) <= LONGEST_TURN else ():
+        text = turn.text[start:end].strip()
+        said = sorted(terms(text) - FRAMING)
+        if text.endswith(("?", "？", "؟")) and 1 < len(said) < 20 and not _REQUEST.search(text):
+            shorter = combinations(said, len(said) - 1) if len(said) > 3 else ()
+            found |= {digest("question", *chosen): text for chosen in (said, *shorter)}
+    return [Subject(Kind.QUESTION, key, text) for key, text in found.items()]
