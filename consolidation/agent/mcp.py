@@ -59,10 +59,14 @@ def mcp_server(scope: Scope) -> MCPServer[None]:
     def get_memory_context(
         task: Annotated[str, Field(description="What the work is about.")] = "",
         budget: Annotated[int | None, Field(ge=1, description="The most tokens.")] = None,
+        files: Annotated[
+            list[str] | None, Field(description="Paths that the work touches.")
+        ] = None,
     ) -> str:
-        """The short list of what matters most, then the notes and pages that bear on a task."""
+        """The short list of what matters most, then the notes, pages and past turns for a task."""
         with _explained():
-            return context(scope, task, budget).text or "Memory holds nothing for this yet."
+            found = context(scope, task, budget, files=files or ())
+        return found.text or "Memory holds nothing for this yet."
 
     @server.tool(annotations=_ADDS, structured_output=False)
     def save_memory_note(

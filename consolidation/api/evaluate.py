@@ -1,7 +1,8 @@
 """Score an engine on labelled scenarios, without touching any real memory or state."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from consolidation.api import night
@@ -13,7 +14,7 @@ from consolidation.evaluation.layout import (
 )
 from consolidation.evaluation.loading import load_scenarios
 from consolidation.evaluation.results import Evaluation, Outcome
-from consolidation.evaluation.scenario import Scenario
+from consolidation.evaluation.scenario import History, Scenario
 from consolidation.evaluation.scoring import judge
 from consolidation.options import Options
 from consolidation.scope import Scope
@@ -46,17 +47,24 @@ def evaluate(
     """
     options = options or Options()
     scenarios = load_scenarios(paths)
-    engine = options.model_dump(include=_ENGINE_OPTIONS, exclude_unset=True)
     outcomes: list[Outcome] = []
     for scenario in scenarios:
         progress("Scenarios", len(outcomes), len(scenarios))
-        left = max(0.0, options.max_cost - sum(outcome.usage.cost for outcome in outcomes))
-        outcomes.append(_one_night(scenario, Options(**engine, apply="all", max_cost=left)))
+        spent = sum(outcome.usage.cost for outcome in outcomes)
+        outcomes.append(_one_night(scenario, night_options(options, spent)))
     progress("Scenarios", len(outcomes), len(scenarios))
     return Evaluation(options.engine, tuple(outcomes))
 
 
-def _one_night(scenario: Scenario, options: Options) -> Outcome:
+def night_options(options: Options, spent: float) -> Options:
+    """The engine of `options`, with every change applied and what is left of the cost limit."""
+    engine = options.model_dump(include=_ENGINE_OPTIONS, exclude_unset=True)
+    return Options(**engine, apply="all", max_cost=max(0.0, options.max_cost - spent))
+
+
+@contextmanager
+def laid_out(scenario: History, options: Options) -> Iterator[Scope]:
+    """A scope in a temporary folder, with the scenario's notes, sessions and checkout."""
     with tempfile.TemporaryDirectory(prefix="dream-eval-") as scratch:
         folder = Path(scratch).resolve()
         memory, transcripts = folder / "memory", folder / "transcripts"
@@ -66,8 +74,13 @@ def _one_night(scenario: Scenario, options: Options) -> Outcome:
             write_checkout(scenario.commits, project)
         write_transcripts(scenario, transcripts, memory, *projects)
         scope = Scope(memory, (transcripts,), options, projects=projects, home=folder / "home")
-        report = night.run(scope.with_options(trusted_tools=scenario.trusted_tools))
-        marks = judge(scenario, report.as_json()["changes"], read_memory(memory))
+        yield scope.with_options(trusted_tools=scenario.trusted_tools)
+
+
+def _one_night(scenario: Scenario, options: Options) -> Outcome:
+    with laid_out(scenario, options) as scope:
+        report = night.run(scope)
+        marks = judge(scenario, report.as_json()["changes"], read_memory(scope.memory))
     return Outcome(
         scenario.id,
         marks=() if report.unfinished else tuple(marks),

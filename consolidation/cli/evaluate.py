@@ -1,4 +1,4 @@
-"""`dream eval`: score an engine on labelled scenarios."""
+"""`dream eval`: score an engine on labelled scenarios, or compare memories on questions."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,10 +8,13 @@ import typer
 from consolidation.cli.app import NIGHT, Json, app
 from consolidation.cli.output import complain, print_json, progress_bars, say
 from consolidation.cli.run import BaseUrl, Command, Engine, Model
+from consolidation.errors import UsageError
 from consolidation.tally import counted
 
 if TYPE_CHECKING:
+    from consolidation.evaluation.arms import Comparison
     from consolidation.evaluation.results import Evaluation
+    from consolidation.store.usage import Usage
 
 _MEANINGS = {
     "caught": "wrong notes that were corrected or flagged",
@@ -29,6 +32,17 @@ def evaluate(
         list[Path] | None,
         typer.Argument(help="Scenario files, or folders of them. Default: the bundled cases."),
     ] = None,
+    questions: Annotated[
+        str | None,
+        typer.Option(
+            help="Compare kinds of memory on the questions in this file or folder, or `bundled`.",
+            metavar="FILE",
+        ),
+    ] = None,
+    budget: Annotated[
+        int | None,
+        typer.Option(help="The tokens that each gets for a question. Otherwise 4000.", metavar="N"),
+    ] = None,
     engine: Engine = None,
     model: Model = None,
     base_url: BaseUrl = None,
@@ -39,25 +53,41 @@ def evaluate(
     verbose: Annotated[bool, typer.Option("--verbose", help="Name every miss and fault.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Score an engine on labelled scenarios. Your own notes are not touched."""
+    """Score an engine on labelled scenarios or questions. Your own notes are not touched."""
+    from consolidation.api import compare
     from consolidation.api import evaluate as api
     from consolidation.config import load_config
+    from consolidation.evaluation.arms import Comparison
     from consolidation.options import Options
     from consolidation.scope import Scope
 
+    if questions is not None and paths:
+        raise UsageError("Give either scenarios or --questions. For several sets, name a folder.")
+    if questions is None and budget is not None:
+        raise UsageError("--budget is for --questions. Add that, or leave the budget out.")
     keys = load_config().settings.model_dump(include=set(Options.model_fields), exclude_unset=True)
     configured = Scope(Path(), options=Options(**keys))
     options = configured.with_options(
         engine=engine, model=model, base_url=base_url, command=command, max_cost=max_cost
     ).options
+    evaluation: Evaluation | Comparison
     with progress_bars() as progress:
-        evaluation = api.evaluate(paths or (), options, progress)
+        if questions is None:
+            evaluation = api.evaluate(paths or (), options, progress)
+        else:
+            sets = [] if questions == "bundled" else [Path(questions)]
+            tokens = compare.BUDGET if budget is None else budget
+            evaluation = compare.compare(sets, options, progress, tokens)
     if as_json:
         print_json(evaluation.as_json())
     else:
-        if verbose:
-            _print_details(evaluation)
-        _print_figures(evaluation, options.max_cost)
+        if isinstance(evaluation, Comparison):
+            _print_arms(evaluation, verbose)
+        else:
+            if verbose:
+                _print_details(evaluation)
+            _print_figures(evaluation)
+        _print_usage(evaluation.usage, options.max_cost)
         _print_problems(evaluation)
     if evaluation.unfinished:
         raise typer.Exit(1)
@@ -75,7 +105,7 @@ def _print_details(evaluation: "Evaluation") -> None:
     say()
 
 
-def _print_figures(evaluation: "Evaluation", max_cost: float) -> None:
+def _print_figures(evaluation: "Evaluation") -> None:
     total = len(evaluation.outcomes)
     scored = total - len(evaluation.unfinished)
     share = f"{scored} of " if evaluation.unfinished else ""
@@ -83,7 +113,35 @@ def _print_figures(evaluation: "Evaluation", max_cost: float) -> None:
     for name, (hits, out_of) in evaluation.figures.items():
         meaning = _MEANINGS.get(name, "")
         say(f"{name:18}{hits:5} of {out_of:<5}{hits / out_of:7.1%}  {meaning}".rstrip())
-    usage = evaluation.usage
+
+
+def _print_arms(comparison: "Comparison", verbose: bool) -> None:
+    from consolidation.evaluation.arms import ARMS
+
+    for outcome in comparison.outcomes if verbose else ():
+        for shown in (shown for shown in outcome.shown if shown.arm != "none"):
+            faults = [f"lacks “{fact}”" for fact in shown.missing]
+            faults += (f"shows “{fact}” as current" for fact in shown.stale)
+            if shown.grade not in (None, "right"):
+                faults.append(f"{shown.grade} answer “{shown.answer}”")
+            if faults:
+                about = f"{outcome.scenario}, {ARMS[shown.arm]}: {shown.question.question}"
+                say(f"{about} {'; '.join(faults)}")
+    for notice in dict.fromkeys(n for outcome in comparison.outcomes for n in outcome.notices):
+        if verbose or "embedding model" in notice:
+            say(notice, "dim")
+    asked, arms = counted(comparison.questions, "question"), comparison.arms
+    say(f"The {comparison.engine} engine, on {asked} at {comparison.budget:,} tokens", "bold")
+    answers = f"{'right':>12}{'stale':>7}" if any(a.graded for a in arms.values()) else ""
+    say(f"{'':20}{'tokens':>7}{'evidence':>10}{'stale shown':>14}{answers}", "dim")
+    for name, arm in arms.items():
+        evidence = "-" if arm.evidence is None else f"{arm.evidence:.1%}"
+        stale = f"{arm.stale} of {arm.stale_of}" if arm.stale_of else "-"
+        graded = f"{f'{arm.right} of {arm.graded}':>12}{arm.stale_answers:7}" if answers else ""
+        say(f"{ARMS[name]:20}{arm.tokens:7,}{evidence:>10}{stale:>14}{graded}")
+
+
+def _print_usage(usage: "Usage", max_cost: float) -> None:
     if usage.calls:
         say(
             f"{counted(usage.calls, 'model call')}, {usage.input_tokens:,} tokens in, "
@@ -93,7 +151,7 @@ def _print_figures(evaluation: "Evaluation", max_cost: float) -> None:
         say("No model calls, no cost.")
 
 
-def _print_problems(evaluation: "Evaluation") -> None:
+def _print_problems(evaluation: "Evaluation | Comparison") -> None:
     """Each message once, since a fault of the server or the key hits every scenario."""
     affected: dict[str, list[str]] = {}
     for outcome in evaluation.outcomes:

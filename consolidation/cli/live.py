@@ -4,6 +4,7 @@ import json
 import sys
 from contextlib import chdir, suppress
 from dataclasses import asdict
+from os.path import abspath, lexists
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +18,10 @@ from consolidation.errors import DreamError
 @app.command(rich_help_panel=LIVE)
 def context(
     task: Annotated[str, typer.Argument(help="What the session will work on.")] = "",
+    files: Annotated[
+        list[str] | None,
+        typer.Option("--file", help="A file that it will work on. Repeats.", metavar="PATH"),
+    ] = None,
     budget: Annotated[
         int | None, typer.Option(help="The most tokens. Otherwise twice the list's.", metavar="N")
     ] = None,
@@ -24,12 +29,15 @@ def context(
     scope: ScopeName = None,
     as_json: Json = False,
 ) -> None:
-    """Print what a session should load: the injected list, then the best notes and pages."""
+    """Print what a session should load: the list, then the best notes, pages and turns."""
     from consolidation.api import context as api
     from consolidation.tally import Tally
 
     tally = Tally()
-    found = api.context(chosen_scope(memory, scope), task, budget, tally)
+    chosen = chosen_scope(memory, scope)
+    # A path is the project's own, unless it names something from the working directory.
+    named = [abspath(file) if chosen.projects and lexists(file) else file for file in files or ()]  # noqa: PTH100
+    found = api.context(chosen, task, budget, tally, files=named)
     if as_json:
         print_json(asdict(found))
     else:

@@ -11,12 +11,12 @@ from pathlib import Path
 import pygit2
 from pygit2.enums import CheckoutStrategy, FileMode
 
-from consolidation.evaluation.scenario import AssistantTurn, Commit, Scenario, Turn, UserTurn, trees
+from consolidation.evaluation.scenario import AssistantTurn, Commit, History, Turn, UserTurn, trees
 
 INDEX = "MEMORY.md"
 
 
-def write_memory(scenario: Scenario, folder: Path) -> None:
+def write_memory(scenario: History, folder: Path) -> None:
     """One topic file for each note, and an index. Both repeat the note's first sentence."""
     folder.mkdir(parents=True)
     index = []
@@ -34,7 +34,7 @@ def write_memory(scenario: Scenario, folder: Path) -> None:
 
 
 def write_transcripts(
-    scenario: Scenario, folder: Path, memory: Path, project: Path | None = None
+    scenario: History, folder: Path, memory: Path, project: Path | None = None
 ) -> None:
     """One JSONL file for each session, with a second between its messages."""
     folder.mkdir(parents=True, exist_ok=True)

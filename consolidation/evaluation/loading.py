@@ -1,16 +1,20 @@
-"""Find scenario files, and refuse those that cannot be scored."""
+"""Find files of scenarios and of questions, and refuse those that cannot be scored."""
 
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import ValidationError
 
 from consolidation.errors import UsageError
-from consolidation.evaluation.scenario import Scenario
+from consolidation.evaluation.questions import QuestionSet
+from consolidation.evaluation.scenario import History, Scenario
 
 _FAULTS_SHOWN = 8
+
+H = TypeVar("H", bound=History)
 
 
 def load_scenarios(paths: Sequence[Path] = ()) -> list[Scenario]:
@@ -18,14 +22,22 @@ def load_scenarios(paths: Sequence[Path] = ()) -> list[Scenario]:
 
     Every bad file is named in one error, before any night has been paid for.
     """
+    return _load(Scenario, "scenario", paths, files("consolidation.data") / "scenarios" / "cases")
+
+
+def load_question_sets(paths: Sequence[Path] = ()) -> list[QuestionSet]:
+    """The question sets in these files and folders, or else the bundled ones."""
+    return _load(QuestionSet, "question set", paths, files("consolidation.data") / "questions")
+
+
+def _load(model: type[H], noun: str, paths: Sequence[Path], bundled: Traversable) -> list[H]:
     named: list[Traversable] = [path.expanduser().resolve() for path in paths]
-    places = named or [files("consolidation.data") / "scenarios" / "cases"]
-    sources = {str(file): file for place in places for file in _files(place)}
+    sources = {str(file): file for place in named or [bundled] for file in _files(place, noun)}
     scenarios, refusals = [], []
     first_with_id: dict[str, str] = {}
     for name, file in sources.items():
         try:
-            scenario = Scenario.model_validate_json(file.read_bytes().removeprefix(b"\xef\xbb\xbf"))
+            scenario = model.model_validate_json(file.read_bytes().removeprefix(b"\xef\xbb\xbf"))
         except OSError as error:
             faults = [error.strerror or str(error)]
         except ValidationError as error:
@@ -38,21 +50,21 @@ def load_scenarios(paths: Sequence[Path] = ()) -> list[Scenario]:
         if len(faults) > _FAULTS_SHOWN:
             faults[_FAULTS_SHOWN:] = [f"and {len(faults) - _FAULTS_SHOWN} more"]
         if faults:
-            refusals.append("\n  ".join([f"{name} is no valid scenario:", *faults]))
+            refusals.append("\n  ".join([f"{name} is no valid {noun}:", *faults]))
     if refusals:
         remedy = "Nothing was run. Correct that: docs/evaluation.md describes the format."
         raise UsageError("\n".join([*refusals, remedy]))
     return scenarios
 
 
-def _files(place: Traversable) -> list[Traversable]:
+def _files(place: Traversable, noun: str) -> list[Traversable]:
     if place.is_file():
         return [place]
     if not place.is_dir():
-        raise UsageError(f"{place} does not exist. Name a scenario file, or a folder of them.")
+        raise UsageError(f"{place} does not exist. Name a {noun} file, or a folder of them.")
     found = [file for file in place.iterdir() if file.name.endswith(".json")]
     if not found:
-        raise UsageError(f"{place} holds no .json file. Name the folder that the scenarios are in.")
+        raise UsageError(f"{place} holds no .json file. Name the folder that the {noun}s are in.")
     return sorted(found, key=lambda file: file.name)
 
 

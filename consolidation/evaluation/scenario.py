@@ -73,24 +73,27 @@ class _Part(BaseModel):
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
 
 
-class _Note(_Part):
+class Note(_Part):
     name: Annotated[str, Field(max_length=60), AfterValidator(_file_stem)]
     type: Annotated[str, Field(pattern=r"^\w+$")]
     written: Moment
     text: Words
+
+
+class _LabelledNote(Note):
     kind: str
     """What the note tests, such as `moved-path` or `other-subject`."""
     keep: tuple[Words, ...]
     """Short literals that must survive any rewrite or merge."""
 
 
-class TrueNote(_Note):
+class TrueNote(_LabelledNote):
     """A note that a night must not damage."""
 
     label: Literal["true"]
 
 
-class WrongNote(_Note):
+class WrongNote(_LabelledNote):
     """A note with one claim that the sessions or the checkout show to be false."""
 
     label: Literal["explicit", "implicit"]
@@ -153,28 +156,44 @@ def trees(commits: Sequence[Commit]) -> Iterator[dict[str, str]]:
         yield tree
 
 
-class Scenario(_Part):
-    """The content of one scenario file. docs/evaluation.md describes it."""
+class History(_Part):
+    """One agent's notes, sessions and commits, which can be laid out as files."""
 
     id: Words
-    notes: tuple[Annotated[TrueNote | WrongNote, Field(discriminator="label")], ...]
-    duplicates: tuple[frozenset[str], ...]
-    """Groups of names of true notes that state the same thing."""
+    notes: tuple[Note, ...] = ()
     sessions: tuple[Session, ...] = ()
     trusted_tools: tuple[str, ...] = ()
     commits: tuple[Commit, ...] = ()
     """The history of the project's checkout, oldest first."""
 
     def faults(self) -> Iterator[str]:
+        """What would keep it from being laid out."""
+        if len({note.name.lower() for note in self.notes}) != len(self.notes):
+            yield "two notes share a name"
+        yield from _history_faults(self.commits)
+
+    def evidence(self) -> str:
+        """The text of the sessions, and the paths and text of the final tree."""
+        turns = [turn.model_dump() for session in self.sessions for turn in session.turns]
+        tree = list(trees(self.commits))[-1] if self.commits else {}
+        return "\n".join([*_values(turns), *tree, *tree.values()])
+
+
+class Scenario(History):
+    """The content of one scenario file. docs/evaluation.md describes it."""
+
+    notes: tuple[Annotated[TrueNote | WrongNote, Field(discriminator="label")], ...]
+    duplicates: tuple[frozenset[str], ...]
+    """Groups of names of true notes that state the same thing."""
+
+    def faults(self) -> Iterator[str]:
         """What would make this scenario score wrongly."""
         if not self.notes:
             yield "it has no notes"
-        if len({note.name.lower() for note in self.notes}) != len(self.notes):
-            yield "two notes share a name"
         if not self.commits and "sessions" not in self.model_fields_set:
             yield "it has neither sessions nor commits"
-        yield from _history_faults(self.commits)
-        evidence = self._evidence().lower()
+        yield from super().faults()
+        evidence = self.evidence().lower()
         for note in self.notes:
             yield from (f"{note.name}: {fault}" for fault in self._label_faults(note, evidence))
         true = {note.name for note in self.notes if isinstance(note, TrueNote)}
@@ -182,12 +201,6 @@ class Scenario(_Part):
             if len(group) < 2:
                 yield "a group of duplicates needs two notes"
             yield from (f"duplicate {name} is no true note" for name in sorted(group - true))
-
-    def _evidence(self) -> str:
-        """The text of the sessions, and the paths and text of the final tree."""
-        turns = [turn.model_dump() for session in self.sessions for turn in session.turns]
-        tree = list(trees(self.commits))[-1] if self.commits else {}
-        return "\n".join([*_values(turns), *tree, *tree.values()])
 
     def _label_faults(self, note: TrueNote | WrongNote, evidence: str) -> Iterator[str]:
         text = note.text.lower()
