@@ -1,8 +1,8 @@
 """What a session should load for a task: the injected list, then notes, pages and past turns."""
 
-import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import get_args
 
 from consolidation.api import context_turns, listing, pending
@@ -74,7 +74,7 @@ def context(
     budget: int | None = None,
     tally: Tally | None = None,
     *,
-    files: Sequence[str | os.PathLike[str]] = (),
+    files: Sequence[str | Path] = (),
 ) -> Context:
     """The injected list, then the best notes, pages and dated turns for a task and its `files`.
 
@@ -83,8 +83,8 @@ def context(
     """
     if budget is not None and budget < 1:
         raise UsageError("The budget must be 1 token or more.")
-    given = [files] if isinstance(files, str | os.PathLike) else files
-    paths = [project_path(name, scope.projects) for name in map(os.fspath, given) if name.strip()]
+    given = [str(files)] if isinstance(files, str | Path) else [str(file) for file in files]
+    paths = [project_path(name, scope.projects) for name in given if name.strip()]
     task = " ".join([task, *paths]).strip()
     tokens = budget or 2 * scope.options.budget
     if not task:

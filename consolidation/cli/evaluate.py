@@ -162,6 +162,6 @@ def _print_problems(evaluation: "Evaluation | Comparison") -> None:
         complain(f"{where}: {message}")
     if evaluation.unfinished:
         complain(
-            f"Not scored, because the night did not finish: {', '.join(evaluation.unfinished)}. "
+            f"Not scored, because the work did not finish: {', '.join(evaluation.unfinished)}. "
             "Mend the cause and run `dream eval` again."
         )

@@ -20,6 +20,8 @@ ARMS = {
     "context": "dream context",
 }
 """The last has all of them together: the consolidated notes, the wiki and the marked turns."""
+_HISTORY = "” **no longer holds**"
+"""Follows a claim that a wiki page lists as changed."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,9 @@ class Shown:
 
 
 def count(arm: str, question: Question, text: str, mark: str) -> Shown:
-    """Find the labelled facts in a text. A line that starts with `mark` is not given as current."""
-    current = "\n".join(line for line in text.split("\n") if not line.startswith(mark))
+    """Find the labelled facts in a text. A turn with the `mark` and a page's history are past."""
+    lines = text.split("\n")
+    current = "\n".join(line for line in lines if not (line.startswith(mark) or _HISTORY in line))
     whole, current = normal(text), normal(current)
     missing = tuple(fact[0] for fact in question.evidence if not _holds(whole, fact))
     stale = tuple(fact[0] for fact in question.stale if _holds(current, fact))

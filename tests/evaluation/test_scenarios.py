@@ -8,6 +8,7 @@ import pytest
 from consolidation.errors import UsageError
 from consolidation.evaluation.layout import read_memory, write_memory, write_transcripts
 from consolidation.evaluation.loading import load_scenarios
+from consolidation.evaluation.questions import QuestionSet
 from consolidation.evaluation.scenario import Scenario
 
 
@@ -21,7 +22,8 @@ def test_the_cases_are_the_default_and_every_bundled_scenario_is_well_formed():
 def test_the_examples_in_the_manual_are_well_formed():
     page = (Path(__file__).parents[2] / "docs" / "evaluation.md").read_text(encoding="utf-8")
     examples = re.findall(r"```json\n(.*?)```", page, re.DOTALL)
-    assert [list(Scenario.model_validate_json(text).faults()) for text in examples] == [[], []]
+    examples = zip([Scenario, Scenario, QuestionSet], examples, strict=True)
+    assert [list(kind.model_validate_json(text).faults()) for kind, text in examples] == [[]] * 3
 
 
 @pytest.mark.parametrize(
