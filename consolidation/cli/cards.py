@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _KINDS = {"retire": "red", "rewrite": "yellow", "merge": "magenta", "add": "green", "flag": "cyan"}
 _LINES = {"removed": ("- ", "red"), "added": ("+ ", "green"), "context": ("  ", "dim")}
+_LONGEST_REASON = 12
 _LONGEST_DIFF = 80
 
 
@@ -54,7 +55,10 @@ def print_card(change: "Change", whole_in: str = "") -> None:
 
     A long diff is cut if `whole_in` names a command that shows all of it.
     """
-    lines = [headline(change), plain(change.reason)]
+    reasons = change.reason.split("\n")
+    if whole_in and (more := len(reasons) - _LONGEST_REASON) > 0:
+        reasons[_LONGEST_REASON:] = [f"... and {more:,} more reasons"]
+    lines = [headline(change), plain("\n".join(reasons))]
     if change.remark:
         lines.append(plain(change.remark, "red"))
     diff = list(diff_lines(change.diff))

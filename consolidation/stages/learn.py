@@ -10,7 +10,7 @@ from consolidation.engines import recurrences
 from consolidation.engines.desk import Desk
 from consolidation.engines.instructions import nearby_instructions
 from consolidation.engines.protocol import Engine, Lesson, NewNote, Unread
-from consolidation.language import FRAMING, NEGATIONS, digest, first_sentence, is_reordered, terms
+from consolidation.language import FRAMING, NEGATIONS, digest, first_sentence, is_reordered, literals, terms
 from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
 from consolidation.store import claims, events, lessons, occurrences
 from consolidation.store.database import Database, open_store, transaction
@@ -96,10 +96,15 @@ def _drafts(desk: Desk, db: Database, notes: Sequence[tuple[NewNote, str]]) -> I
     held = [terms(edit.new or "") for change in waiting for edit in change.edits]
     held += map(terms, nearby_instructions(desk.scope))
     tonight: list[set[str]] = []
+    named_tonight: list[set[str]] = []
     declined = _declined(db) if any(subject for _, subject in notes) else []
     for note, subject in notes:
         said = terms(note.text) - FRAMING
         if any(said <= known for known in held) or any(_is_alike(said, t) for t in tonight):
+            continue
+        # Two subjects can have one answer, in other words about the same files and names.
+        named = literals(note.text) if subject else set()
+        if len(named) > 2 and any(3 * len(named & n) >= 2 * len(named) for n in named_tonight):
             continue
         if any(said <= old or _is_alike(said, old) for old in declined):
             continue
@@ -116,6 +121,7 @@ def _drafts(desk: Desk, db: Database, notes: Sequence[tuple[NewNote, str]]) -> I
             taken.add(path)
             held.append(terms(note.text))
             tonight.append(said)
+            named_tonight.append(named)
 
 
 def _declined(db: Database) -> list[set[str]]:

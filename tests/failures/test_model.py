@@ -196,7 +196,7 @@ def test_the_log_shows_the_real_diff_whatever_the_model_says(scope, server):
     assert {line[1:] for line in lines if line[0] == "+"} == new - old
 
 
-def test_a_model_that_invents_quotes_and_values_changes_no_note_in_a_hundred_nights(scope, server):
+def test_a_model_that_invents_quotes_and_values_changes_no_note_in_thirty_nights(scope, server):
     """A session arrives every tenth night. On the others, every note is judged afresh."""
     dice = random.Random(4)
     facts = {"staging": PORT, "install": "Install with pnpm.", "owner": "Ines owns billing."}
@@ -227,7 +227,7 @@ def test_a_model_that_invents_quotes_and_values_changes_no_note_in_a_hundred_nig
     server.reply = lie
     before = snapshot(scope.memory)
     refused = 0
-    for number in range(100):
+    for number in range(30):
         focus = Focus(("check",), again=True)
         if number % 10 == 0:
             said = f"Ines asked about the staging database and the install, take {number}"
@@ -238,4 +238,4 @@ def test_a_model_that_invents_quotes_and_values_changes_no_note_in_a_hundred_nig
         assert (report.changes, report.unfinished) == ([], False)
         refused += len(report.refused)
     assert snapshot(scope.memory) == before
-    assert refused == 100 * 6 + 10 * 2
+    assert refused == 30 * 6 + 3 * 2

@@ -107,11 +107,11 @@ class Ranking:
 
 
 def _withholds(change: Change) -> bool:
-    """Whether the change keeps its note out: a correction, or a flag on outside text alone.
+    """Whether the change keeps its note out: a correction, or a flag that it is only hearsay.
 
     No other flag does until it is accepted (rule 16).
     """
-    return change.kind is not Kind.FLAG or change.sources == {Source.EXTERNAL}
+    return change.kind is not Kind.FLAG or change.sources in ({Source.EXTERNAL}, {Source.ASSISTANT})
 
 
 def _kind(note: Note, told: bool) -> tuple[float, str]:
