@@ -100,6 +100,8 @@ class Options(Table):
     """Keep the injected list in a marked block of the instruction file."""
     wiki: Path | None = None
     """The wiki's folder. The default is `wiki/` in a memory folder, and none for a single file."""
+    render_wiki: bool = True
+    """Keep a wiki. If false, the next night proposes to remove the pages that there are."""
     meaning: bool = True
     """Use the embedding model beside keywords."""
     retention_days: int | None = Field(None, ge=1)

@@ -173,8 +173,8 @@ class Joined:
 class Wording:
     """A request for words that add no fact."""
 
-    kind: Literal["title", "overview"]
-    """A subject's name, or a page's overview."""
+    kind: Literal["title"]
+    """A page's title."""
     texts: tuple[str, ...]
     """What the words stand for."""
     limit: int

@@ -1,4 +1,4 @@
-"""Titles, overviews and index lines that an engine words: checked once, then kept."""
+"""Titles that an engine words: checked once, then kept."""
 
 import re
 from collections.abc import Sequence
@@ -40,11 +40,11 @@ def _checked(wording: Wording, text: str) -> str:
         return text
     if len(text) > wording.limit or _MARKUP.search(text) or not text.isprintable():
         raise Refused("the wording is too long, or holds markup")
-    if invented(text.lower() if wording.kind == "title" else text, [source]):
+    if invented(text.lower(), [source]):
         raise Refused("the wording adds a value that is not in the notes")
-    if not own & theirs or (wording.kind != "title" and 2 * len(own - theirs) > len(own)):
-        raise Refused("the wording is mostly not from the notes")
+    if not own & theirs:
+        raise Refused("the wording is not from the notes")
     negated, was = bool(own & NEGATIONS), bool(theirs & NEGATIONS)
     if negated and not was:
-        raise Refused("the wording adds or drops a negation")
+        raise Refused("the wording adds a negation")
     return text

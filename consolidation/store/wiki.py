@@ -1,17 +1,19 @@
 """The wiki's subjects, and what its pages need to know from other tables."""
 
 import json
-from collections import defaultdict
 from collections.abc import Collection, Mapping
+from datetime import date
 from typing import Any
 
+from consolidation.store import merges
 from consolidation.store.database import Database, transaction
 from consolidation.store.rows import AMONG, insert_rows, listing
 
 
 def subjects(db: Database) -> list[dict[str, Any]]:
+    """A row marked `loose` gathered notes with nothing in common, and is no subject."""
     rows = db.execute("SELECT subject FROM wiki_subjects ORDER BY path").fetchall()
-    return [json.loads(subject) for (subject,) in rows]
+    return [subject for (row,) in rows if not (subject := json.loads(row)).get("loose")]
 
 
 def save(db: Database, changed: Mapping[str, Mapping[str, Any]], gone: Collection[str]) -> None:
@@ -23,7 +25,7 @@ def save(db: Database, changed: Mapping[str, Mapping[str, Any]], gone: Collectio
 
 
 def drop_wording(db: Database) -> None:
-    """Drop every stored title, overview and page name, and all that a model has worded.
+    """Drop every stored title and page name, and all that a model has worded.
 
     The next rendering takes up the pages on disk whose names the notes still bear out.
     """
@@ -32,16 +34,19 @@ def drop_wording(db: Database) -> None:
         db.execute("DELETE FROM wordings")
 
 
-def touches(db: Database) -> dict[str, list[tuple[str, str]]]:
-    """For each claim, the sessions that wrote or confirmed it, with that verb."""
-    found = defaultdict(list)
-    query = (
-        "SELECT key, origin, 'wrote' FROM claims WHERE origin <> '' "
-        "UNION SELECT claim, session, 'confirmed' FROM support"
-    )
-    for claim, session, verb in db.execute(query).fetchall():
-        found[claim].append((session, verb))
-    return dict(found)
+def confirmed(db: Database) -> dict[str, date]:
+    """For each claim, the last day on which evidence showed it to hold."""
+    days = dict(db.execute("SELECT claim, max(time)::DATE FROM support GROUP BY claim").fetchall())
+    for parent, heir in merges.heirs(db):
+        if parent in days:
+            days[heir] = max(days[parent], days.get(heir, date.min))
+    return days
+
+
+def first_written(db: Database) -> dict[str, date]:
+    """The day of each claim, where more than a file's time of modification tells it."""
+    query = "SELECT key, min(dated)::DATE FROM claims WHERE basis <> 'mtime' GROUP BY key"
+    return dict(db.execute(query).fetchall())
 
 
 def written(db: Database, seal: str) -> str:

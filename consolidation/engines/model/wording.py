@@ -1,4 +1,4 @@
-"""Have the model name subjects, write overviews and shorten index lines."""
+"""Have the model give the wiki's pages their titles."""
 
 from collections.abc import Iterator, Sequence
 
@@ -33,7 +33,7 @@ def word(inquiry: Inquiry, asked: Sequence[Wording]) -> Iterator[tuple[Wording, 
             return ((wording, said.get(name, "")) for name, wording in named.items())
 
         question = Word({name: tasks[wording] for name, wording in named.items()})
-        return Posed("word pages and index lines", question, read)
+        return Posed("name wiki pages", question, read)
 
     def weigh(wording: Wording) -> int:
         return HEADING + sum(map(size, tasks[wording].texts))

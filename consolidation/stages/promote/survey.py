@@ -36,7 +36,8 @@ class Survey:
     def __init__(self, scope: Scope, memory: Memory) -> None:
         self.scope, self.memory, path = scope, memory, memory.layout.index or ""
         self.budget, self.reach = Budget(memory, scope.options), Reach(memory)
-        self.wiki = index_path(memory) if memory.notes else None
+        may_have_wiki = memory.notes and (scope.options.render_wiki or memory.pages)
+        self.wiki = index_path(memory) if may_have_wiki else None
         self.slot = LIST_SLOT + path + f"@{scope.options.budget}" * self.budget.is_set
         """What was declined under one budget is asked again under another."""
         with open_store(scope) as db:

@@ -1,13 +1,13 @@
 """The files of the wiki: their names, and the seal that tells whether someone edited one."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Sequence
-from itertools import count
+from itertools import accumulate, count
 
 from consolidation.language import digest
 from consolidation.memory import Memory
 from consolidation.memory.layout import PAGE_MARK
+from consolidation.stages.wiki.vocabulary import whole_words
 
 _SEAL = re.compile(rf"^{PAGE_MARK} (\w+)\b.*?(?:-->|$)", re.MULTILINE)
 _DEVICES = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")
@@ -25,8 +25,9 @@ def index_path(memory: Memory) -> str | None:
 
 def free_path(memory: Memory, title: str, taken: Collection[str]) -> str:
     """A file for a new subject. `taken` is in lower case, as some file systems ignore case."""
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", title).lower().replace("'", ""))
-    name = "-".join(words)[:_LONGEST_NAME].rstrip("-") or "notes"
+    words = whole_words(title.lower().replace("'", ""))
+    names = accumulate(words, lambda name, word: f"{name}-{word}")
+    name = max((n for n in names if len(n) <= _LONGEST_NAME), key=len, default="notes")
     special = name in ("index", "memory", "readme") or _DEVICES.fullmatch(name)
     if special or memory.layout.is_instructions(f"{name}.md"):
         name += "-notes"
@@ -65,9 +66,14 @@ def seal_of(page: str) -> str:
     return seal[1] if seal else ""
 
 
+def rendered_part(page: str) -> str:
+    """What stands ahead of the seal."""
+    return page.partition(f"\n{PAGE_MARK}")[0]
+
+
 def handwritten(page: str, written: str) -> list[str]:
     """The lines of the page that were not in it as we wrote it."""
-    ours = {line.strip() for line in written.partition(f"\n{PAGE_MARK}")[0].split("\n")}
+    ours = {line.strip() for line in rendered_part(written).split("\n")}
     ours.add(_BY_HAND)
     lines = unsealed(page).split("\n")
     own = "\n".join(line for line in lines if not line.strip() or line.strip() not in ours)

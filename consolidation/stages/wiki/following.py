@@ -1,7 +1,6 @@
 """Carry a decision into the pages that it concerns, without grouping anything again (rule 8)."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import UTC, datetime
 
 from consolidation.changes import edits
@@ -10,14 +9,16 @@ from consolidation.changes.model import Change, Edit
 from consolidation.engines.desk import Desk
 from consolidation.errors import ConflictError
 from consolidation.memory import Memory
+from consolidation.memory.links import links
 from consolidation.memory.notes import Document
-from consolidation.stages.wiki.files import index_path, sealed, unsealed, was_edited
-from consolidation.stages.wiki.grouping import Grouping
+from consolidation.stages.wiki.files import index_path, sealed, title_of, was_edited
 from consolidation.stages.wiki.outline import Outline
-from consolidation.stages.wiki.page import render
+from consolidation.stages.wiki.page import EMPTIED, Page, render
 from consolidation.stages.wiki.passages import Library
 from consolidation.stages.wiki.record import Record
+from consolidation.stages.wiki.stamps import restamped, unstamped
 from consolidation.stages.wiki.subjects import SUBJECTS
+from consolidation.stages.wiki.vocabulary import telling
 from consolidation.store import wiki as table
 from consolidation.store.database import open_store
 
@@ -26,8 +27,8 @@ def outline_of(desk: Desk, memory: Memory, deciding: Change | None = None) -> Ou
     """The wiki for these notes, with the subjects that the last night left."""
     with open_store(desk.scope) as db:
         subjects, record = SUBJECTS.validate_python(table.subjects(db)), Record(db, deciding)
-    grouping = Grouping(desk, Library(memory, desk.scope.options.redact), subjects, record.past)
-    return Outline(grouping, record, index_path(memory) or "")
+    library = Library(memory, desk.scope.options.redact)
+    return Outline(library, subjects, record, index_path(memory) or "")
 
 
 def followed(before: Outline, after: Outline, pages: Mapping[str, str]) -> dict[str, str | None]:
@@ -49,7 +50,29 @@ def followed(before: Outline, after: Outline, pages: Mapping[str, str]) -> dict[
             texts[path] = _patched(
                 pages[path], render(old, before.library), render(new, after.library)
             )
+        elif gone and gone.intersection(_targets(pages, path)):
+            texts[path] = render(new, after.library)
+    for path in pages.keys() - before.paths - after.paths - kept:
+        if gone.intersection(_targets(pages, path)) or _is_overtaken(before, after, pages, path):
+            notes = [to for to in _targets(pages, path) if to in after.library.files]
+            page = Page(path, title_of(pages[path]), EMPTIED, others=tuple(notes))
+            texts[path] = render(page, after.library)
     return texts
+
+
+def _is_overtaken(before: Outline, after: Outline, pages: Mapping[str, str], path: str) -> bool:
+    """Whether a page that only awaits its removal repeats a note that has now changed."""
+    targets, shown = _targets(pages, path), set(telling(pages[path]))
+    now = {(note.path, note.text) for note in after.library.memory.notes}
+    return any(
+        note.is_file or shown.issuperset(telling(before.library.body(note))[:20])
+        for note in before.library.memory.notes
+        if note.path in targets and (note.path, note.text) not in now
+    )
+
+
+def _targets(pages: Mapping[str, str], path: str) -> dict[str, None]:
+    return dict.fromkeys(link.target for link in links(pages[path], path))
 
 
 def page_edits(memory: Memory, texts: Mapping[str, str | None]) -> list[Edit]:
@@ -66,12 +89,18 @@ def page_edits(memory: Memory, texts: Mapping[str, str | None]) -> list[Edit]:
 
 
 def _patched(page: str, old: str, new: str) -> str:
-    """The page with those lines changed that differ between `old` and `new`, where it has them."""
-    if old in (page, new):
-        return new if old == page else page
-    text = unsealed(page)
-    for edit in edits.rewrite(Document("", unsealed(old), "", datetime.now(UTC)), unsealed(new)):
-        with suppress(ConflictError):
+    """The page with those lines changed that differ between `old` and `new`. The rest keep dates.
+
+    A page that does not have those lines is written anew, so that no old claim stays on it.
+    """
+    text, wanted = unstamped(page), unstamped(new)
+    document = Document("", unstamped(old), "", datetime.now(UTC))
+    if text == document.text:
+        return sealed(restamped(wanted, new, page))
+    try:
+        for edit in edits.rewrite(document, wanted):
             spot = locate(text, edit)
             text = text[: spot.start] + (edit.new or "") + text[spot.end :]
-    return sealed(text)
+    except ConflictError:
+        return new
+    return sealed(restamped(text, new, page))

@@ -5,14 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import groupby
 from pathlib import PurePosixPath
 
-from consolidation.language import digest, literals, normal, terms
+from consolidation.language import digest, normal
 from consolidation.memory import Memory
 from consolidation.memory.encoding import readable
+from consolidation.memory.layout import Host
 from consolidation.memory.links import links
-from consolidation.memory.notes import Note, Part
-from consolidation.stages.wiki.vocabulary import names_something
+from consolidation.memory.notes import Note
+from consolidation.stages.wiki.vocabulary import Terms, telling
 from consolidation.transcripts.redaction import redact
 
 LONGEST_SECTION, LONGEST_FILE = 80, 12
@@ -28,28 +30,66 @@ class Passage:
     notes: tuple[Note, ...]
 
     @property
-    def bulk(self) -> float:
-        """How many topic files it is worth on a page."""
-        return max(1, len(self.notes) / 3)
-
-    @property
     def path(self) -> str:
         return self.notes[0].path
 
 
+@dataclass(frozen=True)
+class LoadedSection:
+    """A part of a file that every session has read already."""
+
+    path: str
+    heading: str
+    terms: Terms
+    """Of the heading."""
+    text: str
+
+
 class Library:
-    """Reads only each note's own file, so that a change to the list changes no page."""
+    """Reads only each note's own file, so that a change to the list's links changes no page."""
 
     def __init__(self, memory: Memory, secrets: Sequence[str]) -> None:
         self.memory, self.secrets = memory, secrets
         self.mask = cache(lambda text: redact(readable(text), secrets))
         self._lines = cache(lambda path: self.mask(memory.documents[path].text).split("\n"))
 
+    def is_loaded(self, path: str) -> bool:
+        """Whether the host puts the file into a session unasked, or it is the rest of the list."""
+        layout = self.memory.layout
+        return (
+            path in (layout.index, layout.overflow)
+            or layout.is_instructions(path)
+            or layout.host in (Host.CLINE, Host.HERMES)
+            or (layout.host is Host.FILE and path in layout.named)
+            or (layout.host is Host.OPENCLAW and path.lower() == "user.md")
+            or (layout.host is Host.LETTA and path.startswith("system/"))
+        )
+
+    @cached_property
+    def files(self) -> dict[str, None]:
+        """The note files that are not loaded."""
+        paths = dict.fromkeys(note.path for note in self.memory.notes)
+        return dict.fromkeys(path for path in paths if not self.is_loaded(path))
+
     @cached_property
     def notes(self) -> list[Note]:
-        """Instruction files that were only discovered, such as the user's own, are not rendered."""
-        discovered = set(self.memory.layout.discovered)
-        return [note for note in self.memory.notes if note.path not in discovered]
+        """Those that a page may show."""
+        return [note for note in self.memory.notes if note.path in self.files]
+
+    @cached_property
+    def loaded(self) -> list[LoadedSection]:
+        """What the list's overflow holds counts as the list's, so that a move changes no page."""
+        layout, texts = self.memory.layout, defaultdict(list)
+        for note in self.memory.notes:
+            if note.path not in self.files and note.path not in layout.shared:
+                path = layout.index if note.path == layout.overflow else note.path
+                is_title = path == layout.index and len(note.headings) < 2
+                texts[path, "" if is_title else self.label(note)].append(note.text)
+        return [
+            LoadedSection(path, heading, telling(heading), "\n".join(parts))
+            for (path, heading), parts in texts.items()
+            if path and path in self.memory.documents
+        ]
 
     @cached_property
     def passages(self) -> dict[str, Passage]:
@@ -60,7 +100,7 @@ class Library:
         found, parts = [], Counter(path for path, _ in sections)
         for (path, headings), notes in sections.items():
             first, longest = notes[0], LONGEST_SECTION if parts[path] > 1 else LONGEST_FILE
-            if not first.is_file and len(notes) <= longest and names_something(first.title):
+            if not first.is_file and len(notes) <= longest and telling(first.title):
                 found.append(Passage(self.key_of(f"{path}#{normal(repr(headings))}"), tuple(notes)))
             else:
                 found += [Passage(self.key_of(note.id), (note,)) for note in notes]
@@ -70,14 +110,9 @@ class Library:
             merged[passage.key] = Passage(passage.key, earlier + passage.notes)
         return merged
 
-    def key_of(self, name: str) -> str:
-        """The key of the passage that is the note with this id, alone.
-
-        It stays the same when the note moves between the index and its overflow.
-        """
-        layout = self.memory.layout
-        if layout.overflow and name.startswith(f"{layout.overflow}#"):
-            name = f"{layout.index}{name.removeprefix(layout.overflow)}"
+    @staticmethod
+    def key_of(name: str) -> str:
+        """The key of the passage that is the note with this id, alone."""
         return digest(name)[:12]
 
     def body(self, note: Note) -> str:
@@ -88,17 +123,22 @@ class Library:
         first = text.count("\n", 0, note.start)
         return "\n".join(self._lines(note.path)[first : first + note.text.count("\n") + 1])
 
-    def description(self, note: Note) -> str:
-        """The description, if it says something that the body does not."""
-        if all(claim.part is not Part.DESCRIPTION for claim in note.claims):
-            return ""
-        summary = note.description
-        new = terms(summary) - terms(note.text)
-        own = len(new) > 2 or not note.text or literals(summary) - literals(note.text)
-        return self.mask(summary) if own else ""
-
     def said(self, note: Note) -> str:
-        return f"{self.description(note)}\n{self.body(note)}".strip()
+        return f"{self.mask(note.description)}\n{self.body(note)}".strip()
+
+    def opening(self, passage: Passage) -> str:
+        return self.mask(passage.notes[0].gist)
+
+    def markdown(self, notes: Sequence[Note]) -> str:
+        """Neighbouring notes as one text. A run of a table's rows is only that table's head."""
+        parts = (self._table_head(n) or self.body(n) or self.mask(n.description) for n in notes)
+        return "\n\n".join(part for part, _ in groupby(parts))
+
+    def file_label(self, path: str) -> str:
+        notes = self.memory.documents[path].notes
+        if notes and notes[0].is_file:
+            return self.label(notes[0])
+        return self.mask(PurePosixPath(path).name)
 
     def label(self, note: Note) -> str:
         """Its name or heading, without the type that hosts put ahead of a name."""
@@ -112,17 +152,7 @@ class Library:
         titled = len(note.headings) > 1 and notes[0].headings[:1] == notes[-1].headings[:1]
         return tuple(map(self.mask, note.headings[titled:]))
 
-    def subject(self, note: Note) -> str:
-        """A heading that many files have, such as `Purpose`, says less than the file's own."""
-        if note.headings and self._files_with[note.title] > 2:
-            return self.mask(note.headings[0])
-        return self.label(note)
-
-    @cached_property
-    def _files_with(self) -> Counter[str]:
-        return Counter(title for _, title in {(n.path, n.title) for n in self.notes})
-
-    def table_head(self, note: Note) -> str:
+    def _table_head(self, note: Note) -> str:
         """For a note that is a table's row, the table's first two lines."""
         if note.is_file or "|" not in note.text or "\n" in note.text:
             return ""

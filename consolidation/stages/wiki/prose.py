@@ -1,15 +1,18 @@
 """Copy a note's Markdown into a page, so that it reads the same and can break nothing."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 from markdown_it import MarkdownIt
 
 from consolidation.language import sentences
 
-ROOM = 900
+ROOM = 1200
 """Characters of one note that a page shows. The link leads to the rest."""
+SHORT = 600
+"""Characters. A note up to this length is shown whole."""
+_MORE = "_More in the note._"
 
 _parser = MarkdownIt("commonmark").enable("table").disable(["inline", "html_block", "reference"])
 _CODE = r"(?<!`)(?P<ticks>`+)(?!`).*?(?<!`)(?P=ticks)(?!`)"
@@ -33,6 +36,7 @@ class _Block:
     """Of a list item."""
     depth: int = 0
     code: bool = False
+    heading: bool = False
 
 
 def printable(text: str) -> str:
@@ -77,9 +81,14 @@ def _defused(found: re.Match[str]) -> str:
     return title if needless else f"{title} ({code(target)})"
 
 
-def bullet(markdown: str, citation: str, lead: str = "") -> str:
-    """A list item that holds the text, with the citation on its first line."""
-    blocks = list(_shortened(list(_blocks(markdown))))
+def bullet(
+    markdown: str, citation: str, lead: str = "", is_useful: Callable[[str], bool] = bool
+) -> str:
+    """A list item that holds the text, with the citation on its first line.
+
+    Of a long text it holds the opening, the code, and the parts that are useful.
+    """
+    blocks = list(_shortened(_excerpt(list(_blocks(markdown)), is_useful)))
     first = blocks.pop(0) if blocks and not blocks[0].code else _Block("Code:" if blocks else "")
     marker, opening = first.marker or "-", [lead, first.text]
     while blocks and not (first.marker or blocks[0].marker or blocks[0].code):
@@ -98,17 +107,8 @@ def bullet(markdown: str, citation: str, lead: str = "") -> str:
     return "\n".join(line.rstrip() for line in lines)
 
 
-def paragraph(markdown: str, citation: str) -> str:
-    """The same for a paragraph among the items of a section. One that leads into them is bare."""
-    line = bullet(markdown, citation)
-    if "\n" in line or _OPENS_BLOCK.match(markdown):
-        return line
-    leads = markdown.rstrip("*").endswith(":")
-    return f"\n{line.removeprefix('- ').removesuffix(f' ({citation})' if leads else '')}\n"
-
-
 def _blocks(markdown: str) -> Iterator[_Block]:
-    depth, marker, head, cells = 0, "", list[str](), list[str]()
+    depth, marker, columns = 0, "", list[str]()
     tokens = _parser.parse(printable(markdown))
     for number, token in enumerate(tokens):
         parent = tokens[number - 1].type
@@ -119,17 +119,48 @@ def _blocks(markdown: str) -> Iterator[_Block]:
         elif token.type in ("fence", "code_block"):
             yield _Block(token.content, depth=depth, code=True)
         elif parent in ("th_open", "td_open") and token.type == "inline":
-            cells.append(inline(token.content))
-        elif token.type == "thead_close":
-            head, cells = cells, []
-        elif token.type == "tr_close" and tokens[number + 1].type != "thead_close":
-            named = (f"{a}: {b}" if a else b for a, b in zip(head, cells, strict=False) if b)
-            yield _Block("; ".join(named), "-", depth + 1)
-            cells = []
+            columns += [inline(token.content)] * (parent == "th_open")
+        elif token.type == "table_close":
+            names = ", ".join(filter(None, columns))
+            yield _Block(f"The note has a table{names and ' of '}{names}.", marker, depth)
+            marker, columns = "", []
         elif token.type == "inline" and (text := inline(token.content)):
             heading = parent == "heading_open"
-            yield _Block(f"**{text.strip('*:')}:**" if heading else text, marker, depth)
+            text = f"**{text.strip('*:')}:**" if heading else text
+            yield _Block(text, marker, depth, heading=heading)
             marker = ""
+
+
+def _excerpt(blocks: list[_Block], is_useful: Callable[[str], bool]) -> list[_Block]:
+    """A block comes with those that lead into it and those that it leads into."""
+    if sum(len(block.text) for block in blocks) <= SHORT:
+        return blocks
+    kept, leads = {0}, list[int]()
+    wanted = {n for n, block in enumerate(blocks) if not n or block.code or is_useful(block.text)}
+    for n, block in enumerate(blocks):
+        leads = [m for m in leads if _leads_into(blocks[m], block, n - m)]
+        if n in wanted or wanted.intersection(leads):
+            kept.update((*leads, n))
+        leads.append(n)
+    if len(kept) == len(blocks):
+        return blocks
+    parts = (
+        b if n - 1 in kept or not n else _as_item(b) for n, b in enumerate(blocks) if n in kept
+    )
+    return [*parts, _Block(_MORE, "-")]
+
+
+def _leads_into(lead: _Block, block: _Block, distance: int) -> bool:
+    if lead.heading:
+        return not block.heading
+    is_open = bool(lead.marker) or lead.text.rstrip("*").endswith(":")
+    is_step = lead.marker[:1].isdigit() and block.marker[:1].isdigit()
+    return is_step or (is_open and block.depth > lead.depth) or (block.code and distance == 1)
+
+
+def _as_item(block: _Block) -> _Block:
+    """After a gap, a paragraph must not seem to go on from the one before."""
+    return replace(block, marker=block.marker or "-")
 
 
 def _shortened(blocks: list[_Block]) -> Iterator[_Block]:
@@ -139,7 +170,7 @@ def _shortened(blocks: list[_Block]) -> Iterator[_Block]:
         if len(block.text) > room:
             ends = [] if block.code else [end for _, end in sentences(block.text) if end <= room]
             start = inline(block.text[: ends[-1]]) + " " if ends else ""
-            yield _Block(f"{start}_More in the note._", block.marker, block.depth)
+            yield _Block(start + _MORE, block.marker, block.depth)
             return
         room -= len(block.text)
         yield block

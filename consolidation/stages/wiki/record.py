@@ -1,25 +1,22 @@
-"""What the store knows of the notes: doubts, claims that were corrected, and sessions."""
+"""What the store knows of the notes: doubts, claims that were corrected, and dates."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from consolidation.changes import log
 from consolidation.changes.model import CORRECTIONS, DOUBTS, Change, Kind, Status, Verdict
-from consolidation.memory.notes import Note, Part
-from consolidation.store import events, lessons
+from consolidation.language import normal
+from consolidation.memory.notes import Claim, Note, Part
 from consolidation.store import wiki as table
 from consolidation.store.database import Database
-
-_VERBS = ("corrected", "wrote", "confirmed", "touched")
 
 
 @dataclass(frozen=True)
 class Past:
     """A claim that an applied change corrected or withdrew."""
 
-    claim: str
     path: str
     old: str
     new: str
@@ -27,18 +24,6 @@ class Past:
     """It never held."""
     until: date | None
     """When the evidence says that it ended. Never the day of a run."""
-    sessions: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Visit:
-    """What one session did to the notes of a page."""
-
-    day: date
-    session: str
-    verb: str
-    notes: tuple[str, ...]
-    """Their ids."""
 
 
 class Record:
@@ -50,18 +35,22 @@ class Record:
             applied[deciding.id] = deciding
         done = sorted(applied.values(), key=lambda change: change.number)
         self._doubted = {key for c in done if c.kind is Kind.FLAG for key in c.claims}
-        self._learned = {c.notes: c.evidence for c in done if c.kind is Kind.ADD}
-        self._touches, self._ties = table.touches(db), lessons.ties(db)
-        self._started = {session.id: session.started for session in events.sessions(db)}
+        self._confirmed, self._written = table.confirmed(db), table.first_written(db)
+        self._proved: dict[str, list[tuple[str, date]]] = defaultdict(list)
+        """By file, the words that a change wrote there, and the day of its evidence."""
+        for change in (c for c in done if c.evidence and c.kind in (Kind.ADD, Kind.REWRITE)):
+            day = max(evidence.time for evidence in change.evidence).date()
+            texts = [(revision.path, revision.new) for revision in change.revisions]
+            texts += [(edit.path, edit.new) for edit in change.edits if change.kind is Kind.ADD]
+            for path, text in texts:
+                self._proved[path].append((normal(text or ""), day))
         past = {
             (revision.path, revision.old): Past(
-                claim=revision.claim,
                 path=revision.path,
                 old=revision.old,
                 new=revision.new or "",
                 wrong=revision.verdict is Verdict.WRONG,
                 until=revision.held_until.date() if revision.held_until else None,
-                sessions=tuple(sorted({evidence.session for evidence in change.evidence} - {""})),
             )
             for change in done
             for revision in change.revisions
@@ -71,29 +60,20 @@ class Record:
         """Newest first."""
 
     def doubts(self, note: Note) -> bool:
-        return bool(self._doubted) and not self._doubted.isdisjoint(_own_claims(note))
+        """A page does not show a note's index line, so a flag on that is no doubt here."""
+        own = (claim.key for claim in note.claims if claim.part is not Part.HOOK)
+        return bool(self._doubted) and not self._doubted.isdisjoint(own)
 
-    def visits(self, notes: Iterable[Note], past: Iterable[Past]) -> list[Visit]:
-        """Newest first. Each session is listed once, for the most that it did."""
-        done: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
-        for note in notes:
-            touches = [touch for key in _own_claims(note) for touch in self._touches.get(key, ())]
-            touches += [(session, "touched") for session in self._ties.get(note.id, ())]
-            touches += [(e.session, "confirmed") for e in self._learned.get((note.path,), ())]
-            for session, verb in touches:
-                done[session][verb][note.id] = None
-        for item in past:
-            for session in item.sessions:
-                done[session]["corrected"][item.path] = None
-        known = sorted(done.keys() & self._started.keys(), key=lambda s: (self._started[s], s))
-        visits = []
-        for session in reversed(known):
-            verb = min(done[session], key=_VERBS.index)
-            day = self._started[session].date()
-            visits.append(Visit(day, session, verb, tuple(done[session][verb])))
-        return visits
+    def stamp(self, notes: Sequence[Note]) -> str:
+        """When the notes were last verified, or else written. Empty if neither is known."""
+        claims = [claim for note in notes for claim in note.body_claims]
+        days = [day for claim in claims if (day := self._verified(claim))]
+        if days:
+            is_whole = len(days) == len(claims)
+            return f"verified {min(days)}" if is_whole else f"partly verified {max(days)}"
+        days = [self._written[claim.key] for claim in claims if claim.key in self._written]
+        return f"written {max(days)}" if days else ""
 
-
-def _own_claims(note: Note) -> list[str]:
-    """Not those of its index line, which a page does not show."""
-    return [claim.key for claim in note.claims if claim.part is not Part.HOOK]
+    def _verified(self, claim: Claim) -> date | None:
+        days = [day for text, day in self._proved.get(claim.path, ()) if normal(claim.text) in text]
+        return max(filter(None, (*days, self._confirmed.get(claim.key))), default=None)

@@ -1,6 +1,7 @@
-"""Group the notes into subjects, and propose the wiki as one change."""
+"""Group the notes that are not loaded into subjects, and propose the wiki as one change."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
@@ -16,41 +17,47 @@ from consolidation.stages.dating import record_claims
 from consolidation.stages.promote.following import wiki_link
 from consolidation.stages.wiki import files
 from consolidation.stages.wiki.following import page_edits
-from consolidation.stages.wiki.grouping import Grouping
-from consolidation.stages.wiki.naming import Naming
+from consolidation.stages.wiki.grouping import group
+from consolidation.stages.wiki.naming import give_paths, mend_titles, word_titles
+from consolidation.stages.wiki.need import needs_index
 from consolidation.stages.wiki.outline import Outline
-from consolidation.stages.wiki.page import Page, render
+from consolidation.stages.wiki.page import EMPTIED, Page, render
 from consolidation.stages.wiki.passages import Library
 from consolidation.stages.wiki.record import Record
-from consolidation.stages.wiki.subjects import SUBJECTS, Subject, taken_up
+from consolidation.stages.wiki.stamps import settled, unstamped
+from consolidation.stages.wiki.subjects import SUBJECTS, taken_up
 from consolidation.store import wiki as table
 from consolidation.store.database import open_store
 
 
 def wiki(desk: Desk, engine: Engine) -> list[Change]:
     memory, index = desk.memory, files.index_path(desk.memory)
-    if index is None:
-        return []
+    is_on = desk.scope.options.render_wiki
+    if index is None or not (is_on or memory.pages):
+        return desk.propose([], replacing=PAGE_SLOT) if index else []
     with open_store(desk.scope) as db:
-        record_claims(db, memory)  # A page names the sessions behind what was just written, too.
+        record_claims(db, memory)  # A page dates what was just written, too.
         stored, record, additions = table.subjects(db), Record(db), log.pending(db, [Kind.ADD])
         declined = log.listed(db, [Status.REJECTED, Status.UNDONE], [Kind.PAGE])
+        offered = [*log.pending(db, [Kind.PAGE]), *declined]
     subjects = SUBJECTS.validate_python(stored)
     on_disk = [path for path in memory.pages if posixpath.dirname(path) == memory.layout.wiki]
     library = Library(memory, desk.scope.options.redact)
-    unknown = set(on_disk) - {index, *(subject.path for subject in subjects)}
-    subjects += list(taken_up(library, subjects, sorted(unknown)))
-
-    # A proposed note gets its subject now, so that accepting it needs no grouping.
-    foreseen = Library(_with(additions, memory), library.secrets) if additions else library
-    grouping = Grouping(desk, foreseen, subjects, record.past)
-    grouping.settle()
-    Naming(desk, engine, grouping, record).settle()
-    grouping.relate()
-    outline = Outline(Grouping(desk, library, subjects, record.past), record, index)
-    drafts = list(_edited_pages(desk, outline, on_disk))
-    if on_disk or not _was_declined(declined, memory):
-        drafts += _whole_wiki(desk, outline, on_disk)
+    if is_on:
+        unknown = set(on_disk) - {index, *(subject.path for subject in subjects)}
+        subjects += list(taken_up(library, subjects, sorted(unknown)))
+        # A proposed note gets its subject now, so that accepting it needs no grouping.
+        foreseen = Library(_with(additions, memory), library.secrets) if additions else library
+        mend_titles(foreseen, subjects)
+        group(foreseen, subjects)
+        word_titles(desk, engine, foreseen, record, subjects)
+        give_paths(memory, subjects)
+    outline = Outline(library, subjects, record, index)
+    is_wanted = is_on and (outline.pages or needs_index(desk.scope, outline))
+    wanted = outline.paths - memory.unread if is_wanted else set()
+    drafts = list(_edited_pages(desk, outline, wanted, on_disk))
+    if on_disk or not _was_declined(declined, library):
+        drafts += _whole_wiki(desk, outline, wanted, on_disk, offered)
 
     before = {row["path"]: row for row in stored}
     after = {row["path"]: row for row in SUBJECTS.dump_python(subjects) if row["path"]}
@@ -69,63 +76,77 @@ def _with(additions: list[Change], memory: Memory) -> Memory:
     return preview.over(memory)
 
 
-def _was_declined(declined: list[Change], memory: Memory) -> bool:
+def _was_declined(declined: list[Change], library: Library) -> bool:
     """Whether a person declined to have a wiki, when it led to all the notes that it would now."""
     created = [edit for change in declined for edit in change.edits if edit.old is None]
     linked = {link.target for edit in created for link in links(edit.new or "", edit.path)}
-    rendered = {note.path for note in memory.notes}.difference(memory.layout.discovered)
-    return bool(created) and linked >= rendered
+    return bool(created) and linked >= library.files.keys()
 
 
-def _whole_wiki(desk: Desk, outline: Outline, on_disk: list[str]) -> Iterator[Draft]:
+def _whole_wiki(
+    desk: Desk, outline: Outline, wanted: set[str], on_disk: list[str], offered: list[Change]
+) -> Iterator[Draft]:
+    """`offered` are the changes that wait or were declined, which new dates do not replace."""
     memory = desk.memory
+    earlier = defaultdict(list, {path: [text] for path, text in memory.pages.items()})
+    for edit in (edit for change in offered for edit in change.edits if edit.new):
+        earlier[edit.path].append(edit.new or "")
     edited = {path for path in on_disk if files.was_edited(memory.pages[path])}
-    wanted = outline.paths - memory.unread
     texts: dict[str, str | None] = dict.fromkeys(set(on_disk) - wanted - edited)
     for path in wanted - edited:
-        if text := _rendered(outline, outline.page(path, wanted), outline.subjects.get(path)):
+        if text := _rendered(outline, outline.page(path, wanted), earlier[path]):
             texts[path] = text
     if changed := page_edits(memory, texts):
         yield Draft(
             kind=Kind.PAGE,
             slot=PAGE_SLOT,
-            reason=_reason(memory, texts),
+            reason=_reason(desk, texts, wanted),
             edits=(*changed, *wiki_link(desk.scope, memory, outline.index_path in wanted)),
         )
 
 
-def _rendered(outline: Outline, page: Page, subject: Subject | None) -> str | None:
+def _rendered(outline: Outline, page: Page, earlier: list[str]) -> str | None:
     """None if the page on disk was rendered from the same, and so need not be again."""
     seal = files.seal_of(outline.library.memory.pages.get(page.path, ""))
-    inputs = page.inputs(outline.library)
+    inputs, subject = page.inputs(outline.library), outline.subjects.get(page.path)
     if subject and seal and (subject.rendered_for, subject.seal) == (inputs, seal):
         return None
-    text = render(page, outline.library)
+    text = settled(render(page, outline.library), earlier)
     if subject:
         subject.rendered_for, subject.seal = inputs, files.seal_of(text)
     return None if files.seal_of(text) == seal else text
 
 
-def _reason(memory: Memory, texts: Mapping[str, str | None]) -> str:
+def _reason(desk: Desk, texts: Mapping[str, str | None], wanted: set[str]) -> str:
+    memory = desk.memory
+    if not desk.scope.options.render_wiki:
+        return "Removes the wiki, since `render_wiki` is false. The notes stay as they are."
+    if not wanted:
+        return "Removes the wiki, which adds nothing to the notes and the files that are loaded."
     if not memory.pages:
-        return "Adds the wiki: a page for each subject, rendered from the notes."
+        return "Adds the wiki: what the notes that are not loaded say, by subject."
     names = sorted(files.title_of(text or memory.pages[path]) for path, text in texts.items())
     more = f" and {len(names) - 5} more" if names[5:] else ""
     return f"Brings the wiki up to date with the notes: {', '.join(names[:5])}{more}."
 
 
-def _edited_pages(desk: Desk, outline: Outline, on_disk: list[str]) -> Iterator[Draft]:
+def _edited_pages(
+    desk: Desk, outline: Outline, wanted: set[str], on_disk: list[str]
+) -> Iterator[Draft]:
     """A page that someone edited is a change of its own, which always waits for review."""
-    library, there = outline.library, outline.paths & set(on_disk)
+    library, there = outline.library, wanted & set(on_disk)
     for path in (path for path in on_disk if files.was_edited(desk.memory.pages[path])):
         document = desk.memory.documents[path]
         title = library.mask(files.title_of(document.text))
-        emptied = Page(path, title, "No note is left on this subject.")
+        emptied = Page(path, title, EMPTIED)
         page = outline.page(path, there) if path in there else emptied
         if files.seal_of(text := render(page, library)) == (seal := files.seal_of(document.text)):
             continue
         with open_store(desk.scope) as db:
-            own = files.handwritten(document.text, table.written(db, seal) or text)
+            written = table.written(db, seal)
+        if unstamped(files.rendered_part(written)).strip() == unstamped(text).strip():
+            continue  # New dates alone are not worth a person's time.
+        own = files.handwritten(document.text, written or text)
         new = files.with_handwritten(text, own)
         yield Draft(
             kind=Kind.PAGE,

@@ -8,26 +8,10 @@ from pathlib import PurePosixPath
 
 from pydantic import TypeAdapter
 
-from consolidation.language import digest
 from consolidation.memory.links import links
 from consolidation.stages.wiki.files import title_of
-from consolidation.stages.wiki.headings import HEADINGS
 from consolidation.stages.wiki.passages import Library, Passage
-from consolidation.stages.wiki.record import Record
-from consolidation.stages.wiki.vocabulary import telling
-
-OTHER = "Other notes"
-"""The title of the page for notes that are like no others."""
-LONGEST_SHOWN = 1200
-"""Characters of a note that a model is shown."""
-
-
-@dataclass
-class Title:
-    text: str
-    needs: list[str]
-    """Terms that the notes must still hold for it to be true."""
-    worded: bool = False
+from consolidation.stages.wiki.vocabulary import Terms, holds, telling
 
 
 @dataclass
@@ -35,21 +19,14 @@ class Subject:
     path: str = ""
     """Of its page. Chosen once, when the subject has its first title."""
     members: list[str] = field(default_factory=list)
-    """Keys of passages and of corrected claims. One that has gone stays, for an undo."""
-    titles: list[Title] = field(default_factory=list)
-    """The first that the notes bear out is used."""
-    topics: list[str] = field(default_factory=list)
-    related: list[str] = field(default_factory=list)
-    """Paths of the pages that were most like it when it was founded."""
-    loose: bool = False
-    """It gathers the notes that belong nowhere else."""
-    overview: str = ""
-    overview_of: list[str] = field(default_factory=list)
-    """Hashes of the notes that it was worded from."""
+    """Keys of passages. One that has gone stays, for an undo."""
+    name: str = ""
+    """What its notes are about, in their words. A new note with this name joins it."""
     title: str = ""
-    about: list[str] = field(default_factory=list)
-    """The title and topics that hold for the notes whose hash is `named_for`."""
-    named_for: str = ""
+    """The name, unless a model worded a better one."""
+    needs: list[str] = field(default_factory=list)
+    """Terms that the notes must still hold for the title to be true."""
+    worded: bool = False
     seal: str = ""
     rendered_for: str = ""
     """The seal of the page, and a hash of all that it was rendered from."""
@@ -57,27 +34,23 @@ class Subject:
     def passages(self, library: Library) -> list[Passage]:
         return [library.passages[key] for key in self.members if key in library.passages]
 
+    def has_page(self, library: Library) -> bool:
+        """A page on one file would only repeat it. One that exists stays, as it may be linked."""
+        files = {passage.path for passage in self.passages(library)}
+        return len(files) > (0 if self.path in library.memory.pages else 1)
+
 
 SUBJECTS = TypeAdapter(list[Subject])
 """Reads and writes subjects as the store keeps them."""
 
 
-def overview_sources(library: Library, record: Record, subject: Subject) -> list[str]:
-    """The texts that an overview may be worded from."""
-    notes = (note for passage in subject.passages(library) for note in passage.notes)
-    said = (library.said(note)[:LONGEST_SHOWN] for note in notes if not record.doubts(note))
-    return list(filter(None, said))
-
-
-def has_true_overview(library: Library, record: Record, subject: Subject) -> bool:
-    """Whether each text that its overview was worded from still stands."""
-    sources = overview_sources(library, record, subject) if subject.overview else ()
-    return set(subject.overview_of) <= {digest(text)[:8] for text in sources}
-
-
-def held_terms(library: Library, passages: Sequence[Passage]) -> set[str]:
+def held_terms(library: Library, passages: Sequence[Passage]) -> Terms:
     notes = (note for passage in passages for note in passage.notes)
-    return {t for note in notes for t in telling(f"{library.label(note)}\n{library.said(note)}")}
+    return telling("\n".join(f"{library.label(note)}\n{library.said(note)}" for note in notes))
+
+
+def holds_each(held: Terms, needs: Sequence[str]) -> bool:
+    return all(holds(held, (term,)) for term in needs)
 
 
 def taken_up(library: Library, known: Sequence[Subject], paths: Sequence[str]) -> Iterator[Subject]:
@@ -98,18 +71,10 @@ def taken_up(library: Library, known: Sequence[Subject], paths: Sequence[str]) -
             for passage in free.get(target, ())
             if passage.key not in placed and _is_shown(library, passage, shown)
         ]
-        title, held = title_of(page), held_terms(library, found)
         name = telling(PurePosixPath(path).stem)
-        if found and (title in (OTHER, *HEADINGS) or held.issuperset(name)):
+        if found and name and holds_each(held_terms(library, found), name):
             placed.update(passage.key for passage in found)
-            related = page.partition("\n## Related pages\n")[2].partition("\n## ")[0]
-            yield Subject(
-                path=path,
-                members=[passage.key for passage in found],
-                titles=[Title(title, [] if title in HEADINGS else telling(title))] if title else [],
-                related=[link.target for link in links(related, path)],
-                loose=title == OTHER,
-            )
+            yield Subject(path, [passage.key for passage in found], title=title_of(page))
 
 
 def _is_shown(library: Library, passage: Passage, shown: set[str]) -> bool:

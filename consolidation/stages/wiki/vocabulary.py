@@ -1,9 +1,9 @@
 """The words of a text that can tell one subject from another."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
-from itertools import pairwise
+from functools import cache, lru_cache
 
 from consolidation.language import NEGATIONS, STOP_WORDS, stem
 from consolidation.transcripts.redaction import MASK
@@ -21,22 +21,31 @@ _PLAIN = """
     still already even ever else many much less least within between against across since unless
     whether however current currently recent key important complete completed done updated
     work start starts end ends phase step steps apply why how way yes ok www http https com
+    project feedback reference overview summary status fix add added
 """
 PLAIN = frozenset(_PLAIN.split()) | STOP_WORDS | NEGATIONS
 """Words that any subject might use."""
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
-_PIECE = re.compile(rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+")
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
 _HIRAGANA = re.compile("[\u3040-\u309f]+")
+
+Terms = tuple[str, ...]
+
+
+@cache
+def _word() -> re.Pattern[str]:
+    """Python's word characters leave out the marks with which many scripts write their vowels."""
+    marks = "".join(c for c in map(chr, range(0x300, 0x3100)) if unicodedata.category(c)[0] == "M")
+    return re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}][{marks}\u200c]*)+")
 
 
 def is_unspaced(word: str) -> bool:
     return bool(re.match(f"[{_UNSPACED}]", word))
 
 
-def pieces(text: str) -> Iterator[re.Match[str]]:
-    """Words, and runs of a script that has no spaces."""
-    return _PIECE.finditer(_HIRAGANA.sub("、", text.replace(MASK, ";")))
+def whole_words(text: str) -> list[str]:
+    """In a script that has no spaces, all that stands between two stops is one word."""
+    return _word().findall(unicodedata.normalize("NFC", text))
 
 
 @lru_cache(maxsize=100_000)
@@ -47,17 +56,28 @@ def term_of(word: str) -> str:
     return "" if word in PLAIN or numeric or not 1 < len(word) < 30 else stem(word)
 
 
-def telling(text: str) -> list[str]:
-    """The terms of the text, in order. Where there are no spaces, pairs of characters."""
-    found: list[str] = []
-    for piece in pieces(text):
-        if piece[1]:
-            found += map("".join, pairwise(piece[1]))
-        elif term := term_of(piece[0]):
-            found.append(term)
-    return found
+def phrases(text: str) -> Iterator[list[str]]:
+    """Each unbroken run of telling words."""
+    text = _HIRAGANA.sub("、", unicodedata.normalize("NFC", text).replace(MASK, ";"))
+    run, end = list[str](), 0
+    for word in _word().finditer(text):
+        is_telling = bool(term_of(word[0]))
+        if run and (not is_telling or text[end : word.start()] not in (" ", "-", "_")):
+            yield run
+            run = []
+        run += [word[0]] * is_telling
+        end = word.end()
+    if run:
+        yield run
 
 
-def names_something(title: str) -> bool:
-    """Whether a name or heading says more than `Notes` or a date does."""
-    return bool(telling(title))
+def telling(text: str) -> Terms:
+    """The terms of the text, in order."""
+    return tuple(term_of(word) for run in phrases(text) for word in run)
+
+
+def holds(terms: Terms, name: Terms) -> bool:
+    """Whether the name stands among the terms, unbroken."""
+    if len(name) == 1 and is_unspaced(name[0]):
+        return any(name[0] in term for term in terms)
+    return bool(name) and f" {' '.join(name)} " in f" {' '.join(terms)} "
