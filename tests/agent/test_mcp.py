@@ -8,7 +8,7 @@ from mcp import Client, StdioServerParameters
 
 import consolidation
 from consolidation.agent.mcp import mcp_server
-from tests.support.files import snapshot
+from tests.support.files import snapshot, write_note
 from tests.support.project import configure
 
 
@@ -23,6 +23,7 @@ def call(server, *calls):
 
 def test_the_command_searches_reads_saves_and_gives_context(project, home):
     configure(project, home)
+    write_note(project, "review-days", "Reviews are done on Mondays.")
     consolidation.run(project.with_options(apply="all"))
     program = StdioServerParameters(
         command=sys.executable, args=["-m", "consolidation", "mcp"], env=dict(os.environ)
@@ -32,7 +33,7 @@ def test_the_command_searches_reads_saves_and_gives_context(project, home):
             program,
             ("search_memory", {"query": "staging port", "layer": "notes"}),
             ("read_memory", {"path": "staging.md"}),
-            ("read_memory", {"path": "wiki/index.md"}),
+            ("read_memory", {"path": "wiki/reviews.md"}),
             ("save_memory_note", {"title": "Deploy day", "text": "Deploys happen on Tuesdays."}),
             ("get_memory_context", {"task": "when do deploys happen"}),
         ),

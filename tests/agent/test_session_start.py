@@ -60,10 +60,11 @@ def test_the_hook_never_fails_a_session(dream):
 def test_pruning_tells_no_session_that_a_note_may_be_wrong(scope, dream, home, monkeypatch):
     configure(scope, home)
     write_note(scope, "reviews", "Pull requests need two approvals.")
+    write_note(scope, "review-days", "Reviews are done on Mondays.")
     write_session(scope, "later", user("Hello."), start="2027-03-10T09:00:00Z")
     dream("run", "--apply", "all")
     assert "dream:page" not in (text := dream("context", "approvals").out)
-    assert "## wiki/index.md" in text
+    assert "## wiki/reviews.md" in text
     assert "dream reject --run" in dream("prune", "--unused-days", 30).out
     monkeypatch.setattr(sys, "stdin", io.StringIO("{}"))
     assert dream("hook").out == ""

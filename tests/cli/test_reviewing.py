@@ -73,21 +73,23 @@ def test_one_correction_covers_every_copy_and_undo_restores_every_byte(project, 
 
 
 def test_undoing_a_run_takes_back_what_was_applied_from_it(project, dream, home):
+    write_note(project, "staging-login", "The login for staging is in the vault.")
     configure(project, home)
     before = snapshot(project.memory)
     run = dream("run", "--json").json["run"]
     assert dream("apply", "--all").status == 0
-    assert "6543" in (project.memory / "wiki" / "index.md").read_text()
+    assert "6543" in (project.memory / "wiki" / "staging.md").read_text()
     assert dream("run", "--json").json["changes"] == []
     assert dream("undo", "--run", run).status == 0
     assert snapshot(project.memory) == before
 
 
 def test_applied_pages_follow_an_apply_and_an_undo(project, dream, home):
+    write_note(project, "staging-login", "The login for staging is in the vault.")
     configure(project, home)
     changes = dream("run", "--apply", "safe", "--json").json["changes"]
     (change,) = [c["id"] for c in changes if c["kind"] == "rewrite" and "staging.md" in c["notes"]]
-    page = project.memory / "wiki" / "index.md"
+    page = project.memory / "wiki" / "staging.md"
     assert "6543" not in page.read_text()
     dream("apply", change)
     assert "6543" in page.read_text()

@@ -28,4 +28,5 @@ def test_one_subject_on_two_nights_has_one_page_with_the_dates_of_its_events(sco
 
     assert list(pages(scope)) == names
     assert page_of(scope, "database-vacuum") == page_of(scope, "database-staging")
-    assert re.findall(r"\d{4}-\d\d-\d\d", str(pages(scope))) == ["2025-04-02"]
+    days = set(re.findall(r"\d{4}-\d\d-\d\d", str(pages(scope))))
+    assert days == {"2025-04-02", "2026-03-01"}  # Of the evidence, and of the notes' front matter.

@@ -56,7 +56,6 @@ def test_every_scope_gets_its_night_although_a_worker_is_killed_midway(customers
     assert state.is_completed(), state.message
     assert killed and [str(result.ending) for result in summary.results] == ["done"] * 3
     for scope in scopes.values():
-        assert (scope.memory / "wiki" / "index.md").exists()
         assert {change.run for change in review.list_changes(scope)} == {summary.run}
     assert addresses == {"127.0.0.1"}
     until(lambda: not alive(workers.values()), "the workers to end")

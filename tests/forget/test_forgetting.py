@@ -256,7 +256,8 @@ def test_a_note_saved_in_windows_1252_loses_the_claim(scope):
 
 @pytest.mark.parametrize("what", [{"note": "health.md"}, {"text": NAME}])
 def test_pages_and_the_list_lose_it_even_if_nothing_is_rendered(project, monkeypatch, what):
-    write_note(project, "health", f"{NAME} takes [zolpidem](fees.md) for insomnia.")
+    write_note(project, "health", f"Reviews wait: {NAME} takes [zolpidem](fees.md) for insomnia.")
+    write_note(project, "review-days", "Reviews are done on Mondays.")
     consolidation.run(project.with_options(apply="all"))
     assert any(path.startswith("wiki/") for path in holding(project, "zolpidem"))
     monkeypatch.setattr(api, "refresh", lambda scope, run: [])

@@ -349,10 +349,9 @@ def test_a_new_note_says_what_its_evidence_can_establish(scope, who, said, text,
 def test_a_wording_adds_no_fact(scope):
     note = "Never restart the queue workers during the 02:00 export."
     answers = {
-        Wording("hook", (note,), 60): "Never restart workers during the export",
-        Wording("hook", (note, "a"), 60): "Restart workers during the export",
-        Wording("hook", (note, "b"), 60): "Never restart workers before 03:00",
-        Wording("overview", ("The queue has workers.",), 60): "The queue has no workers.",
+        Wording("title", (note, "a"), 60): "Never restart workers during the export",
+        Wording("title", (note, "b"), 60): "Never restart workers before 03:00",
+        Wording("title", ("The queue has workers.",), 60): "The queue has no workers",
         Wording("title", (note,), 60): "Bananas",
     }
     engine = SimpleNamespace(word=lambda asked: answers.items())

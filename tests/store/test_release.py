@@ -13,7 +13,7 @@ import pytest
 from consolidation.api import night, review
 from consolidation.config import load_config
 from tests.support.files import snapshot
-from tests.support.wiki import broken_links
+from tests.support.wiki import broken_links, out_of_reach, pages, render
 
 APPLIED, REJECTED, PENDING = "312fd491", "afbc2a8d", ["d39d7146", "4b20895e", "3ae4da27"]
 
@@ -52,6 +52,19 @@ def test_its_night_is_undone_whole(released):
     assert not review.undo_run(released, change.run).failed
     assert not list(released.memory.glob("wiki/*.md"))
     assert "6543" not in (released.memory / "staging-database.md").read_text()
+
+
+def test_its_pages_keep_their_files_and_a_persons_lines(released):
+    before, page = set(pages(released)), released.memory / "wiki/database.md"
+    page.write_text(page.read_text().replace("\n## ", "\nAsk Ines first.\n\n## ", 1))
+    render(released, "none")
+    updates = [change.id for change in review.inbox(released) if change.kind == "page"]
+    assert not review.apply(released, updates).failed
+    assert before - set(pages(released)) <= {"other-notes.md"}
+    assert page.read_text().endswith("## Written by hand\n\nAsk Ines first.\n")
+    assert "## Sessions" not in str(pages(released))
+    assert not broken_links(released) | out_of_reach(released)
+    assert not render(released).changes
 
 
 def test_the_next_night_keeps_its_sessions_and_decisions(released):

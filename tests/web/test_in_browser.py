@@ -253,6 +253,7 @@ def test_text_is_never_markup_and_every_page_fits_a_phone(page, scope):
         "![chart](/static/smuggled.png) [go](javascript:void(0)) " + "wide" * 40
     )
     write_note(scope, 'a"<b class=smuggled>', f"Staging shows {markup} in 2 places.")
+    write_note(scope, "staging-login", "The login is in the vault.")
     write_session(scope, "markup", user(f"Staging shows {markup} in 3 places."))
     ingest(scope, Tally())
     night.run(scope.with_options(apply="safe"), Focus(stages=("wiki",)))

@@ -142,6 +142,7 @@ def test_a_note_shows_the_evidence_of_its_accepted_rewrite(client, scope, pendin
 
 def test_search_shows_pages_and_notes_as_plain_text(client, scope):
     write_note(scope, "cache", "**Never** clear the `redis` cache in __init__.py, see [why](x.md).")
+    write_note(scope, "cache-size", "It holds 9 GB.")
     night.run(scope.with_options(apply="safe"), Focus(stages=("wiki",)))
     for layer in ("wiki", "notes"):
         page = client.get("search", params={"q": "clear", "layer": layer}).text

@@ -41,13 +41,13 @@ def test_a_decision_writes_its_own_page_and_none_of_a_pending_update(built):
     fix = propose_fix(built, "deploy-window", "Never deploy on Sundays.")
     review.apply(built, [fix])
     changed = {path for path, data in snapshot(built.memory).items() if data != before[path]}
-    assert changed == {"deploy-window.md", "wiki/deploys.md"}
-    assert "Sundays" in pages(built)["deploys.md"] and "signing" not in pages(built)["deploys.md"]
+    assert changed == {"deploy-window.md", "wiki/deploy.md"}
+    assert "Sundays" in pages(built)["deploy.md"] and "signing" not in pages(built)["deploy.md"]
     review.undo(built, [fix])
     assert snapshot(built.memory) == before
     review.apply(built, [fix])
     assert not review.apply(built, [update.id]).failed
-    assert "Sundays" in pages(built)["deploys.md"] and "signing" in pages(built)["deploys.md"]
+    assert "Sundays" in pages(built)["deploy.md"] and "signing" in pages(built)["deploy.md"]
     assert not render(built).changes
 
 
@@ -64,7 +64,7 @@ def test_retiring_a_whole_subject_and_undoing_that_breaks_no_link(built):
     before = pages(built)
     fixes = [propose_fix(built, f"email-{n}", "") for n in ("templates", "reminders", "bounces")]
     review.apply(built, fixes)
-    assert "emails.md" not in pages(built)
+    assert "email.md" not in pages(built)
     assert not broken_links(built) | out_of_reach(built)
     review.undo(built, fixes)
     assert pages(built) == before
@@ -96,11 +96,11 @@ def test_a_run_that_a_later_change_builds_on_is_not_undone_in_part(scope):
 
 
 def test_an_edited_page_waits_for_review_and_keeps_the_persons_lines(built):
-    page = built.memory / "wiki/deploys.md"
-    edited = page.read_text().replace("## Rules", "Ask the desk first.\n\n## Rules") + "PS.\n"
+    page = built.memory / "wiki/deploy.md"
+    edited = page.read_text().replace("## Facts", "Ask the desk first.\n\n## Facts") + "PS.\n"
     page.write_text(edited)
     assert not render(built).changes
-    assert [view.path for view in wiki.pages(built) if view.edited] == ["wiki/deploys.md"]
+    assert [view.path for view in wiki.pages(built) if view.edited] == ["wiki/deploy.md"]
     for name in ("keys", "logs"):
         before = page.read_text()
         write_note(built, f"deploy-{name}", f"A deploy needs the image {name}.")
@@ -114,7 +114,7 @@ def test_an_edited_page_waits_for_review_and_keeps_the_persons_lines(built):
 
 
 def test_an_edited_page_is_not_removed_with_its_notes(built):
-    page = built.memory / "wiki/emails.md"
+    page = built.memory / "wiki/email.md"
     page.write_text(page.read_text() + "Mine.\n")
     for note in (*built.memory.glob("email-*.md"), built.memory / "MEMORY.md"):
         note.unlink()
@@ -124,19 +124,41 @@ def test_an_edited_page_is_not_removed_with_its_notes(built):
     assert not broken_links(built)
 
 
+def test_switching_the_wiki_off_is_one_change_that_keeps_a_persons_lines(built):
+    page, off = built.memory / "wiki/email.md", built.with_options(render_wiki=False)
+    page.write_text(page.read_text() + "Mine.\n")
+    before = snapshot(built.memory)
+    report = render(off, "none")
+    assert len(report.changes) == 2 and snapshot(built.memory) == before
+    assert not review.apply_all(off).failed
+    assert list(pages(off)) == ["email.md"]
+    assert "Mine." in page.read_text() and "mailer" not in page.read_text()
+    assert "wiki/" not in (built.memory / "MEMORY.md").read_text()
+    assert not render(off, stages=("wiki", "promote")).changes
+    assert not review.undo_run(off, report.run).failed
+    assert snapshot(built.memory) == before
+
+
+def test_a_wiki_that_is_off_is_not_proposed_and_no_longer_waits(scope):
+    write_notes(scope)
+    render(scope, "none")
+    assert not render(scope.with_options(render_wiki=False)).changes
+    assert not review.inbox(scope) and not pages(scope)
+
+
 def test_the_users_own_files_in_the_wiki_folder_are_left_alone(scope):
     write_notes(scope)
     (scope.memory / "wiki").mkdir()
-    for name in ("index.md", "Deploys.md"):
+    for name in ("index.md", "Deploy.md"):
         (scope.memory / "wiki" / name).write_text("My own.")
     render(scope)
-    assert pages(scope)["index.md"] == pages(scope)["Deploys.md"] == "My own."
+    assert pages(scope)["index.md"] == pages(scope)["Deploy.md"] == "My own."
     assert wiki.pages(scope)[0].path == "wiki/index-2.md"
-    assert page_of(scope, "deploy-steps") == "deploys-2.md"
+    assert page_of(scope, "deploy-steps") == "deploy-2.md"
 
 
 def test_a_page_that_a_person_replaced_is_theirs(built):
-    (built.memory / "wiki/emails.md").write_text("My own.")
+    (built.memory / "wiki/email.md").write_text("My own.")
     render(built)
-    assert pages(built)["emails.md"] == "My own."
-    assert page_of(built, "email-bounces") == "emails-2.md"
+    assert pages(built)["email.md"] == "My own."
+    assert page_of(built, "email-bounces") == "email-2.md"

@@ -1,4 +1,4 @@
-"""Titles and overviews that a model words."""
+"""Titles that a model words."""
 
 import pytest
 
@@ -8,8 +8,6 @@ from consolidation.engines.desk import Desk
 from consolidation.stages.wiki.stage import wiki
 from tests.support.files import write_note
 from tests.support.wiki import pages, propose_fix, write_notes
-
-OVERVIEW = "The staging database listens on port 5432 and backups run nightly."
 
 
 class Wordsmith:
@@ -22,8 +20,7 @@ class Wordsmith:
         self.asked += asked
         for wording in asked:
             ours = "staging" in "".join(wording.texts)
-            words = {"title": "Running the database", "overview": OVERVIEW}[wording.kind]
-            yield wording, words if ours else "Port 99 <b>"
+            yield wording, "Running the database" if ours else "Port 99 <b>"
 
 
 def night(scope):
@@ -41,25 +38,22 @@ def worded(scope):
 
 
 def test_a_model_names_a_page_once_and_a_refused_name_gives_way_to_ours(worded):
-    assert list(pages(worded)) == ["deploys.md", "emails.md", "index.md", "running-the-database.md"]
-    assert f"# Running the database\n\n{OVERVIEW}\n" in pages(worded)["running-the-database.md"]
+    assert list(pages(worded)) == ["deploy.md", "email.md", "index.md", "running-the-database.md"]
+    assert "# Running the database\n" in pages(worded)["running-the-database.md"]
     assert not night(worded)
     write_note(worded, "database-vacuum", "The database replica is vacuumed after backups.")
     assert not night(worded)
 
 
-def test_a_refresh_keeps_the_title_and_drops_only_an_overview_that_is_out_of_date(worded):
-    before = pages(worded)
-    review.apply(worded, [propose_fix(worded, "deploy-window", "Never deploy on Sundays.")])
-    assert pages(worded)["running-the-database.md"] == before["running-the-database.md"]
+def test_a_worded_title_outlasts_a_correction(worded):
     fix = propose_fix(worded, "database-staging", "The staging database listens on port 6543.")
     review.apply(worded, [fix])
+    night(worded)
     assert pages(worded)["running-the-database.md"].startswith("# Running the database\n\n## ")
-    review.undo(worded, [fix])
-    assert pages(worded)["running-the-database.md"] == before["running-the-database.md"]
 
 
-def test_a_doubted_note_is_in_no_overview(worded):
-    review.apply(worded, [propose_fix(worded, "database-staging", None)])
-    assert "5432" not in str(night(worded))
-    assert OVERVIEW not in pages(worded)["running-the-database.md"]
+def test_a_doubted_note_is_not_shown_to_the_model(scope):
+    write_notes(scope)
+    review.apply(scope, [propose_fix(scope, "database-staging", None)])
+    asked = str(night(scope))
+    assert "backups" in asked and "5432" not in asked

@@ -1,22 +1,18 @@
 """Carry a decision into the pages that it concerns, without grouping anything again (rule 8)."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
 
 from consolidation.changes import edits
-from consolidation.changes.anchors import locate
 from consolidation.changes.model import Change, Edit
 from consolidation.engines.desk import Desk
-from consolidation.errors import ConflictError
 from consolidation.memory import Memory
 from consolidation.memory.links import links
-from consolidation.memory.notes import Document
-from consolidation.stages.wiki.files import index_path, sealed, title_of, was_edited
+from consolidation.stages.wiki.files import index_path, title_of, was_edited
 from consolidation.stages.wiki.outline import Outline
 from consolidation.stages.wiki.page import EMPTIED, Page, render
 from consolidation.stages.wiki.passages import Library
+from consolidation.stages.wiki.patching import patched
 from consolidation.stages.wiki.record import Record
-from consolidation.stages.wiki.stamps import restamped, unstamped
 from consolidation.stages.wiki.subjects import SUBJECTS
 from consolidation.stages.wiki.vocabulary import telling
 from consolidation.store import wiki as table
@@ -47,7 +43,7 @@ def followed(before: Outline, after: Outline, pages: Mapping[str, str]) -> dict[
         if path not in pages or path not in before.paths:
             texts[path] = render(new, after.library)
         elif (old := before.page(path, pages)).inputs(before.library) != new.inputs(after.library):
-            texts[path] = _patched(
+            texts[path] = patched(
                 pages[path], render(old, before.library), render(new, after.library)
             )
         elif gone and gone.intersection(_targets(pages, path)):
@@ -86,21 +82,3 @@ def page_edits(memory: Memory, texts: Mapping[str, str | None]) -> list[Edit]:
         elif text != document.text:
             found.append(edits.replace_span(document, 0, len(document.text), text))
     return found
-
-
-def _patched(page: str, old: str, new: str) -> str:
-    """The page with those lines changed that differ between `old` and `new`. The rest keep dates.
-
-    A page that does not have those lines is written anew, so that no old claim stays on it.
-    """
-    text, wanted = unstamped(page), unstamped(new)
-    document = Document("", unstamped(old), "", datetime.now(UTC))
-    if text == document.text:
-        return sealed(restamped(wanted, new, page))
-    try:
-        for edit in edits.rewrite(document, wanted):
-            spot = locate(text, edit)
-            text = text[: spot.start] + (edit.new or "") + text[spot.end :]
-    except ConflictError:
-        return new
-    return sealed(restamped(text, new, page))

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from consolidation.things import ThingKind, things_in
 from consolidation.stages.wiki.passages import Library, Passage
 from consolidation.stages.wiki.vocabulary import Terms, is_unspaced, phrases, telling
+from consolidation.things import ThingKind, things_in
 from consolidation.transcripts.redaction import MASK
 
 LONGEST = 48
@@ -57,10 +57,13 @@ def _phrases(library: Library, passage: Passage) -> Iterator[Name]:
                 opens = place == start == 0 and (len(run[0]) > 3 or run[0].isupper() or not run[1:])
                 can_title = len(words) > 1 or opens or is_unspaced(words[0])
                 yield Name(_titled(words), 2, can_title)
+    opening = list(phrases(library.opening(passage)))
     if not telling(label):  # Such as a table's row, or a line of a daily note.
-        for run in phrases(library.opening(passage)):
+        for place, run in enumerate(opening):
             if len(run) > 1 or is_unspaced(run[0]):
-                yield Name(_titled(run[:2]), 1)
+                yield Name(_titled(run[:2]), 1 if place else 1.5)
+    if opening:  # At the start of a sentence, a name looks like any other word.
+        yield Name(_titled(opening[0][:1]), 0.5, can_title=False)
 
 
 def _titled(words: list[str]) -> str:

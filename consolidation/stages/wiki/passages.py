@@ -127,7 +127,10 @@ class Library:
         return f"{self.mask(note.description)}\n{self.body(note)}".strip()
 
     def opening(self, passage: Passage) -> str:
-        return self.mask(passage.notes[0].gist)
+        """Its description, and its first claim."""
+        note = passage.notes[0]
+        first = (claim.text for claim in note.body_claims[:1])
+        return self.mask("\n\n".join(dict.fromkeys([note.gist, *first])))
 
     def markdown(self, notes: Sequence[Note]) -> str:
         """Neighbouring notes as one text. A run of a table's rows is only that table's head."""

@@ -55,9 +55,10 @@ def wiki(desk: Desk, engine: Engine) -> list[Change]:
     outline = Outline(library, subjects, record, index)
     is_wanted = is_on and (outline.pages or needs_index(desk.scope, outline))
     wanted = outline.paths - memory.unread if is_wanted else set()
-    drafts = list(_edited_pages(desk, outline, wanted, on_disk))
+    drafts: list[Draft] = []
     if on_disk or not _was_declined(declined, library):
         drafts += _whole_wiki(desk, outline, wanted, on_disk, offered)
+    drafts += _edited_pages(desk, outline, wanted, on_disk)  # The index follows these in turn.
 
     before = {row["path"]: row for row in stored}
     after = {row["path"]: row for row in SUBJECTS.dump_python(subjects) if row["path"]}
@@ -89,8 +90,9 @@ def _whole_wiki(
     """`offered` are the changes that wait or were declined, which new dates do not replace."""
     memory = desk.memory
     earlier = defaultdict(list, {path: [text] for path, text in memory.pages.items()})
-    for edit in (edit for change in offered for edit in change.edits if edit.new):
-        earlier[edit.path].append(edit.new or "")
+    for edit in (edit for change in offered for edit in change.edits):
+        if edit.new and not files.was_edited(edit.new):
+            earlier[edit.path].append(edit.new)
     edited = {path for path in on_disk if files.was_edited(memory.pages[path])}
     texts: dict[str, str | None] = dict.fromkeys(set(on_disk) - wanted - edited)
     for path in wanted - edited:
@@ -106,15 +108,15 @@ def _whole_wiki(
 
 
 def _rendered(outline: Outline, page: Page, earlier: list[str]) -> str | None:
-    """None if the page on disk was rendered from the same, and so need not be again."""
-    seal = files.seal_of(outline.library.memory.pages.get(page.path, ""))
+    """None if the page on disk says the same. What was rendered from the same is not again."""
     inputs, subject = page.inputs(outline.library), outline.subjects.get(page.path)
-    if subject and seal and (subject.rendered_for, subject.seal) == (inputs, seal):
-        return None
-    text = settled(render(page, outline.library), earlier)
+    known = subject.seal if subject and subject.rendered_for == inputs else None
+    text = next((text for text in earlier if files.seal_of(text) == known), None)
+    text = text or settled(render(page, outline.library), earlier)
     if subject:
         subject.rendered_for, subject.seal = inputs, files.seal_of(text)
-    return None if files.seal_of(text) == seal else text
+    on_disk = outline.library.memory.pages.get(page.path, "")
+    return None if files.seal_of(text) == files.seal_of(on_disk) else text
 
 
 def _reason(desk: Desk, texts: Mapping[str, str | None], wanted: set[str]) -> str:
