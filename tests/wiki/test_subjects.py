@@ -29,8 +29,9 @@ def test_notes_on_one_subject_share_a_page_that_is_named_for_it(built):
 def test_there_is_no_wiki_where_it_would_add_nothing(scope):
     assert not render(scope).changes
     sections = (f"## Deploy {part}\n\n- Run `ship {part}`.\n" for part in ("steps", "keys", "logs"))
+    text = "\n".join(sections)
     for name in ("CLAUDE.md", "MEMORY.md"):
-        (scope.memory / name).write_text("\n".join(sections) or "# Memory\n\n## Deploy\n\n- Go.\n")
+        (scope.memory / name).write_text(text)
     for name in ("database-staging", "deploy-steps", "email-bounces"):
         write_note(scope, name, NOTES[name])
     (scope.memory / "unlisted.md").write_text("Tea is at four.")

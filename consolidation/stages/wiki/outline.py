@@ -37,7 +37,7 @@ class Outline:
             for path, subject in self.subjects.items()
         }
         """Each subject's page, without its links to other pages."""
-        self._homes = defaultdict(list)
+        self._homes: dict[str, list[str]] = defaultdict(list)
         for path, page in self.pages.items():
             for file in page.files:
                 self._homes[file].append(path)
@@ -54,7 +54,7 @@ class Outline:
             return self._index(there)
         page = self.pages[path]
         linked = {f for e in page.entries for note in e.notes for f in self.library.linked(note)}
-        related = {homes[0] for file in linked if len(homes := self._homes.get(file, ())) == 1}
+        related = {homes[0] for file in linked if len(homes := self._homes.get(file, [])) == 1}
         pointers = (Pointer(self.pages[p].title, p) for p in sorted(related - {path}) if p in there)
         return replace(page, related=tuple(pointers))
 

@@ -19,6 +19,7 @@ _REASON = re.compile(
     r"\b(?:why|reason|rationale|decision)\W{0,2}:|\b(?:because|decided|chose|so that)\b",
     re.IGNORECASE,
 )
+_RULE = re.compile(r"\b(?:always|must|instead)\b", re.IGNORECASE)
 
 
 def heading_for(text: str) -> str:
@@ -32,5 +33,5 @@ def heading_for(text: str) -> str:
 
 
 def is_useful(paragraph: str) -> bool:
-    """Whether a part of a long note holds a command, a failure or a reason."""
-    return any(pattern.search(paragraph) for pattern in (_COMMAND, _FAILURE, _REASON))
+    """Whether a part of a long note holds a command, a failure, a reason or a rule."""
+    return any(pattern.search(paragraph) for pattern in (_COMMAND, _FAILURE, _REASON, _RULE))
