@@ -202,10 +202,10 @@ def test_all_that_a_run_left_pending_is_rejected_at_once(project, proposed, drea
 
 
 def test_the_terminal_review_cuts_a_long_generated_diff(scope, dream, home, monkeypatch):
-    configure(scope, home, budget=100)
-    lines = (f"- Shelf {number} holds the spare cables.\n" for number in range(90))
-    (scope.memory / "MEMORY.md").write_text("".join(lines))
-    dream("run")
+    configure(scope, home)
+    for number in range(120):
+        write_note(scope, f"shelf-{number}", f"Shelf {number} holds the spare cables.")
+    dream("run", "--stage", "wiki")
     monkeypatch.setattr(sys, "stdin", io.StringIO("q\n"))
     shown = dream("review").out
     assert len(shown.splitlines()) < 100
