@@ -75,9 +75,11 @@ def _proper_names(sentence: str, known: Container[str]) -> Iterator[str]:
         name = sentence[start:end]
         if len(run) > LONGEST_NAME or len(name) < 2:
             continue
-        if key_of(name) in known or _WORD_BEFORE.search(sentence[max(start - 8, 0) : start]):
-            yield name
-        elif _OWNS.match(sentence, end) and not run[1:]:
+        if (
+            key_of(name) in known
+            or _WORD_BEFORE.search(sentence[max(start - 8, 0) : start])
+            or (_OWNS.match(sentence, end) and not run[1:])
+        ):
             yield name
         elif run[1:] and not _LABEL_END.match(sentence, end):  # "Ask Ines"
             rest = sentence[run[1].start() : end]

@@ -10,7 +10,15 @@ from consolidation.engines import recurrences
 from consolidation.engines.desk import Desk
 from consolidation.engines.instructions import nearby_instructions
 from consolidation.engines.protocol import Engine, Lesson, NewNote, Unread
-from consolidation.language import FRAMING, NEGATIONS, digest, first_sentence, is_reordered, literals, terms
+from consolidation.language import (
+    FRAMING,
+    NEGATIONS,
+    digest,
+    first_sentence,
+    is_reordered,
+    literals,
+    terms,
+)
 from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
 from consolidation.store import claims, events, lessons, occurrences
 from consolidation.store.database import Database, open_store, transaction

@@ -201,6 +201,15 @@ def test_all_that_a_run_left_pending_is_rejected_at_once(project, proposed, drea
     assert [dream(verb, "--run", "none").status for verb in ("reject", "changes")] == [2, 2]
 
 
+def test_the_terminal_review_cuts_a_long_list_of_reasons(scope, dream, home, monkeypatch):
+    configure(scope, home, budget=100, render_wiki="false")
+    lines = (f"- Shelf {number} holds the spare cables.\n" for number in range(90))
+    (scope.memory / "MEMORY.md").write_text("".join(lines))
+    dream("run")
+    monkeypatch.setattr(sys, "stdin", io.StringIO("q\n"))
+    assert dream("review").out.count("Demoted") < 12
+
+
 def test_the_terminal_review_cuts_a_long_generated_diff(scope, dream, home, monkeypatch):
     configure(scope, home)
     for number in range(120):

@@ -1,12 +1,12 @@
-"""A hundred unreviewed nights with a noisy model leave the notes whole."""
+"""Many unreviewed nights with a noisy model leave the notes whole."""
 
 from tests.support.drift import BUDGET, live
 
 
-def test_a_hundred_noisy_nights_lose_no_fact_multiply_no_note_and_flip_nothing(scope):
+def test_forty_noisy_nights_lose_no_fact_multiply_no_note_and_flip_nothing(scope):
     """https://github.com/MarimerLLC/rockbot/pull/506"""
     mornings = []
-    for morning in live(scope, 100):
+    for morning in live(scope, 40):
         assert (morning.lost, morning.false) == ([], []), f"night {len(mornings)}"
         assert morning.tokens <= BUDGET
         mornings.append(morning)

@@ -225,3 +225,17 @@ def test_a_question_recurs_in_nearly_the_same_words_and_a_task_does_not():
     assert first & question("Hi. Where are late fees actually computed?")
     assert not first & question("Where are the late invoices printed?")
     assert not question("Can you commit the staged changes?")
+
+
+def test_two_subjects_with_one_answer_in_other_words_give_one_note(scope, server):
+    told = "run `make db-up` and `make seed` beside `ops/db.yml`"
+    texts = [
+        f"If it could not connect to server, {told}.",
+        f"A refused connection: {told}, so that the database has started.",
+    ]
+    server.reply = lambda asked: Model(texts["bee up" in asked.prompt])(asked)
+    fix = tool("make db-up && make seed -f ops/db.yml", "the database has started")
+    sessions(scope, (1, 2, 3), tool("ant up", REFUSED, error=True), fix)
+    sessions(scope, (4, 5, 6), tool("bee up", REFUSED, error=True), fix)
+    report = learn(scope, server)
+    assert (len(asked(server)), len(report.changes), report.refused) == (2, 1, [])

@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 from consolidation.api import curate, listing, review
 from consolidation.changes import edits, proposals
 from consolidation.changes.model import Draft, Kind
+from consolidation.language import estimate_tokens
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
 from consolidation.stages.promote.hooks import shortened
+from consolidation.stages.wiki.files import sealed
 from tests.support.files import snapshot, write_note
 from tests.support.lists import all_text, reached, read, run, tokens
 
@@ -197,3 +199,13 @@ def test_any_index_comes_to_fit_at_once_keeps_its_words_and_is_restored(
 def test_status_says_what_a_budget_would_save(scope, dream):
     (scope.memory / "MEMORY.md").write_text("".join(f"- {n}: {LONG}\n" for n in range(100)))
     assert "`budget = 2000` would save 2,683" in dream("status", "--memory", scope.memory).out
+
+
+def test_the_link_to_the_wiki_counts_towards_the_budget(scope):
+    write(scope, {"wiki/index.md": sealed("# Wiki\n")})
+    lines = "".join(f"- Shelf {number} holds the spare cables.\n" for number in range(10, 20))
+    link = "- [Wiki](wiki/index.md) — all notes by subject\n"
+    write(scope, {"MEMORY.md": lines + link})
+    budget = estimate_tokens(lines) + 2
+    run(scope.with_options(budget=budget))
+    assert estimate_tokens((scope.memory / "MEMORY.md").read_text()) <= budget

@@ -111,7 +111,8 @@ class Plan:
         survey, budget = self.survey, self.survey.budget
 
         def size(chosen: Mapping[Item, None], *, ahead: bool = True) -> Size:
-            texts = self._texts(chosen, more=overflows, wiki=ahead and bool(survey.wiki))
+            has_wiki = bool(survey.wiki) if ahead else survey.wiki in self.memory.pages
+            texts = self._texts(chosen, more=overflows, wiki=has_wiki)
             return budget.size(self.index.listing(texts)) + (survey.growth if ahead else Size())
 
         listed = dict.fromkeys(item for item in self.items if item.is_listed)
