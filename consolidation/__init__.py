@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from consolidation.agent.memory_tool import MemoryTool as MemoryTool
     from consolidation.agent.recorder import Recorder as Recorder
+    from consolidation.api.about import about as about
     from consolidation.api.check.run import check as check
     from consolidation.api.context import context as context
     from consolidation.api.curate import amend as amend
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "agent.memory_tool": "MemoryTool",
     "agent.recorder": "Recorder",
+    "api.about": "about",
     "api.check.run": "check",
     "api.context": "context",
     "api.curate": "amend",

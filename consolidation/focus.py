@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, get_args
 
-StageName = Literal["ingest", "learn", "check", "merge", "repair", "wiki", "promote"]
+StageName = Literal["ingest", "learn", "check", "merge", "repair", "facts", "wiki", "promote"]
 STAGES: tuple[str, ...] = get_args(StageName)
 
 

@@ -19,6 +19,7 @@ _CALENDAR = frozenset(
 _CODE = re.compile(r"`[^`\n]+`")
 _LINK_TARGET = re.compile(r"(?<=\])\([^)\s]*\)")
 _WORD_BEFORE = re.compile(r"(?:[\w`,)][*_]* [*_]*|\w['’]s )$")
+_PRODUCT = re.compile(r"[A-Z][A-Za-z]*(?:\.(?:js|io|ai|com|dev|net|org))?")
 _OWNS = re.compile(r"['’]s\b")
 _LABEL_END = re.compile(r"[*_]*\s?[:|]")
 
@@ -30,6 +31,8 @@ class ThingKind(StrEnum):
     """An identifier, a setting or a command."""
     NAME = "name"
     """A person, a service, a product or a place."""
+    SUBJECT = "subject"
+    """Other words that a model found to be a claim's subject: "staging database"."""
 
 
 @dataclass(frozen=True)
@@ -60,8 +63,10 @@ def things_in(text: str, known: Container[str] = ()) -> list[Thing]:
     for reference in references_in(text):
         name = str(reference) if reference.kind is Kind.COMMAND else reference.text
         is_word = reference.kind is Kind.VERSION and (name.islower() or _is_ordinary(name))
+        is_product = _PRODUCT.fullmatch(name) and f"`{name}" not in text  # GitHub, Next.js
+        kind = ThingKind.NAME if is_product else _KINDS.get(reference.kind, ThingKind.CODE)
         if reference.kind is not Kind.COMMIT and not is_word:
-            found.append(Thing(key_of(name), name, _KINDS.get(reference.kind, ThingKind.CODE)))
+            found.append(Thing(key_of(name), name, kind))
     prose = _CODE.sub("`", _LINK_TARGET.sub("", text[:2000]))
     for start, end in sentences(prose):
         names = _proper_names(" ".join(prose[start:end].split()), known)
@@ -75,9 +80,11 @@ def _proper_names(sentence: str, known: Container[str]) -> Iterator[str]:
         name = sentence[start:end]
         if len(run) > LONGEST_NAME or len(name) < 2:
             continue
-        if key_of(name) in known or _WORD_BEFORE.search(sentence[max(start - 8, 0) : start]):
-            yield name
-        elif _OWNS.match(sentence, end) and not run[1:]:
+        if (
+            key_of(name) in known
+            or _WORD_BEFORE.search(sentence[max(start - 8, 0) : start])
+            or (_OWNS.match(sentence, end) and not run[1:])
+        ):
             yield name
         elif run[1:] and not _LABEL_END.match(sentence, end):  # "Ask Ines"
             rest = sentence[run[1].start() : end]

@@ -9,7 +9,7 @@ from consolidation.orchestration.visits import Visit, staying
 
 @task(task_run_name="night: {visit.scope.label}", **PRIVATE)
 def night(visit: Visit) -> Result:
-    """Hold the scope, and run ingest, learn, check, merge, repair, wiki and promote."""
+    """Hold the scope, and run ingest, learn, check, merge, repair, facts, wiki and promote."""
     with staying(visit) as stay:
         for stage in stay.stages():
             stage_task(stage)(stay)

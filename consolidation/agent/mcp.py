@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 from importlib.metadata import version
 from typing import Annotated, Literal
 
@@ -11,6 +12,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from consolidation.api import pending
+from consolidation.api.about import about
 from consolidation.api.context import context
 from consolidation.api.live import LiveMemory
 from consolidation.api.search import Hit, Layer, search_memory
@@ -23,6 +25,7 @@ PURPOSE = (
     "A nightly job checks the notes against the project and those transcripts."
 )
 _EXCERPT = 1200
+_MOST_LINES = 40
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 
@@ -64,6 +67,17 @@ def mcp_server(scope: Scope) -> MCPServer[None]:
         with _explained():
             return context(scope, task, budget).text or "Memory holds nothing for this yet."
 
+    @server.tool("about", annotations=_READS, structured_output=False)
+    def about_thing(
+        name: Annotated[str, Field(description="A file, a code name, a person or a service.")],
+        as_of: Annotated[date | None, Field(description="What held on that day.")] = None,
+    ) -> str:
+        """What the notes say of one thing, since when, what it relates to, and what has changed."""
+        with _explained():
+            found = about(scope, name, as_of)
+        sections = (_listed(heading, lines) for heading, lines in found.sections().items())
+        return "\n\n".join(sections) or found.nothing_known
+
     @server.tool(annotations=_ADDS, structured_output=False)
     def save_memory_note(
         text: Annotated[str, Field(description="The note, in Markdown. Secrets are refused.")],
@@ -86,6 +100,12 @@ def _explained() -> Iterator[None]:
         yield
     except (DreamError, OSError) as error:
         raise ToolError(str(error)) from None
+
+
+def _listed(heading: str, lines: list[str]) -> str:
+    left = len(lines) - _MOST_LINES
+    more = [f"{left:,} more. A narrower name or `search_memory` finds them."] if left > 0 else []
+    return "\n- ".join([f"{heading}:", *lines[:_MOST_LINES], *more])
 
 
 def _shown(hit: Hit) -> str:

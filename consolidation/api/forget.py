@@ -17,6 +17,7 @@ from consolidation.errors import ConflictError
 from consolidation.memory import Memory, load_memory
 from consolidation.scope import Scope
 from consolidation.stages import forgetting
+from consolidation.stages.facts.timeline import drop_unused_triples
 from consolidation.stages.forgetting_pages import page_edits
 from consolidation.stages.ingest import ingest
 from consolidation.stages.promote import usage
@@ -130,4 +131,5 @@ def _erase_copies(scope: Scope, found: Forgetting) -> None:
     with open_store(scope) as db, transaction(db):
         replace(scrub, run=found.run).apply(db)
         erasing.drop_derived(db, scrub.texts)
+        drop_unused_triples(db, load_memory(scope, known=memory), scope.options.redact)
         wiki.drop_wording(db)

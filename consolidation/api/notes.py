@@ -7,16 +7,16 @@ from datetime import UTC, date, datetime, time
 from pathlib import Path
 from typing import Any
 
+from consolidation.api.about import read_facts
 from consolidation.api.passages import Passage, masked, summary_passage
 from consolidation.changes import log
-from consolidation.changes.model import CORRECTIONS, PERSON, Change, Kind, Status, Verdict
+from consolidation.changes.model import PERSON, Change, Kind, Status, Verdict
 from consolidation.errors import UsageError
 from consolidation.language import normal
 from consolidation.memory import Memory, load_memory
 from consolidation.memory.notes import Note
 from consolidation.scope import Scope
 from consolidation.stages.corrections import summaries_of
-from consolidation.stages.dating import sight_claims
 from consolidation.stages.standing import Standing, standings
 from consolidation.store.claims import Support
 from consolidation.store.database import open_store
@@ -143,29 +143,8 @@ def as_of(scope: Scope, day: date) -> list[Fact]:
 
     A claim that proved wrong from the start never held.
     """
-    then, memory = datetime.combine(day, time.max, UTC), load_memory(scope)
-    with open_store(scope) as db:
-        sightings = sight_claims(db, memory)
-        corrected = log.listed(db, [Status.APPLIED], CORRECTIONS)
-    facts = [
-        Fact(note.path, masked(scope, " ".join(claim.text.split())), sightings[claim.key].dated)
-        for note in memory.notes
-        for claim in note.body_claims
-    ]
-    facts += [
-        Fact(
-            revision.path,
-            revision.old,
-            revision.held_from,
-            revision.held_until or change.decided_at,
-        )
-        for change in corrected
-        for revision in change.revisions
-        if revision.held_from
-    ]
-    held = [
-        fact for fact in facts if fact.since <= then and not (fact.until and fact.until <= then)
-    ]
+    then, every = datetime.combine(day, time.max, UTC), read_facts(scope, load_memory(scope))
+    held = [Fact(f.path, f.text, f.since, f.until) for f in every if f.since and f.held_at(then)]
     return sorted(dict.fromkeys(held), key=lambda fact: fact.path)
 
 

@@ -9,9 +9,10 @@ from consolidation.changes.model import Change, Edit, Kind, Revision
 from consolidation.language import terms
 from consolidation.memory.encoding import readable
 from consolidation.memory.notes import Claim, Document, Note, Part
-from consolidation.memory.parsing import claim_of, parse
+from consolidation.memory.parsing import parse
 from consolidation.scope import Scope
 from consolidation.stages.copies import substitutions, wording
+from consolidation.stages.corrections import part_of
 from consolidation.transcripts.redaction import redact
 
 _SUMMARIES = {
@@ -61,9 +62,9 @@ def proposed(revision: Revision) -> str:
 def claim_groups(change: Change) -> list[list[Revision]]:
     """The revisions of each claim's copies. A summary that restates a claim is left to follow."""
     groups: dict[tuple[str, str], list[Revision]] = {}
-    for revision in sorted(change.revisions, key=lambda r: list(Part).index(_part(r))):
+    for revision in sorted(change.revisions, key=lambda r: list(Part).index(part_of(r))):
         offered = (other for group in groups.values() for other in group)
-        if _part(revision) is Part.BODY or not any(_restates(revision, r) for r in offered):
+        if part_of(revision) is Part.BODY or not any(_restates(revision, r) for r in offered):
             key = wording(revision.old), wording(proposed(revision))
             groups.setdefault(key, []).append(revision)
     return list(groups.values())
@@ -97,13 +98,6 @@ def _restates(summary: Revision, other: Revision) -> bool:
 
 
 def _place(revision: Revision) -> str:
-    if (part := _part(revision)) is not Part.BODY:
+    if (part := part_of(revision)) is not Part.BODY:
         return f"{_SUMMARIES[part]} of {revision.path}"
     return f"{revision.path}:{revision.line}" if revision.line else revision.path
-
-
-def _part(revision: Revision) -> Part:
-    """Where in its note the claim stands, told from its key so that no file has to be read."""
-    note = Note(revision.path, revision.path, 0, 0, "", "", ())
-    keys = {claim_of(note, note.path, (0, 0), revision.old, part).key: part for part in Part}
-    return keys.get(revision.claim, Part.BODY)

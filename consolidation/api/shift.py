@@ -22,6 +22,7 @@ from consolidation.stages import policy
 from consolidation.stages.check import check
 from consolidation.stages.dating import record_claims
 from consolidation.stages.decisions import deciding
+from consolidation.stages.facts.stage import find_facts
 from consolidation.stages.ingest import ingest
 from consolidation.stages.learn import learn
 from consolidation.stages.merge.stage import merge
@@ -49,6 +50,7 @@ _STAGES: dict[str, Callable[[Desk, Engine], list[Change]]] = {
     "check": check,
     "merge": merge,
     "repair": repair,
+    "facts": find_facts,
     "wiki": wiki,
     "promote": promote,
 }

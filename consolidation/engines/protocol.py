@@ -107,6 +107,8 @@ class Due:
     """The keys of those whose verdict rests on something that the checkout no longer shows."""
     lookups: Mapping[str, tuple[Lookup, ...]] = field(default_factory=dict)
     """What each claim's last verdict rested on."""
+    rivals: tuple[Claim, ...] = ()
+    """Claims of other notes that give another value for the same subject."""
 
 
 class Ground(StrEnum):
@@ -181,6 +183,25 @@ class Wording:
     """Characters."""
 
 
+@dataclass(frozen=True)
+class Triple:
+    """What a claim says of one thing, in the claim's own words."""
+
+    subject: str
+    relation: str
+    """Empty if only punctuation joins the two."""
+    value: str
+
+    def __str__(self) -> str:
+        return " → ".join(filter(None, (self.subject, self.relation, self.value)))
+
+
+@dataclass(frozen=True)
+class Extracted:
+    text: str
+    triples: tuple[Triple, ...]
+
+
 class Engine(Protocol):
     """Made for one run, from its `Desk`."""
 
@@ -195,6 +216,9 @@ class Engine(Protocol):
 
     def merge(self, pairs: Sequence[Pair]) -> Iterable[Joined]:
         """Decide which pairs say the same thing."""
+
+    def extract(self, texts: Sequence[str]) -> Iterable[Extracted]:
+        """Find the subjects, relations and values in these claims."""
 
     def word(self, asked: Sequence[Wording]) -> Iterable[tuple[Wording, str]]:
         """Find words. Stages have plain words of their own for what it leaves out."""

@@ -11,7 +11,9 @@ from consolidation.memory import Memory
 from consolidation.memory.front_matter import scalar
 from consolidation.memory.hermes import entry_cuts
 from consolidation.memory.notes import Claim, Document, Note, Part
+from consolidation.memory.parsing import claim_of
 from consolidation.stages.copies import substitutions, summary_after, with_bodies, with_copies
+from consolidation.verify.change_dates import changed_on
 from consolidation.verify.rulings import Ruling
 
 _ONLY_MARKERS = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)])\s+)*")
@@ -90,6 +92,7 @@ def draft(
 
 def _revision(memory: Memory, ruling: Ruling) -> Revision:
     ended = min((e.time for e in ruling.evidence if e.time >= ruling.dated), default=None)
+    stated = changed_on(ruling.evidence, ruling.claim.text, ruling.new or "")
     note = memory.by_id[ruling.claim.note]
     start = ruling.claim.start if ruling.claim.path == note.path else note.start
     return Revision(
@@ -100,8 +103,15 @@ def _revision(memory: Memory, ruling: Ruling) -> Revision:
         new=ruling.new and " ".join(ruling.new.split()),
         verdict=ruling.verdict,
         held_from=None if ruling.verdict is Verdict.WRONG else ruling.dated,
-        held_until=ended or max((e.time for e in ruling.evidence), default=None),
+        held_until=stated or ended or max((e.time for e in ruling.evidence), default=None),
     )
+
+
+def part_of(revision: Revision) -> Part:
+    """Where in its note the claim stands, told from its key so that no file has to be read."""
+    note = Note(revision.path, revision.path, 0, 0, "", "", ())
+    keys = {claim_of(note, note.path, (0, 0), revision.old, part).key: part for part in Part}
+    return keys.get(revision.claim, Part.BODY)
 
 
 def _body_after(note: Note, fixes: Sequence[Ruling]) -> str:

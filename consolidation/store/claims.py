@@ -65,6 +65,11 @@ def marks(db: Database, engine: str) -> dict[str, int]:
     return dict(db.execute("SELECT claim, mark FROM checks WHERE engine = ?", [engine]).fetchall())
 
 
+def checked(db: Database) -> set[str]:
+    """The keys of the claims that any engine has judged."""
+    return {key for (key,) in db.execute("SELECT DISTINCT claim FROM checks").fetchall()}
+
+
 def set_marks(db: Database, engine: str, keys: Collection[str], mark: int) -> None:
     if keys:
         db.execute(

@@ -15,6 +15,13 @@ _NOTES = """
         dated TIMESTAMP, claims VARCHAR[]
     )
 """
+_FACTS = """
+    CREATE OR REPLACE TEMP TABLE facts (
+        id INTEGER, note VARCHAR, path VARCHAR, text VARCHAR, status VARCHAR, held_from TIMESTAMP,
+        held_until TIMESTAMP, change VARCHAR, replacement VARCHAR, things VARCHAR[],
+        triples STRUCT(subject VARCHAR, relation VARCHAR, value VARCHAR)[]
+    )
+"""
 _QUOTES = """'[{"session": "VARCHAR", "source": "VARCHAR", "time": "TIMESTAMP",
                "event": "BIGINT", "quote": "VARCHAR", "file": "VARCHAR", "line": "INTEGER",
                "commit": "VARCHAR"}]'"""
@@ -39,6 +46,8 @@ TABLES = {
     "revisions": f"""
         SELECT id AS change, unnest(from_json(revisions, {_REVISIONS}), recursive := true)
         FROM changes ORDER BY number""",
+    "facts": "SELECT * EXCLUDE (triples) FROM facts",
+    "relations": "SELECT id AS fact, unnest(triples, recursive := true) FROM facts",
 }
 TRANSCRIPT_TABLES = {
     "sessions": "SELECT id, started, ended, events, format, path, cwd FROM sessions ORDER BY 2, 1",
@@ -50,6 +59,12 @@ def stage_notes(db: Database, notes: Sequence[Mapping[str, object]]) -> None:
     """The notes live in files, so they are put beside the tables for this connection alone."""
     db.execute(_NOTES)
     insert_rows(db, "notes", notes)
+
+
+def stage_facts(db: Database, facts: Sequence[Mapping[str, object]]) -> None:
+    """The same for facts, which are derived and not stored."""
+    db.execute(_FACTS)
+    insert_rows(db, "facts", facts)
 
 
 def write_table(db: Database, query: str, file: Path, form: Format) -> int:

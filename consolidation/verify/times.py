@@ -82,6 +82,12 @@ def dates(text: str) -> Iterator[re.Match[str]]:
     return (match for match in found if not match["month"].islower())
 
 
+def days_meant(written: re.Match[str], said: date) -> list[date]:
+    """The day of a date. Without a year, that day in each year around `said`, oldest first."""
+    year, month, day = _parts(written)
+    return list(_days([year] if year else range(said.year - 1, said.year + 2), month, day))
+
+
 def clocks(text: str) -> Iterator[re.Match[str]]:
     found = _CLOCK.finditer(text)
     return (match for match in found if match["minute"] or match["half"] or match["part"])

@@ -1,12 +1,14 @@
-"""The pages about what memory holds: notes, the wiki, the injected list, nights and search."""
+"""The pages about what memory holds: notes, facts, the wiki, the list, nights and search."""
 
 import re
 from collections import Counter
+from datetime import date
 from pathlib import PurePosixPath
 
 from fastapi import APIRouter, Response
 
 from consolidation.api import conversation, inbox, listing, nights, notes, quiet, search, wiki
+from consolidation.api.about import about, period, things
 from consolidation.api.paging import page_of
 from consolidation.changes.model import Verdict
 from consolidation.errors import UsageError
@@ -17,7 +19,7 @@ from consolidation.web.graph import NARROW, WIDE, graph
 from consolidation.web.markdown import page_html
 from consolidation.web.visits import InScope, PageNumber
 
-ROWS = 30
+ROWS, THINGS = 30, 150
 
 router = APIRouter(prefix="/s/{key}")
 
@@ -64,6 +66,19 @@ def note_page(visit: InScope, id: str, page: PageNumber = 1) -> Response:
         older=max(len(story.history) - ROWS, 0),
         pinned=listing.pinned(visit.scope),
     )
+
+
+@router.get("/about")
+def about_page(visit: InScope, name: str = "", as_of: str = "", page: PageNumber = 1) -> Response:
+    """Without a name, the things that the notes name."""
+    if not name.strip():
+        return visit.show("about", about=None, paged=page_of(things(visit.scope), page, THINGS))
+    try:
+        day = date.fromisoformat(as_of) if as_of else None
+    except ValueError:
+        raise UsageError(f"{as_of!r} is no date. Write it as 2026-06-01.") from None
+    found = about(visit.scope, name, day)
+    return visit.show("about", about=found, paged=page_of(found.facts, page, ROWS), period=period)
 
 
 @router.get("/wiki")

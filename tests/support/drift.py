@@ -136,6 +136,16 @@ class NoisyModel:
         keep = {"keep": "a", "reason": "They look alike."}
         return {"decisions": [keep | {"pair": id_, "body": json.loads(a)} for id_, a in pairs]}
 
+    def facts(self, chance, prompt, events, claims):
+        ports = [(id_, port) for id_, text in claims if (port := _PORT.search(text))]
+        stated = [(id_, f"{port[1]} service", f"port {port[2]}") for id_, port in ports]
+        return {
+            "facts": [
+                {"claim": id_, "subject": subject, "relation": "listens on", "value": value}
+                for id_, subject, value in stated
+            ]
+        }
+
     def word(self, chance, prompt, events, named):
         tasks = re.findall(r"^Task (\w+)", prompt, re.MULTILINE)
         return {"wordings": [{"task": id_, "text": "Use port 1234"} for id_ in tasks]}

@@ -19,7 +19,7 @@ def items(prompt, letter):
 
 
 def kind(asked):
-    """`learn`, `check`, `merge` or `word`."""
+    """`learn`, `check`, `merge`, `facts` or `word`."""
     return asked.schema["title"].removesuffix("Answer").lower()
 
 
@@ -40,6 +40,8 @@ class ScriptedModel:
     additions: list = field(default_factory=list)
     ties: list = field(default_factory=list)
     """Pairs of words of a note and words of an event."""
+    facts: list = field(default_factory=list)
+    """Words of a claim, then the subject, relation and value to give for it."""
 
     def __call__(self, asked):
         answer = {name: [] for name in asked.schema["properties"]}
@@ -59,6 +61,12 @@ class ScriptedModel:
                 entry | {"claim": name}
                 for entry in _quoting(self.findings, events)
                 for name in _holding(items(asked.prompt, "c"), entry["claim"])[:1]
+            ]
+        elif kind(asked) == "facts":
+            answer["facts"] = [
+                {"claim": name, "subject": subject, "relation": relation, "value": value}
+                for words, subject, relation, value in self.facts
+                for name in _holding(items(asked.prompt, "c"), words)
             ]
         return answer
 

@@ -12,7 +12,7 @@ from consolidation.engines.model.judging import CheckRequest
 from consolidation.engines.model.project import OUTLINE, Project, Row
 from consolidation.engines.model.retrieval import Retrieval
 from consolidation.engines.model.sections import Brief, Section, brief_of, texts_of
-from consolidation.engines.model.shrinking import Line, note_line
+from consolidation.engines.model.shrinking import Line, claim_text, note_line, note_title
 from consolidation.engines.protocol import Checked, Due
 from consolidation.engines.transports.request import Reason
 from consolidation.memory.notes import Note
@@ -107,7 +107,7 @@ class _Judge:
 
     def _section(self, case: Case, evidence: list[Line], others: dict[Note, str]) -> Section:
         texts = list(texts_of(self.desk, case, self.room // 5))
-        section = Section(case, texts, evidence, others, list(case.claims))
+        section = Section(case, texts, evidence, others | self._rivals(case), list(case.claims))
         earlier = {key: lookups for due in case.dues for key, lookups in due.lookups.items()}
         for claim in case.claims:
             for lookup in earlier.get(claim.key, ()):
@@ -145,6 +145,15 @@ class _Judge:
             }
             for case, matches in zip(new, found, strict=True)
         }
+
+    def _rivals(self, case: Case) -> dict[Note, str]:
+        """The notes that facts nominated, each with the claims for which it was."""
+        lines: dict[Note, str] = {}
+        for claim in dict.fromkeys(claim for due in case.dues for claim in due.rivals):
+            note = self.desk.memory.by_id[claim.note]
+            opening = lines.get(note, f"{note_title(self.desk, note)}:")
+            lines[note] = f"{opening} {claim_text(self.desk, claim)}"
+        return lines
 
     @cached_property
     def _notes(self) -> NoteSearch:

@@ -3,9 +3,18 @@
 from collections.abc import Iterable, Sequence
 
 from consolidation.engines.desk import Desk
-from consolidation.engines.model import checking, forecast, learning, merging, wording
+from consolidation.engines.model import checking, extracting, forecast, learning, merging, wording
 from consolidation.engines.model.inquiry import Inquiry
-from consolidation.engines.protocol import Checked, Due, Joined, Lesson, Pair, Unread, Wording
+from consolidation.engines.protocol import (
+    Checked,
+    Due,
+    Extracted,
+    Joined,
+    Lesson,
+    Pair,
+    Unread,
+    Wording,
+)
 from consolidation.engines.transports.calls import identity
 
 
@@ -26,6 +35,9 @@ class ModelEngine:
 
     def merge(self, pairs: Sequence[Pair]) -> Iterable[Joined]:
         return merging.merge(self.inquiry, pairs)
+
+    def extract(self, texts: Sequence[str]) -> Iterable[Extracted]:
+        return extracting.extract(self.inquiry, texts)
 
     def word(self, asked: Sequence[Wording]) -> Iterable[tuple[Wording, str]]:
         return wording.word(self.inquiry, asked)

@@ -7,13 +7,15 @@ amount of work instead, at rates measured on real projects (docs/figures.md).
 from math import ceil
 
 from consolidation.engines.desk import Desk
+from consolidation.engines.fact_texts import fact_texts, unread
 from consolidation.engines.judged import judge_of, judged
 from consolidation.engines.model.selection import BASE, EACH_TURN, SHORT_SESSION
 from consolidation.engines.transports import prices
 from consolidation.engines.transports.calls import identity
 from consolidation.engines.transports.request import Tier
+from consolidation.memory.ignoring import is_ignored
 from consolidation.options import Options
-from consolidation.store import lessons
+from consolidation.store import lessons, triples
 from consolidation.store.database import open_store
 from consolidation.store.usage import Usage
 
@@ -29,6 +31,10 @@ TIED = 5
 """Claims that a new session typically has judged again."""
 NOTE, NOTE_ANSWER = 150, 10
 """What a new claim adds to merging and wording."""
+FACT_ANSWER = 20
+"""Tokens that a model writes for each claim whose facts it is asked for."""
+FACTS_PER_REQUEST, NOMINATED = 100, 0.01
+"""The second is the share of those claims that is then judged beside another."""
 LONGEST_CHECK = 20_000, 14_000
 """Tokens in and out that the cost limit reserves for a full request to judge."""
 MOST_KEPT = 0.75
@@ -55,6 +61,8 @@ def night(desk: Desk, options: Options, scale: float = 1) -> Usage:
         usage += _checking(options, claims, bool(desk.inspector.checkout))
     if "merge" in stages:
         usage += _tidying(options, "judge", new)
+    if "facts" in stages:
+        usage += _finding_facts(desk, options)
     if "wiki" in stages or "promote" in stages:
         usage += _tidying(options, "learn", new)
     return usage
@@ -108,6 +116,23 @@ def _checking(options: Options, claims: int, has_checkout: bool) -> Usage:
     calls = max(full, min(claims, 1 + has_checkout))
     read = claims * each + calls * CHECK_INSTRUCTIONS
     return _usage(options, "judge", calls, read, claims * answer)
+
+
+def _finding_facts(desk: Desk, options: Options) -> Usage:
+    with open_store(desk.scope) as db:
+        read = triples.spans(db)
+    texts = fact_texts(desk.memory, options.redact)
+    judged_texts = (
+        text
+        for claim, text in texts.items()
+        if not is_ignored(claim, desk.memory.documents[claim.path].text)
+    )
+    sizes = [len(text) + 10 for text in unread(judged_texts, read)]
+    room = _room(options, "learn", OTHER_INSTRUCTIONS) // 3
+    calls = ceil(max(sum(sizes) / room, len(sizes) / FACTS_PER_REQUEST))
+    characters = sum(sizes) + calls * OTHER_INSTRUCTIONS
+    usage = _usage(options, "learn", calls, characters, len(sizes) * FACT_ANSWER)
+    return usage + _checking(options, int(len(sizes) * NOMINATED), bool(desk.inspector.checkout))
 
 
 def _tidying(options: Options, tier: Tier, claims: int) -> Usage:

@@ -7,7 +7,16 @@ from consolidation.engines.model.forecast import night
 from consolidation.engines.offline.checking.check import check
 from consolidation.engines.offline.learning import learn
 from consolidation.engines.offline.merging import merge
-from consolidation.engines.protocol import Checked, Due, Joined, Lesson, Pair, Unread, Wording
+from consolidation.engines.protocol import (
+    Checked,
+    Due,
+    Extracted,
+    Joined,
+    Lesson,
+    Pair,
+    Unread,
+    Wording,
+)
 
 LIMITS = (
     "The offline engine reports only what git, a command or a plain English statement proves. "
@@ -31,6 +40,9 @@ class OfflineEngine:
 
     def merge(self, pairs: Sequence[Pair]) -> Iterable[Joined]:
         return merge(self.desk, pairs)
+
+    def extract(self, texts: Sequence[str]) -> Iterable[Extracted]:
+        return ()
 
     def word(self, asked: Sequence[Wording]) -> Iterable[tuple[Wording, str]]:
         return ()

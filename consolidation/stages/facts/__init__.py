@@ -1,0 +1,1 @@
+"""Dated facts: what the claims say of each thing, from when and until when."""

@@ -1,0 +1,76 @@
+"""Rule 1 for a subject, relation and value: together they are a stretch of the claim itself."""
+
+import re
+from collections.abc import Iterator
+from itertools import product
+
+from consolidation.engines.protocol import Triple
+from consolidation.language import NEGATIONS, STOP_WORDS, phrase_pattern, tokens, words
+from consolidation.verify.quotes import Refused
+
+Span = tuple[int, int]
+
+_ARTICLES = {"a", "an", "the"}
+_ASIDE = re.compile(r"\([^()]*\)")
+_CLAUSE_END = re.compile(r"[,;:(]|\s[-–—]+\s|\s(?:and|but|so|because)\s|$")
+_MOST_PLACES = 6
+
+
+def locate(claim: str, triple: Triple) -> tuple[Span, Span, Span]:
+    """Where the three parts stand in the claim. Raises `Refused` unless it says just that."""
+    if STOP_WORDS.issuperset(words(triple.subject)) and not _is_name(triple.subject):
+        raise Refused("its subject names nothing")
+    if not words(triple.value):
+        raise Refused("it has no value")
+    parts = [triple.subject, triple.relation, triple.value]
+    places = [list(_places(claim, part))[:_MOST_PLACES] for part in parts if words(part)]
+    if not all(places):
+        raise Refused("it is not in the claim's own words")
+    for subject, *middle, value in product(*places):
+        spans = subject, middle[0] if middle else (subject[1], subject[1]), value
+        if _are_joined(claim, *spans) and not _drops_negation(claim, spans):
+            return spans
+    raise Refused("the claim does not join those words so, or negates them")
+
+
+def _is_name(subject: str) -> bool:
+    """Such as `after`, or US."""
+    return "`" in subject or (len(subject) > 1 and subject.isupper())
+
+
+def _places(claim: str, part: str) -> Iterator[Span]:
+    """Not within a path, a number or a name. Marks of code and emphasis may be left out."""
+    inside = {at for token in tokens(claim) for at in range(token.start() + 1, token.end())}
+    kept = [at for at, char in enumerate(claim) if char not in "`*"]
+    bare = "".join(claim[at] for at in kept)
+    for found in phrase_pattern(re.sub(r"[`*]", "", part).strip().rstrip(".")).finditer(bare):
+        start, end = kept[found.start()], kept[found.end() - 1] + 1
+        if inside.isdisjoint((start, end)):
+            yield _with_whole_code(claim, start, end)
+
+
+def _with_whole_code(claim: str, start: int, end: int) -> Span:
+    """The span with the backticks, and the pattern's stars, of code that it begins or ends in."""
+    if claim.count("`", 0, start) % 2:
+        start = claim.rfind("`", 0, start) if not words(claim[:start].rpartition("`")[2]) else start
+    if claim.count("`", 0, end) % 2 and "`" in claim[end:]:
+        end = claim.find("`", end) + 1 if not words(claim[end:].partition("`")[0]) else end
+    return start, end
+
+
+def _are_joined(claim: str, subject: Span, relation: Span, value: Span) -> bool:
+    """A relation after "and" shares the subject of the first."""
+    if subject[1] > relation[0] or relation[1] > value[0]:
+        return False
+    between = words(_ASIDE.sub("", claim[subject[1] : relation[0]]))
+    is_shared = between[-1:] == ["and"] and ";" not in claim[subject[1] : relation[0]]
+    before_value = words(claim[relation[1] : value[0]])
+    return (is_shared or _ARTICLES.issuperset(between)) and _ARTICLES.issuperset(before_value)
+
+
+def _drops_negation(claim: str, spans: tuple[Span, Span, Span]) -> bool:
+    subject, relation, value = spans
+    end = _CLAUSE_END.search(claim, value[1])
+    after = claim[value[1] : end.start() if end else None]
+    around = f"{claim[: subject[0]]} {claim[subject[1] : relation[0]]} {after}"
+    return not NEGATIONS.isdisjoint(words(around))
