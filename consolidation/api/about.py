@@ -1,8 +1,8 @@
 """What is known of a file, a person or a service: its facts, its relations and its history."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime, time
 from difflib import get_close_matches
 from pathlib import Path
@@ -16,7 +16,7 @@ from consolidation.memory import Memory, load_memory
 from consolidation.scope import Scope
 from consolidation.stages.facts.timeline import Fact, FactStatus, facts
 from consolidation.store.database import open_store
-from consolidation.things import Thing, ThingKind, key_of, things_in
+from consolidation.things import Thing, ThingKind, key_of, things_in, things_in_each
 
 MOST_RELATED = 12
 LONGEST_SUBJECT = 4
@@ -39,7 +39,7 @@ class About:
     name: str
     as_of: date | None
     facts: list[Fact]
-    """Those that hold. Those with the thing as their subject come first."""
+    """Those that hold, without what replaced them later. The thing's own come first."""
     relations: list[Triple]
     """Of those facts, with the thing as the subject or in the value. Only a model finds them."""
     related: list[Named]
@@ -59,10 +59,10 @@ class About:
     def sections(self) -> dict[str, list[str]]:
         """The lines under each heading, for a terminal or an agent."""
         sections = {
-            f"As of {self.as_of}" if self.as_of else "Now": list(map(self._line, self.facts)),
+            f"As of {self.as_of}" if self.as_of else "Now": _lines(self.facts),
             "Relations": list(map(str, self.relations)),
             "Related": [", ".join(thing.name for thing in self.related)] if self.related else [],
-            "History": list(map(self._line, self.history)),
+            "History": _lines(self.history),
         }
         return {heading: lines for heading, lines in sections.items() if lines}
 
@@ -73,15 +73,25 @@ class About:
         similar = f" Similar names: {', '.join(self.similar)}." if self.similar else ""
         return f"Nothing is known of {self.name}{when}.{similar}"
 
-    @staticmethod
-    def _line(fact: Fact) -> str:
-        line = f"{fact.text} ({fact.path}, {period(fact)})"
-        if fact.replacement is None:
-            return line
-        if fact.is_past:
-            return f"{line} " + (f"Then: {fact.replacement}" if fact.replacement else "Withdrawn.")
-        now = f"now “{fact.replacement}”" if fact.replacement else "that no longer holds"
-        return f"{line} Pending correction: {now}"
+
+def _lines(shown: Iterable[Fact]) -> list[str]:
+    """A claim that several files repeat has one line, with each file and its dates."""
+    places = defaultdict(list)
+    for fact in shown:
+        places[fact.text, _correction(fact)].append(f"{fact.path}, {period(fact)}")
+    return [
+        f"{text} ({'; '.join(dict.fromkeys(own))}) {correction}".rstrip()
+        for (text, correction), own in places.items()
+    ]
+
+
+def _correction(fact: Fact) -> str:
+    if fact.replacement is None:
+        return ""
+    if fact.is_past:
+        return f"Then: {fact.replacement}" if fact.replacement else "Withdrawn."
+    now = f"now “{fact.replacement}”" if fact.replacement else "that no longer holds"
+    return f"Pending correction: {now}"
 
 
 def period(fact: Fact) -> str:
@@ -109,12 +119,12 @@ def about(scope: Scope, name: str, as_of: date | None = None) -> About:
         for note in memory.notes
         if key_of(name) == key_of(note.headings[-1] if note.headings else note.title)
     }
+    then = datetime.combine(as_of, time.max, UTC) if as_of else None
     own = [
         fact
         for fact in every
-        if is_in(fact.text) or fact.note in headed or is_in(fact.replacement or "")
+        if is_in(fact.text) or fact.note in headed or (not then and is_in(fact.replacement or ""))
     ]
-    then = as_of and datetime.combine(as_of, time.max, UTC)
     held = [fact for fact in own if (fact.held_at(then) if then else not fact.is_past)]
     held.sort(key=lambda fact: not any(is_in(triple.subject) for triple in fact.triples))
     ended = [fact for fact in own if fact.until and (not then or fact.until <= then)]
@@ -124,7 +134,7 @@ def about(scope: Scope, name: str, as_of: date | None = None) -> About:
     return About(
         name=masked(scope, name),
         as_of=as_of,
-        facts=held,
+        facts=[replace(fact, replacement=None) if fact.is_past else fact for fact in held],
         relations=list(dict.fromkeys(triples)),
         related=_counted(others)[:MOST_RELATED],
         history=sorted(ended, key=lambda fact: fact.until or datetime.now(UTC), reverse=True),
@@ -144,12 +154,9 @@ def read_facts(scope: Scope, memory: Memory) -> list[Fact]:
 
 
 def things_of(every: Sequence[Fact]) -> dict[Fact, list[Thing]]:
-    """What each fact names. A name that one fact shows to be a name counts in all."""
-    known = {thing.key for fact in every for thing in things_in(fact.text)}
-    return {
-        fact: list(dict.fromkeys((*things_in(fact.text, known), *_subjects(fact))))
-        for fact in every
-    }
+    """What each fact names, with the subjects that a model found in it."""
+    named = zip(every, things_in_each([fact.text for fact in every]), strict=True)
+    return {fact: list(dict.fromkeys((*own, *_subjects(fact)))) for fact, own in named}
 
 
 def _subjects(fact: Fact) -> Iterator[Thing]:

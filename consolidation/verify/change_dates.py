@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, time, timedelta
 
 from consolidation.changes.model import Evidence
-from consolidation.language import FRAMING, NEGATIONS, sentences, terms
+from consolidation.language import FRAMING, NEGATIONS, sentences, terms, words
 from consolidation.transcripts.events import WITNESSES
 from consolidation.verify.times import dates, days_meant
 
@@ -62,7 +62,7 @@ def _days(sentence: str, said: date, old: str, new: str) -> Iterator[date]:
     starts_new = {
         day
         for written in dates(new)
-        if _SINCE.search(clause := _clause(new, written)) or _is_done_on(clause)
+        if _SINCE.search(clause := _clause(new, written)) or _is_done_on(clause, new)
         for day in days_meant(written, said)
     }
     for match, meant in _mentions(sentence, said):
@@ -71,7 +71,7 @@ def _days(sentence: str, said: date, old: str, new: str) -> Iterator[date]:
         if is_value or not _is_about(clause, f"{old} {new}"):
             continue
         past = [day for day in meant if day <= said and (not meant[1:] or said - day <= _OLDEST)]
-        if _is_done_on(clause) or (is_relative and _CHANGED.search(clause)):
+        if _is_done_on(clause, f"{old} {new}") or (is_relative and _CHANGED.search(clause)):
             yield from past[-1:]
         elif start := _SINCE.search(clause) or _FROM.search(clause):
             nearest = sorted(meant, key=lambda day: abs(day - said))
@@ -101,8 +101,12 @@ def _clause(sentence: str, match: re.Match[str]) -> str:
     return " ".join(clauses[number : number + 1 + is_bare])
 
 
-def _is_done_on(clause: str) -> bool:
-    return bool(_ON.search(clause) and _CHANGED.search(clause))
+def _is_done_on(clause: str, claims: str) -> bool:
+    """Whether "on" dates the change, and not something beside it: "moved for the demo on"."""
+    if not (on := _ON.search(clause)) or not _CHANGED.search(clause):
+        return False
+    last = words(_CHANGED.split(clause[: on.start()])[-1])[-1:]
+    return terms(" ".join(last)) <= terms(claims) | _FILLER
 
 
 def _is_about(clause: str, claims: str) -> bool:

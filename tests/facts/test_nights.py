@@ -55,7 +55,8 @@ def test_every_reader_dates_a_change_by_its_quote(handed_over, server, dream, ho
     assert [triple["value"] for triple in found["relations"]] == ["Ravi"]
     assert [thing["name"] for thing in found["related"]] == ["Ravi"]
     for day, held, other in (("2026-05-31", OLD, NEW), ("2026-06-01", NEW, OLD)):
-        assert f"{day}:\n  {held}" in dream("about", "billing service", "--as-of", day).out
+        shown = dream("about", "billing service", "--as-of", day).out.partition("History")[0]
+        assert f"{day}:\n  {held}" in shown and other not in shown
         listed = dream("notes", "--as-of", day).out
         assert held in listed and other not in listed
     ((_, told), (_, unknown)) = call(

@@ -8,7 +8,7 @@ from consolidation.changes.model import Evidence
 from consolidation.engines.protocol import Triple
 from consolidation.stages.facts.nomination import nominated
 from consolidation.stages.facts.timeline import Fact, FactStatus
-from consolidation.things import things_in
+from consolidation.things import things_in, things_in_each
 from consolidation.verify.change_dates import changed_on
 from consolidation.verify.quotes import Refused
 from consolidation.verify.triples import locate
@@ -22,13 +22,19 @@ PORTS = "Staging listens on port 5432.", "Staging listens on port 6543."
     [
         ("Ask Ines before you edit `src/app.py`.", {"Ines": "name", "src/app.py": "file"}),
         ("Deploys go to Fly.io on Tuesdays in March.", {"Fly.io": "name"}),
-        ("Zoë's jobs call `retry_job()` and GitHub.", {"Zoë": "name", "retry_job": "code", "GitHub": "name"}),
+        ("Zoë's jobs call `retry_job()`.", {"Zoë": "name", "retry_job": "code"}),
+        ("Use GitHub in New York, and Don't ask.", {"GitHub": "name", "New York": "name"}),
         ("Billing belongs to Ravi Menon.", {"Ravi Menon": "name"}),
         ("**Error Handling**: Always log it, and NEVER retry.", {}),
     ],
-)  # fmt: skip
+)
 def test_a_capital_makes_a_name_only_where_nothing_else_explains_it(text, named):
     assert {thing.name: thing.kind for thing in things_in(text, {"ines"})} == named
+
+
+def test_other_claims_tell_a_name_from_a_word():
+    texts = ["Ravi takes each step.", "At Step 2, tell Ravi.", "Skip no step."]
+    assert [[t.name for t in own] for own in things_in_each(texts)] == [["Ravi"], ["Ravi"], []]
 
 
 @pytest.mark.parametrize(
