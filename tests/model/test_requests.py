@@ -209,7 +209,7 @@ def test_a_local_server_is_given_bounds_that_end_a_rambling_answer(scope, server
     assert not night(scope, server, engine="openai").unfinished
     assert {kind(asked) for asked in server.requests} >= {"learn", "check", "merge"}
     lists = [field for asked in server.requests for field in asked.schema["properties"].values()]
-    assert all(field["maxItems"] <= 4 for field in lists)
+    assert all(field["maxItems"] <= 6 for field in lists)  # Three facts for each of two claims.
 
 
 def test_learn_reads_decisions_and_fixes_of_a_long_session_and_not_its_edits_or_builds(
