@@ -50,6 +50,7 @@ def test_every_reader_dates_a_change_by_its_quote(handed_over, server, dream, ho
     configure(handed_over, home)
     found = dream("about", "billing service", "--json").json
     assert [(f["text"], f["since"][:10]) for f in found["facts"]] == [(NEW, "2026-06-01")]
+    assert found["facts"][0]["status"] == "supported"
     periods = [(f["text"], f["since"][:10], f["until"][:10]) for f in found["history"]]
     assert periods == [(OLD, "2026-03-01", "2026-06-01")]
     assert [triple["value"] for triple in found["relations"]] == ["Ravi"]

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from consolidation.changes import log
-from consolidation.changes.model import CORRECTIONS, Change, Kind, Revision, Status, Verdict
+from consolidation.changes.model import CORRECTIONS, PERSON, Change, Kind, Revision, Status, Verdict
 from consolidation.engines.fact_texts import fact_texts
 from consolidation.engines.protocol import Triple
 from consolidation.language import digest, normal
@@ -97,6 +97,8 @@ class _History:
     def __init__(self, applied: Sequence[Change]) -> None:
         self.ended: list[Fact] = []
         self.disputed: set[str] = set()
+        self.proved: set[tuple[str, str]] = set()
+        """The file and words of what was written on evidence, and not typed on review."""
         self._began: dict[str, dict[str, datetime]] = {}
         for change in applied:
             if change.kind is Kind.FLAG:
@@ -129,6 +131,8 @@ class _History:
         )
         for text in written - kept:
             self._began.setdefault(text, {})[revision.path] = until
+            if change.evidence and change.engine != PERSON:
+                self.proved.add((revision.path, text))
         if written and kept <= written:  # A list has only grown.
             return
         is_wrong = revision.verdict is Verdict.WRONG
@@ -158,12 +162,12 @@ def _present(
     }
     corrected = {(f.path, normal(text)) for f in history.ended for text in texts_of(f)[1:]}
     for claim, text in fact_texts(memory, patterns).items():
-        key, sighting = claim.key, sightings[claim.key]
+        key, sighting, written = claim.key, sightings[claim.key], (claim.path, normal(text))
         if key in history.disputed:
             status = FactStatus.DISPUTED
-        elif key in support and key not in pending:
+        elif key not in pending and (key in support or written in history.proved):
             status = FactStatus.SUPPORTED
-        elif key in checked or key in pending or (claim.path, normal(text)) in corrected:
+        elif key in checked or key in pending or written in corrected:
             status = FactStatus.UNVERIFIED
         else:
             status = FactStatus.UNCHECKED
