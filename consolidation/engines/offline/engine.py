@@ -7,13 +7,16 @@ from consolidation.engines.model.forecast import night
 from consolidation.engines.offline.checking.check import check
 from consolidation.engines.offline.learning import learn
 from consolidation.engines.offline.merging import merge
+from consolidation.engines.offline.replacements import answer
 from consolidation.engines.protocol import (
+    Answered,
     Checked,
     Due,
     Extracted,
     Joined,
     Lesson,
     Pair,
+    Recurrence,
     Unread,
     Wording,
 )
@@ -33,6 +36,9 @@ class OfflineEngine:
 
     def learn(self, sessions: Sequence[Unread]) -> Iterable[Lesson]:
         return learn(self.desk, sessions)
+
+    def answer(self, recurrences: Sequence[Recurrence]) -> Sequence[Answered] | None:
+        return answer(self.desk, recurrences)
 
     def check(self, notes: Sequence[Due]) -> Iterable[Checked]:
         self._has_checked = True
