@@ -202,10 +202,11 @@ def test_status_says_what_a_budget_would_save(scope, dream):
 
 
 def test_the_link_to_the_wiki_counts_towards_the_budget(scope):
-    write(scope, {"wiki/index.md": sealed("# Wiki\n")})
+    (scope.memory / "wiki").mkdir()
+    (scope.memory / "wiki/index.md").write_text(sealed("# Wiki\n"))
     lines = "".join(f"- Shelf {number} holds the spare cables.\n" for number in range(10, 20))
     link = "- [Wiki](wiki/index.md) — all notes by subject\n"
-    write(scope, {"MEMORY.md": lines + link})
+    (scope.memory / "MEMORY.md").write_text(lines + link)
     budget = estimate_tokens(lines) + 2
     run(scope.with_options(budget=budget))
     assert estimate_tokens((scope.memory / "MEMORY.md").read_text()) <= budget

@@ -12,6 +12,7 @@ from consolidation.engines.protocol import (
     Answered,
     Checked,
     Due,
+    Extracted,
     Joined,
     Lesson,
     Pair,
@@ -45,6 +46,9 @@ class OfflineEngine:
 
     def merge(self, pairs: Sequence[Pair]) -> Iterable[Joined]:
         return merge(self.desk, pairs)
+
+    def extract(self, texts: Sequence[str]) -> Iterable[Extracted]:
+        return ()
 
     def word(self, asked: Sequence[Wording]) -> Iterable[tuple[Wording, str]]:
         return ()

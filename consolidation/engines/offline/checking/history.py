@@ -56,7 +56,7 @@ class History:
 
 
 class SessionReader:
-    """With a checkout, only the user's words are read: the project itself outranks a tool."""
+    """A checkout outranks a tool. With one, a tool can prove only that a command was replaced."""
 
     def __init__(self, histories: Sequence[History], *, has_checkout: bool) -> None:
         self.has_checkout = has_checkout
@@ -73,7 +73,7 @@ class SessionReader:
             if event.source is Source.USER:
                 found = self._of_user(session, place)
             else:
-                found = {} if self.has_checkout else self._of_tool(session, place)
+                found = (self._of_failure if self.has_checkout else self._of_tool)(session, place)
             for history, new in found.items():
                 history.add(new)
                 self._index(history)
@@ -105,6 +105,11 @@ class SessionReader:
             if _is_qualified(session, place) or _is_ambiguous(history, edited, turn):
                 found[history] = replace(found[history], text=None)
         return found
+
+    def _of_failure(self, session: Sequence[Event], place: int) -> dict[History, Signal]:
+        histories = self._candidates(session[place].call) if session[place].error else []
+        found = {h: commands.after_failure(h.text, session, place) for h in histories}
+        return {history: new for history, new in found.items() if new and new.text}
 
     def _of_tool(self, session: Sequence[Event], place: int) -> dict[History, Signal]:
         event, found = session[place], {}
