@@ -22,7 +22,7 @@ _ENDING = NEGATIONS | terms(
     """done finish complete stop drop remove delete cancel end gone lift retire scrap forget close
     resolve fix anymore longer got arrive came paid sent bought sold left quit tired lost"""
 )
-_LIFTING = re.compile(r"\b(?:no need|(?:no longer|n['’]t|not) (?:need|have) to)\b", re.IGNORECASE)
+_LIFTING = re.compile(r"\bno need\b|(?:no longer|n['’o]t) (?:need|have) to\b", re.IGNORECASE)
 
 
 def about(desk: Desk, note: Note, witnesses: Sequence[Witness]) -> list[Witness]:
