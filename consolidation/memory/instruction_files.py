@@ -39,6 +39,10 @@ AT_ROOT = (
     ".goosehints",
 )
 """What agents load from a project's own folder, whether or not git tracks it."""
+_PROMPT = re.compile(
+    r"(?:^|/)(?:SKILL\.md|\.[a-z]+/(?:agents?|skills|commands?|prompts|workflows|chatmodes)/.+"
+    r"|\.[a-z]+/[^/]+\.[^/]+\.local\.md)$"
+)
 _CODE = re.compile(r"^ *(```|~~~).*?^ *\1|`[^`\n]*`", re.DOTALL | re.MULTILINE)
 _IMPORT = re.compile(r"(?<!\S)@((?:\\ |\S)*[^\s.,;:)])")
 _IMPORTS_ALONE = re.compile(r"(?:@(?:\\ |\S)+\.\w+(?:\s+|\Z))+")
@@ -73,6 +77,11 @@ def with_imports(project: Path, files: Iterable[Path], beyond: Sequence[Path] = 
         found |= dict.fromkeys(fresh)
         files = [imported for file in fresh for imported in _imports(file)]
     return list(found)
+
+
+def is_prompt(path: str) -> bool:
+    """Whether it defines a skill, subagent, command or hook, which is loaded only when called."""
+    return bool(_PROMPT.search(path))
 
 
 def is_import(text: str) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 from consolidation.errors import ConflictError
 from consolidation.memory import hermes
 from consolidation.memory.instruction_files import NOTE_SUFFIXES as NOTE_SUFFIXES
+from consolidation.memory.instruction_files import is_prompt
 from consolidation.memory.loaded import loaded_files, shared_files
 from consolidation.scope import Scope
 
@@ -83,6 +84,10 @@ class Layout:
     @property
     def max_bytes(self) -> int:
         return 32_768 if self.block else 12_000 if self.host is Host.OPENCLAW else 25_000
+
+    def needs_proof(self, path: str) -> bool:
+        """Whether no model is paid to read it. Prompts are long, and state few facts."""
+        return is_prompt(path) and path in self.discovered
 
     def most_characters(self, path: str) -> int | None:
         """The size beyond which the host refuses to add to a note file."""

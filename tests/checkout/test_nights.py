@@ -398,3 +398,13 @@ def test_when_money_is_short_the_notes_are_checked_before_old_sessions(scope, se
     assert report.unfinished
     assert ("Day 28:" in read_, "Day 1:" in read_) == (True, False)
     assert V9 in (scope.memory / "schema.md").read_text()
+
+
+@pytest.mark.parametrize("path", [".claude/agents/tester.md", "tools/deploy/SKILL.md"])
+def test_a_prompt_that_was_only_found_is_checked_by_proof_at_no_cost(scope, repo, server, path):
+    repo.commit({path: "Read `src/old.py` first.\n", "src/old.py": "x = 1\n", "GEMINI.md": V7})
+    repo.move("src/old.py", "src/new.py")
+    server.reply = LookingModel()
+    (change,) = of_kind(night(scope, server), "rewrite")
+    assert change.revisions[0].new == "Read `src/new.py` first."
+    assert judged(server) == {V7}

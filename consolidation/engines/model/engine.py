@@ -13,6 +13,7 @@ from consolidation.engines.model import (
     wording,
 )
 from consolidation.engines.model.inquiry import Inquiry
+from consolidation.engines.offline.checking.check import check as check_by_proof
 from consolidation.engines.protocol import (
     Answered,
     Checked,
@@ -45,7 +46,11 @@ class ModelEngine:
     def check(self, notes: Sequence[Due]) -> Iterable[Checked]:
         has_checkout = bool(self.desk.inspector.checkout)
         affordable = forecast.affordable_claims(self.desk.scope.options, has_checkout)
-        return checking.check(self.inquiry, notes, affordable)
+        needs_proof = self.desk.memory.layout.needs_proof
+        if prompts := [due for due in notes if needs_proof(due.note.path)]:
+            yield from check_by_proof(self.desk, prompts)
+        if rest := [due for due in notes if not needs_proof(due.note.path)]:
+            yield from checking.check(self.inquiry, rest, affordable)
 
     def merge(self, pairs: Sequence[Pair]) -> Iterable[Joined]:
         return merging.merge(self.inquiry, pairs)

@@ -107,7 +107,8 @@ def affordable_claims(options: Options, has_checkout: bool) -> int:
 def _claims(desk: Desk, options: Options) -> tuple[int, int, int]:
     """How many claims are new to the model, how many the checkout has reopened, and the rest."""
     notes = desk.memory.named(desk.focus.note) if desk.focus.note else desk.memory.notes
-    keys = {claim.key for note in notes for claim in note.claims}
+    needs_proof = desk.memory.layout.needs_proof
+    keys = {claim.key for note in notes if not needs_proof(note.path) for claim in note.claims}
     if desk.focus.again:
         return len(keys), 0, 0
     past = judged(desk, options.engine, judge_of(desk, identity(options, "judge")), keys)
@@ -152,6 +153,7 @@ def _finding_facts(desk: Desk, options: Options) -> Usage:
         text
         for claim, text in texts.items()
         if not is_ignored(claim, desk.memory.documents[claim.path].text)
+        and not desk.memory.layout.needs_proof(claim.path)
     )
     sizes = [len(text) + 10 for text in unread(judged_texts, read)]
     room = _room(options, "learn", OTHER_INSTRUCTIONS) // 3

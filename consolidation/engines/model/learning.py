@@ -178,7 +178,8 @@ class _Reader:
             key=lambda entry: entry[:2],
         )
         chosen, left = {}, self.notes_room
-        for note in dict.fromkeys(note for _, _, note in ranked):
+        needs_proof = self.desk.memory.layout.needs_proof
+        for note in dict.fromkeys(note for _, _, note in ranked if not needs_proof(note.path)):
             text = note_line(self.desk, note, min(NOTE, self.notes_room // 3))
             if (left := left - size(text)) < 0:
                 break
@@ -187,7 +188,8 @@ class _Reader:
 
     @cached_property
     def _all_notes(self) -> dict[Note, str] | None:
-        notes = self.desk.memory.notes
+        memory = self.desk.memory
+        notes = [note for note in memory.notes if not memory.layout.needs_proof(note.path)]
         if len(notes) > FEW_NOTES:
             return None
         share = max(NOTE, self.notes_room // max(len(notes), 1))

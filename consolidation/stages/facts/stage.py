@@ -32,7 +32,8 @@ def find_facts(desk: Desk, engine: Engine) -> list[Change]:
 
 def _checked_facts(desk: Desk, db: Database) -> list[Fact]:
     found = facts(db, desk.memory, desk.scope.options.redact)
-    return [fact for fact in found if fact.status is not FactStatus.UNCHECKED]
+    checked = (fact for fact in found if fact.status is not FactStatus.UNCHECKED)
+    return [fact for fact in checked if not desk.memory.layout.needs_proof(fact.path)]
 
 
 def _extract(desk: Desk, engine: Engine) -> None:
