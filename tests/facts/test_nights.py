@@ -141,3 +141,14 @@ def test_offline_a_moved_file_has_its_history_under_both_names(project):
     by_name = consolidation.about(project, "fees.py")
     assert len(by_name.facts) == 2 and key not in str(by_name)
     assert consolidation.about(project, "user").facts == []  # Not `ro_user`.
+
+
+def test_an_unusable_answer_about_facts_fails_no_night_and_is_asked_again(handed_over, server):
+    sound = server.reply
+    server.reply = lambda asked: {"findings": []} if kind(asked) == "facts" else sound(asked)
+    report = night(handed_over, server)
+    assert report.problems and not report.unfinished
+    server.reply = sound
+    write_note(handed_over, "tea", "Ravi drinks green tea.")
+    night(handed_over, server)
+    assert consolidation.about(handed_over, "billing service").relations

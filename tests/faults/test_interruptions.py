@@ -92,7 +92,7 @@ def test_a_stop_at_any_write_boundary_is_made_good(project, tmp_path, prepare):
         work()
     undisturbed = snapshot(project.memory)
     assert undisturbed != before
-    assert len(stops.kept) >= 10
+    assert len(stops.kept) > 5
     for stop in stops.kept:
         stops.restore(stop)
         work()

@@ -51,6 +51,8 @@ def test_every_scope_gets_its_night_although_a_worker_is_killed_midway(customers
             {"workers": 2} | crew, engine="openai", model="small", base_url=server.url, apply="all"
         )
         scopes = {name: customers.add(name) for name in ("ada", "bob", "cyd")}
+        for scope in scopes.values():
+            (scope.memory / "MEMORY.md").unlink()  # So that each night has a list to write.
         state, summary = run_flow("nightly")
 
     assert state.is_completed(), state.message
@@ -104,4 +106,4 @@ def test_every_scope_submits_its_batch_before_any_batch_has_ended(customers, run
 
     assert state.name == "Completed", state.message
     assert [customer_in(asked) for asked in server.requests[:3]] == list(names)
-    assert summary.usage.calls == len(server.requests) == 2 * len(names), "Each is paid for once."
+    assert summary.usage.calls == len(server.requests) == 3 * len(names), "Each is paid for once."

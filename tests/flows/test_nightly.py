@@ -75,7 +75,8 @@ def test_a_failing_scope_fails_the_run_but_stops_no_other_and_leaks_no_text(
 
     wanted = ["merge: customer/broken", *(f"{stage}: customer/sound" for stage in STAGES)]
     tasks = served.api.tasks(run_of(state), *wanted)
-    assert [tasks[name]["state_type"] for name in wanted] == ["FAILED"] + ["COMPLETED"] * 7
+    states = [tasks[name]["state_type"] for name in wanted]
+    assert states == ["FAILED"] + ["COMPLETED"] * len(STAGES)
     logs = {"flow_run_id": {"any_": [run_of(state)]}}
     until(lambda: "Scopes: 1 failed" in str(served.api.post("/logs/filter", logs=logs)), "the logs")
     assert b"merge failed: ValueError" in served.database_bytes()

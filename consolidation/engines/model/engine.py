@@ -56,7 +56,8 @@ class ModelEngine:
         return merging.merge(self.inquiry, pairs)
 
     def extract(self, texts: Sequence[str]) -> Iterable[Extracted]:
-        return extracting.extract(self.inquiry, texts)
+        with self.inquiry.asker.optional():
+            yield from extracting.extract(self.inquiry, texts)
 
     def word(self, asked: Sequence[Wording]) -> Iterable[tuple[Wording, str]]:
         return wording.word(self.inquiry, asked)

@@ -68,12 +68,22 @@ class Asker:
         self._flights = Flights(scope, run, self._purse)
         self._faults: dict[Request[Any], Fault] = {}
         self._reported: set[str] = set()
+        self._is_optional = False
         self._users = 0
         self._patience = self._options.batch_wait if self._options.batch else 0.0
 
     def limit(self, tier: Tier) -> int:
         """The characters that fit in a request's `system` and `prompt` together."""
         return prices.prompt_limit(self._options, tier)
+
+    @contextmanager
+    def optional(self) -> Iterator[None]:
+        """A request that fails in this block is listed, and leaves the night finished."""
+        self._is_optional = True
+        try:
+            yield
+        finally:
+            self._is_optional = False
 
     @contextmanager
     def keeping_back(self, dollars: float) -> Iterator[None]:
@@ -123,6 +133,9 @@ class Asker:
 
     def _report(self, label: str, fault: Fault) -> None:
         if fault is DRY_RUN or fault.message in self._reported:
+            return
+        if self._is_optional and fault is not WAITING:
+            self._tally.problem(label, fault.message + fault.detail)
             return
         self._reported.add(fault.message)
         self._tally.causes.add(fault.reason.value)
