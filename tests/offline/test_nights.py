@@ -225,3 +225,10 @@ def test_a_case_of_a_bound_does_not_contradict_it(scope):
     write_note(scope, "reviews", "A small bug fix (< 40 lines) needs no review.")
     write_session(scope, "a", user("skip the review, it is a small 3 line bug fix"))
     assert doubts(scope) == []
+
+
+def test_a_plain_correction_of_one_service_doubts_no_other(scope):
+    write_note(scope, "staging", PORT)
+    write_note(scope, "mailer", "The mail relay listens on port 2525.")
+    write_session(scope, "a", user("The mail relay now listens on port 2626, not 2525."))
+    assert [change.notes for change in doubts(scope)] == [("mailer.md",)]

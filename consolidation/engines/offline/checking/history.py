@@ -101,6 +101,13 @@ class SessionReader:
             elif worded := _worded(history, event) or _mentioned(history, event):
                 found[history] = worded
         edited = [h for h, one in found.items() if one.text not in (None, h.claim.text, h.text)]
+        if edited:  # The turn is accounted for. It doubts only those whose value it names too.
+            said = values_in(turn)
+            found = {
+                h: one
+                for h, one in found.items()
+                if one.text is not None or any(a.equals(b) for a in values_in(h.text) for b in said)
+            }
         for history in edited:
             if _is_qualified(session, place) or _is_ambiguous(history, edited, turn):
                 found[history] = replace(found[history], text=None)
