@@ -232,3 +232,11 @@ def test_a_nights_correction_becomes_a_patch_for_any_worktree(
 def test_a_commit_is_not_taken_for_staged_work_by_its_subject(stale, repo, dream):
     repo.git("commit", "-q", "--amend", "-m", "Staged changes")
     assert dream("check", "--base", "HEAD").status == 0
+
+
+def test_what_happened_on_a_day_stays_true(repo, dream, monkeypatch):
+    told = "- On 2026-01-12 a run of `tools/purge.py` emptied the queue.\n"
+    repo.commit({"AGENTS.md": told, "tools/purge.py": "x = 1\n"})
+    repo.move("tools/purge.py", "bin/purge.py")
+    monkeypatch.chdir(repo.folder)
+    assert dream("check").status == 0

@@ -210,3 +210,12 @@ def test_the_link_to_the_wiki_counts_towards_the_budget(scope):
     budget = estimate_tokens(lines) + 2
     run(scope.with_options(budget=budget))
     assert estimate_tokens((scope.memory / "MEMORY.md").read_text()) <= budget
+
+
+def test_a_line_that_names_the_list_does_not_come_back_the_next_night(scope):
+    shelves = [f"- Shelf {number} holds the spare cables.\n" for number in range(10, 50)]
+    shelves.insert(1, "- `MEMORY.md` is kept in the repository.\n")
+    liked = "## User Preferences\n\n- The user prefers short answers.\n"
+    (scope.memory / "MEMORY.md").write_text(f"## Store\n\n{''.join(shelves)}\n{liked}")
+    assert run(scope, budget=100).changes
+    assert run(scope, budget=100).changes == []

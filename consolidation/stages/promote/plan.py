@@ -251,6 +251,9 @@ class Plan:
             if entry and entry.target in offers.notes_in
             else survey.reach.named(text, sheet.path)
         )
+        # A line that names the list itself must not rank otherwise once it has moved.
+        lists = (self.index.path, self.memory.layout.overflow)
+        paths = [path for path in paths if path not in lists]
         ranked = list(filter(None, (offers.behind(path, hook) for path in paths)))
         prose = offers.notes_in.get(sheet.path, [])
         first, last = (

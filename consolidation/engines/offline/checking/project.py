@@ -104,7 +104,8 @@ class _ClaimCheck:
         has_both = bool(fault.now) and bool(whole_word(fault.now).search(f"{before} {after}"))
         is_denied = cues.NEGATION.search(re.split(r"[,;] ", before)[-1])
         is_unreal = cues.NOT_CURRENT.search(prose) or cues.EXAMPLE.search(before)
-        return not (has_both or is_denied or is_unreal)
+        is_event = self.claim.text.startswith("On ") and dates_in(self.claim.text[:25])
+        return not (has_both or is_denied or is_unreal or is_event)
 
     def _tempered(self, fault: Fault) -> Fault:
         """A claim that is dated, or was written after the change, may be telling its story."""
