@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 _LINK = re.compile(
@@ -44,6 +45,7 @@ def links(text: str, path: str) -> Iterator[Link]:
             yield Link(*link.span(), link["title"], target, link.span("path"), False)
 
 
+@lru_cache(maxsize=20_000)
 def address(target: str, source: str, root: str = "/") -> str:
     """How the file `source` links to `target`. Give `root` if either lies outside the folder."""
     if "/" not in source and _PLAIN_NAME.fullmatch(target):

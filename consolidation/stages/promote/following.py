@@ -37,7 +37,7 @@ def wiki_link(scope: Scope, memory: Memory, has_wiki: bool) -> list[Edit]:
         return []
     line, budget = wiki_line(memory), Budget(memory, scope.options)
     texts = {piece: piece.text for piece in sheet.pieces if has_wiki or piece.text != line}
-    is_linked = any(link.target == index_path(memory) for link in links(budget.text, sheet.path))
+    is_linked = index_path(memory) in {link.target for link in links(budget.text, sheet.path)}
     if has_wiki and not is_linked:
         texts[sheet.new_piece(line, None)] = line
         if not budget.size(sheet.listing(texts)).within(budget.limit):

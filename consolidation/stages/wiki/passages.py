@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache, partial
 from itertools import groupby
 from pathlib import PurePosixPath
 
@@ -45,12 +45,18 @@ class LoadedSection:
     text: str
 
 
+@lru_cache(maxsize=20_000)
+def _masked(secrets: tuple[str, ...], text: str) -> str:
+    """Kept between libraries, since each decision renders a page from two of them."""
+    return redact(readable(text), secrets)
+
+
 class Library:
     """Reads only each note's own file, so that a change to the list's links changes no page."""
 
     def __init__(self, memory: Memory, secrets: Sequence[str]) -> None:
         self.memory, self.secrets = memory, secrets
-        self.mask = cache(lambda text: redact(readable(text), secrets))
+        self.mask = partial(_masked, tuple(secrets))
         self._lines = cache(lambda path: self.mask(memory.documents[path].text).split("\n"))
 
     def is_loaded(self, path: str) -> bool:
