@@ -3,7 +3,7 @@
     python benchmarks/inbox.py [--changes N ...] [--scopes N]
 
 Each change corrects a note of its own and quotes a stored conversation. A wiki and a list are
-pending too, so an accept includes rendering them anew. Times are medians over HTTP on loopback,
+pending too, so an accept includes amending them. Times are medians over HTTP on loopback,
 and CPU time counts both the server and the client.
 """
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 
+import re2
+
 from consolidation.language import digest
 
 _INSTALLED = (
@@ -17,7 +19,8 @@ _INSTALLED_PATH = re.compile(
 )
 _COPIED_PATH = re.compile(rf"(?:^|/)(?:{_COPIED})(?:/|$)", re.I)
 _MATCH_LINE = re.compile(r"^([^\s:/]{0,255}/[^\s:]{1,1000}?)(?::|-\d+-).*\n?", re.M)
-_HINT = re.compile(rf"(?:{_INSTALLED}|{_COPIED})/", re.I)
+_HINT = re2.compile(rf"(?i)(?:{_INSTALLED}|{_COPIED})/".encode())
+"""Every result is searched for it, which RE2 does many times faster."""
 
 _FETCHES = re.compile(
     r"(?:(?:curl|wget|lynx|w3m|httpie|Invoke-WebRequest|Invoke-RestMethod)\s"
@@ -102,7 +105,7 @@ def downloads(command: str, cwd: str, *, external: bool) -> Iterator[str]:
 
 def split_matches(output: str, cwd: str) -> tuple[str, str]:
     """A search's output without the lines that it found in third parties' files, and those."""
-    if not _HINT.search(output):
+    if not _HINT.search(output.encode(errors="replace")):
         return output, ""
     found = []
 
