@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 
 from tests.support.model_server import ModelServer
+from tests.support.repository import Repo
 from tests.support.scripted_model import ScriptedModel, finding
 from tests.support.transcripts import claude, save, turn
 
 ROOT = Path(__file__).parents[2]
-FIRST, OWN_AGENT, WITH_CLAUDE = re.findall(
+FIRST, CHECK, OWN_AGENT, WITH_CLAUDE = re.findall(
     r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL
 )
 SAID = "Staging now listens on port 9090, not 8081."
@@ -38,6 +39,13 @@ def test_ci_runs_the_demo_and_test_commands():
     script = (ROOT / ".ci" / "run").read_text().splitlines()
     demo, tests = FIRST.splitlines()
     assert tests in script and any(line.startswith(demo) for line in script)
+
+
+def test_check_needs_no_set_up(dream, tmp_path, monkeypatch):
+    Repo(tmp_path / "shop").commit({"AGENTS.md": "- Fees are in `fees.py`.\n", "fees.py": "x = 1"})
+    monkeypatch.chdir(tmp_path / "shop")
+    (done,) = follow(dream, CHECK)
+    assert "1 claim in 1 file: 0 proved wrong." in done.out
 
 
 def test_three_commands_correct_the_user_s_own_notes(dream, index, monkeypatch):
