@@ -63,7 +63,13 @@ def compare_on(asked: QuestionSet, options: Options, budget: int) -> SetOutcome:
         report = night.run(scope)
         if report.unfinished:
             problems = tuple(report.problems)
-            return SetOutcome(asked.id, (), True, problems, tuple(report.notices), report.usage)
+            return SetOutcome(
+                asked.id,
+                unfinished=True,
+                problems=problems,
+                notices=tuple(report.notices),
+                usage=report.usage,
+            )
         texts["consolidated"] = given(scope, "notes")
         texts["wiki"] = given(scope, "notes", "wiki")
         texts["context"] = given(scope, "notes", "wiki", "transcripts")

@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from statistics import mean
 from typing import Any
 
 from consolidation.evaluation.questions import Fact, Question
+from consolidation.evaluation.results import Attempt, Totals
 from consolidation.language import estimate_tokens, normal, phrase_pattern
-from consolidation.store.usage import Usage
-from consolidation.tally import Problem
 
 ARMS = {
     "none": "no memory",
@@ -88,19 +87,14 @@ def _figures(shown: list[Shown]) -> ArmFigures:
 
 
 @dataclass(frozen=True)
-class SetOutcome:
+class SetOutcome(Attempt):
     """One question set. If its night or its grading did not finish, nothing of it is counted."""
 
-    scenario: str
     shown: tuple[Shown, ...] = ()
-    unfinished: bool = False
-    problems: tuple[Problem, ...] = ()
-    notices: tuple[str, ...] = ()
-    usage: Usage = field(default_factory=Usage)
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Totals):
     """Every arm on some question sets, at one budget."""
 
     engine: str
@@ -115,15 +109,6 @@ class Comparison:
     def questions(self) -> int:
         """How many were scored."""
         return sum(len(outcome.shown) for outcome in self.outcomes) // len(ARMS)
-
-    @property
-    def unfinished(self) -> list[str]:
-        """The sets that the figures leave out."""
-        return [outcome.scenario for outcome in self.outcomes if outcome.unfinished]
-
-    @property
-    def usage(self) -> Usage:
-        return sum((outcome.usage for outcome in self.outcomes), Usage())
 
     def as_json(self) -> dict[str, Any]:
         return {

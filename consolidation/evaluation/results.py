@@ -1,6 +1,7 @@
 """What an evaluation found, scenario by scenario and in all."""
 
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, asdict, dataclass, field
 from typing import Any
 
 from consolidation.evaluation.scoring import Figure, Mark, add_up
@@ -9,15 +10,38 @@ from consolidation.tally import Problem
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """One scenario's night. An unfinished night has no marks, but what it spent counts."""
+class Attempt:
+    """How the work on one scenario or question set went, whatever is scored of it."""
 
     scenario: str
-    marks: tuple[Mark, ...] = ()
+    _: KW_ONLY
     unfinished: bool = False
     problems: tuple[Problem, ...] = ()
     notices: tuple[str, ...] = ()
     usage: Usage = field(default_factory=Usage)
+
+
+class Totals:
+    """What the attempts of one evaluation come to."""
+
+    outcomes: Sequence[Attempt]
+
+    @property
+    def unfinished(self) -> list[str]:
+        """The scenarios that the figures leave out."""
+        return [outcome.scenario for outcome in self.outcomes if outcome.unfinished]
+
+    @property
+    def usage(self) -> Usage:
+        """Calls, tokens and dollars over all nights."""
+        return sum((outcome.usage for outcome in self.outcomes), Usage())
+
+
+@dataclass(frozen=True)
+class Outcome(Attempt):
+    """One scenario's night. An unfinished night has no marks, but what it spent counts."""
+
+    marks: tuple[Mark, ...] = ()
 
     @property
     def misses(self) -> list[Mark]:
@@ -40,7 +64,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Totals):
     """One engine's nights on a list of scenarios."""
 
     engine: str
@@ -50,16 +74,6 @@ class Evaluation:
     def figures(self) -> dict[str, Figure]:
         """The figures over the nights that finished."""
         return add_up(mark for outcome in self.outcomes for mark in outcome.marks)
-
-    @property
-    def unfinished(self) -> list[str]:
-        """The scenarios that the figures leave out."""
-        return [outcome.scenario for outcome in self.outcomes if outcome.unfinished]
-
-    @property
-    def usage(self) -> Usage:
-        """Calls, tokens and dollars over all nights."""
-        return sum((outcome.usage for outcome in self.outcomes), Usage())
 
     def as_json(self) -> dict[str, Any]:
         return {
