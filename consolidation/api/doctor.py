@@ -43,7 +43,7 @@ def doctor(scope: Scope, *, ask: bool = False) -> list[Check]:
     return [
         *_memory(scope),
         _transcripts(scope),
-        *((*_unread(scope), *_tools(scope)) if store.state == "ok" else ()),
+        *(_ingested(scope) if store.state == "ok" else ()),
         *(Check("scope", "warning", f"{p.path}: {p.message}") for p in open_problems(scope)),
         store,
         *_privacy(scope),
@@ -100,21 +100,16 @@ def _transcripts(scope: Scope) -> Check:
     return Check("transcripts", "ok", f"{counted(count, 'file')}.")
 
 
-def _unread(scope: Scope) -> list[Check]:
+def _ingested(scope: Scope) -> Iterator[Check]:
+    """What could not be read of the transcripts, and the tools that are no evidence."""
     if not database_path(scope).exists():
-        return []
+        return
     with open_store(scope) as db:
-        problems = unread.problems(db)
-    return [Check("transcripts", "warning", f"{p.path}: {p.message}") for p in problems]
-
-
-def _tools(scope: Scope) -> Iterator[Check]:
-    if database_path(scope).exists():
-        with open_store(scope) as db:
-            names = ", ".join(external_tools(db)[:8])
-        if names:
-            remedy = "If one only observes your own systems, name it in `trusted_tools`."
-            yield Check("tools", "ok", f"No result of these can change a note: {names}. {remedy}")
+        problems, names = unread.problems(db), ", ".join(external_tools(db)[:8])
+    yield from (Check("transcripts", "warning", f"{p.path}: {p.message}") for p in problems)
+    if names:
+        remedy = "If one only observes your own systems, name it in `trusted_tools`."
+        yield Check("tools", "ok", f"No result of these can change a note: {names}. {remedy}")
 
 
 def _absent_store(scope: Scope) -> Check:
