@@ -9,7 +9,7 @@ from consolidation.api.discovery import discover
 from consolidation.api.forget_forms import erase_from_forms
 from consolidation.api.forget_journal import Forgetting
 from consolidation.api.forget_plan import plan_forgetting
-from consolidation.api.night import night_lock
+from consolidation.api.locks import night_lock
 from consolidation.api.recording import recording_lock
 from consolidation.changes import proposals, tables, writer
 from consolidation.changes.model import PERSON, Draft, Edit, Kind, Status

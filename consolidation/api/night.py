@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from filelock import FileLock, Timeout
-
 from consolidation.api import quiet
 from consolidation.api.discovery import discover
+from consolidation.api.locks import night_lock
 from consolidation.api.report import Report
-from consolidation.errors import BusyError, UsageError
+from consolidation.errors import UsageError
 from consolidation.focus import STAGES, Focus, new_run_id
 from consolidation.garbage import rare_collections
 from consolidation.scope import Scope
@@ -65,22 +64,6 @@ class Night:
     def fail(self) -> None:
         if self._shift:
             self._shift.fail()
-
-
-@contextmanager
-def night_lock(scope: Scope, wait: float = 0) -> Iterator[None]:
-    """Keeps out a second night. The system frees it when its holder dies."""
-    lock = FileLock(scope.make_state() / "night.lock", mode=0o600)
-    try:
-        lock.acquire(timeout=wait)
-    except Timeout:
-        raise BusyError(
-            f"A night is already running on {scope.label}. Try again when it has finished."
-        ) from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from anthropic.lib.tools import ToolError
 
 import consolidation
 from consolidation import MemoryTool
-from consolidation.api.night import night_lock
+from consolidation.api.locks import night_lock
 from tests.support.files import snapshot
 
 KEY = "sk-ant-api03-" + "a1B2" * 12

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import consolidation
-from consolidation.api.night import night_lock
+from consolidation.api.locks import night_lock
 from consolidation.changes import disk
 from consolidation.errors import BusyError
 from tests.support.files import snapshot
