@@ -23,9 +23,6 @@ from pathlib import Path
 from unittest.mock import patch
 
 from consolidation.api import night
-from consolidation.engines.transports.command import Command
-from consolidation.engines.transports.replies import read_answer
-from consolidation.engines.transports.request import Call, Fault, Reason, Reply
 from consolidation.evaluation.layout import (
     read_memory,
     write_checkout,
@@ -36,11 +33,14 @@ from consolidation.evaluation.loading import load_scenarios
 from consolidation.evaluation.scenario import Scenario, ToolTurn, UserTurn, WrongNote
 from consolidation.evaluation.scoring import Mark, add_up, judge
 from consolidation.focus import Focus
-from consolidation.language import digest, terms
+from consolidation.llm.command import Command
+from consolidation.llm.replies import read_answer
+from consolidation.llm.request import Call, Fault, Reason, Reply
 from consolidation.options import Options
 from consolidation.prompts.check import CheckAnswer
 from consolidation.prompts.questions import as_data
 from consolidation.scope import Scope
+from consolidation.text.words import digest, terms
 
 STAGES = ("ingest", "learn", "check", "merge", "repair")
 """Pages and the injected list add no fact, so they are not scored and cost no round."""
@@ -94,7 +94,7 @@ def run(scenario: Scenario, folder: Path | None) -> Night:
     exchange = Exchange(folder)
     with (
         tempfile.TemporaryDirectory() as scratch,
-        patch("consolidation.engines.transports.asker.transport_for", lambda _: exchange),
+        patch("consolidation.llm.client.transport_for", lambda _: exchange),
     ):
         memory, transcripts = Path(scratch, "memory"), Path(scratch, "transcripts")
         write_memory(scenario, memory)

@@ -21,10 +21,10 @@ from benchmarks.blind import Exchange, write_requests
 from consolidation.api import night
 from consolidation.api.export import export
 from consolidation.config import load_config
-from consolidation.engines.transports import prices
-from consolidation.engines.transports.price_list import listed_price
-from consolidation.engines.transports.request import Call, Reply
 from consolidation.focus import Focus
+from consolidation.llm import prices
+from consolidation.llm.price_list import listed_price
+from consolidation.llm.request import Call, Reply
 
 THINKING = {"learn": 300, "judge": 1000}
 """Tokens that are added to each answer, since a model's thinking is paid for and not seen."""
@@ -59,7 +59,7 @@ def run(case: Path, folder: Path, keep: bool) -> dict[str, str]:
     shutil.copytree(before, tonight)
     scope, exchange = replace(scope, home=tonight), PricedExchange(folder)
     with (
-        patch("consolidation.engines.transports.asker.transport_for", lambda _: exchange),
+        patch("consolidation.llm.client.transport_for", lambda _: exchange),
         night.begin(scope) as running,
     ):
         for stage in running.stages:

@@ -26,11 +26,11 @@ from consolidation.config import load_config
 from consolidation.focus import Focus
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
-from consolidation.stages import corrections
+from consolidation.stages.check import corrections
 from consolidation.store.database import database_path, open_store
 from consolidation.store.events import events_after
 from consolidation.transcripts.events import Source
-from consolidation.verify.rulings import Ruling
+from consolidation.verify.verdicts import VerifiedFinding
 from consolidation.web.server import ReviewServer
 
 ROUNDS = 9
@@ -63,7 +63,9 @@ def scope_with_changes(folder: Path, count: int) -> tuple[Scope, list[Change]]:
             position=event.position,
         )
         new = f"Service s{n} listens on port {30_000 + n}."
-        ruling = Ruling(note.claims[0], Verdict.OUTDATED, "It moved.", (quote,), new, event.time)
+        ruling = VerifiedFinding(
+            note.claims[0], Verdict.OUTDATED, "It moved.", (quote,), new, event.time
+        )
         drafts += corrections.drafts(memory, [ruling])
     return scope, proposals.propose(scope, "benchmark", "offline", drafts)
 

@@ -30,7 +30,9 @@ class Run:
 def run(command: list[str], state: Path) -> Run:
     state.mkdir(exist_ok=True)
     places = {"HOME": state, "DREAM_HOME": state, "CLAUDE_CODE_LOG_CACHE_PATH": state / "cache.db"}
-    environment = {k: v for k, v in os.environ.items() if k == "PATH" or k.startswith("HF_")}
+    environment = {
+        k: v for k, v in os.environ.items() if k.startswith(("PATH", "PYTHONPATH", "HF_"))
+    }
     environment |= {k: str(v) for k, v in places.items()}
     measured = [sys.executable, "-c", MEASURE, *command]
     return Run(*json.loads(subprocess.check_output(measured, env=environment, cwd=state)))

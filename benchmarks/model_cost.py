@@ -19,9 +19,9 @@ from consolidation.api import night
 from consolidation.evaluation.layout import write_memory, write_transcripts
 from consolidation.evaluation.loading import load_scenarios
 from consolidation.evaluation.scenario import ToolTurn
-from consolidation.language import terms
 from consolidation.options import Options
 from consolidation.scope import Scope
+from consolidation.text.words import terms
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.support.model_server import Asked, ModelServer

@@ -151,7 +151,7 @@ def main() -> None:
             ungraded = tuple(q.model_copy(update={"answer": None}) for q in asked.questions)
             asked = asked.model_copy(update={"questions": ungraded})
         exchange = Exchange(args.blind)
-        with patch("consolidation.engines.transports.asker.transport_for", return_value=exchange):
+        with patch("consolidation.llm.client.transport_for", return_value=exchange):
             outcome = compare_on(asked, options, args.budget)
         # A later stage's requests depend on the answers that an earlier one is waiting for.
         stage = next(iter(exchange.unanswered), "").partition("-")[0]

@@ -7,8 +7,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from consolidation.agent.memory_tool import MemoryTool as MemoryTool
-    from consolidation.agent.recorder import Recorder as Recorder
     from consolidation.api.about import about as about
     from consolidation.api.check.run import check as check
     from consolidation.api.context import context as context
@@ -22,10 +20,12 @@ if TYPE_CHECKING:
     from consolidation.api.listing import pin as pin
     from consolidation.api.listing import prune as prune
     from consolidation.api.listing import unpin as unpin
+    from consolidation.api.memory_tool import MemoryTool as MemoryTool
     from consolidation.api.night import run as run
     from consolidation.api.notes import as_of as as_of
     from consolidation.api.notes import notes as notes
     from consolidation.api.notes import why as why
+    from consolidation.api.recorder import Recorder as Recorder
     from consolidation.api.review import apply as apply
     from consolidation.api.review import apply_all as apply_all
     from consolidation.api.review import inbox as inbox

@@ -16,7 +16,7 @@ from consolidation.discovered import recall
 from consolidation.errors import UsageError
 from consolidation.options import Options, Table
 from consolidation.scope import Scope, describe, mirrored_owners
-from consolidation.table.settings import NotesTable, OwnedRows, path_name
+from consolidation.table_settings import NotesTable, OwnedRows, path_name
 from consolidation.workplaces import in_main_checkout
 
 FILE_NAME = "dream.toml"
@@ -200,13 +200,15 @@ class Config:
             yield from self._folders(table.memory, wildcard)
 
     def _rows(self, table: NotesTable, owner: str = "") -> OwnedRows:
-        from consolidation.table.connection import located  # Only a table pays for SQLAlchemy.
+        from consolidation.memory.table.connection import (
+            located,  # Only a table pays for SQLAlchemy.
+        )
 
         return replace(located(table, self._folder), owner=owner)
 
     def _owners(self, table: NotesTable) -> list[str]:
-        from consolidation.table.connection import TableError
-        from consolidation.table.rows import owners
+        from consolidation.memory.table.connection import TableError
+        from consolidation.memory.table.rows import owners
 
         found = set(mirrored_owners(rows := self._rows(table)))
         try:

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from consolidation.errors import UsageError
 from consolidation.options import Options
-from consolidation.table.settings import OwnedRows
+from consolidation.table_settings import OwnedRows
 
 _OWNER = "owner.json"
 

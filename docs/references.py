@@ -12,7 +12,7 @@ import consolidation
 from consolidation.cli import app
 from consolidation.config import Schedule, ScopeTable
 from consolidation.options import Options, Policy
-from consolidation.table.settings import NotesTable
+from consolidation.table_settings import NotesTable
 
 MARK = "<!-- generated -->\n"
 _SHARED = {"--memory", "--scope", "--json", "--help"}

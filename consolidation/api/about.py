@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from consolidation.api.passages import masked
-from consolidation.engines.protocol import Triple
 from consolidation.errors import UsageError
-from consolidation.language import FRAMING, STOP_WORDS, phrase_pattern, stem, words
 from consolidation.memory import Memory, load_memory
+from consolidation.memory.things import Thing, ThingKind, key_of, things_in, things_in_each
 from consolidation.scope import Scope
 from consolidation.stages.facts.timeline import Fact, FactStatus, facts
 from consolidation.store.database import open_store
-from consolidation.things import Thing, ThingKind, key_of, things_in, things_in_each
+from consolidation.text.words import FRAMING, STOP_WORDS, phrase_pattern, stem, words
+from consolidation.verify.findings import Triple
 
 MOST_RELATED = 12
 LONGEST_SUBJECT = 4

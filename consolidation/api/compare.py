@@ -9,13 +9,13 @@ from consolidation.api.context_turns import OVERTAKEN
 from consolidation.api.evaluate import laid_out, night_options
 from consolidation.api.ingest import ingest
 from consolidation.api.search import Layer
-from consolidation.engines.desk import Desk
 from consolidation.errors import UsageError
 from consolidation.evaluation.arms import ARMS, Comparison, SetOutcome, count
 from consolidation.evaluation.grading import graded
 from consolidation.evaluation.loading import load_question_sets
 from consolidation.evaluation.questions import QuestionSet
 from consolidation.focus import new_run_id
+from consolidation.night_context import NightContext
 from consolidation.options import Options
 from consolidation.scope import Scope
 from consolidation.store.database import open_store
@@ -81,7 +81,7 @@ def compare_on(asked: QuestionSet, options: Options, budget: int) -> SetOutcome:
         if options.engine != "offline":
             left = scope.with_options(max_cost=max(0.0, options.max_cost - report.usage.cost))
             every = [text for arm in ARMS for text in texts[arm]]
-            shown = graded(Desk(left, new_run_id(), tally), shown, every)
+            shown = graded(NightContext(left, new_run_id(), tally), shown, every)
         with open_store(scope) as db:
             usage = sum(usage_by_run(db).values(), Usage())
     return SetOutcome(

@@ -11,7 +11,6 @@ from consolidation.api.search import Layer, search_many
 from consolidation.changes.edits import lines_of
 from consolidation.changes.model import Kind, Status
 from consolidation.errors import UsageError
-from consolidation.language import estimate_tokens, normal
 from consolidation.memory import Memory, load_memory
 from consolidation.memory.encoding import readable
 from consolidation.memory.notes import Note
@@ -21,6 +20,7 @@ from consolidation.stages.wiki.files import unsealed
 from consolidation.store import changes as table
 from consolidation.store.database import open_store
 from consolidation.tally import Tally
+from consolidation.text.words import estimate_tokens, normal
 from consolidation.transcripts.redaction import redact
 
 _LIST_SHARE, _SHORT_LIST = 0.1, 200

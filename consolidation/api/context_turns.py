@@ -12,7 +12,6 @@ from filelock import FileLock, Timeout
 from consolidation.api.ingest import ingest
 from consolidation.changes import log
 from consolidation.changes.model import CORRECTIONS, Status
-from consolidation.language import normal
 from consolidation.memory import Memory
 from consolidation.memory.encoding import readable
 from consolidation.scope import Scope
@@ -22,6 +21,7 @@ from consolidation.search.overtaken import Correction, Corrections
 from consolidation.store.database import Database, open_store
 from consolidation.store.events import clock
 from consolidation.tally import Tally
+from consolidation.text.words import normal
 from consolidation.transcripts.events import Event, EventKind, Source
 from consolidation.transcripts.redaction import redact
 

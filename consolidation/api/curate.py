@@ -20,14 +20,14 @@ from consolidation.changes import edits, log, proposals
 from consolidation.changes.model import PERSON, Change, Draft, Edit, Kind, Revision, Status, Verdict
 from consolidation.errors import ConflictError, UsageError
 from consolidation.focus import new_run_id
-from consolidation.language import digest, smallest_edit
 from consolidation.memory import Memory, load_memory
 from consolidation.memory.notes import Claim, Note, Part
 from consolidation.scope import Scope
-from consolidation.stages import corrections
-from consolidation.stages.copies import summary_after, with_bodies, with_copies, wording
+from consolidation.stages.check import corrections
+from consolidation.stages.check.copies import summary_after, with_bodies, with_copies, wording
 from consolidation.store.database import open_store
-from consolidation.verify.rulings import Ruling
+from consolidation.text.words import digest, smallest_edit
+from consolidation.verify.verdicts import VerifiedFinding
 
 _MARKERS = re.compile(r"(?:[ \t>]*(?:[-*+]|\d{1,9}[.)])(?=\s))*[ \t>]*")
 
@@ -180,11 +180,13 @@ def _recorrected(
     return corrections.draft(memory, fixes, worded.settled())
 
 
-def _ruling(scope: Scope, memory: Memory, change: Change, revision: Revision, text: str) -> Ruling:
+def _ruling(
+    scope: Scope, memory: Memory, change: Change, revision: Revision, text: str
+) -> VerifiedFinding:
     claim = memory.claims.get(revision.claim)
     if claim is None:
         raise ConflictError(f"{revision.path} has changed since {change.id} was proposed.")
-    return Ruling(
+    return VerifiedFinding(
         claim=claim,
         verdict=Verdict.OUTDATED if revision.verdict is Verdict.DISPUTED else revision.verdict,
         reason=change.reason,

@@ -9,8 +9,10 @@ def discover(scope: Scope) -> Scope:
     """The scope with what its project has now. Commands that do not search reuse the result."""
     if not scope.discovers or not scope.config:
         return scope
-    from consolidation.hosts.discovery import search  # Only such a scope pays for the readers.
-    from consolidation.hosts.sightings import sightings
+    from consolidation.memory.hosts.discovery import (
+        search,  # Only such a scope pays for the readers.
+    )
+    from consolidation.memory.hosts.sightings import sightings
 
     found = search(scope, load_config(scope.config), sightings())
     keep(scope, found)

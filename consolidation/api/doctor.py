@@ -9,9 +9,9 @@ from typing import Literal
 from consolidation.api.scopes import orphaned_stores
 from consolidation.api.status import open_problems
 from consolidation.changes.disk import is_writable
-from consolidation.engines.transports.health import check_engine
-from consolidation.engines.transports.request import Fault
 from consolidation.errors import DreamError, NewerStoreError, StoreError
+from consolidation.llm.health import check_engine
+from consolidation.llm.request import Fault
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
 from consolidation.search import keywords, model

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from consolidation.engines.desk import Desk
 from consolidation.engines.model import forecast
 from consolidation.errors import DreamError
+from consolidation.night_context import NightContext
 from consolidation.scope import Scope
 from consolidation.stages.ingest import ingest
 from consolidation.tally import Progress, no_progress
@@ -29,11 +29,11 @@ def first_night_costs(
         with tempfile.TemporaryDirectory(prefix="dream-") as home, suppress(DreamError, OSError):
             files, scale = _sample(scope, SAMPLE_BYTES // len(scopes))
             trial = replace(scope.with_options(meaning=False), home=Path(home))
-            desk = Desk(trial, "")
-            ingest(replace(trial, transcripts=files), desk.tally)
+            context = NightContext(trial, "")
+            ingest(replace(trial, transcripts=files), context.tally)
             for number, settings in enumerate(engines):
                 options = trial.with_options(**settings).options
-                costs[number] += forecast.night(desk, options, scale).cost
+                costs[number] += forecast.night(context, options, scale).cost
     return costs
 
 

@@ -15,17 +15,17 @@ from consolidation.changes.edits import paths_of
 from consolidation.changes.model import AGENT, PERSON, Change, Kind, Status
 from consolidation.changes.plan import plan
 from consolidation.errors import UsageError
-from consolidation.language import digest, normal, words
 from consolidation.memory import Memory, load_memory
 from consolidation.memory.notes import Claim, Note, Part
 from consolidation.memory.parsing import parse
 from consolidation.scope import Scope
 from consolidation.stages import forgetting
-from consolidation.stages.standing import standings
+from consolidation.stages.note_status import standings
 from consolidation.store import erasing, events, forgotten, lessons
 from consolidation.store.bookmarks import file_stamps
 from consolidation.store.database import Database, open_store
 from consolidation.tally import Progress, no_progress
+from consolidation.text.words import digest, normal, words
 from consolidation.transcripts.discovery import transcript_files
 from consolidation.transcripts.erasure import TextFilter
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from consolidation.changes.citations import place_of
 from consolidation.changes.diff import marked_lines
 from consolidation.changes.model import Change, Evidence
-from consolidation.citations import place_of
 
 MOST_LINES = 30
 _SIGNS = {"file": "", "removed": "- ", "added": "+ "}

@@ -4,25 +4,26 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from consolidation.changes.model import PERSON, Change
-from consolidation.engines.desk import Desk
 from consolidation.engines.offline.engine import OfflineEngine
 from consolidation.errors import UsageError
 from consolidation.focus import new_run_id
-from consolidation.language import estimate_tokens
 from consolidation.memory import load_memory
 from consolidation.memory.encoding import readable
+from consolidation.night_context import NightContext
 from consolidation.scope import Scope
 from consolidation.stages.decisions import with_kept_budget
 from consolidation.stages.promote import pins, usage
 from consolidation.stages.promote.budget import Budget
 from consolidation.stages.promote.explanation import refused
+from consolidation.stages.promote.index_file import has_list
+from consolidation.stages.promote.inputs import PromoteInputs
 from consolidation.stages.promote.plan import Item, Plan
 from consolidation.stages.promote.prune import PRUNE_SLOT, retirements
 from consolidation.stages.promote.ranking import Ranking
-from consolidation.stages.promote.sheet import has_list
 from consolidation.stages.promote.stage import promote
-from consolidation.stages.promote.survey import Survey
+from consolidation.stages.proposing import propose
 from consolidation.store.database import open_store
+from consolidation.text.words import estimate_tokens
 from consolidation.transcripts.redaction import redact
 
 
@@ -78,11 +79,13 @@ def unpin(scope: Scope, note: str) -> Pinning:
 
 
 def _set_pinned(scope: Scope, name: str, wanted: bool) -> Pinning:
-    desk = Desk(with_kept_budget(scope), new_run_id(), author=PERSON)
-    notes = desk.memory.named(name)
+    context = NightContext(with_kept_budget(scope), new_run_id(), author=PERSON)
+    notes = context.memory.named(name)
     with open_store(scope) as db:
-        pins.set_pinned(db, desk.memory, notes, wanted)
-    return Pinning(tuple(note.id for note in notes), tuple(promote(desk, OfflineEngine(desk))))
+        pins.set_pinned(db, context.memory, notes, wanted)
+    return Pinning(
+        tuple(note.id for note in notes), tuple(promote(context, OfflineEngine(context)))
+    )
 
 
 def pinned(scope: Scope) -> set[str]:
@@ -115,7 +118,7 @@ def injected(scope: Scope, *, ranked: bool = True) -> Injected:
 
     entries, waiting = [], []
     if ranked and has_list(memory):
-        plan = Plan(Survey(scope, memory))
+        plan = Plan(PromoteInputs(scope, memory))
         items = sorted([*plan.items, *(item for item, _ in plan.barred)], key=lambda i: i.order)
         entries = [listed(item, item.rank.reason) for item in items if item.is_listed]
         waiting = [listed(i, f"due to be promoted; {i.rank.reason}") for i in plan.promoted]
@@ -136,9 +139,9 @@ def prune(scope: Scope, unused_days: int) -> list[Change]:
     """Propose to retire each note unused for so many days before the newest session."""
     if unused_days < 1:
         raise UsageError("--unused-days must be at least 1.")
-    desk = Desk(scope, new_run_id(), author=PERSON)
-    if not desk.memory.layout.writable:
+    context = NightContext(scope, new_run_id(), author=PERSON)
+    if not context.memory.layout.writable:
         raise UsageError(f"{scope.memory} is Codex's generated store, which is never edited.")
     with open_store(scope) as db:
-        ranking = Ranking(scope, db, desk.memory)
-    return desk.propose(retirements(ranking, unused_days), replacing=PRUNE_SLOT)
+        ranking = Ranking(scope, db, context.memory)
+    return propose(context, retirements(ranking, unused_days), replacing=PRUNE_SLOT)

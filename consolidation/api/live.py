@@ -10,7 +10,6 @@ from consolidation.changes import edits, proposals, writer
 from consolidation.changes.model import AGENT, Change, Draft, Edit, Kind, Status
 from consolidation.errors import ConflictError, UsageError
 from consolidation.focus import new_run_id
-from consolidation.language import digest, first_sentence, normal, words
 from consolidation.memory import load_memory
 from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
 from consolidation.memory.encoding import decode, readable
@@ -21,6 +20,7 @@ from consolidation.memory.notes import Document
 from consolidation.memory.parsing import parse
 from consolidation.scope import Scope
 from consolidation.tally import Tally
+from consolidation.text.words import digest, first_sentence, normal, words
 from consolidation.transcripts.redaction import MASK, redact
 
 _SECRET = "The text holds a secret, so nothing was saved. Say where it is kept instead."

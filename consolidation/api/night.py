@@ -10,7 +10,7 @@ from consolidation.api.locks import night_lock
 from consolidation.api.report import Report
 from consolidation.errors import UsageError
 from consolidation.focus import STAGES, Focus, new_run_id
-from consolidation.garbage import rare_collections
+from consolidation.gc_tuning import rare_collections
 from consolidation.scope import Scope
 from consolidation.tally import Progress, Tally, no_progress
 
@@ -44,7 +44,7 @@ class Night:
     @property
     def causes(self) -> frozenset[str]:
         """Why a model has left work so far, as values of `Reason`."""
-        return frozenset(self._shift.desk.tally.causes if self._shift else ())
+        return frozenset(self._shift.context.tally.causes if self._shift else ())
 
     def run_stage(self, stage: str) -> int:
         """Run one stage, apply what the options allow, and return how many changes it has."""

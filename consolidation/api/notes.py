@@ -12,14 +12,14 @@ from consolidation.api.passages import Passage, masked, summary_passage
 from consolidation.changes import log
 from consolidation.changes.model import PERSON, Change, Kind, Status, Verdict
 from consolidation.errors import UsageError
-from consolidation.language import normal
 from consolidation.memory import Memory, load_memory
 from consolidation.memory.notes import Note
 from consolidation.scope import Scope
-from consolidation.stages.corrections import summaries_of
-from consolidation.stages.standing import Standing, standings
+from consolidation.stages.check.corrections import summaries_of
+from consolidation.stages.note_status import NoteStatus, standings
 from consolidation.store.claims import Support
 from consolidation.store.database import open_store
+from consolidation.text.words import normal
 
 
 @dataclass(frozen=True)
@@ -154,7 +154,7 @@ def _views(scope: Scope, memory: Memory, chosen: Iterable[Note]) -> list[NoteVie
     return [_view(scope, memory, note, standing[note.id]) for note in chosen]
 
 
-def _view(scope: Scope, memory: Memory, note: Note, standing: Standing) -> NoteView:
+def _view(scope: Scope, memory: Memory, note: Note, standing: NoteStatus) -> NoteView:
     confirming = {(item.event, item.file, item.quote) for item in standing.support}
     grounds = {(item.event, item.file, item.quote): item for item in standing.grounds}
     support = [*(item for key, item in grounds.items() if key not in confirming), *standing.support]

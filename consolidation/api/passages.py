@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 from textwrap import shorten
 
 from consolidation.changes.model import Change, Edit, Kind, Revision
-from consolidation.language import terms
 from consolidation.memory.encoding import readable
 from consolidation.memory.notes import Claim, Document, Note, Part
 from consolidation.memory.parsing import parse
 from consolidation.scope import Scope
-from consolidation.stages.copies import substitutions, wording
-from consolidation.stages.corrections import part_of
+from consolidation.stages.check.copies import substitutions, wording
+from consolidation.stages.check.corrections import part_of
+from consolidation.text.words import terms
 from consolidation.transcripts.redaction import redact
 
 _SUMMARIES = {

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from consolidation.changes import log
 from consolidation.changes.model import CORRECTIONS
-from consolidation.language import normal
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
 from consolidation.store.database import database_path, open_store
+from consolidation.text.words import normal
 
 
 @dataclass(frozen=True)

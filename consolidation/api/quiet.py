@@ -8,11 +8,11 @@ from importlib.metadata import version as installed
 from pathlib import Path
 
 from consolidation.api.report import ClaimCounts, Report
-from consolidation.language import digest
 from consolidation.memory.files import fingerprint, version
 from consolidation.memory.folder import refresh_mirror
 from consolidation.scope import Scope
 from consolidation.tally import Problem, Tally
+from consolidation.text.words import digest
 from consolidation.transcripts.discovery import transcript_files
 
 

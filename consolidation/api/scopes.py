@@ -20,7 +20,7 @@ def create_scope(name: str, config: Config | None = None) -> Scope:
     """The scope `TABLE/NAME` of a pattern in dream.toml. Its folders are made if they are new."""
     scope, own = (config or load_config()).member(name)
     if scope.rows:
-        from consolidation.table.rows import read_rows
+        from consolidation.memory.table.rows import read_rows
 
         read_rows(scope.rows)  # The table may be missing, or unable to hold such an owner.
     for pattern, path in reversed(own.items()):  # The memory comes last: it makes it a scope.
@@ -37,7 +37,7 @@ def delete_scope(name: str, config: Config | None = None) -> None:
     has_store(scope)
     with moves.exclusively(scope.make_state()):
         if scope.rows:
-            from consolidation.table.rows import delete_rows
+            from consolidation.memory.table.rows import delete_rows
 
             delete_rows(scope.rows)
         for pattern, path in own.items():

@@ -9,7 +9,7 @@ from consolidation.api import pending
 from consolidation.errors import UsageError
 from consolidation.scope import Scope
 from consolidation.search.events import EventSearch
-from consolidation.search.shelf import Passage, Shelf
+from consolidation.search.note_search import NoteIndexSearch, Passage
 from consolidation.store import search as stored
 from consolidation.store.database import Database, database_path, open_store
 from consolidation.tally import Tally
@@ -97,7 +97,7 @@ def search_many(
 
     answers: list[list[Hit]] = [[] for _ in queries]
     if layers - {"transcripts"}:
-        shelved = Shelf(scope, tally).find_many(
+        shelved = NoteIndexSearch(scope, tally).find_many(
             queries, limit=limit, layers=layers, since=first, until=last
         )
         waiting = pending.corrections(scope)

@@ -16,11 +16,11 @@ from consolidation.api.discovery import discover
 from consolidation.config import FILE_NAME, Config, Settings, default_path, load_config
 from consolidation.discovered import as_written
 from consolidation.errors import UsageError
-from consolidation.hosts import config_file, offers
-from consolidation.hosts.config_file import LISTS, spelled
-from consolidation.hosts.discovery import search
-from consolidation.hosts.pairing import LeftOut, Project, pair
-from consolidation.hosts.sightings import host_folders, sightings
+from consolidation.memory.hosts import config_file, offers
+from consolidation.memory.hosts.config_file import LISTS, spelled
+from consolidation.memory.hosts.discovery import search
+from consolidation.memory.hosts.pairing import LeftOut, Project, pair
+from consolidation.memory.hosts.sightings import host_folders, sightings
 from consolidation.scope import Scope, dream_home
 
 __all__ = ["Finding", "Setup", "new_projects", "set_options", "set_up", "spelled"]

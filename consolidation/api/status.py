@@ -15,7 +15,7 @@ from consolidation.errors import DreamError
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
 from consolidation.stages.decisions import with_kept_budget
-from consolidation.stages.standing import standings
+from consolidation.stages.note_status import standings
 from consolidation.store import changes, events, runs, unread
 from consolidation.store.database import has_store, open_store
 from consolidation.store.runs import Run
@@ -96,7 +96,7 @@ def open_problems(scope: Scope) -> list[Problem]:
 
 def _was_worktree(scope: Scope, path: Path) -> bool:
     """After the main checkout, `dream init` lists only directories that may come and go."""
-    from consolidation.hosts import offers
+    from consolidation.memory.hosts import offers
 
     offered = offers.read(scope.config) if scope.config and path != scope.projects[0] else set()
     return offers.was_made(offered, filter(None, (scope.memory, scope.folder)), "projects", path)

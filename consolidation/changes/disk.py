@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from consolidation.changes.plan import Write, read
-from consolidation.language import digest
+from consolidation.text.words import digest
 
 
 def staged_copy(file: Path) -> Path:

@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from consolidation.changes.plan import Write
-from consolidation.language import terms
 from consolidation.memory.encoding import decode
 from consolidation.memory.layout import PAGE_MARK, Layout
 from consolidation.memory.links import links
+from consolidation.text.words import terms
 
 _WIKI_INDEX = re.compile(r"index(?:-\d+)?\.md")
 

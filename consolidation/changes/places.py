@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from consolidation.changes.model import Place
-from consolidation.language import digest, words
 from consolidation.memory.front_matter import read_front_matter
 from consolidation.memory.tokens import block_tokens
+from consolidation.text.words import digest, words
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")

@@ -11,13 +11,13 @@ from consolidation.changes.edits import paths_of
 from consolidation.changes.model import Change, Draft, Edit, Hold, Kind, Status
 from consolidation.changes.plan import plan, rehomed
 from consolidation.errors import ConflictError
-from consolidation.language import digest, literals, terms
 from consolidation.memory.encoding import readable
 from consolidation.memory.layout import Layout, layout_of
 from consolidation.scope import Scope
 from consolidation.store import changes as table
 from consolidation.store import claims
 from consolidation.store.database import Database, open_store, transaction
+from consolidation.text.words import digest, literals, terms
 from consolidation.transcripts.erasure import FORGOTTEN
 from consolidation.transcripts.redaction import redact
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from consolidation.changes import log
-from consolidation.language import digest
 from consolidation.memory.mirror import mirror_lock
 from consolidation.memory.row_links import DRAFT, write_whole
+from consolidation.memory.table.rows import Value, decoded, encoded
 from consolidation.scope import Scope
 from consolidation.store.database import open_store
-from consolidation.table.rows import Value, decoded, encoded
+from consolidation.text.words import digest
 from consolidation.transcripts import traces
 from consolidation.transcripts.erasure import TextFilter
 

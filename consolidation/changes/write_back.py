@@ -14,16 +14,16 @@ from consolidation.changes import saved_rows
 from consolidation.changes.model import Change, Status
 from consolidation.changes.plan import Write
 from consolidation.errors import ConflictError
-from consolidation.language import digest
 from consolidation.memory import mirror
 from consolidation.memory.layout import layout_of
 from consolidation.memory.row_files import is_row, row_date, row_text
 from consolidation.memory.row_links import Link, Links
+from consolidation.memory.table.connection import TableError, connect
+from consolidation.memory.table.inserting import WholeRows
+from consolidation.memory.table.rows import read_rows
 from consolidation.scope import Scope
-from consolidation.table.connection import TableError, connect
-from consolidation.table.inserting import WholeRows
-from consolidation.table.rows import read_rows
 from consolidation.tally import Tally
+from consolidation.text.words import digest
 
 
 @dataclass(frozen=True)

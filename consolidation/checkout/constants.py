@@ -12,7 +12,7 @@ from consolidation.checkout.files import Checkout, Excerpt
 from consolidation.checkout.names import MOST_VERSIONS
 from consolidation.checkout.repository import Commit
 from consolidation.checkout.roles import Role, role
-from consolidation.language import stem, terms
+from consolidation.text.words import stem, terms
 
 _DEFINITION = re2.compile(
     rb"(?m)^[ \t]*(?:(?:export|pub|public|private|static|final|readonly|const|let|var|val|int|long"

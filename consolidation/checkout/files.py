@@ -17,9 +17,9 @@ from consolidation.checkout.repository import (
     Repository,
     Version,
 )
-from consolidation.language import digest
 from consolidation.scope import Scope
 from consolidation.tally import Tally
+from consolidation.text.words import digest
 from consolidation.transcripts.erasure import FORGOTTEN, TextFilter
 from consolidation.transcripts.memory_paths import is_memory
 from consolidation.transcripts.redaction import redact

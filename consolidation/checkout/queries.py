@@ -10,7 +10,7 @@ from consolidation.checkout.lookups import Lookup, Result, Tool, look_up
 from consolidation.checkout.references import Kind, Reference
 from consolidation.checkout.resolution import Resolution, State
 from consolidation.checkout.resolver import Resolver
-from consolidation.language import digest, words
+from consolidation.text.words import digest, words
 
 Query = Reference | Lookup
 SHORTEST_PART = 6

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from consolidation.language import STOP_WORDS, tokens
+from consolidation.text.words import STOP_WORDS, tokens
 
 MOST_REFERENCES = 16
 """Of one claim."""

@@ -10,7 +10,7 @@ import typer
 from consolidation.cli.app import NIGHT, Json, app
 from consolidation.cli.output import complain, plain, print_json, say
 from consolidation.cli.run import BaseUrl, Command, Engine, MaxCost, Model
-from consolidation.garbage import collect_rarely
+from consolidation.gc_tuning import collect_rarely
 from consolidation.tally import counted
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from consolidation.cli.output import progress_bars, say
 
 if TYPE_CHECKING:
-    from consolidation.engines.transports.available import Available
+    from consolidation.llm.available import Available
 
 
 def offer_engines(path: Path) -> None:
@@ -14,7 +14,7 @@ def offer_engines(path: Path) -> None:
     from consolidation.api.first_night import first_night_costs
     from consolidation.api.setup import set_options, spelled
     from consolidation.config import load_config
-    from consolidation.engines.transports.available import available_engines
+    from consolidation.llm.available import available_engines
 
     config = load_config(path)
     scopes = [scope for scope in config.scopes if "engine" not in scope.options.model_fields_set]

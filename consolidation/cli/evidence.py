@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rich.text import Text
 
-from consolidation.citations import place_of
+from consolidation.changes.citations import place_of
 from consolidation.cli.output import plain
 from consolidation.tally import counted
 
@@ -34,7 +34,7 @@ def evidence_lines(
     quotes: Sequence["Evidence | Support"], old: str, new: str, whole_in: str
 ) -> Iterator[Text]:
     """Who said it, when and where, then the words. `whole_in` is a command that has the rest."""
-    from consolidation.language import terms
+    from consolidation.text.words import terms
 
     every = [
         _Line(index, number, text)
@@ -56,7 +56,7 @@ def evidence_lines(
 
 def _most_telling(lines: Sequence[_Line], changed: set[str], said: set[str]) -> list[_Line]:
     """Those with most of the words that change, then of the claim's, then the latest. Each once."""
-    from consolidation.language import terms
+    from consolidation.text.words import terms
 
     def bearing(line: _Line) -> tuple[int, int, int, int]:
         own = terms(line.text)
@@ -69,7 +69,7 @@ def _most_telling(lines: Sequence[_Line], changed: set[str], said: set[str]) -> 
 
 def _cut(text: str, wanted: set[str]) -> str:
     """Of a long line, the stretch with most of the wanted words, and a margin on each side."""
-    from consolidation.language import terms
+    from consolidation.text.words import terms
 
     if len(text) <= WIDEST:
         return text

@@ -49,7 +49,7 @@ def context(
 @app.command(rich_help_panel=LIVE)
 def mcp(memory: Memory = None, scope: ScopeName = None) -> None:
     """Serve the memory to an agent over MCP, on standard input and output."""
-    from consolidation.agent.mcp import mcp_server
+    from consolidation.api.mcp import mcp_server
 
     mcp_server(chosen_scope(memory, scope)).run()
 

@@ -22,7 +22,7 @@ from consolidation.cli.summary import print_summary
 from consolidation.cli.totals import print_totals
 from consolidation.errors import UsageError
 from consolidation.focus import STAGES, Focus
-from consolidation.garbage import collect_rarely
+from consolidation.gc_tuning import collect_rarely
 
 _MODEL, _PART = "Model engines", "Part of a night"
 

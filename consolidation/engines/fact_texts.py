@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from consolidation.language import digest, words
 from consolidation.memory import Memory
 from consolidation.memory.encoding import readable
 from consolidation.memory.notes import Claim
+from consolidation.text.words import digest, words
 from consolidation.transcripts.redaction import MASK, redact
 
 FEWEST_WORDS, LONGEST = 2, 500

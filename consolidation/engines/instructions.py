@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
-from consolidation.language import sentences
 from consolidation.scope import Scope
+from consolidation.text.words import sentences
 from consolidation.transcripts.redaction import redact
 
 NAMES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md")

@@ -6,33 +6,19 @@ nothing for work that it could not do, and that work is asked again the next nig
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
-from enum import StrEnum
 from typing import Literal, Protocol
 
-from consolidation.changes.model import Verdict
 from consolidation.checkout.lookups import Lookup
-from consolidation.checkout.queries import Query
 from consolidation.engines.subjects import Kind
 from consolidation.memory.notes import Claim, Note
 from consolidation.transcripts.events import Event, Session
-
-
-@dataclass(frozen=True)
-class Quote:
-    """Words that the engine says stand in the event with this id."""
-
-    event: int
-    text: str
-
-
-@dataclass(frozen=True)
-class CheckoutQuote:
-    """Lines that the engine says a query of the checkout gives."""
-
-    query: Query
-    text: str = ""
-    """Empty to cite the outcome: that nothing was found, or how much."""
+from consolidation.verify.findings import (
+    CheckoutQuote,
+    ClaimDate,
+    Finding,
+    Quote,
+    Triple,
+)
 
 
 @dataclass(frozen=True)
@@ -76,7 +62,7 @@ class Answered:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class LearnResult:
     """What a session held, up to the event id `seen`."""
 
     session: str
@@ -87,39 +73,15 @@ class Lesson:
     notes: tuple[NewNote, ...] = ()
 
 
-class Timed(Protocol):
-    @property
-    def time(self) -> datetime: ...
-
-
 @dataclass(frozen=True)
-class Dated:
-    """When a claim was made (rule 3)."""
-
-    time: datetime
-    firm: bool
-    """False if only an mtime is known. Then the latest evidence decides, whatever its time."""
-    since: datetime
-    """Earlier evidence is older than the claim: the start of the session that wrote it."""
-
-    @property
-    def is_reviewed(self) -> bool:
-        """Whether a change of ours, or a person's edit on review, wrote the claim."""
-        return self.since > self.time
-
-    def yields_to(self, said: Timed) -> bool:
-        return not self.firm or said.time >= self.since
-
-
-@dataclass(frozen=True)
-class Due:
+class NoteToCheck:
     """A note with claims to judge."""
 
     note: Note
     claims: tuple[Claim, ...]
     seen: int
     """They were judged against the events up to this id. 0 if any of them is new."""
-    dates: Mapping[str, Dated]
+    dates: Mapping[str, ClaimDate]
     """By claim key."""
     ties: tuple[str, ...] = ()
     """Sessions that bear on the note, by what learn read after `seen`."""
@@ -131,37 +93,6 @@ class Due:
     """What each claim's last verdict rested on."""
     rivals: tuple[Claim, ...] = ()
     """Claims of other notes that give another value for the same subject."""
-
-
-class Ground(StrEnum):
-    """What a finding rests on. All but `EVIDENCE` and `EXPIRED` can only raise a flag."""
-
-    EVIDENCE = "evidence"
-    EXPIRED = "expired"
-    """The claim's own end date has passed."""
-    PASSING = "passing"
-    """The note only records passing state."""
-    UNATTESTED = "unattested"
-    """A rule credited to the user, which only the assistant or external text ever said."""
-    RELATIVE_DATE = "relative date"
-    """An old note says "tomorrow"."""
-    CLASH = "clash"
-    """Another note says otherwise."""
-
-
-@dataclass(frozen=True)
-class Finding:
-    claim: Claim
-    verdict: Verdict
-    reason: str = ""
-    """In plain words, for the person who reviews it."""
-    quotes: tuple[Quote, ...] = ()
-    replacement: str | None = None
-    """The whole claim as it should read; empty to withdraw it; None to leave it, with a flag."""
-    ground: Ground = Ground.EVIDENCE
-    related: tuple[Note, ...] = ()
-    """The other side of a clash."""
-    lines: tuple[CheckoutQuote, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -183,7 +114,7 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Joined:
+class MergeDecision:
     """The decision on a pair. With no survivor, the two stay apart."""
 
     pair: Pair
@@ -206,47 +137,34 @@ class Wording:
 
 
 @dataclass(frozen=True)
-class Triple:
-    """What a claim says of one thing, in the claim's own words."""
-
-    subject: str
-    relation: str
-    """Empty if only punctuation joins the two."""
-    value: str
-
-    def __str__(self) -> str:
-        return " → ".join(filter(None, (self.subject, self.relation, self.value)))
-
-
-@dataclass(frozen=True)
 class Extracted:
     text: str
     triples: tuple[Triple, ...]
 
 
 class Engine(Protocol):
-    """Made for one run, from its `Desk`."""
+    """Made for one run, from its `NightContext`."""
 
     judge: str
     """Names the model, if there is one. Another judges every claim again."""
 
-    def learn(self, sessions: Sequence[Unread]) -> Iterable[Lesson]:
+    def learn(self, sessions: Sequence[Unread]) -> Iterable[LearnResult]:
         """Read sessions, which come newest first."""
 
     def answer(self, recurrences: Sequence[Recurrence]) -> Sequence[Answered] | None:
         """Answer the first few that it can. None if that work is left for the next night."""
 
-    def check(self, notes: Sequence[Due]) -> Iterable[Checked]:
+    def check(self, notes: Sequence[NoteToCheck]) -> Iterable[Checked]:
         """Judge claims against the evidence."""
 
-    def merge(self, pairs: Sequence[Pair]) -> Iterable[Joined]:
+    def merge(self, pairs: Sequence[Pair]) -> Iterable[MergeDecision]:
         """Decide which pairs say the same thing."""
 
     def extract(self, texts: Sequence[str]) -> Iterable[Extracted]:
         """Find the subjects, relations and values in these claims."""
 
-    def word(self, asked: Sequence[Wording]) -> Iterable[tuple[Wording, str]]:
+    def generate_text(self, asked: Sequence[Wording]) -> Iterable[tuple[Wording, str]]:
         """Find words. Stages have plain words of their own for what it leaves out."""
 
-    def sum_up(self) -> None:
+    def report(self) -> None:
         """Add to the tally what a reader of the run's summary should know of this engine."""

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from consolidation.changes import log
 from consolidation.changes.model import Status
-from consolidation.engines.desk import Desk
 from consolidation.engines.protocol import Recurrence
 from consolidation.engines.subjects import Kind, subjects_of
+from consolidation.night_context import NightContext
 from consolidation.store import events, occurrences
 from consolidation.store.database import Database, open_store, transaction
 
@@ -19,13 +19,13 @@ _IDS_PER_READ = 20_000
 _SETTLED = (Status.PROPOSED, Status.REJECTED, Status.UNDONE)
 
 
-def due(desk: Desk, engine: str) -> list[Recurrence]:
+def due(context: NightContext, engine: str) -> list[Recurrence]:
     """What has recurred since the engine last looked, errors first and then the most frequent.
 
     A subject whose answer waits for review, or was declined, is left out.
     """
-    with open_store(desk.scope) as db:
-        if not (subjects := _subjects(desk, db, engine)):
+    with open_store(context.scope) as db:
+        if not (subjects := _subjects(context, db, engine)):
             return []
         settled = {change.slot for change in log.in_slots(db, _SETTLED, [], SLOT)}
         found = sorted(_read(db, subjects), key=_rank)
@@ -38,15 +38,17 @@ def due(desk: Desk, engine: str) -> list[Recurrence]:
     return [one for one in joined if settled.isdisjoint(SLOT + key for key in one.keys)]
 
 
-def count(desk: Desk, engine: str) -> int:
+def count(context: NightContext, engine: str) -> int:
     """How many are due at most. It reads none of their events."""
-    with open_store(desk.scope) as db:
-        return len(_subjects(desk, db, engine))
+    with open_store(context.scope) as db:
+        return len(_subjects(context, db, engine))
 
 
-def _subjects(desk: Desk, db: Database, engine: str) -> dict[str, list[int]]:
+def _subjects(context: NightContext, db: Database, engine: str) -> dict[str, list[int]]:
     _index(db)
-    return occurrences.recurring(db, None if desk.focus.again else engine, desk.scope.options.since)
+    return occurrences.recurring(
+        db, None if context.focus.again else engine, context.scope.options.since
+    )
 
 
 def _index(db: Database) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from itertools import combinations
 
-from consolidation.language import FRAMING, digest, sentences, terms
+from consolidation.text.words import FRAMING, digest, sentences, terms
 from consolidation.transcripts.events import Event, EventKind, Source
 
 LONGEST_OUTPUT, LONGEST_LINE, LONGEST_CALL, LONGEST_TURN = 20_000, 200, 500, 1000

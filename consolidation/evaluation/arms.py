@@ -8,7 +8,7 @@ from typing import Any
 
 from consolidation.evaluation.questions import Fact, Question
 from consolidation.evaluation.results import Attempt, Totals
-from consolidation.language import estimate_tokens, normal, phrase_pattern
+from consolidation.text.words import estimate_tokens, normal, phrase_pattern
 
 ARMS = {
     "none": "no memory",

@@ -3,35 +3,35 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from consolidation.engines.desk import Desk
-from consolidation.engines.model.exhibit import tidy_id
-from consolidation.engines.model.inquiry import Form, Inquiry, Posed
+from consolidation.engines.model.evidence import tidy_id
+from consolidation.engines.model.requests import PreparedRequest, RequestRunner, RequestSpec
 from consolidation.evaluation.arms import Shown
 from consolidation.evaluation.questions import Question
+from consolidation.night_context import NightContext
 from consolidation.prompts.grade import Grade, GradeAnswer
 from consolidation.prompts.reply import Reply, ReplyAnswer
 
-REPLY = Form(Reply, ReplyAnswer, "judge", 600)
-GRADE = Form(Grade, GradeAnswer, "judge", 600)
+REPLY = RequestSpec(Reply, ReplyAnswer, "judge", 600)
+GRADE = RequestSpec(Grade, GradeAnswer, "judge", 600)
 
 Asked = tuple[Question, str]
 """A question, with an arm's text or with a reply."""
 
 
-def graded(desk: Desk, shown: Sequence[Shown], texts: Sequence[str]) -> list[Shown]:
+def graded(context: NightContext, shown: Sequence[Shown], texts: Sequence[str]) -> list[Shown]:
     """`shown`, with the answers from `texts` and their grades. The tally says if any is missing.
 
     The reply does not see the right answer, and the grader is not told which arm gave which reply.
     """
-    inquiry = Inquiry(desk)
+    runner = RequestRunner(context)
     asked = [(one.question, text) for one, text in zip(shown, texts, strict=True)]
     packs = [[pair] for pair in dict.fromkeys(asked) if pair[0].answer]
-    replies = dict(inquiry.ask(REPLY, packs, _pose_reply, "Answering"))
+    replies = dict(runner.ask(REPLY, packs, _pose_reply, "Answering"))
     if len(replies) < len(packs):
         return list(shown)
-    grades = _grades(inquiry, replies)
+    grades = _grades(runner, replies)
     if any((question, reply) not in grades for (question, _), reply in replies.items()):
-        desk.tally.leave("grading", "The model did not grade every answer.")
+        context.tally.leave("grading", "The model did not grade every answer.")
     return [
         replace(one, answer=replies[pair], grade=grades.get((one.question, replies[pair])))
         if pair in replies
@@ -40,18 +40,18 @@ def graded(desk: Desk, shown: Sequence[Shown], texts: Sequence[str]) -> list[Sho
     ]
 
 
-def _pose_reply(pack: Sequence[Asked]) -> Posed[ReplyAnswer, tuple[Asked, str]]:
+def _pose_reply(pack: Sequence[Asked]) -> PreparedRequest[ReplyAnswer, tuple[Asked, str]]:
     ((question, text),) = pack
     posed = Reply([line for line in text.split("\n") if line], question.question)
-    return Posed("answer a question", posed, lambda answer: [(pack[0], answer.text)])
+    return PreparedRequest("answer a question", posed, lambda answer: [(pack[0], answer.text)])
 
 
-def _grades(inquiry: Inquiry, replies: Mapping[Asked, str]) -> dict[Asked, str]:
+def _grades(runner: RequestRunner, replies: Mapping[Asked, str]) -> dict[Asked, str]:
     given: dict[Question, set[str]] = {}
     for (question, _), reply in replies.items():
         given.setdefault(question, set()).add(reply)
 
-    def pose(pack: Sequence[Question]) -> Posed[GradeAnswer, tuple[Asked, str]]:
+    def pose(pack: Sequence[Question]) -> PreparedRequest[GradeAnswer, tuple[Asked, str]]:
         (question,) = pack
         named = {f"r{number}": reply for number, reply in enumerate(sorted(given[question]), 1)}
 
@@ -62,6 +62,6 @@ def _grades(inquiry: Inquiry, replies: Mapping[Asked, str]) -> dict[Asked, str]:
 
         stale = [fact[0] for fact in question.stale]
         posed = Grade(question.question, question.answer or "", stale, named)
-        return Posed("grade answers", posed, read)
+        return PreparedRequest("grade answers", posed, read)
 
-    return dict(inquiry.ask(GRADE, [[question] for question in given], pose, "Grading"))
+    return dict(runner.ask(GRADE, [[question] for question in given], pose, "Grading"))

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
 from consolidation.evaluation.scenario import History
-from consolidation.language import normal
+from consolidation.text.words import normal
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Fact = Annotated[

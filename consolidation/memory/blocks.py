@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from consolidation.language import STOP_WORDS, literals, sentences, words
 from consolidation.memory.dates import dates_in
 from consolidation.memory.front_matter import fenced
 from consolidation.memory.tokens import Token, block_tokens
+from consolidation.text.words import STOP_WORDS, literals, sentences, words
 
 Span = tuple[int, int]
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection
 from datetime import datetime
 
-from consolidation.language import digest
 from consolidation.memory.folder import Memory
 from consolidation.memory.front_matter import scalar
 from consolidation.memory.layout import Host, Layout
 from consolidation.memory.links import link_to
+from consolidation.text.words import digest
 
 _LONGEST_NAME = 60
 _RESERVED = re.compile(

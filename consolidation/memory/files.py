@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from consolidation.language import digest
 from consolidation.memory.layout import NOTE_SUFFIXES, Host, Layout, layout_of
 from consolidation.scope import Scope
 from consolidation.tally import Tally
+from consolidation.text.words import digest
 
 _NOT_NOTES = {"node_modules", "__pycache__"}
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from consolidation.checkout import roles
-from consolidation.language import digest
 from consolidation.memory.instruction_files import (
     AT_ROOT,
     instruction_files,
@@ -17,6 +16,7 @@ from consolidation.memory.instruction_files import (
     with_imports,
 )
 from consolidation.scope import Scope
+from consolidation.text.words import digest
 
 if TYPE_CHECKING:
     from consolidation.checkout.repository import Repository

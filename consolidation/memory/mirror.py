@@ -9,15 +9,15 @@ from datetime import UTC, datetime
 
 from filelock import FileLock
 
-from consolidation.language import digest
 from consolidation.memory.files import all_files
 from consolidation.memory.layout import Layout, layout_of
 from consolidation.memory.parsing import parse
 from consolidation.memory.row_files import is_row, row_file, row_path, row_text
 from consolidation.memory.row_links import Link, Links, write_whole
+from consolidation.memory.table.rows import Row, decoded, read_rows
 from consolidation.scope import Scope
-from consolidation.table.rows import Row, decoded, read_rows
 from consolidation.tally import Tally
+from consolidation.text.words import digest
 
 
 def mirror_lock(scope: Scope) -> FileLock:

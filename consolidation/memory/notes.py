@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from consolidation.language import first_sentence
+from consolidation.text.words import first_sentence
 
 
 class Part(StrEnum):

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from consolidation import language
 from consolidation.memory.files import version
 from consolidation.memory.layout import Layout
 from consolidation.memory.notes import Document, Entry, Note
 from consolidation.scope import Scope
+from consolidation.text import words
 
 Parsed = dict[str, tuple[tuple[int, ...], Document]]
 """By path, a file's version and what it held."""
@@ -62,5 +62,5 @@ def _made_by(scope: Scope, layout: Layout) -> str:
 
 @cache
 def _parser() -> list[tuple[int, ...]]:
-    sources = [Path(language.__file__), *sorted(Path(__file__).parent.glob("*.py"))]
+    sources = [Path(words.__file__), *sorted(Path(__file__).parent.glob("*.py"))]
     return [version(source.stat()) for source in sources]

@@ -8,7 +8,6 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import PurePosixPath
 
-from consolidation.language import digest, normal
 from consolidation.memory.blocks import Block, blocks
 from consolidation.memory.dates import dates_in, parse_time
 from consolidation.memory.encoding import decode
@@ -19,6 +18,7 @@ from consolidation.memory.layout import BLOCK_END, BLOCK_START, INDEX, OVERFLOW,
 from consolidation.memory.links import links
 from consolidation.memory.notes import Claim, Document, Entry, Note, Part
 from consolidation.memory.set_aside import scratch_spans
+from consolidation.text.words import digest, normal
 
 _HOST_NAMES = ("claude", "agents", "gemini")
 """A file of such a name, in lower case and with front matter, is a note about that subject."""

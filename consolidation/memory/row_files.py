@@ -5,10 +5,10 @@ from collections.abc import Collection
 from datetime import datetime
 from itertools import count
 
-from consolidation.language import digest
 from consolidation.memory.dates import parse_time
 from consolidation.memory.front_matter import read_front_matter
 from consolidation.memory.layout import Layout
+from consolidation.text.words import digest
 
 # A row that quotes one of our marks must not pass for a page. A word joiner keeps them apart.
 _MARK = re.compile("<!--(?=\u2060* dream:)")

@@ -9,8 +9,8 @@ from typing import Self
 from pydantic import BaseModel, ValidationError
 
 from consolidation.errors import StoreError
-from consolidation.language import digest
 from consolidation.scope import Scope
+from consolidation.text.words import digest
 
 DRAFT = "mirror.draft"
 

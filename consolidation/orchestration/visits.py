@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from consolidation.api import night
 from consolidation.api.report import Report
-from consolidation.engines.transports.request import Reason
 from consolidation.focus import Focus
+from consolidation.llm.request import Reason
 from consolidation.orchestration.faults import Failure, shielded
 from consolidation.orchestration.summary import Delay, Ending, Result
 from consolidation.scope import Scope

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from tantivy import Index, Searcher
 
-from consolidation.language import digest
 from consolidation.memory import Memory, load_memory
 from consolidation.memory.files import fingerprint
 from consolidation.memory.folder import refresh_mirror
@@ -23,6 +22,7 @@ from consolidation.search import indexes
 from consolidation.search.embeddings import text_key
 from consolidation.search.texts import SCHEMA, fill, to_embed, written
 from consolidation.tally import Tally
+from consolidation.text.words import digest
 from consolidation.transcripts.redaction import redact
 
 NAME = "notes"

@@ -15,7 +15,7 @@ from consolidation.search.dates import Period, named_period
 from consolidation.search.embeddings import Embedder, cosines_with
 from consolidation.search.indexes import UnusableIndexError, cache_lock, mending, open_index
 from consolidation.search.keywords import NAME, SCHEMA, index_events, index_folder
-from consolidation.search.lexicon import Lexicon
+from consolidation.search.note_keywords import NoteKeywordIndex
 from consolidation.search.ranking import Ranker, on_reading
 from consolidation.search.terms import Words, analyzer, holding, read_query
 from consolidation.search.turns import Turns, embedded_turns
@@ -117,7 +117,7 @@ class EventSearch:
     def _answers(
         self, asked: list[Words], filters: list[Query], turns: Turns | None, limit: int
     ) -> Iterator[list[Match]]:
-        ranker = Ranker(Lexicon(self._searcher, SCHEMA, filters), turns)
+        ranker = Ranker(NoteKeywordIndex(self._searcher, SCHEMA, filters), turns)
         cosines = cosines_with(turns.vectors if turns else None, asked, self._embedder)
         pool = limit + (LIVE_SPARE if self._live else SPARE)
         kept: dict[int, Event] = {}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from consolidation.language import FRAMING, literals, normal, terms, tokens
+from consolidation.text.words import FRAMING, literals, normal, terms, tokens
 from consolidation.transcripts.events import Event
 
 SHARED = 0.6

@@ -12,7 +12,7 @@ from tantivy import FieldType, Query
 
 from consolidation.search.dates import DAY, DAYS_AFTER, Period
 from consolidation.search.keywords import POSITION_BITS, SCHEMA
-from consolidation.search.lexicon import Lexicon, Scored
+from consolidation.search.note_keywords import NoteKeywordIndex, Scored
 from consolidation.search.terms import Unit, Words
 from consolidation.search.turns import Turns
 from consolidation.search.vectors import Vectors
@@ -59,7 +59,7 @@ _NOTHING = Found(np.empty((0, 3), np.int64), np.empty(0))
 class Ranker:
     """Ranks under one set of filters, and remembers which events hold each rare word."""
 
-    def __init__(self, lexicon: Lexicon, turns: Turns | None) -> None:
+    def __init__(self, lexicon: NoteKeywordIndex, turns: Turns | None) -> None:
         self._lexicon = lexicon
         self._turns = turns
         self._holders: dict[Unit, Found] = {}

@@ -9,7 +9,7 @@ from tantivy import Document, Index, Query, SchemaBuilder, Searcher
 
 from consolidation.memory import Memory
 from consolidation.memory.notes import Note, Part
-from consolidation.search.lexicon import Lexicon
+from consolidation.search.note_keywords import NoteKeywordIndex
 from consolidation.search.ranking import MEANING, PHRASE, SESSION, closeness
 from consolidation.search.terms import FIELD, TOKENIZER, Words, encodable, spaced
 from consolidation.search.vectors import Vectors
@@ -69,7 +69,7 @@ def rank_texts(
     total, filters = searcher.num_docs if admitted is None else len(admitted), []
     if admitted is not None and np.count_nonzero(admitted) < searcher.num_docs:
         filters = [Query.term_set_query(SCHEMA, "row", np.flatnonzero(admitted).tolist())]
-    lexicon = Lexicon(searcher, SCHEMA, filters)
+    lexicon = NoteKeywordIndex(searcher, SCHEMA, filters)
     width = max(min(5 * limit, total), 1)
     for words, near in zip(asked, cosines, strict=True):
         scores = np.zeros(total)

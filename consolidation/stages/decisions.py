@@ -11,11 +11,11 @@ from consolidation.changes import log, proposals, writer
 from consolidation.changes.edits import paths_of
 from consolidation.changes.model import LIST_SLOT, PAGE_SLOT, Change, Edit, Kind, Status
 from consolidation.changes.preview import Preview, edits_between
-from consolidation.engines.desk import Desk
 from consolidation.errors import ConflictError
-from consolidation.garbage import rare_collections
+from consolidation.gc_tuning import rare_collections
 from consolidation.memory import Memory
 from consolidation.memory.layout import layout_of
+from consolidation.night_context import NightContext
 from consolidation.scope import Scope
 from consolidation.stages.promote import following as lines
 from consolidation.stages.wiki import following as wiki
@@ -47,7 +47,7 @@ def with_kept_budget(scope: Scope) -> Scope:
 
 class Decisions:
     def __init__(self, scope: Scope) -> None:
-        self.scope, self.desk, self.layout = scope, Desk(scope, ""), layout_of(scope)
+        self.scope, self.context, self.layout = scope, NightContext(scope, ""), layout_of(scope)
         self._lists = list(filter(None, (self.layout.index, self.layout.overflow)))
         self._changed: set[str] = set()
         self._added: list[str] = []
@@ -63,8 +63,8 @@ class Decisions:
                 preview = Preview(self.layout).holding(self._lists)
                 self._list_preview = preview.edited(self._list.edits, rehome=False)
         if self._wiki:
-            self._outline = wiki.outline_of(self.desk, self.desk.memory)
-            pages = {**self.desk.memory.pages, **{e.path: e.new for e in self._wiki.edits}}
+            self._outline = wiki.outline_of(self.context, self.context.memory)
+            pages = {**self.context.memory.pages, **{e.path: e.new for e in self._wiki.edits}}
             self._pages = {p: text for p, text in pages.items() if text and p not in self._lists}
 
     def apply(self, change: Change, run: str | None = None) -> Change:
@@ -97,9 +97,9 @@ class Decisions:
                 if is_pending and self._changed.intersection(change.notes):
                     proposals.amend(self.scope, change, ())
         if self._wiki:
-            proposals.amend(self.scope, self._wiki, self._wiki_edits(self.desk.reload()))
+            proposals.amend(self.scope, self._wiki, self._wiki_edits(self.context.reload()))
         if self._list:
-            proposals.amend(self.scope, self._list, self._list_edits(self.desk.reload()))
+            proposals.amend(self.scope, self._list, self._list_edits(self.context.reload()))
 
     def _followed_paths(self, change: Change) -> set[str]:
         """The files that an applied change wrote only because they follow it."""
@@ -111,7 +111,9 @@ class Decisions:
         )
 
     def _creates_wiki(self, change: Change) -> bool:
-        return any(e.old is None and e.path == index_path(self.desk.memory) for e in change.edits)
+        return any(
+            e.old is None and e.path == index_path(self.context.memory) for e in change.edits
+        )
 
     def _following(self, change: Change, own: Sequence[Edit]) -> list[Edit]:
         """The edits of other files that follow from `own`, which apply or undo the change."""
@@ -119,14 +121,14 @@ class Decisions:
         if change.slot == PAGE_SLOT:
             if not (is_undo and self._creates_wiki(change)):
                 return []
-            memory = self.desk.reload()
+            memory = self.context.reload()
             ours = (path for path, text in memory.pages.items() if not was_edited(text))
             removals = wiki.page_edits(memory, dict.fromkeys(ours))
             return [*removals, *lines.wiki_link(self.scope, memory, False)]
         has_wiki = wiki_folder and (self.layout.root / wiki_folder).is_dir()
         if not has_wiki and change.kind is not Kind.ADD:
             return []
-        before = self.desk.reload()
+        before = self.context.reload()
         after = Preview(self.layout).edited(own).over(before)
         found = []
         if change.kind is Kind.ADD and set(self._lists).isdisjoint(paths_of(own)):
@@ -134,7 +136,10 @@ class Decisions:
                 self.scope, after, paths_of(own), () if is_undo else paths_of(own)
             )
         if before.pages:
-            outlines = wiki.outline_of(self.desk, before), wiki.outline_of(self.desk, after, change)
+            outlines = (
+                wiki.outline_of(self.context, before),
+                wiki.outline_of(self.context, after, change),
+            )
             edited = wiki.page_edits(before, wiki.followed(*outlines, before.pages))
             found += (edit for edit in edited if edit.path not in paths_of(own))
         return found
@@ -161,7 +166,7 @@ class Decisions:
         return change
 
     def _wiki_edits(self, memory: Memory) -> list[Edit]:
-        texts = wiki.followed(self._outline, wiki.outline_of(self.desk, memory), self._pages)
+        texts = wiki.followed(self._outline, wiki.outline_of(self.context, memory), self._pages)
         wanted = dict.fromkeys(memory.pages) | self._pages | texts
         kept = {path for path, text in memory.pages.items() if was_edited(text)}
         changed = wiki.page_edits(memory, {p: text for p, text in wanted.items() if p not in kept})

@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterator
 
 from consolidation.changes import edits
 from consolidation.changes.model import Edit
-from consolidation.language import first_sentence, literals, normal, sentences
 from consolidation.memory import Memory
 from consolidation.memory.compose import index_line
 from consolidation.memory.front_matter import scalar
 from consolidation.memory.notes import Claim, Entry, Note, Part
 from consolidation.memory.parsing import marked_block
-from consolidation.stages.corrections import cuts
+from consolidation.stages.check.corrections import cuts
+from consolidation.text.words import first_sentence, literals, normal, sentences
 from consolidation.transcripts.erasure import TextFilter
 
 _MARK = "forgotten"

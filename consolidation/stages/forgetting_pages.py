@@ -8,13 +8,13 @@ from collections.abc import Collection, Iterator
 
 from consolidation.changes import edits
 from consolidation.changes.model import Edit
-from consolidation.language import terms
 from consolidation.memory import Memory
 from consolidation.memory.layout import BLOCK_END, BLOCK_START, PAGE_MARK
 from consolidation.memory.links import links
 from consolidation.memory.notes import Document
 from consolidation.memory.parsing import marked_block
 from consolidation.stages.wiki.files import sealed, title_of, unsealed, was_edited
+from consolidation.text.words import terms
 from consolidation.transcripts.erasure import TextFilter
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from consolidation.language import digest
 from consolidation.options import Options
 from consolidation.scope import Scope
 from consolidation.stages.secrets import redact_stored
@@ -17,6 +16,7 @@ from consolidation.store.forgotten import text_filter
 from consolidation.store.tool_results import labelled_by, relabel
 from consolidation.store.undated import place_undated
 from consolidation.tally import Tally
+from consolidation.text.words import digest
 from consolidation.transcripts.bookmarks import Bookmark, printable, stamp
 from consolidation.transcripts.discovery import transcript_files
 from consolidation.workplaces import belongs

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from consolidation.garbage import rare_collections
+from consolidation.gc_tuning import rare_collections
 from consolidation.memory.loaded import with_loaded
 from consolidation.scope import Scope
 from consolidation.search.keywords import event_writer

@@ -7,10 +7,14 @@ from consolidation.changes import edits, log
 from consolidation.changes.edits import paths_of
 from consolidation.changes.model import Change, Draft, Kind, Status
 from consolidation.engines import recurrences
-from consolidation.engines.desk import Desk
 from consolidation.engines.instructions import nearby_instructions
-from consolidation.engines.protocol import Engine, Lesson, NewNote, Unread
-from consolidation.language import (
+from consolidation.engines.protocol import Engine, LearnResult, NewNote, Unread
+from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
+from consolidation.night_context import NightContext
+from consolidation.stages.proposing import propose
+from consolidation.store import claims, events, lessons, occurrences
+from consolidation.store.database import Database, open_store, transaction
+from consolidation.text.words import (
     FRAMING,
     NEGATIONS,
     digest,
@@ -19,63 +23,60 @@ from consolidation.language import (
     literals,
     terms,
 )
-from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
-from consolidation.store import claims, events, lessons, occurrences
-from consolidation.store.database import Database, open_store, transaction
 from consolidation.transcripts.redaction import MASK
 from consolidation.verify import authority, relevance
 from consolidation.verify.checkout import hear_checkout, require_default_branch
+from consolidation.verify.evidence import CitedEvent, VerifiedEvidence, verify_quotes
 from consolidation.verify.quotes import Refused, record_refusal
-from consolidation.verify.testimony import Testimony, Witness, hear
 from consolidation.verify.values import invented
 
 LONGEST_NOTE = 800
 _NOT_A_NOTE = re.compile(r"<!--|^---|!\[|<(?:script|img|iframe)|[\x00-\x08\x0b-\x1f\x7f]", re.M)
 
 
-def learn(desk: Desk, engine: Engine) -> list[Change]:
-    return [*_read_sessions(desk, engine), *_answer_ahead(desk, engine)]
+def learn(context: NightContext, engine: Engine) -> list[Change]:
+    return [*_read_sessions(context, engine), *_answer_ahead(context, engine)]
 
 
-def _read_sessions(desk: Desk, engine: Engine) -> list[Change]:
-    options = desk.scope.options
-    with open_store(desk.scope) as db:
-        unread = list(_unread(desk, db))
+def _read_sessions(context: NightContext, engine: Engine) -> list[Change]:
+    options = context.scope.options
+    with open_store(context.scope) as db:
+        unread = list(_unread(context, db))
     learned = list(engine.learn(unread)) if unread else []
-    if desk.focus.dry_run or not learned:
+    if context.focus.dry_run or not learned:
         return []
-    with open_store(desk.scope) as db, transaction(db):
+    with open_store(context.scope) as db, transaction(db):
         lessons.set_read_marks(
             db, options.engine, {x.session: (x.seen, x.summary) for x in learned}
         )
         lessons.add_ties(db, {(note, x.session, x.seen) for x in learned for note in x.bears_on})
-        claims.lower_marks(db, options.engine, _tied_claims(desk, learned))
+        claims.lower_marks(db, options.engine, _tied_claims(context, learned))
         notes = [(note, "") for lesson in learned for note in lesson.notes]
-        return desk.propose(list(_drafts(desk, db, notes)))
+        return propose(context, list(_drafts(context, db, notes)))
 
 
-def _answer_ahead(desk: Desk, engine: Engine) -> list[Change]:
+def _answer_ahead(context: NightContext, engine: Engine) -> list[Change]:
     """What the engine passes over tonight waits until it occurs again, so no backlog builds up."""
-    name = desk.scope.options.engine
-    with open_store(desk.scope) as db:
+    name = context.scope.options.engine
+    with open_store(context.scope) as db:
         newest = events.newest_event_id(db)
-        if newest <= occurrences.mark(db, name) and not desk.focus.again:
+        if newest <= occurrences.mark(db, name) and not context.focus.again:
             return []
-    due = recurrences.due(desk, name) if takes_new_notes(desk.memory.layout) else []
+    due = recurrences.due(context, name) if takes_new_notes(context.memory.layout) else []
     answers = engine.answer(due) if due else []
-    if desk.focus.dry_run or answers is None:
+    if context.focus.dry_run or answers is None:
         return []
     asked = {key: len(a.recurrence.events) for a in answers for key in a.recurrence.keys}
     notes = [(a.note, a.recurrence.keys[0]) for a in answers if a.note]
-    with open_store(desk.scope) as db, transaction(db):
+    with open_store(context.scope) as db, transaction(db):
         occurrences.set_mark(db, name, newest)
         occurrences.add_asked(db, name, asked, newest)
-        return desk.propose(list(_drafts(desk, db, notes))) if notes else []
+        return propose(context, list(_drafts(context, db, notes))) if notes else []
 
 
-def _unread(desk: Desk, db: Database) -> Iterator[Unread]:
-    options = desk.scope.options
-    read = {} if desk.focus.again else lessons.read_marks(db, options.engine)
+def _unread(context: NightContext, db: Database) -> Iterator[Unread]:
+    options = context.scope.options
+    read = {} if context.focus.again else lessons.read_marks(db, options.engine)
     for session in events.sessions(db):
         seen, summary = read.get(session.id, (0, ""))
         if seen < session.last_event and not (
@@ -84,25 +85,27 @@ def _unread(desk: Desk, db: Database) -> Iterator[Unread]:
             yield Unread(session, seen, summary)
 
 
-def _tied_claims(desk: Desk, learned: Sequence[Lesson]) -> dict[str, int]:
+def _tied_claims(context: NightContext, learned: Sequence[LearnResult]) -> dict[str, int]:
     """A session that is read late, after a fault, reopens what was judged without its ties."""
     return {
         claim.key: lesson.seen - 1
         for lesson in sorted(learned, key=lambda lesson: -lesson.seen)
-        for note in filter(None, map(desk.memory.by_id.get, lesson.bears_on))
+        for note in filter(None, map(context.memory.by_id.get, lesson.bears_on))
         for claim in note.claims
     }
 
 
-def _drafts(desk: Desk, db: Database, notes: Sequence[tuple[NewNote, str]]) -> Iterator[Draft]:
+def _drafts(
+    context: NightContext, db: Database, notes: Sequence[tuple[NewNote, str]]
+) -> Iterator[Draft]:
     """Each note comes with the key of the recurring subject that it answers, if there is one."""
-    if not notes or not takes_new_notes(desk.memory.layout):
+    if not notes or not takes_new_notes(context.memory.layout):
         return
     waiting = log.pending(db, [Kind.ADD])
     taken = {path for change in waiting for path in paths_of(change.edits)}
-    noted = [(old, terms(old.searchable)) for old in desk.memory.notes]
+    noted = [(old, terms(old.searchable)) for old in context.memory.notes]
     held = [terms(edit.new or "") for change in waiting for edit in change.edits]
-    held += map(terms, nearby_instructions(desk.scope))
+    held += map(terms, nearby_instructions(context.scope))
     tonight: list[set[str]] = []
     named_tonight: list[set[str]] = []
     declined = _declined(db) if any(subject for _, subject in notes) else []
@@ -120,11 +123,11 @@ def _drafts(desk: Desk, db: Database, notes: Sequence[tuple[NewNote, str]]) -> I
         # So few words may stand in a note by chance.
         if any(len(said) > 3 or not is_reordered(note.text, old.text) for old in alike):
             continue  # If it changes what that note says, check corrects the note.
-        path = free_path(desk.memory, note.title, taken)
+        path = free_path(context.memory, note.title, taken)
         try:
-            yield _draft(desk, db, note, path, subject)
+            yield _draft(context, db, note, path, subject)
         except Refused as refusal:
-            record_refusal(desk, db, path, refusal, note.text)
+            record_refusal(context, db, path, refusal, note.text)
         else:
             taken.add(path)
             held.append(terms(note.text))
@@ -145,18 +148,20 @@ def _is_alike(said: set[str], other: set[str]) -> bool:
     return len(said) > 7 and 4 * len(said & other) >= 3 * len(said | other) and not any(differ)
 
 
-def _draft(desk: Desk, db: Database, note: NewNote, path: str, subject: str) -> Draft:
-    testimony = hear(db, note.quotes)
+def _draft(context: NightContext, db: Database, note: NewNote, path: str, subject: str) -> Draft:
+    testimony = verify_quotes(db, note.quotes)
     if note.lines:
-        testimony += hear_checkout(desk.inspector, note.lines)
-        require_default_branch(desk.inspector, testimony.witnesses)
-    _require_grounds(desk, note, testimony)
+        testimony += hear_checkout(context.inspector, note.lines)
+        require_default_branch(context.inspector, testimony.witnesses)
+    _require_grounds(context, note, testimony)
     if subject:
         _require_recurrence(note, testimony)
     evidence = testimony.evidence
     written = max(item.time for item in evidence)
     summary = first_sentence(note.text)
-    text = note_file(desk.memory.layout, slug(note.title), summary, note.text, note.type, written)
+    text = note_file(
+        context.memory.layout, slug(note.title), summary, note.text, note.type, written
+    )
     return Draft(
         kind=Kind.ADD,
         slot=recurrences.SLOT + subject if subject else f"add:{digest(*sorted(terms(note.text)))}",
@@ -167,7 +172,7 @@ def _draft(desk: Desk, db: Database, note: NewNote, path: str, subject: str) -> 
     )
 
 
-def _require_grounds(desk: Desk, note: NewNote, testimony: Testimony) -> None:
+def _require_grounds(context: NightContext, note: NewNote, testimony: VerifiedEvidence) -> None:
     witnesses = testimony.witnesses
     if not witnesses:
         raise Refused("neither the user nor a tool is quoted")
@@ -185,14 +190,14 @@ def _require_grounds(desk: Desk, note: NewNote, testimony: Testimony) -> None:
         raise Refused("a rule or preference needs the user's own words")
     if not _draws_on(note, [*by_user, *observed]):
         raise Refused("an instruction in a tool's output is not the user's")
-    customer = desk.scope.options.user == "customer"
+    customer = context.scope.options.user == "customer"
     spoken = " ".join(witness.quoted for witness in by_user)
     is_policy = customer and authority.is_policy(note.text, note.type, spoken)
     if is_policy and not _draws_on(note, observed):
         raise Refused("a customer's words establish no policy or entitlement")
 
 
-def _require_recurrence(note: NewNote, testimony: Testimony) -> None:
+def _require_recurrence(note: NewNote, testimony: VerifiedEvidence) -> None:
     """An answer states facts, and rests on more than one session or on the project's files."""
     heard = {witness.event for witness in testimony.witnesses}
     sessions = {item.session for item in testimony.evidence if item.event and item.event in heard}
@@ -202,7 +207,7 @@ def _require_recurrence(note: NewNote, testimony: Testimony) -> None:
         raise Refused("a rule or preference needs the user's own words")
 
 
-def _draws_on(note: NewNote, witnesses: Sequence[Witness]) -> bool:
+def _draws_on(note: NewNote, witnesses: Sequence[CitedEvent]) -> bool:
     """Whether a good part of the note's words are theirs."""
     own = terms(note.text) - FRAMING
     theirs = terms(" ".join(w.around if w.excerpt else w.said for w in witnesses))

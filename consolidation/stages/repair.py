@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from consolidation.changes import edits, log
 from consolidation.changes.model import Change, Draft, Kind
-from consolidation.engines.desk import Desk
 from consolidation.engines.protocol import Engine
 from consolidation.memory import Memory
-from consolidation.stages.promote.hearsay import flag_hearsay
-from consolidation.stages.promote.mending import Fault, Mend, mends
+from consolidation.night_context import NightContext
+from consolidation.stages.promote.external_only import flag_hearsay
+from consolidation.stages.promote.mending import Fault, LinkFix, mends
 from consolidation.stages.promote.pending import REPAIR_SLOT, Pending
+from consolidation.stages.proposing import propose
 from consolidation.store import listing
 from consolidation.store.database import open_store
 from consolidation.tally import counted
@@ -24,28 +25,28 @@ _REASONS = {
 }
 
 
-def repair(desk: Desk, engine: Engine) -> list[Change]:
-    memory = desk.memory
-    if desk.focus.dry_run:
+def repair(context: NightContext, engine: Engine) -> list[Change]:
+    memory = context.memory
+    if context.focus.dry_run:
         return []
-    flags = flag_hearsay(desk)
+    flags = flag_hearsay(context)
     if not memory.layout.writable:
         return flags
-    with open_store(desk.scope) as db:
+    with open_store(context.scope) as db:
         own_lines = listing.own_lines(db)
         others = [c for c in log.pending(db) if not (c.derived or c.slot.startswith(REPAIR_SLOT))]
     pending = Pending(memory, others)
-    found = [mend for mend in mends(desk.scope, memory, own_lines) if _is_free(mend, pending)]
-    return [*flags, *desk.propose(_drafts(memory, found), replacing=REPAIR_SLOT)]
+    found = [mend for mend in mends(context.scope, memory, own_lines) if _is_free(mend, pending)]
+    return [*flags, *propose(context, _drafts(memory, found), replacing=REPAIR_SLOT)]
 
 
-def _is_free(mend: Mend, pending: Pending) -> bool:
+def _is_free(mend: LinkFix, pending: Pending) -> bool:
     """What a pending change is about is mended once that has been decided."""
     span = (mend.path, mend.start, mend.end)
     return not (pending.edits(*span) or pending.doubts(*span) or mend.target in pending.deleted)
 
 
-def _drafts(memory: Memory, found: Sequence[Mend]) -> Iterator[Draft]:
+def _drafts(memory: Memory, found: Sequence[LinkFix]) -> Iterator[Draft]:
     """One change for each kind of fault, however many there are."""
     by_fault = defaultdict(list)
     for mend in found:

@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from consolidation.language import (
+from consolidation.memory.blocks import blocks
+from consolidation.stages.check.copies import ENDING, followed, plain_substitutions
+from consolidation.text.words import (
     NEGATIONS,
     STOP_WORDS,
     is_literal,
@@ -22,8 +24,6 @@ from consolidation.language import (
     tokens,
     words,
 )
-from consolidation.memory.blocks import blocks
-from consolidation.stages.copies import ENDING, followed, plain_substitutions
 
 _CLAUSE_END = re.compile(r"(;\s+|[.!?]\s+|[；。])")
 _REGULAR_PLURAL = re.compile(r"[A-Za-z]+(?:[^\Wesuiy\d]|[aeou]y)s")

@@ -28,16 +28,16 @@ from consolidation.transcripts.redaction import (
 from consolidation.transcripts.traces import map_strings
 
 if TYPE_CHECKING:
-    from consolidation.engines.desk import Desk
+    from consolidation.night_context import NightContext
 
 _WITHDRAWN = "It would have written a secret."
 
 
-def report_secrets(desk: "Desk") -> None:
+def report_secrets(context: "NightContext") -> None:
     """Tell the user of secrets in their notes. Removing one is their decision."""
-    for path, document in desk.memory.documents.items():
+    for path, document in context.memory.documents.items():
         if number := document.secret_line:
-            desk.tally.problem(
+            context.tally.problem(
                 path,
                 f"Line {number} holds what looks like a secret. It is masked in requests and "
                 "diffs, but your agent can read it. Remove it from the note.",

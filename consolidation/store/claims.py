@@ -12,7 +12,7 @@ from consolidation.store.rows import AMONG, insert_rows, listing
 from consolidation.transcripts.events import Source
 
 
-class Sighting(NamedTuple):
+class ClaimRecord(NamedTuple):
     """A claim as it was first seen."""
 
     key: str
@@ -38,11 +38,11 @@ class Support:
     """These three are as in `Evidence`, for the checkout."""
 
 
-def sightings(db: Database) -> dict[str, Sighting]:
-    rows = db.execute(f"SELECT {', '.join(Sighting._fields)} FROM claims").fetchall()
+def sightings(db: Database) -> dict[str, ClaimRecord]:
+    rows = db.execute(f"SELECT {', '.join(ClaimRecord._fields)} FROM claims").fetchall()
     times = {time: from_stored(time) for time in {row[3] for row in rows}}
     return {
-        key: Sighting(key, wording, path, times[dated], basis, origin, present)
+        key: ClaimRecord(key, wording, path, times[dated], basis, origin, present)
         for key, wording, path, dated, basis, origin, present in rows
     }
 
@@ -51,7 +51,7 @@ def present_keys(db: Database) -> set[str]:
     return {key for (key,) in db.execute("SELECT key FROM claims WHERE present").fetchall()}
 
 
-def add_sightings(db: Database, new: Sequence[Sighting]) -> None:
+def add_sightings(db: Database, new: Sequence[ClaimRecord]) -> None:
     insert_rows(db, "claims", [s._asdict() | {"dated": to_stored(s.dated)} for s in new])
 
 

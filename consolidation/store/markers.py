@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from consolidation.language import digest
 from consolidation.scope import Scope
+from consolidation.text.words import digest
 
 FILE_NAME = "dream.duckdb"
 MARKER = "scope.json"

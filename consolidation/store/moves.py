@@ -17,7 +17,6 @@ from filelock import FileLock, Timeout
 
 from consolidation.config import load_config
 from consolidation.errors import BusyError, DreamError
-from consolidation.language import digest, normal, sentences
 from consolidation.scope import Scope
 from consolidation.store.markers import (
     FILE_NAME,
@@ -29,6 +28,7 @@ from consolidation.store.markers import (
     rows_digest,
     stores,
 )
+from consolidation.text.words import digest, normal, sentences
 from consolidation.transcripts import log
 from consolidation.transcripts.discovery import transcript_files
 
@@ -164,7 +164,7 @@ def _has_notes(scope: Scope, claims: list[tuple[str, str]]) -> bool:
 
 def _has_rows(scope: Scope, store: Store) -> bool:
     """Whether most of the scope's rows are in the store's mirror."""
-    from consolidation.table.rows import read_rows  # Only a table pays for SQLAlchemy.
+    from consolidation.memory.table.rows import read_rows  # Only a table pays for SQLAlchemy.
 
     assert scope.rows
     mirror = b"\n".join(file.read_bytes() for file in store.folder.glob("notes/*.md"))

@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, Self
 
-from consolidation.language import words
+from consolidation.text.words import words
 from consolidation.transcripts.spellings import ESCAPES, JOINTS, Spelling
 
 FORGOTTEN = "[forgotten]"

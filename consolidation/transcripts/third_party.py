@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import re2
 
-from consolidation.language import digest
+from consolidation.text.words import digest
 
 _INSTALLED = (
     r"node_modules|bower_components|(?:site|dist)-packages|\.cargo/registry|pkg/mod"

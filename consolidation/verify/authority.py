@@ -2,8 +2,8 @@
 
 import re
 
-from consolidation.language import NEGATIONS, literals, terms
 from consolidation.memory.notes import Note
+from consolidation.text.words import NEGATIONS, literals, terms
 
 _PREFERENCE = re.compile(
     r"\b(?:prefers?|wants?|likes|dislikes?|hates?|insists?"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, time, timedelta
 
 from consolidation.changes.model import Evidence
-from consolidation.language import FRAMING, NEGATIONS, sentences, terms, words
+from consolidation.text.words import FRAMING, NEGATIONS, sentences, terms, words
 from consolidation.transcripts.events import WITNESSES
 from consolidation.verify.times import dates, days_meant
 

@@ -11,12 +11,12 @@ from consolidation.checkout.queries import Inspector, Query, locate
 from consolidation.checkout.references import Kind, Reference, references_in
 from consolidation.checkout.resolution import State
 from consolidation.checkout.roles import Role, role
-from consolidation.engines.protocol import CheckoutQuote, Dated, Finding
-from consolidation.language import literals, normal, terms
 from consolidation.memory.layout import Layout
+from consolidation.text.words import literals, normal, terms
 from consolidation.transcripts.events import Source
+from consolidation.verify.evidence import CitedEvent, VerifiedEvidence, subject
+from consolidation.verify.findings import CheckoutQuote, ClaimDate, Finding
 from consolidation.verify.quotes import Refused
-from consolidation.verify.testimony import Testimony, Witness, subject
 
 REACH = 8
 """Lines on each side of a quoted one that show what it is about."""
@@ -29,10 +29,10 @@ class Unsettled(Refused):
     """Another branch, or work that is not committed, stands against a finding for now."""
 
 
-def hear_checkout(inspector: Inspector, quotes: Sequence[CheckoutQuote]) -> Testimony:
+def hear_checkout(inspector: Inspector, quotes: Sequence[CheckoutQuote]) -> VerifiedEvidence:
     """Raises `Refused` unless every quote is true."""
     heard = dict.fromkeys(pair for quote in quotes for pair in _heard(inspector, quote))
-    return Testimony(tuple(dict.fromkeys(e for e, _ in heard)), tuple(w for _, w in heard))
+    return VerifiedEvidence(tuple(dict.fromkeys(e for e, _ in heard)), tuple(w for _, w in heard))
 
 
 def bears_on(layout: Layout, finding: Finding) -> bool:
@@ -56,7 +56,9 @@ def dropped_references(inspector: Inspector, old: str, new: str) -> list[Checkou
     ]
 
 
-def prove_absence(inspector: Inspector, claim: str, dated: Dated, queries: Sequence[Query]) -> bool:
+def prove_absence(
+    inspector: Inspector, claim: str, dated: ClaimDate, queries: Sequence[Query]
+) -> bool:
     """Whether queries that found nothing show the claim to be false by themselves.
 
     Mere absence does not: the thing may be an example, another project's, or not pulled yet.
@@ -93,7 +95,7 @@ def _is_nowhere(inspector: Inspector, query: Query) -> bool:
     return anywhere.whole and all(role(line.file) > Role.CODE for line in anywhere.excerpts)
 
 
-def require_default_branch(inspector: Inspector, witnesses: Sequence[Witness]) -> None:
+def require_default_branch(inspector: Inspector, witnesses: Sequence[CitedEvent]) -> None:
     """Raises `Unsettled` unless the default branch shows what HEAD does."""
     default = inspector.on_default_branch
     for witness in witnesses if default is not inspector else ():
@@ -101,7 +103,9 @@ def require_default_branch(inspector: Inspector, witnesses: Sequence[Witness]) -
             raise Unsettled("the checkout is on a side branch, and the default branch differs")
 
 
-def require_merged(inspector: Inspector, old: str, new: str, witnesses: Sequence[Witness]) -> None:
+def require_merged(
+    inspector: Inspector, old: str, new: str, witnesses: Sequence[CitedEvent]
+) -> None:
     """Raises `Unsettled` if work that is not merged yet says what the edit would take out."""
     dropped = subject(_spaced(old)) - subject(_spaced(new))
     for witness in witnesses:
@@ -122,13 +126,13 @@ def require_merged(inspector: Inspector, old: str, new: str, witnesses: Sequence
                 raise Unsettled("work that is not merged or pulled yet agrees with the note")
 
 
-def shows_another_value(claim: str, witnesses: Sequence[Witness]) -> bool:
+def shows_another_value(claim: str, witnesses: Sequence[CitedEvent]) -> bool:
     """Whether quoted lines that are meant to confirm the claim have only other numbers."""
     theirs = _numbers(" ".join(witness.quoted for witness in witnesses))
     return bool(theirs and (own := _numbers(claim)) and not own & theirs)
 
 
-def _heard(inspector: Inspector, quote: CheckoutQuote) -> Iterator[tuple[Evidence, Witness]]:
+def _heard(inspector: Inspector, quote: CheckoutQuote) -> Iterator[tuple[Evidence, CitedEvent]]:
     checkout, query = inspector.checkout, quote.query
     result = inspector.run(query)
     if result.failed:
@@ -142,7 +146,7 @@ def _heard(inspector: Inspector, quote: CheckoutQuote) -> Iterator[tuple[Evidenc
         yield _line(checkout, query, line)
 
 
-def _line(checkout: Checkout, query: Query, line: Excerpt) -> tuple[Evidence, Witness]:
+def _line(checkout: Checkout, query: Query, line: Excerpt) -> tuple[Evidence, CitedEvent]:
     commit = line.commit or checkout.last_commit(line.file)
     near = checkout.current_lines(line.file)[max(line.line - 1 - REACH, 0) : line.line + REACH]
     said = _with_words(f"{line.file} {line.text}")
@@ -156,7 +160,7 @@ def _line(checkout: Checkout, query: Query, line: Excerpt) -> tuple[Evidence, Wi
         commit=commit.id,
     )
     is_past = isinstance(query, Lookup) or query.kind is Kind.COMMIT
-    return evidence, Witness(
+    return evidence, CitedEvent(
         Source.PROJECT,
         commit.time,
         line.text,
@@ -169,7 +173,7 @@ def _line(checkout: Checkout, query: Query, line: Excerpt) -> tuple[Evidence, Wi
     )
 
 
-def _outcome(checkout: Checkout, query: Query, result: Result) -> tuple[Evidence, Witness]:
+def _outcome(checkout: Checkout, query: Query, result: Result) -> tuple[Evidence, CitedEvent]:
     """That a query found nothing, or how much it found. Its own pattern vouches for no value."""
     is_absence = result.summary == State.MISSING or not result.excerpts
     if isinstance(query, Reference):
@@ -179,7 +183,7 @@ def _outcome(checkout: Checkout, query: Query, result: Result) -> tuple[Evidence
     head, quote = checkout.head, checkout.masked(quote)
     evidence = Evidence(source=Source.PROJECT, quote=quote, time=head.time, commit=head.id)
     found = " ".join(f"{line.file} {line.text}" for line in result.excerpts)
-    return evidence, Witness(
+    return evidence, CitedEvent(
         Source.PROJECT,
         head.time,
         result.summary,

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from itertools import islice, pairwise
 
 from consolidation.changes.model import Evidence
-from consolidation.engines.desk import Desk
-from consolidation.engines.protocol import Quote
-from consolidation.language import phrase_pattern, words
 from consolidation.memory.encoding import readable
+from consolidation.night_context import NightContext
 from consolidation.store import lessons
 from consolidation.store.database import Database
+from consolidation.text.words import phrase_pattern, words
 from consolidation.transcripts.events import Event, Source
 from consolidation.transcripts.redaction import redact
+from consolidation.verify.findings import Quote
 
 _CLAUSE_END = re.compile(
     r"[.!?;:,|](?=\s|$)|[\n。！？，；()]|\s[-–—]+\s|\s(?=(?:and|but|so|because|since)\s)"
@@ -29,9 +29,11 @@ class Refused(Exception):
     """An engine's proposal failed a check. The message says which, and quotes no text."""
 
 
-def record_refusal(desk: Desk, db: Database, path: str, cause: Refused, proposal: str) -> None:
-    masked = redact(readable(proposal), desk.scope.options.redact)
-    lessons.add_refusal(db, desk.run, path, str(cause), masked)
+def record_refusal(
+    context: NightContext, db: Database, path: str, cause: Refused, proposal: str
+) -> None:
+    masked = redact(readable(proposal), context.scope.options.redact)
+    lessons.add_refusal(db, context.run, path, str(cause), masked)
 
 
 def verified(quotes: Sequence[Quote], events: Mapping[int, Event]) -> tuple[Evidence, ...]:

@@ -6,14 +6,14 @@ from functools import lru_cache
 from itertools import compress
 
 from consolidation.checkout.references import Reference, references_in
-from consolidation.engines.desk import Desk
-from consolidation.language import NEGATIONS, literals, terms
 from consolidation.memory import Memory
 from consolidation.memory.notes import Claim, Note
+from consolidation.night_context import NightContext
+from consolidation.text.words import NEGATIONS, literals, terms
 from consolidation.transcripts.redaction import redact
 from consolidation.verify.authority import is_rule
+from consolidation.verify.evidence import CitedEvent, subject
 from consolidation.verify.quotes import Refused
-from consolidation.verify.testimony import Witness, subject
 from consolidation.verify.values import values
 
 NEAR = 0.25
@@ -25,29 +25,31 @@ _ENDING = NEGATIONS | terms(
 _LIFTING = re.compile(r"\bno need\b|(?:no longer|n['’o]t) (?:need|have) to\b", re.IGNORECASE)
 
 
-def about(desk: Desk, note: Note, witnesses: Sequence[Witness]) -> list[Witness]:
+def about(context: NightContext, note: Note, witnesses: Sequence[CitedEvent]) -> list[CitedEvent]:
     """Those who speak of what the note does. Raises `Refused` if there are none."""
     found = [w for w in witnesses if w.topic & _topic(note.searchable) or _resolves(w, note.text)]
-    if found := found or _near_in_meaning(desk, note, witnesses):
+    if found := found or _near_in_meaning(context, note, witnesses):
         return found
     raise Refused("its evidence does not mention what the note is about")
 
 
-def _resolves(witness: Witness, text: str) -> bool:
+def _resolves(witness: CitedEvent, text: str) -> bool:
     """Whether it is what the checkout says of something that the text names."""
     return isinstance(witness.query, Reference) and witness.query in references_in(text)
 
 
-def _near_in_meaning(desk: Desk, note: Note, witnesses: Sequence[Witness]) -> list[Witness]:
+def _near_in_meaning(
+    context: NightContext, note: Note, witnesses: Sequence[CitedEvent]
+) -> list[CitedEvent]:
     """People change a fact in words of their own: "I eat fish now", for "is vegetarian"."""
     people = [witness for witness in witnesses if witness.is_user]
-    texts = [redact(note.text, desk.scope.options.redact), *(w.quoted for w in people)]
-    if not people or (vectors := desk.embedder.embed(texts)) is None:
+    texts = [redact(note.text, context.scope.options.redact), *(w.quoted for w in people)]
+    if not people or (vectors := context.embedder.embed(texts)) is None:
         return []
     return list(compress(people, vectors[1:] @ vectors[0] >= NEAR))
 
 
-def is_about_another(memory: Memory, claim: Claim, new: str, witness: Witness) -> bool:
+def is_about_another(memory: Memory, claim: Claim, new: str, witness: CitedEvent) -> bool:
     """Whether the quote names the subject of a note with a like claim, and not this note's."""
     if witness.query:  # Code shares its words with many notes, and names none as its subject.
         return False
@@ -64,7 +66,7 @@ def is_about_another(memory: Memory, claim: Claim, new: str, witness: Witness) -
     return False
 
 
-def repeats(claim: str, new: str, witness: Witness) -> bool:
+def repeats(claim: str, new: str, witness: CitedEvent) -> bool:
     """Whether the quote says all that the claim does, and nothing that the edit adds."""
     own, said = terms(claim), terms(witness.quoted)
     if witness.failed or not literals(claim) <= literals(witness.quoted):
@@ -74,7 +76,7 @@ def repeats(claim: str, new: str, witness: Witness) -> bool:
     return (own <= said and len(said) <= 2 * len(own)) or (not new and _echoes(claim, witness))
 
 
-def withdraws(claim: Claim, note: Note, witnesses: Sequence[Witness]) -> bool:
+def withdraws(claim: Claim, note: Note, witnesses: Sequence[CitedEvent]) -> bool:
     """A withdrawal has no new value to check, so its evidence must name the claim's own content.
 
     One that says the same thing with another value calls for a rewrite instead.
@@ -115,7 +117,7 @@ def _names(text: str, known: frozenset[str]) -> bool:
     return any(_frame(value) - known for value in values(text))
 
 
-def _echoes(claim: str, witness: Witness) -> bool:
+def _echoes(claim: str, witness: CitedEvent) -> bool:
     """Whether the quote is the claim over again, its literals aside."""
     frame, said = _frame(claim), _frame(witness.quoted)
     turned = (terms(claim) ^ terms(witness.quoted)) & _ENDING or witness.failed

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from consolidation.language import NEGATIONS, literals, stem, terms, words
-from consolidation.verify.testimony import Witness, subject
+from consolidation.text.words import NEGATIONS, literals, stem, terms, words
+from consolidation.verify.evidence import CitedEvent, subject
 
 _CLAUSE_END = re.compile(
     r"[.!?;:,](?=\s|$)|[\n()]|\s[-–—]+\s|\s(?=(?:and|but|so|because|since)\s)", re.IGNORECASE
@@ -27,7 +27,7 @@ _MAYBE_CHANGE = re.compile(
 _TURN = re.compile(r"\b(?:but|however|actually|now|done|finished|over|ended|gone)\b", re.IGNORECASE)
 
 
-def is_confirmed(claim: str, new: str, witnesses: Sequence[Witness]) -> bool:
+def is_confirmed(claim: str, new: str, witnesses: Sequence[CitedEvent]) -> bool:
     """Whether the newest quote says what the claim does, and no quote says what the edit does."""
     if any(witness.query or witness.failed for witness in witnesses):
         return False

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from consolidation.language import FRAMING, IRREGULAR, NEGATIONS, normal, terms, words
 from consolidation.memory.notes import Claim, Note
+from consolidation.text.words import FRAMING, IRREGULAR, NEGATIONS, normal, terms, words
 from consolidation.transcripts.redaction import MASK
+from consolidation.verify.evidence import CitedEvent, subject
 from consolidation.verify.quotes import Refused
-from consolidation.verify.testimony import Witness, subject
 from consolidation.verify.values import invented, numbers, values
 
 _NOT_PROSE = re.compile(
@@ -56,7 +56,7 @@ def only_extends(old: str, new: str) -> bool:
 
 
 def require_correction(
-    old: str, new: str, notes: Sequence[Note], witnesses: Sequence[Witness]
+    old: str, new: str, notes: Sequence[Note], witnesses: Sequence[CitedEvent]
 ) -> None:
     """Raises `Refused` unless `new` is a small edit of `old` whose news is in the evidence."""
     if normal(new) == normal(old):
@@ -88,7 +88,7 @@ def _recounts(old: str, new: str) -> list[str]:
     return [str(count + more) for count in numbers(old.casefold()) if more]
 
 
-def drops_details(old: str, new: str, witnesses: Sequence[Witness]) -> bool:
+def drops_details(old: str, new: str, witnesses: Sequence[CitedEvent]) -> bool:
     """Whether values go that the evidence does not mention, and that nothing new stands for."""
     said = " ".join(witness.around for witness in witnesses)
     # The details of a status go with it, where the project speaks to their clause.
@@ -109,7 +109,7 @@ def _mentions(said: str, value: str) -> bool:
     return bool(terms(value) & terms(said)) or not invented(value, [said])
 
 
-def _ungrounded(old: str, new: str, sources: str, witnesses: Sequence[Witness]) -> bool:
+def _ungrounded(old: str, new: str, sources: str, witnesses: Sequence[CitedEvent]) -> bool:
     """A name or a command needs no capital or backtick, so plain words are checked too."""
     known = terms(sources).union(*(witness.topic for witness in witnesses))
     known |= terms(" ".join(past for past, verb in IRREGULAR.items() if terms(verb) & known))

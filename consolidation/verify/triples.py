@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
-from consolidation.engines.protocol import Triple
-from consolidation.language import NEGATIONS, STOP_WORDS, phrase_pattern, tokens, words
+from consolidation.text.words import NEGATIONS, STOP_WORDS, phrase_pattern, tokens, words
+from consolidation.verify.findings import Triple
 from consolidation.verify.quotes import Refused
 
 Span = tuple[int, int]

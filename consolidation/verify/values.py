@@ -7,7 +7,15 @@ from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
 
-from consolidation.language import STOP_WORDS, literals, phrase_pattern, stem, terms, tokens, words
+from consolidation.text.words import (
+    STOP_WORDS,
+    literals,
+    phrase_pattern,
+    stem,
+    terms,
+    tokens,
+    words,
+)
 from consolidation.verify.times import Times, clocks, dates
 
 MOST_RUNS = 3

@@ -10,8 +10,8 @@ from fastapi.responses import RedirectResponse
 from filelock import FileLock
 
 from consolidation.errors import DreamError
-from consolidation.language import digest
 from consolidation.scope import dream_home
+from consolidation.text.words import digest
 from consolidation.web.rendering import message_page
 
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")

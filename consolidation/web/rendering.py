@@ -6,9 +6,9 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from consolidation.citations import place_of
-from consolidation.language import digest
+from consolidation.changes.citations import place_of
 from consolidation.tally import counted
+from consolidation.text.words import digest
 from consolidation.web import wording
 from consolidation.web.diffs import shown_lines
 

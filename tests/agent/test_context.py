@@ -6,12 +6,12 @@ from dataclasses import replace
 import pytest
 from mcp import Client
 
-from consolidation.agent.mcp import mcp_server
 from consolidation.api import night, review
 from consolidation.api.context import context
 from consolidation.api.forget import forget
 from consolidation.api.forget_plan import plan_forgetting
-from consolidation.language import estimate_tokens
+from consolidation.api.mcp import mcp_server
+from consolidation.text.words import estimate_tokens
 from tests.support.files import assistant, tool, user, write_note, write_session
 from tests.support.project import about, configure
 

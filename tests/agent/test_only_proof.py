@@ -5,8 +5,8 @@ import asyncio
 import pytest
 from mcp import Client
 
-from consolidation.agent.mcp import mcp_server
 from consolidation.api import night, review
+from consolidation.api.mcp import mcp_server
 from tests.support.files import snapshot, user, write_note, write_session
 from tests.support.project import configure
 

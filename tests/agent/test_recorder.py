@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 import consolidation
 from consolidation import DreamError, Recorder, search_memory
-from consolidation.agent import recorder as recorder_module
+from consolidation.api import recorder as recorder_module
 from consolidation.api import recording
 from consolidation.store.database import open_store
 from consolidation.store.events import select_events

@@ -15,8 +15,8 @@ from consolidation.changes.model import Draft, Evidence, Kind, Status, Verdict
 from consolidation.errors import UsageError
 from consolidation.memory import load_memory
 from consolidation.memory.compose import note_file
-from consolidation.stages import corrections
-from consolidation.verify.rulings import Ruling
+from consolidation.stages.check import corrections
+from consolidation.verify.verdicts import VerifiedFinding
 from tests.support.files import snapshot, write_note
 from tests.support.project import configure
 
@@ -33,7 +33,7 @@ def propose(scope, old, new, quotes=("They are kept for 90 days now.",)):
     )
     verdict = Verdict.DISPUTED if new is None else Verdict.OUTDATED
     rulings = [
-        Ruling(claim, verdict, "So.", evidence, new and claim.text.replace(old, new), THEN)
+        VerifiedFinding(claim, verdict, "So.", evidence, new and claim.text.replace(old, new), THEN)
         for claim in memory.claims.values()
         if old in claim.text
     ]

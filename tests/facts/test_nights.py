@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 import consolidation
-from consolidation.agent.mcp import mcp_server
+from consolidation.api.mcp import mcp_server
 from consolidation.focus import Focus
 from consolidation.store import triples
 from consolidation.store.database import open_store

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 import pytest
 
 from consolidation.changes.model import Evidence
-from consolidation.engines.protocol import Triple
+from consolidation.memory.things import things_in, things_in_each
 from consolidation.stages.facts.nomination import nominated
 from consolidation.stages.facts.timeline import Fact, FactStatus
-from consolidation.things import things_in, things_in_each
 from consolidation.verify.change_dates import changed_on
+from consolidation.verify.findings import Triple
 from consolidation.verify.quotes import Refused
 from consolidation.verify.triples import locate
 

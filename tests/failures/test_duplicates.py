@@ -4,7 +4,7 @@ from consolidation.api import night
 from consolidation.changes import writer
 from consolidation.changes.model import Kind
 from consolidation.memory import load_memory
-from consolidation.stages.standing import standings
+from consolidation.stages.note_status import standings
 from consolidation.store.database import open_store
 from tests.support.files import user, write_note, write_session
 from tests.support.merging import Scripted, merge_stage

@@ -6,7 +6,7 @@ from consolidation.api import night
 from consolidation.changes import log
 from consolidation.changes.model import DOUBTS, Status
 from consolidation.memory import load_memory
-from consolidation.stages.standing import standings
+from consolidation.stages.note_status import standings
 from consolidation.store.database import open_store
 from consolidation.tally import Tally
 from tests.support.files import assistant, tool, user, write_note, write_session

@@ -55,10 +55,10 @@ def test_a_failing_scope_fails_the_run_but_stops_no_other_and_leaks_no_text(
     broken, sound = customers.add("broken"), customers.add("sound")
     merge = shift._STAGES["merge"]
 
-    def quoting(desk, engine):
-        if desk.scope == broken:
-            raise ValueError((desk.scope.memory / NOTE).read_text())
-        return merge(desk, engine)
+    def quoting(context, engine):
+        if context.scope == broken:
+            raise ValueError((context.scope.memory / NOTE).read_text())
+        return merge(context, engine)
 
     monkeypatch.setitem(shift._STAGES, "merge", quoting)
     state, summary = run_flow("nightly")
@@ -105,10 +105,10 @@ def test_pending_changes_are_announced_once_and_a_quiet_scope_gets_no_task(
 def test_a_passing_fault_of_the_disk_or_the_model_is_retried(customers, run_flow, monkeypatch):
     ingest, disk, outage = shift._STAGES["ingest"], [OSError(errno.ESTALE, MARK)], [Fail(503)] * 3
 
-    def flaky(desk, engine):
+    def flaky(context, engine):
         if disk:
             raise disk.pop()
-        return ingest(desk, engine)
+        return ingest(context, engine)
 
     monkeypatch.setitem(shift._STAGES, "ingest", flaky)
     with ModelServer(lambda asked: outage.pop() if outage else nothing_found(asked)) as server:
@@ -136,11 +136,11 @@ def test_a_scope_that_another_run_holds_waits_while_the_others_go_on(
     held, _ = customers.add("ada"), customers.add("bob")
     lock, promote, order = night.night_lock(held), shift._STAGES["promote"], []
 
-    def noting(desk, engine):
-        order.append(desk.scope.name)
-        if desk.scope != held:
+    def noting(context, engine):
+        order.append(context.scope.name)
+        if context.scope != held:
             lock.__exit__(None, None, None)
-        return promote(desk, engine)
+        return promote(context, engine)
 
     monkeypatch.setitem(shift._STAGES, "promote", noting)
     lock.__enter__()

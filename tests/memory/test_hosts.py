@@ -6,12 +6,12 @@ import pytest
 
 import consolidation
 from consolidation.checkout.repository import Repository
-from consolidation.engines.desk import Desk
 from consolidation.errors import ConflictError
 from consolidation.memory import load_memory, loaded
 from consolidation.memory.files import fingerprint
 from consolidation.memory.layout import layout_of
-from consolidation.stages.corrections import cuts
+from consolidation.night_context import NightContext
+from consolidation.stages.check.corrections import cuts
 from consolidation.tally import Tally
 from tests.support.files import snapshot, user, write_session
 from tests.support.project import MOVED, about
@@ -210,7 +210,7 @@ def test_discovered_files_are_no_evidence_and_shared_ones_get_no_copy_or_page(sc
     repo.move("shop/src/billing/fees.py", "shop/src/payments/fees.py")
     scope = with_projects(scope, repo.folder / "shop")
     assert [c.notes for c in consolidation.run(scope).changes] == [("../mono/shop/AGENTS.md",)]
-    assert not Desk(scope, "run").inspector.checkout.is_evidence("docs/a.md")
+    assert not NightContext(scope, "run").inspector.checkout.is_evidence("docs/a.md")
     assert {note.path for note in load_memory(scope).named("AGENTS.md")} == {
         "../mono/shop/AGENTS.md"
     }

@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from consolidation.engines.desk import Desk
-from consolidation.engines.differences import difference
 from consolidation.engines.offline.merging import merge
 from consolidation.engines.protocol import Pair
 from consolidation.memory.parsing import parse
+from consolidation.night_context import NightContext
 from consolidation.stages.merge.details import check_details
 from consolidation.verify.quotes import Refused
+from consolidation.verify.vetoes import difference
 from tests.support.merging import examples
 
 
@@ -25,7 +25,7 @@ def pair_of(one, other, names=("a", "b")):
 def decide(scope, pair):
     for note in (pair.first, pair.second):
         (scope.memory / note.path).write_text(f"---\nname: x\n---\n{note.text}\n", encoding="utf-8")
-    return next(merge(Desk(scope, "run"), [pair]))
+    return next(merge(NightContext(scope, "run"), [pair]))
 
 
 def test_another_subject_value_or_negation_is_a_veto():

@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 import pytest
 
 from consolidation.engines.offline.checking.history import History, SessionReader
-from consolidation.engines.protocol import Dated
 from consolidation.memory.parsing import parse
 from consolidation.transcripts.events import Event, EventKind, Source
+from consolidation.verify.findings import ClaimDate
 
 RENT = "studio-rent: Rent at Pottery Studio is £640 a month."
 STUDIO = "pottery-studio: The Pottery Studio rent is £640 a month."
@@ -174,7 +174,7 @@ def edits(titled, *turns):
             events.append(
                 Event(number, "s", number, time, *what, call=turn[0], error=turn[1][0] == "!")
             )
-    histories = [History(note, claim, Dated(time, True, time)) for claim in note.claims]
+    histories = [History(note, claim, ClaimDate(time, True, time)) for claim in note.claims]
     SessionReader(histories, has_checkout=False).read(events, 0)
     return [f.replacement for h in histories for f in h.findings() if f.replacement is not None]
 

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from consolidation.api import curate, listing, review
 from consolidation.changes import edits, proposals
 from consolidation.changes.model import Draft, Kind
-from consolidation.language import estimate_tokens
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
 from consolidation.stages.promote.hooks import shortened
 from consolidation.stages.wiki.files import sealed
+from consolidation.text.words import estimate_tokens
 from tests.support.files import snapshot, write_note
 from tests.support.lists import all_text, reached, read, run, tokens
 

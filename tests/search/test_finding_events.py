@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from consolidation.search import lexicon
+from consolidation.search import note_keywords
 from consolidation.search.dates import named_period
 from consolidation.search.events import EventSearch
 from consolidation.transcripts.events import Source
@@ -93,7 +93,7 @@ def test_a_label_that_the_query_names_counts_for_more_than_a_mention(plain):
 
 
 def test_filters_apply_before_the_limit(plain, monkeypatch):
-    monkeypatch.setattr(lexicon, "MOST_VISITED", 10)
+    monkeypatch.setattr(note_keywords, "MOST_VISITED", 10)
     store_events(plain, "a long remark that mentions redis once", start="2026-01-05T09:00")
     store_events(plain, *["redis evicts"] * 80, "redis", session="s2", source="tool")
     search, february = EventSearch(plain), datetime(2026, 2, 1, tzinfo=UTC)

@@ -7,9 +7,9 @@ import pytest
 from consolidation.changes.model import Verdict
 from consolidation.memory import load_memory
 from consolidation.memory.notes import Part
-from consolidation.stages.copies import followed
-from consolidation.stages.corrections import drafts
-from consolidation.verify.rulings import Ruling
+from consolidation.stages.check.copies import followed
+from consolidation.stages.check.corrections import drafts
+from consolidation.verify.verdicts import VerifiedFinding
 
 
 def written(scope, body):
@@ -20,7 +20,9 @@ def written(scope, body):
     memory = load_memory(scope)
     (claim,) = (claim for claim in memory.claims.values() if claim.part is Part.DESCRIPTION)
     new = claim.text.replace("30", "60")
-    (draft,) = drafts(memory, [Ruling(claim, Verdict.OUTDATED, "", (), new, datetime.now(UTC))])
+    (draft,) = drafts(
+        memory, [VerifiedFinding(claim, Verdict.OUTDATED, "", (), new, datetime.now(UTC))]
+    )
     return {edit.new for edit in draft.edits} - {new}
 
 

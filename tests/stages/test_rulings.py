@@ -6,16 +6,17 @@ from types import SimpleNamespace
 import pytest
 
 from consolidation.changes.model import Verdict
-from consolidation.engines.desk import Desk
-from consolidation.engines.protocol import Dated, Finding, Ground, Lesson, NewNote, Quote, Wording
+from consolidation.engines.protocol import LearnResult, NewNote, Wording
+from consolidation.night_context import NightContext
 from consolidation.stages.ingest import ingest
 from consolidation.stages.learn import learn
 from consolidation.stages.wording import worded
 from consolidation.store import claims, events
 from consolidation.store.database import open_store
 from consolidation.verify.authority import is_policy
+from consolidation.verify.findings import ClaimDate, Finding, Ground, Quote
 from consolidation.verify.quotes import Refused
-from consolidation.verify.rulings import rule
+from consolidation.verify.verdicts import verify_finding
 from tests.support.files import assistant, tool, user, write_note, write_session
 
 WRITTEN = datetime(2026, 3, 1, tzinfo=UTC)
@@ -26,21 +27,21 @@ MOVED = "staging is on port 6543 now"
 def heard(scope, turns, quoted):
     """The desk, and a quote from the last event that holds each of these texts."""
     write_session(scope, "one", *turns)
-    desk = Desk(scope, "run")
-    ingest(scope, desk.tally)
+    context = NightContext(scope, "run")
+    ingest(scope, context.tally)
     with open_store(scope) as db:
         stored = events.events_after(db, 0, 100)
-    return desk, tuple(Quote(max(e.id for e in stored if q in e.text), q) for q in quoted)
+    return context, tuple(Quote(max(e.id for e in stored if q in e.text), q) for q in quoted)
 
 
 def outcome(scope, claim, turns, quoted, new, kind="project", verdict=Verdict.OUTDATED, **more):
     """The new text, `flag`, or `refused`."""
     write_note(scope, "note", claim, kind=kind)
-    desk, quotes = heard(scope, turns, quoted)
-    finding = Finding(desk.memory.notes[0].claims[0], verdict, "So.", quotes, new, **more)
+    context, quotes = heard(scope, turns, quoted)
+    finding = Finding(context.memory.notes[0].claims[0], verdict, "So.", quotes, new, **more)
     with open_store(scope) as db:
         try:
-            ruling = rule(desk, db, finding, Dated(WRITTEN, True, WRITTEN))
+            ruling = verify_finding(context, db, finding, ClaimDate(WRITTEN, True, WRITTEN))
         except Refused:
             return "refused"
     return "flag" if ruling.new is None else ruling.new
@@ -315,16 +316,18 @@ def test_an_old_value_cannot_ride_on_newer_evidence_nor_beat_a_later_confirmatio
     write_note(scope, "note", PORT)
     write_session(scope, "before", user(MOVED), start="2026-02-01T09:00:00Z")
     turns = [user("is staging up"), user("staging is on port 7000")]
-    desk, (old, idle, timely) = heard(scope, turns, [MOVED, "is staging up", "on port 7000"])
+    context, (old, idle, timely) = heard(scope, turns, [MOVED, "is staging up", "on port 7000"])
     timely = Quote(timely.event, "staging is on port 7000")
-    claim, dated = desk.memory.notes[0].claims[0], Dated(WRITTEN, True, WRITTEN)
+    claim, dated = context.memory.notes[0].claims[0], ClaimDate(WRITTEN, True, WRITTEN)
     with open_store(scope) as db:
         with pytest.raises(Refused, match="adds a value"):
-            rule(desk, db, Finding(claim, Verdict.OUTDATED, "", (old, idle), NEW_PORT), dated)
+            verify_finding(
+                context, db, Finding(claim, Verdict.OUTDATED, "", (old, idle), NEW_PORT), dated
+            )
         later = datetime(2026, 4, 1, tzinfo=UTC)
         claims.add_support(db, [claims.Support(claim.key, "later", "user", later, 9, PORT)])
         finding = Finding(claim, Verdict.OUTDATED, "", (timely,), "Staging is on port 7000.")
-        assert rule(desk, db, finding, dated).new is None
+        assert verify_finding(context, db, finding, dated).new is None
 
 
 @pytest.mark.parametrize(
@@ -341,9 +344,9 @@ def test_an_old_value_cannot_ride_on_newer_evidence_nor_beat_a_later_confirmatio
 )
 def test_a_new_note_says_what_its_evidence_can_establish(scope, who, said, text, added):
     write_note(scope, "staging", PORT)
-    desk, quotes = heard(scope.with_options(user=who), [user(said)], [said])
-    lesson = Lesson("one", 1, notes=(NewNote("A note", text, "project", "Useful.", quotes),))
-    assert bool(learn(desk, SimpleNamespace(learn=lambda sessions: [lesson]))) == added
+    context, quotes = heard(scope.with_options(user=who), [user(said)], [said])
+    lesson = LearnResult("one", 1, notes=(NewNote("A note", text, "project", "Useful.", quotes),))
+    assert bool(learn(context, SimpleNamespace(learn=lambda sessions: [lesson]))) == added
 
 
 def test_a_wording_adds_no_fact(scope):
@@ -355,7 +358,7 @@ def test_a_wording_adds_no_fact(scope):
         Wording("title", (note,), 60): "Bananas",
     }
     engine = SimpleNamespace(word=lambda asked: answers.items())
-    kept = worded(Desk(scope, "run"), engine, list(answers))
+    kept = worded(NightContext(scope, "run"), engine, list(answers))
     assert list(kept.values()) == ["Never restart workers during the export"]
 
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from consolidation.engines.desk import Desk
 from consolidation.engines.offline.engine import OfflineEngine
-from consolidation.engines.protocol import Joined
+from consolidation.engines.protocol import MergeDecision
+from consolidation.night_context import NightContext
 from consolidation.stages.merge.stage import merge
 
 
@@ -15,8 +15,8 @@ def examples(name):
 
 
 def merge_stage(scope, engine=None, *, meaning=False):
-    desk = Desk(scope.with_options(meaning=meaning), "run")
-    return merge(desk, engine or OfflineEngine(desk))
+    context = NightContext(scope.with_options(meaning=meaning), "run")
+    return merge(context, engine or OfflineEngine(context))
 
 
 class Scripted:
@@ -29,4 +29,4 @@ class Scripted:
         self.asked += pairs
         for pair in pairs:
             if (text := self.word(pair)) is not None:
-                yield Joined(pair, pair.first if text else None, text)
+                yield MergeDecision(pair, pair.first if text else None, text)

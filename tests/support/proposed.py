@@ -3,11 +3,11 @@
 from consolidation.changes import proposals
 from consolidation.changes.model import Verdict
 from consolidation.memory import load_memory
-from consolidation.stages import corrections
+from consolidation.stages.check import corrections
 from consolidation.store import events
 from consolidation.store.database import open_store
 from consolidation.verify.quotes import evidence_of
-from consolidation.verify.rulings import Ruling
+from consolidation.verify.verdicts import VerifiedFinding
 
 
 def correct(scope, old, new, quote, *, reason="The user said otherwise.", run="night-1"):
@@ -19,6 +19,6 @@ def correct(scope, old, new, quote, *, reason="The user said otherwise.", run="n
     evidence = evidence_of(event, quote)
     verdict = Verdict.DISPUTED if new is None else Verdict.OUTDATED
     text = new and claim.text.replace(old, new)
-    ruling = Ruling(claim, verdict, reason, (evidence,), text, event.time)
+    ruling = VerifiedFinding(claim, verdict, reason, (evidence,), text, event.time)
     (change,) = proposals.propose(scope, run, "offline", corrections.drafts(memory, [ruling]))
     return change

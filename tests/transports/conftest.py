@@ -1,9 +1,9 @@
 import pytest
 from pydantic import BaseModel
 
-from consolidation.engines.transports import faults
-from consolidation.engines.transports.asker import Asker
-from consolidation.engines.transports.request import Request
+from consolidation.llm import faults
+from consolidation.llm.client import ModelClient
+from consolidation.llm.request import Request
 from consolidation.store.database import open_store
 from consolidation.store.usage import run_usage
 from consolidation.tally import Tally
@@ -19,7 +19,7 @@ class Night:
 
     def __init__(self, scope, run, **settings):
         self.scope, self.run, self.tally = scope, run, Tally()
-        self.asker = Asker(scope, run, self.tally, **settings)
+        self.asker = ModelClient(scope, run, self.tally, **settings)
 
     @staticmethod
     def request(prompt, tier="judge"):

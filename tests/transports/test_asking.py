@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from consolidation.engines.transports.request import Reason
+from consolidation.llm.request import Reason
 from consolidation.store.answers import forget_answers
 from consolidation.store.database import open_store, store_lock
 from consolidation.store.usage import Usage, usage_by_run
@@ -35,7 +35,7 @@ def test_another_model_a_fresh_run_and_a_forget_each_ask_again(night, server, sc
 
 def test_equal_requests_share_one_call(night, server):
     run = night()
-    assert [answer.said for _, answer in run.asker.ask([run.request("a")] * 2)] == ["a", "a"]
+    assert [answer.said for _, answer in run.client.ask([run.request("a")] * 2)] == ["a", "a"]
     assert len(server.requests) == 1
 
 
@@ -82,7 +82,7 @@ def test_the_store_is_free_during_a_call(night, server, scope):
 
 def test_answers_under_way_are_kept_when_the_caller_stops_early(night, server):
     run = night(concurrency=3)
-    answers = run.asker.ask(run.request(prompt) for prompt in "abc")
+    answers = run.client.ask(run.request(prompt) for prompt in "abc")
     next(answers)
     answers.close()
     assert night().ask(*"abc") == {"a": "a", "b": "b", "c": "c"}
@@ -91,7 +91,7 @@ def test_answers_under_way_are_kept_when_the_caller_stops_early(night, server):
 
 def test_the_loop_may_ask_again(night):
     run, found = night(concurrency=2), {}
-    for request, answer in run.asker.ask(run.request(prompt) for prompt in "abc"):
+    for request, answer in run.client.ask(run.request(prompt) for prompt in "abc"):
         found |= {request.prompt: answer.said} | run.ask(request.prompt * 2)
     assert found == {prompt: prompt for prompt in ("a", "b", "c", "aa", "bb", "cc")}
 
@@ -119,13 +119,13 @@ def test_kept_answers_and_estimates_need_no_key_and_no_library(night, scope, ser
     script = f"""
 import sys
 from pydantic import BaseModel
-from consolidation.engines.transports.asker import Asker, Request, Scope, Tally
+from consolidation.llm.client import ModelClient, Request, Scope, Tally
 class Echo(BaseModel):
     said: str
 scope = Scope({str(scope.memory)!r}).with_options(engine="claude", base_url={server.url!r})
 for prompt, dry in (("a", False), ("b", True)):
     request = Request("", "Repeat the prompt.", prompt, Echo)
-    print(*(answer for _, answer in Asker(scope, "r", Tally(), dry_run=dry).ask([request])))
+    print(*(answer for _, answer in ModelClient(scope, "r", Tally(), dry_run=dry).ask([request])))
 print({{"anthropic", "httpx"}} & set(sys.modules))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -2,8 +2,8 @@ from functools import partial
 
 import pytest
 
-from consolidation.engines.transports.claude import Claude
-from consolidation.engines.transports.request import Reason
+from consolidation.llm.claude import Claude
+from consolidation.llm.request import Reason
 from consolidation.scope import Scope
 from consolidation.store.answers import forget_answers, kept_answers, open_batches
 from consolidation.store.database import open_store

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from consolidation.engines.transports.request import Reason
+from consolidation.llm.request import Reason
 from tests.support.model_server import Fail
 
 CLOUD_SETTINGS = {

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from consolidation.engines.transports.request import Reason
+from consolidation.llm.request import Reason
 from consolidation.transcripts.events import OWN_REQUEST
 
 
@@ -86,7 +86,7 @@ time.sleep(60)
 """
     run = """
 import sys, types
-from consolidation.engines.transports.command import Command
+from consolidation.llm.command import Command
 from consolidation.options import Options
 (command := Command(Options(command=sys.argv[1]))).open()
 command.send(types.SimpleNamespace(instructions="", prompt=""))

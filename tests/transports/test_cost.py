@@ -5,9 +5,9 @@ import threading
 
 import pytest
 
-from consolidation.engines.transports.prices import most_tokens, price_of
-from consolidation.engines.transports.purse import Purse
-from consolidation.engines.transports.request import Reason
+from consolidation.llm.budget import CostBudget
+from consolidation.llm.prices import most_tokens, price_of
+from consolidation.llm.request import Reason
 from consolidation.options import Options
 from consolidation.scope import Scope
 from tests.support.model_server import Say
@@ -51,8 +51,8 @@ def test_scopes_with_one_purse_share_the_limit(night, dear, tmp_path):
 def test_processes_never_reserve_the_same_dollar(tmp_path):
     script = f"""
 import os, pathlib
-from consolidation.engines.transports.purse import Purse
-purse = Purse(pathlib.Path({str(tmp_path)!r}), "tonight")
+from consolidation.llm.budget import CostBudget
+purse = CostBudget(pathlib.Path({str(tmp_path)!r}), "tonight")
 print(flush=True), input()
 holds = [os.urandom(8).hex() for _ in range(70)]
 print(sum(purse.reserve(hold, [1], 100, seconds=9, wait=False) for hold in holds))
@@ -67,18 +67,18 @@ print(sum(purse.reserve(hold, [1], 100, seconds=9, wait=False) for hold in holds
 
 
 def test_a_scope_waits_for_money_that_another_may_give_back(tmp_path):
-    one, other = Purse(tmp_path, "tonight", "one"), Purse(tmp_path, "tonight", "other")
+    one, other = CostBudget(tmp_path, "tonight", "one"), CostBudget(tmp_path, "tonight", "other")
     assert one.reserve("a", [0.9], 1, seconds=20, wait=True)
     threading.Timer(0.05, one.settle, ("a", 0.1)).start()
     assert other.reserve("b", [0.5], 1, seconds=20, wait=True)
 
 
 def test_a_dead_reservation_binds_only_its_own_night_and_is_cleaned_up(tmp_path):
-    assert Purse(tmp_path, "monday", "killed").reserve("a", [1], 1, seconds=0, wait=True)
-    assert not Purse(tmp_path, "monday", "other").reserve("b", [1], 1, seconds=0, wait=True)
+    assert CostBudget(tmp_path, "monday", "killed").reserve("a", [1], 1, seconds=0, wait=True)
+    assert not CostBudget(tmp_path, "monday", "other").reserve("b", [1], 1, seconds=0, wait=True)
     (old,) = tmp_path.glob("purses/*.json")
     os.utime(old, (0, 0))
-    assert Purse(tmp_path, "tuesday").reserve("c", [1], 1, seconds=0, wait=True)
+    assert CostBudget(tmp_path, "tuesday").reserve("c", [1], 1, seconds=0, wait=True)
     assert not old.exists()
 
 
@@ -95,8 +95,8 @@ def test_cached_tokens_have_their_own_prices(night, server):
 def test_a_full_request_stays_below_the_step_in_haikus_price(night):
     haiku = price_of(Options(engine="claude"), "claude-haiku-5-5")
     assert haiku.usage(200_000, 0).cost == pytest.approx(0.1)
-    asker = night(context_tokens=1_000_000).asker
-    assert most_tokens("x" * asker.limit("learn")) < haiku.step < asker.limit("judge") / 4
+    client = night(context_tokens=1_000_000).client
+    assert most_tokens("x" * client.limit("learn")) < haiku.step < client.limit("judge") / 4
 
 
 @pytest.mark.parametrize(

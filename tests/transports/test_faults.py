@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
-from consolidation.engines.transports.flights import MOST_FAILURES
-from consolidation.engines.transports.request import Reason
+from consolidation.llm.in_flight import MOST_FAILURES
+from consolidation.llm.request import Reason
 from tests.support.model_server import Fail, Say
 
 ENGINES = ["claude", "openai"]

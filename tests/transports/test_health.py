@@ -1,7 +1,7 @@
 import pytest
 
-from consolidation.engines.transports.health import check_engine
-from consolidation.engines.transports.request import Fault
+from consolidation.llm.health import check_engine
+from consolidation.llm.request import Fault
 from consolidation.options import Options
 from tests.support.model_server import Fail, Say
 

@@ -1,7 +1,7 @@
 import pytest
 
-from consolidation.engines.transports.openai import endpoint
-from consolidation.engines.transports.request import Reason
+from consolidation.llm.openai import endpoint
+from consolidation.llm.request import Reason
 from tests.support.model_server import Fail, Say
 
 
@@ -45,7 +45,7 @@ def test_a_refused_feature_is_left_out_from_then_on(night, server):
 @pytest.mark.parametrize("context", [2048, None, 16_384])
 def test_a_full_request_and_its_answer_fit_a_small_context(night, server, context):
     run = night(engine="openai", context_tokens=context)
-    run.ask("x" * run.asker.limit("judge"))
+    run.ask("x" * run.client.limit("judge"))
     (asked,) = server.requests
     assert len(asked.system + asked.prompt) / 3 + asked.body["max_tokens"] <= (context or 8192)
 

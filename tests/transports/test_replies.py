@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
-from consolidation.engines.transports.replies import read_answer
-from consolidation.engines.transports.request import Fault, Reply
+from consolidation.llm.replies import read_answer
+from consolidation.llm.request import Fault, Reply
 
 
 class Item(BaseModel):

@@ -4,7 +4,7 @@ import pytest
 
 from consolidation.api import review
 from consolidation.changes import writer
-from consolidation.engines.desk import Desk
+from consolidation.night_context import NightContext
 from consolidation.stages.wiki.stage import wiki
 from tests.support.files import write_note
 from tests.support.wiki import pages, propose_fix, write_notes
@@ -16,7 +16,7 @@ class Wordsmith:
     def __init__(self):
         self.asked = []
 
-    def word(self, asked):
+    def generate_text(self, asked):
         self.asked += asked
         for wording in asked:
             ours = "staging" in "".join(wording.texts)
@@ -25,7 +25,7 @@ class Wordsmith:
 
 def night(scope):
     engine = Wordsmith()
-    for change in wiki(Desk(scope.with_options(apply="all"), "run"), engine):
+    for change in wiki(NightContext(scope.with_options(apply="all"), "run"), engine):
         writer.apply(scope, change)
     return engine.asked
 

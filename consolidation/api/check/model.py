@@ -8,7 +8,7 @@ from consolidation.focus import Focus
 from consolidation.memory import Memory
 from consolidation.memory.notes import Claim
 from consolidation.scope import Scope
-from consolidation.stages.copies import substitutions
+from consolidation.stages.check.copies import substitutions
 from consolidation.tally import Tally
 
 

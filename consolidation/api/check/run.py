@@ -11,8 +11,8 @@ from consolidation.checkout.queries import Inspector
 from consolidation.checkout.repository import Commit, NoRepositoryError, Repository
 from consolidation.checkout.staging import with_staged
 from consolidation.engines.offline.checking import project
-from consolidation.engines.transports.providers import provider_for
 from consolidation.errors import UsageError
+from consolidation.llm.providers import provider_for
 from consolidation.memory import Memory, load_memory
 from consolidation.memory.ignoring import is_ignored
 from consolidation.memory.instruction_files import instruction_files, with_imports

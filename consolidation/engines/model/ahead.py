@@ -10,9 +10,15 @@ from consolidation.changes.model import Status
 from consolidation.checkout.lookups import Lookup, Tool
 from consolidation.checkout.roles import Role, role
 from consolidation.engines.instructions import nearby_instructions
-from consolidation.engines.model.exhibit import HEADING, Exhibit
-from consolidation.engines.model.inquiry import Form, Inquiry, Posed, packed, size
+from consolidation.engines.model.evidence import HEADING, EvidenceContext
 from consolidation.engines.model.project import OUTLINE, Project, ProjectEvidence
+from consolidation.engines.model.requests import (
+    PreparedRequest,
+    RequestRunner,
+    RequestSpec,
+    packed,
+    size,
+)
 from consolidation.engines.model.shrinking import (
     Line,
     fitted,
@@ -25,15 +31,15 @@ from consolidation.engines.model.shrinking import (
 from consolidation.engines.protocol import Answered, NewNote, Recurrence
 from consolidation.engines.recurrences import MOST_ANSWERS
 from consolidation.engines.subjects import Kind
-from consolidation.engines.transports.request import Reason
-from consolidation.language import terms
+from consolidation.llm.request import Reason
 from consolidation.prompts.ahead import Ahead, AheadAnswer
 from consolidation.search.notes import NoteSearch
 from consolidation.store import events
 from consolidation.store.database import open_store
+from consolidation.text.words import terms
 from consolidation.transcripts.events import Event, EventKind, Source
 
-FORM = Form(Ahead, AheadAnswer, "judge", 6000)
+FORM = RequestSpec(Ahead, AheadAnswer, "judge", 6000)
 ROUNDS, MOST_LOOKUPS = 2, 6
 """Rounds of look-ups, and look-ups in each. One more request takes the note."""
 SESSIONS, BEFORE, AFTER = 5, 3, 30
@@ -53,37 +59,37 @@ class Case:
     answered: Answered | None = None
 
 
-def answer(inquiry: Inquiry, recurrences: Sequence[Recurrence]) -> list[Answered] | None:
+def answer(runner: RequestRunner, recurrences: Sequence[Recurrence]) -> list[Answered] | None:
     """None if a limit, a batch or an outage has left work. What was paid for is kept meanwhile."""
-    if not inquiry.is_roomy(FORM):
+    if not runner.is_roomy(FORM):
         return []
-    if any(not reason.splittable for reason in inquiry.reasons - {Reason.DRY_RUN}):
+    if any(not reason.splittable for reason in runner.reasons - {Reason.DRY_RUN}):
         return None
-    worker = _Worker(inquiry)
+    worker = _Worker(runner)
     cases = list(map(worker.case, islice(filter(worker.is_open, recurrences), MOST_ANSWERS)))
-    before, going = set(inquiry.reasons), cases
+    before, going = set(runner.reasons), cases
     for rounds in range(ROUNDS if worker.project.checkout else 0, -1, -1):
         going = worker.ask(going, rounds)
-    left = {reason for reason in inquiry.reasons - before if not reason.splittable}
-    inquiry.reasons.discard(Reason.WAITING)  # Check needs none of these answers.
+    left = {reason for reason in runner.reasons - before if not reason.splittable}
+    runner.reasons.discard(Reason.WAITING)  # Check needs none of these answers.
     return None if left else [case.answered for case in cases if case.answered]
 
 
 class _Worker:
-    def __init__(self, inquiry: Inquiry) -> None:
-        self.inquiry, self.desk = inquiry, inquiry.desk
-        self.project = Project(self.desk.inspector)
-        self.room = inquiry.room(FORM) - OUTLINE
+    def __init__(self, runner: RequestRunner) -> None:
+        self.runner, self.context = runner, runner.context
+        self.project = Project(self.context.inspector)
+        self.room = runner.room(FORM) - OUTLINE
 
     def is_open(self, recurrence: Recurrence) -> bool:
         """A name is worth asking about if several files of code have it, and no note does."""
         if recurrence.kind is not Kind.SEARCH:
             return True
         name = recurrence.text
-        texts = (*(note.text for note in self.desk.memory.notes), *self._settled)
+        texts = (*(note.text for note in self.context.memory.notes), *self._settled)
         if not self.project.checkout or any(name in text for text in texts):
             return False
-        found = self.desk.inspector.run(_grep(name)).excerpts
+        found = self.context.inspector.run(_grep(name)).excerpts
         return len({line.file for line in found if role(line.file) is Role.CODE}) > 1
 
     def case(self, recurrence: Recurrence) -> Case:
@@ -97,10 +103,10 @@ class _Worker:
         """Ask once about each case, and return those that want more look-ups."""
         packs = [[case] for case in cases]
         activity = "Working out answers"
-        return list(self.inquiry.ask(FORM, packs, lambda p: self._pose(p[0], rounds), activity))
+        return list(self.runner.ask(FORM, packs, lambda p: self._pose(p[0], rounds), activity))
 
-    def _pose(self, case: Case, rounds: int) -> Posed[AheadAnswer, Case]:
-        exhibit, recurrence = Exhibit(case.lines), case.recurrence
+    def _pose(self, case: Case, rounds: int) -> PreparedRequest[AheadAnswer, Case]:
+        exhibit, recurrence = EvidenceContext(case.lines), case.recurrence
         left = self.room - sum(line.size for line in case.lines) - sum(map(size, case.known))
         left -= 2 * HEADING * SESSIONS + size(recurrence.text)
         rows = []
@@ -141,11 +147,11 @@ class _Worker:
                 )
                 case.answered = Answered(recurrence, worked_out)
 
-        return Posed(f"answer a recurring {recurrence.kind.value}", question, read)
+        return PreparedRequest(f"answer a recurring {recurrence.kind.value}", question, read)
 
     def _around(self, event: Event, subject: str, room: int) -> list[Line]:
         """The occurrence, what led to it and what followed, as far as there is room."""
-        with open_store(self.desk.scope) as db:
+        with open_store(self.context.scope) as db:
             near = events.neighbours(db, event, AFTER)
         place, wanted = event.position, terms(subject)
         trusted = {e.tool for e in near if e.source is Source.TOOL}
@@ -162,10 +168,10 @@ class _Worker:
         wanted = terms(" ".join(queries))
         shared = {text: len(terms(text) & wanted) for text in self._settled}
         settled = sorted(filter(shared.get, shared), key=lambda text: -shared[text])
-        search = NoteSearch(self.desk.memory, self.desk.tally, scope=self.desk.scope)
+        search = NoteSearch(self.context.memory, self.context.tally, scope=self.context.scope)
         ranked = (pair for row in search.find_many(queries, 8) for pair in enumerate(row))
         notes = dict.fromkeys(match.note for _, match in sorted(ranked, key=lambda pair: pair[0]))
-        noted = [f"{note_title(self.desk, n)}: {note_body(self.desk, n)}" for n in notes]
+        noted = [f"{note_title(self.context, n)}: {note_body(self.context, n)}" for n in notes]
         known: list[str] = []
         for texts, room in ((noted, self.room // 8), (settled, self.room // 20)):
             short = [fitted(text, min(KNOWN, room), wanted) for text in texts]
@@ -175,13 +181,13 @@ class _Worker:
     @cached_property
     def _settled(self) -> list[str]:
         """The instructions beside the memory, and new notes that wait or were declined."""
-        with open_store(self.desk.scope) as db:
+        with open_store(self.context.scope) as db:
             changes = log.in_slots(
                 db, (Status.PROPOSED, Status.REJECTED, Status.UNDONE), [], "add:"
             )
         files = (edit.new or "" for change in changes for edit in change.edits)
-        proposed = [masked(self.desk, text.rpartition("---\n")[2].strip()) for text in files]
-        return [*proposed, *nearby_instructions(self.desk.scope)]
+        proposed = [masked(self.context, text.rpartition("---\n")[2].strip()) for text in files]
+        return [*proposed, *nearby_instructions(self.context.scope)]
 
 
 def _grep(name: str) -> Lookup:

@@ -6,11 +6,12 @@ from datetime import datetime
 from functools import cached_property
 from itertools import groupby
 
-from consolidation.engines.model.inquiry import packed, size
-from consolidation.engines.protocol import Dated, Due
-from consolidation.language import terms
+from consolidation.engines.model.requests import packed, size
+from consolidation.engines.protocol import NoteToCheck
 from consolidation.memory import Memory
 from consolidation.memory.notes import Claim, Note
+from consolidation.text.words import terms
+from consolidation.verify.findings import ClaimDate
 
 MOST_CLAIMS = 36
 
@@ -19,7 +20,7 @@ MOST_CLAIMS = 36
 class Case:
     """A note, the notes under one heading, or a run of the claims of a long one of those."""
 
-    dues: Sequence[Due]
+    dues: Sequence[NoteToCheck]
     shown: Sequence[Claim]
     claims: Sequence[Claim]
     """Those of `shown` that are to be judged."""
@@ -46,11 +47,11 @@ class Case:
         return all(self.dates[claim.key].is_reviewed for claim in self.claims)
 
     @cached_property
-    def dates(self) -> dict[str, Dated]:
+    def dates(self) -> dict[str, ClaimDate]:
         return {key: dated for due in self.dues for key, dated in due.dates.items()}
 
     @cached_property
-    def dated(self) -> Dated:
+    def dated(self) -> ClaimDate:
         """Of the claim that yields to the most evidence."""
         own = (self.dates[claim.key] for claim in self.claims)
         return min(own, key=lambda dated: (dated.firm, dated.since))
@@ -69,14 +70,14 @@ class Case:
         return [*(claim.text[:500] for claim in self.claims), self.note.title]
 
 
-def note_cases(notes: Sequence[Due], room: int) -> Iterator[Case]:
+def note_cases(notes: Sequence[NoteToCheck], room: int) -> Iterator[Case]:
     """A case for each note, by which to tell whether it needs judging."""
     for due in notes:
         yield from _cases([due], due.note.claims, {claim.key for claim in due.claims}, room)
 
 
 def section_cases(
-    memory: Memory, notes: Sequence[Due], keys: Collection[str], room: int
+    memory: Memory, notes: Sequence[NoteToCheck], keys: Collection[str], room: int
 ) -> Iterator[Case]:
     """A case for each section that holds a claim with one of these keys, to be read whole."""
     by_id = {due.note.id: due for due in notes}
@@ -87,7 +88,7 @@ def section_cases(
 
 
 def _cases(
-    dues: Sequence[Due], claims: Sequence[Claim], keys: Collection[str], room: int
+    dues: Sequence[NoteToCheck], claims: Sequence[Claim], keys: Collection[str], room: int
 ) -> Iterator[Case]:
     """The claims of each take at most `room` bytes, unless one alone is longer."""
     by_id = {due.note.id: due for due in dues}

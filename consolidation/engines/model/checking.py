@@ -6,20 +6,20 @@ from functools import cached_property
 
 from consolidation.checkout.lookups import Lookup, Tool
 from consolidation.engines.model.cases import Case, note_cases, section_cases
-from consolidation.engines.model.exhibit import weight
-from consolidation.engines.model.inquiry import Form, Inquiry, packed
+from consolidation.engines.model.evidence import weight
 from consolidation.engines.model.judging import CheckRequest
 from consolidation.engines.model.project import OUTLINE, Project, Row
+from consolidation.engines.model.requests import RequestRunner, RequestSpec, packed
 from consolidation.engines.model.retrieval import Retrieval
-from consolidation.engines.model.sections import Brief, Section, brief_of, texts_of
+from consolidation.engines.model.sections import CheckInput, Section, brief_of, texts_of
 from consolidation.engines.model.shrinking import Line, claim_text, note_line, note_title
-from consolidation.engines.protocol import Checked, Due
-from consolidation.engines.transports.request import Reason
+from consolidation.engines.protocol import Checked, NoteToCheck
+from consolidation.llm.request import Reason
 from consolidation.memory.notes import Note
 from consolidation.prompts.check import Check, CheckAnswer
 from consolidation.search.notes import NoteSearch
 
-FORM = Form(Check, CheckAnswer, "judge", 8000)
+FORM = RequestSpec(Check, CheckAnswer, "judge", 8000)
 ROUNDS = 3
 """Of look-ups. One more request takes the findings."""
 WAVE = 400
@@ -33,32 +33,34 @@ MARGIN = 12
 """Lines that are read on each side of those that a verdict rested on, which may have moved."""
 
 
-def check(inquiry: Inquiry, notes: Sequence[Due], affordable: int) -> Iterator[Checked]:
+def check(
+    runner: RequestRunner, notes: Sequence[NoteToCheck], affordable: int
+) -> Iterator[Checked]:
     """`affordable` claims are taken through all their rounds before any further one is begun."""
-    if inquiry.reasons & {Reason.WAITING, Reason.FATAL}:  # Learn's ties are still to come.
+    if runner.reasons & {Reason.WAITING, Reason.FATAL}:  # Learn's ties are still to come.
         return
-    inquiry.reasons.discard(Reason.LIMIT)  # Learn has only met the end of its own share.
-    judge = _Judge(inquiry)
+    runner.reasons.discard(Reason.LIMIT)  # Learn has only met the end of its own share.
+    judge = _Judge(runner)
     touched = judge.retrieval.touched(list(note_cases(notes, judge.room // 5)))
     keys = {claim.key for case in touched for claim in case.claims}
     keys.update(key for due in notes for key in due.changed)
     yield Checked(tuple(claim for due in notes for claim in due.claims if claim.key not in keys))
     cases = sorted(
-        section_cases(judge.desk.memory, notes, keys, judge.room // 5), key=judge.urgency
+        section_cases(judge.context.memory, notes, keys, judge.room // 5), key=judge.urgency
     )
     for wave in packed(cases, lambda case: len(case.claims), affordable, WAVE):
         yield from judge.judge(wave)
-        if inquiry.reasons & {Reason.LIMIT, Reason.FATAL}:
+        if runner.reasons & {Reason.LIMIT, Reason.FATAL}:
             return
 
 
 class _Judge:
-    def __init__(self, inquiry: Inquiry) -> None:
-        self.inquiry, self.desk = inquiry, inquiry.desk
-        self.project = Project(self.desk.inspector)
-        self.has_outline = bool(self.project.checkout) and inquiry.is_roomy(FORM)
-        self.room = inquiry.room(FORM) - OUTLINE * self.has_outline
-        self.retrieval = Retrieval(self.desk)
+    def __init__(self, runner: RequestRunner) -> None:
+        self.runner, self.context = runner, runner.context
+        self.project = Project(self.context.inspector)
+        self.has_outline = bool(self.project.checkout) and runner.is_roomy(FORM)
+        self.room = runner.room(FORM) - OUTLINE * self.has_outline
+        self.retrieval = Retrieval(self.context)
 
     def urgency(self, case: Case) -> float:
         """Notes that the newest sessions bear on go first, in case the money runs out."""
@@ -72,12 +74,12 @@ class _Judge:
         sections = [self._section(case, evidence[case], others.get(case, {})) for case in cases]
         self.project.references((claim for case in cases for claim in case.claims), None)
         has_more = bool(self.project.checkout or (self.retrieval.sessions and not background))
-        rounds = ROUNDS if has_more and self.inquiry.is_roomy(FORM) else 0
+        rounds = ROUNDS if has_more and self.runner.is_roomy(FORM) else 0
         done: list[Section] = []
         while sections:
             answered = self._round(sections, background, free, rounds)
             # A batch is collected by asking the same again, so nothing may be recorded before.
-            if Reason.WAITING in self.inquiry.reasons and len(answered) < len(sections):
+            if Reason.WAITING in self.runner.reasons and len(answered) < len(sections):
                 return
             done += (section for section in answered if not section.open)
             sections = [section for section in answered if section.open]
@@ -90,12 +92,12 @@ class _Judge:
         """Ask once about each section, and return those that were answered."""
         briefs = [brief_of(section, self.project, room) for section in sections]
 
-        def request(pack: Sequence[Brief], shared: list[Line]) -> CheckRequest:
+        def request(pack: Sequence[CheckInput], shared: list[Line]) -> CheckRequest:
             is_new = self.has_outline and any(brief.section.case.is_new for brief in pack)
             outline = self.project.outline if is_new and rounds else ""
-            return CheckRequest(self.inquiry, self.retrieval, pack, shared, outline, rounds)
+            return CheckRequest(self.runner, self.retrieval, pack, shared, outline, rounds)
 
-        answered = self.inquiry.ask(
+        answered = self.runner.ask(
             FORM,
             self._packs(briefs, background),
             lambda pack: request(pack, background).posed,
@@ -106,7 +108,7 @@ class _Judge:
         return list(answered)
 
     def _section(self, case: Case, evidence: list[Line], others: dict[Note, str]) -> Section:
-        texts = list(texts_of(self.desk, case, self.room // 5))
+        texts = list(texts_of(self.context, case, self.room // 5))
         section = Section(case, texts, evidence, others | self._rivals(case), list(case.claims))
         earlier = {key: lookups for due in case.dues for key, lookups in due.lookups.items()}
         for claim in case.claims:
@@ -114,8 +116,10 @@ class _Judge:
                 section.lookups.setdefault(_widened(lookup), set()).add(claim.key)
         return section
 
-    def _packs(self, briefs: Sequence[Brief], background: list[Line]) -> list[list[Brief]]:
-        packs: list[list[Brief]] = []
+    def _packs(
+        self, briefs: Sequence[CheckInput], background: list[Line]
+    ) -> list[list[CheckInput]]:
+        packs: list[list[CheckInput]] = []
         lines: set[Line] = set()
         rows: set[Row] = set()
         for brief in briefs:
@@ -139,7 +143,7 @@ class _Judge:
         found = self._notes.find_many([" ".join(case.queries)[:1000] for case in new], 3)
         return {
             case: {
-                match.note: note_line(self.desk, match.note, OTHER_NOTE)
+                match.note: note_line(self.context, match.note, OTHER_NOTE)
                 for match in matches
                 if match.score >= ALIKE and not _is_beside(match.note, case.note)
             }
@@ -150,14 +154,14 @@ class _Judge:
         """The notes that facts nominated, each with the claims for which it was."""
         lines: dict[Note, str] = {}
         for claim in dict.fromkeys(claim for due in case.dues for claim in due.rivals):
-            note = self.desk.memory.by_id[claim.note]
-            opening = lines.get(note, f"{note_title(self.desk, note)}:")
-            lines[note] = f"{opening} {claim_text(self.desk, claim)}"
+            note = self.context.memory.by_id[claim.note]
+            opening = lines.get(note, f"{note_title(self.context, note)}:")
+            lines[note] = f"{opening} {claim_text(self.context, claim)}"
         return lines
 
     @cached_property
     def _notes(self) -> NoteSearch:
-        return NoteSearch(self.desk.memory, self.desk.tally, scope=self.desk.scope)
+        return NoteSearch(self.context.memory, self.context.tally, scope=self.context.scope)
 
 
 def _is_beside(note: Note, other: Note) -> bool:

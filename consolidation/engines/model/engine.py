@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-from consolidation.engines.desk import Desk
 from consolidation.engines.model import (
     ahead,
     checking,
@@ -12,56 +11,57 @@ from consolidation.engines.model import (
     merging,
     wording,
 )
-from consolidation.engines.model.inquiry import Inquiry
+from consolidation.engines.model.requests import RequestRunner
 from consolidation.engines.offline.checking.check import check as check_by_proof
 from consolidation.engines.protocol import (
     Answered,
     Checked,
-    Due,
     Extracted,
-    Joined,
-    Lesson,
+    LearnResult,
+    MergeDecision,
+    NoteToCheck,
     Pair,
     Recurrence,
     Unread,
     Wording,
 )
-from consolidation.engines.transports.calls import identity
+from consolidation.llm.calls import identity
+from consolidation.night_context import NightContext
 
 
 class ModelEngine:
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
-        self.inquiry = Inquiry(desk)
-        self.judge = identity(desk.scope.options, "judge")
+    def __init__(self, context: NightContext) -> None:
+        self.context = context
+        self.runner = RequestRunner(context)
+        self.judge = identity(context.scope.options, "judge")
 
-    def learn(self, sessions: Sequence[Unread]) -> Iterable[Lesson]:
-        with self.inquiry.asker.keeping_back(forecast.kept_for_check(self.desk)):
-            yield from learning.learn(self.inquiry, sessions)
+    def learn(self, sessions: Sequence[Unread]) -> Iterable[LearnResult]:
+        with self.runner.client.keeping_back(forecast.kept_for_check(self.context)):
+            yield from learning.learn(self.runner, sessions)
 
     def answer(self, recurrences: Sequence[Recurrence]) -> Sequence[Answered] | None:
-        with self.inquiry.asker.keeping_back(forecast.all_of_check(self.desk)):
-            return ahead.answer(self.inquiry, recurrences)
+        with self.runner.client.keeping_back(forecast.all_of_check(self.context)):
+            return ahead.answer(self.runner, recurrences)
 
-    def check(self, notes: Sequence[Due]) -> Iterable[Checked]:
-        has_checkout = bool(self.desk.inspector.checkout)
-        affordable = forecast.affordable_claims(self.desk.scope.options, has_checkout)
-        needs_proof = self.desk.memory.layout.needs_proof
+    def check(self, notes: Sequence[NoteToCheck]) -> Iterable[Checked]:
+        has_checkout = bool(self.context.inspector.checkout)
+        affordable = forecast.affordable_claims(self.context.scope.options, has_checkout)
+        needs_proof = self.context.memory.layout.needs_proof
         if prompts := [due for due in notes if needs_proof(due.note.path)]:
-            yield from check_by_proof(self.desk, prompts)
+            yield from check_by_proof(self.context, prompts)
         if rest := [due for due in notes if not needs_proof(due.note.path)]:
-            yield from checking.check(self.inquiry, rest, affordable)
+            yield from checking.check(self.runner, rest, affordable)
 
-    def merge(self, pairs: Sequence[Pair]) -> Iterable[Joined]:
-        return merging.merge(self.inquiry, pairs)
+    def merge(self, pairs: Sequence[Pair]) -> Iterable[MergeDecision]:
+        return merging.merge(self.runner, pairs)
 
     def extract(self, texts: Sequence[str]) -> Iterable[Extracted]:
-        with self.inquiry.asker.optional():
-            yield from extracting.extract(self.inquiry, texts)
+        with self.runner.client.optional():
+            yield from extracting.extract(self.runner, texts)
 
-    def word(self, asked: Sequence[Wording]) -> Iterable[tuple[Wording, str]]:
-        return wording.word(self.inquiry, asked)
+    def generate_text(self, asked: Sequence[Wording]) -> Iterable[tuple[Wording, str]]:
+        return wording.generate_text(self.runner, asked)
 
-    def sum_up(self) -> None:
-        if self.desk.focus.dry_run:
-            self.desk.tally.estimate = forecast.night(self.desk, self.desk.scope.options)
+    def report(self) -> None:
+        if self.context.focus.dry_run:
+            self.context.tally.estimate = forecast.night(self.context, self.context.scope.options)

@@ -7,14 +7,14 @@ amount of work instead, at rates measured on real projects (docs/figures.md).
 from math import ceil
 
 from consolidation.engines import recurrences
-from consolidation.engines.desk import Desk
 from consolidation.engines.fact_texts import fact_texts, unread
 from consolidation.engines.judged import judge_of, judged
 from consolidation.engines.model.selection import BASE, EACH_TURN, SHORT_SESSION
-from consolidation.engines.transports import prices
-from consolidation.engines.transports.calls import identity
-from consolidation.engines.transports.request import Tier
+from consolidation.llm import prices
+from consolidation.llm.calls import identity
+from consolidation.llm.request import Tier
 from consolidation.memory.ignoring import is_ignored
+from consolidation.night_context import NightContext
 from consolidation.options import Options
 from consolidation.store import lessons, triples
 from consolidation.store.database import open_store
@@ -44,58 +44,58 @@ MOST_KEPT = 0.75
 """The share of the cost limit that learn may have to leave for check."""
 
 
-def night(desk: Desk, options: Options, scale: float = 1) -> Usage:
+def night(context: NightContext, options: Options, scale: float = 1) -> Usage:
     """What the stages that the run has chosen would use with these options.
 
     If the store holds a sample of the sessions, there are `scale` times as many.
     """
-    stages, usage, tied = desk.focus.chosen_stages, Usage(), 0
-    with open_store(desk.scope) as db:
-        engine = "" if desk.focus.again else options.engine
+    stages, usage, tied = context.focus.chosen_stages, Usage(), 0
+    with open_store(context.scope) as db:
+        engine = "" if context.focus.again else options.engine
         sessions, sample = lessons.backlog(db, engine, options.since)
     sessions = ceil(sessions * scale)
     if "learn" in stages and sessions:
         characters = sessions * sum(_session_size(*sizes) for sizes in sample) // len(sample)
-        usage += _learning(desk, options, sessions, characters)
+        usage += _learning(context, options, sessions, characters)
         tied = TIED * sessions
     if "learn" in stages:
-        usage += _answering(desk, options)
-    new, changed, rest = _claims(desk, options)
+        usage += _answering(context, options)
+    new, changed, rest = _claims(context, options)
     if "check" in stages:
         claims = new + changed + min(tied, rest)
-        usage += _checking(options, claims, bool(desk.inspector.checkout))
+        usage += _checking(options, claims, bool(context.inspector.checkout))
     if "merge" in stages:
         usage += _tidying(options, "judge", new)
     if "facts" in stages:
-        usage += _finding_facts(desk, options)
+        usage += _finding_facts(context, options)
     if "wiki" in stages or "promote" in stages:
         usage += _tidying(options, "learn", new)
     return usage
 
 
-def kept_for_check(desk: Desk) -> float:
+def kept_for_check(context: NightContext) -> float:
     """The dollars that learn must leave, since checking the notes comes before old sessions."""
-    options = desk.scope.options
-    new, changed, _ = _claims(desk, options)
-    if "check" not in desk.focus.chosen_stages or not new + changed:
+    options = context.scope.options
+    new, changed, _ = _claims(context, options)
+    if "check" not in context.focus.chosen_stages or not new + changed:
         return 0.0
-    return min(_needed(desk, new + changed), MOST_KEPT * options.max_cost)
+    return min(_needed(context, new + changed), MOST_KEPT * options.max_cost)
 
 
-def all_of_check(desk: Desk) -> float:
+def all_of_check(context: NightContext) -> float:
     """The dollars that answers worked out ahead must leave: all that check is expected to need."""
-    if "check" not in desk.focus.chosen_stages:
+    if "check" not in context.focus.chosen_stages:
         return 0.0
-    new, changed, rest = _claims(desk, desk.scope.options)
-    claims = new + changed + min(TIED * desk.tally.sessions, rest)
-    return _needed(desk, claims) if claims else 0.0
+    new, changed, rest = _claims(context, context.scope.options)
+    claims = new + changed + min(TIED * context.tally.sessions, rest)
+    return _needed(context, claims) if claims else 0.0
 
 
-def _needed(desk: Desk, claims: int) -> float:
+def _needed(context: NightContext, claims: int) -> float:
     """The dollars to check so many claims, with room to reserve the last request."""
-    options = desk.scope.options
+    options = context.scope.options
     reserved = prices.price_of(options, prices.model_for(options, "judge")).usage(*LONGEST_CHECK)
-    return _checking(options, claims, bool(desk.inspector.checkout)).cost + reserved.cost
+    return _checking(options, claims, bool(context.inspector.checkout)).cost + reserved.cost
 
 
 def affordable_claims(options: Options, has_checkout: bool) -> int:
@@ -104,14 +104,14 @@ def affordable_claims(options: Options, has_checkout: bool) -> int:
     return max(int(500 * options.max_cost / cost), 1) if cost else 1_000_000
 
 
-def _claims(desk: Desk, options: Options) -> tuple[int, int, int]:
+def _claims(context: NightContext, options: Options) -> tuple[int, int, int]:
     """How many claims are new to the model, how many the checkout has reopened, and the rest."""
-    notes = desk.memory.named(desk.focus.note) if desk.focus.note else desk.memory.notes
-    needs_proof = desk.memory.layout.needs_proof
+    notes = context.memory.named(context.focus.note) if context.focus.note else context.memory.notes
+    needs_proof = context.memory.layout.needs_proof
     keys = {claim.key for note in notes if not needs_proof(note.path) for claim in note.claims}
-    if desk.focus.again:
+    if context.focus.again:
         return len(keys), 0, 0
-    past = judged(desk, options.engine, judge_of(desk, identity(options, "judge")), keys)
+    past = judged(context, options.engine, judge_of(context, identity(options, "judge")), keys)
     known = len(keys & past.marks.keys())
     return len(keys) - known, len(past.changed), max(known - len(past.changed), 0)
 
@@ -121,18 +121,18 @@ def _session_size(said: int, turns: int, other: int) -> int:
     return said + 25 * turns + (other if other <= SHORT_SESSION else BASE + EACH_TURN * turns)
 
 
-def _learning(desk: Desk, options: Options, sessions: int, characters: int) -> Usage:
+def _learning(context: NightContext, options: Options, sessions: int, characters: int) -> Usage:
     room = _room(options, "learn", LEARN_INSTRUCTIONS)
-    notes = min(sum(len(note.text) + 60 for note in desk.memory.notes), room // 4)
+    notes = min(sum(len(note.text) + 60 for note in context.memory.notes), room // 4)
     calls = ceil(characters / (room - notes))
     read = characters + calls * (LEARN_INSTRUCTIONS + notes)
     return _usage(options, "learn", calls, read, sessions * SESSION_ANSWER)
 
 
-def _answering(desk: Desk, options: Options) -> Usage:
+def _answering(context: NightContext, options: Options) -> Usage:
     """With a checkout, a recurrence typically takes one round of look-ups."""
-    asked = min(recurrences.count(desk, options.engine), recurrences.MOST_ANSWERS)
-    calls = asked * (1 + bool(desk.inspector.checkout))
+    asked = min(recurrences.count(context, options.engine), recurrences.MOST_ANSWERS)
+    calls = asked * (1 + bool(context.inspector.checkout))
     return _usage(options, "judge", calls, calls * RECURRENCE, calls * RECURRENCE_ANSWER)
 
 
@@ -145,22 +145,22 @@ def _checking(options: Options, claims: int, has_checkout: bool) -> Usage:
     return _usage(options, "judge", calls, read, claims * answer)
 
 
-def _finding_facts(desk: Desk, options: Options) -> Usage:
-    with open_store(desk.scope) as db:
+def _finding_facts(context: NightContext, options: Options) -> Usage:
+    with open_store(context.scope) as db:
         read = triples.spans(db)
-    texts = fact_texts(desk.memory, options.redact)
+    texts = fact_texts(context.memory, options.redact)
     judged_texts = (
         text
         for claim, text in texts.items()
-        if not is_ignored(claim, desk.memory.documents[claim.path].text)
-        and not desk.memory.layout.needs_proof(claim.path)
+        if not is_ignored(claim, context.memory.documents[claim.path].text)
+        and not context.memory.layout.needs_proof(claim.path)
     )
     sizes = [len(text) + 10 for text in unread(judged_texts, read)]
     room = _room(options, "learn", OTHER_INSTRUCTIONS) // 3
     calls = ceil(max(sum(sizes) / room, len(sizes) / FACTS_PER_REQUEST))
     characters = sum(sizes) + calls * OTHER_INSTRUCTIONS
     usage = _usage(options, "learn", calls, characters, len(sizes) * FACT_ANSWER)
-    return usage + _checking(options, int(len(sizes) * NOMINATED), bool(desk.inspector.checkout))
+    return usage + _checking(options, int(len(sizes) * NOMINATED), bool(context.inspector.checkout))
 
 
 def _tidying(options: Options, tier: Tier, claims: int) -> Usage:

@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from consolidation.changes.model import Verdict
 from consolidation.checkout.lookups import Lookup, Tool
-from consolidation.engines.model.exhibit import Exhibit, tidy_id
-from consolidation.engines.model.inquiry import Inquiry, Posed
+from consolidation.engines.model.evidence import EvidenceContext, tidy_id
 from consolidation.engines.model.project import ProjectEvidence
+from consolidation.engines.model.requests import PreparedRequest, RequestRunner
 from consolidation.engines.model.retrieval import Retrieval
-from consolidation.engines.model.sections import Brief, Section
+from consolidation.engines.model.sections import CheckInput, Section
 from consolidation.engines.model.shrinking import Line, note_title
-from consolidation.engines.protocol import Dated, Finding, Ground
 from consolidation.memory.notes import Claim, Note, Part
 from consolidation.prompts.check import (
     Check,
@@ -23,6 +22,7 @@ from consolidation.prompts.check import (
 )
 from consolidation.prompts.questions import CUT
 from consolidation.tally import counted
+from consolidation.verify.findings import ClaimDate, Finding, Ground
 
 FEWEST_LOOKUPS, MOST_LOOKUPS = 4, 24
 """That one answer may ask for. Between the two, it is one for each claim."""
@@ -37,16 +37,18 @@ _GROUNDS = {
 class CheckRequest:
     def __init__(
         self,
-        inquiry: Inquiry,
+        runner: RequestRunner,
         retrieval: Retrieval,
-        briefs: Sequence[Brief],
+        briefs: Sequence[CheckInput],
         background: list[Line],
         outline: str,
         rounds: int,
     ) -> None:
-        self.inquiry, self.retrieval, self.desk = inquiry, retrieval, inquiry.desk
+        self.runner, self.retrieval, self.context = runner, retrieval, runner.context
         self.sections = [brief.section for brief in briefs]
-        self.exhibit = Exhibit(_in_order([*background, *(x for b in briefs for x in b.lines)]))
+        self.exhibit = EvidenceContext(
+            _in_order([*background, *(x for b in briefs for x in b.lines)])
+        )
         self.project = ProjectEvidence(row for brief in briefs for row in brief.rows)
         self.claims: dict[str, tuple[Section, Claim, str]] = {}
         self.notes: dict[str, tuple[Note, ...]] = {}
@@ -70,7 +72,7 @@ class CheckRequest:
         )
         path = self.sections[0].case.note.path
         self.label = f"check {len(briefs)} notes" if briefs[1:] else path
-        self.posed = Posed(self.label, question, self._read)
+        self.posed = PreparedRequest(self.label, question, self._read)
 
     def _name(self, notes: tuple[Note, ...]) -> str:
         self.notes[name := f"n{len(self.notes) + 1}"] = notes
@@ -85,13 +87,13 @@ class CheckRequest:
                 shown.append(ShownClaim("", text))
                 continue
             self.claims[number := f"c{len(self.claims) + 1}"] = section, claim, text
-            is_timed = section.evidence or not self.desk.inspector.checkout
+            is_timed = section.evidence or not self.context.inspector.checkout
             own = _written(case.dates[claim.key]) if is_timed else written
             remarks = ["its summary"] * (claim.part is not Part.BODY) + [own] * (own != written)
             shown.append(ShownClaim(number, text, ", ".join(remarks)))
         name = self._name(tuple(due.note for due in case.dues))
         return ShownNote(
-            name, note_title(self.desk, case.note), case.note.type[:20], written, shown
+            name, note_title(self.context, case.note), case.note.type[:20], written, shown
         )
 
     def _searches(self) -> Iterator[ShownResult]:
@@ -110,7 +112,7 @@ class CheckRequest:
             if named := self.claims.get(tidy_id(judgement.claim, "c")):
                 findings.append(self._finding(judgement, *named[1:]))
             else:
-                self.inquiry.refuse(self.label, "it names a claim that was not asked about")
+                self.runner.refuse(self.label, "it names a claim that was not asked about")
         for section in self.sections:
             final = [f for f in findings if f.claim in section.open and f.claim not in waiting]
             section.findings += final
@@ -135,7 +137,7 @@ class CheckRequest:
                     Tool(need.tool), need.path[:300], need.pattern, need.start, need.end
                 )
                 keys = section.lookups.setdefault(lookup, set())
-                is_new = claim.key not in keys and bool(self.desk.inspector.checkout)
+                is_new = claim.key not in keys and bool(self.context.inspector.checkout)
                 keys.add(claim.key)
             if is_new:
                 yield claim
@@ -173,7 +175,7 @@ def _in_order(lines: Sequence[Line]) -> list[Line]:
     return sorted(every, key=lambda x: (x.event.time, x.event.session, x.event.position))
 
 
-def _written(dated: Dated) -> str:
+def _written(dated: ClaimDate) -> str:
     if not dated.firm:
         return f"written by {dated.time:%Y-%m-%d} at the latest, so the latest evidence decides"
     origin = f" in the session of {dated.since:%Y-%m-%d %H:%M}" if dated.since < dated.time else ""

@@ -15,12 +15,12 @@ from consolidation.checkout.queries import Inspector, Query, commit_query, locat
 from consolidation.checkout.references import Kind, Reference, references_in
 from consolidation.checkout.repository import Commit
 from consolidation.checkout.resolution import State
-from consolidation.engines.model.inquiry import size
-from consolidation.engines.protocol import CheckoutQuote
-from consolidation.language import terms
+from consolidation.engines.model.requests import size
 from consolidation.memory.notes import Claim
 from consolidation.prompts.check import ShownLine, ShownResult
 from consolidation.prompts.questions import CUT, Citation
+from consolidation.text.words import terms
+from consolidation.verify.findings import CheckoutQuote
 
 OUTLINE, RESULT, READING = 1500, 1800, 3600
 """The most bytes of the project's outline, of a look-up's result, and of lines that were read."""

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 
-from consolidation.engines.desk import Desk
 from consolidation.engines.model.cases import Case
-from consolidation.engines.model.exhibit import HEADING, weight
+from consolidation.engines.model.evidence import HEADING, weight
 from consolidation.engines.model.shrinking import (
     Line,
     allowance,
@@ -17,11 +16,12 @@ from consolidation.engines.model.shrinking import (
     is_shown,
     shrunk,
 )
-from consolidation.language import literals, terms
+from consolidation.night_context import NightContext
 from consolidation.search.events import Match
 from consolidation.store import events, lessons
 from consolidation.store.database import open_store
 from consolidation.store.search import scattered_events
+from consolidation.text.words import literals, terms
 from consolidation.transcripts.events import WITNESSES, Event, Source
 
 CLOSE = 0.7
@@ -46,13 +46,13 @@ PERIODS = 6
 
 
 class Retrieval:
-    def __init__(self, desk: Desk) -> None:
-        self.desk, since = desk, desk.scope.options.since
-        with open_store(desk.scope) as db:
+    def __init__(self, context: NightContext) -> None:
+        self.context, since = context, context.scope.options.since
+        with open_store(context.scope) as db:
             self.newest, clock = events.newest_event_id(db), events.clock(db)
             self.leads = lessons.leads(db)
             everything = events.sessions(db)
-        self.checkout = desk.inspector.checkout
+        self.checkout = context.inspector.checkout
         # A tool's output is mostly an older view of the checkout. Learn ties what is not.
         self.sources = (Source.USER,) if self.checkout else WITNESSES
         times = filter(None, [clock, self.checkout.head.time if self.checkout else None])
@@ -94,16 +94,16 @@ class Retrieval:
             for anchor in found
             for number in range(anchor - widest, anchor + widest + 1)
         }
-        with open_store(self.desk.scope) as db:
+        with open_store(self.context.scope) as db:
             near = {n: e for n, e in scattered_events(db, ids).items() if self._may_show(e)}
         return {case: self._widened(case, anchors[case], near, room) for case in cases}
 
     def look_up(self, words: str) -> list[Line]:
         """The best matches for a model's own search, each result after its call."""
-        found = self.desk.events.find(words, limit=4 * SEARCH_HITS, sources=WITNESSES)
+        found = self.context.events.find(words, limit=4 * SEARCH_HITS, sources=WITNESSES)
         shown = (match.event for match in found if self._may_show(match.event))
         hits = sorted(shown, key=is_file_work)[:SEARCH_HITS]
-        with open_store(self.desk.scope) as db:
+        with open_store(self.context.scope) as db:
             before = scattered_events(db, {event.id - 1 for event in hits})
         lines = []
         for event in hits:
@@ -151,7 +151,7 @@ class Retrieval:
         # What the agent did or said is no evidence, but leads to some, or shows a rule's origin.
         hearsay = self._search(() if self.checkout else cases, (Source.ASSISTANT, Source.EXTERNAL))
         led = {case: self._leads(case) for case in cases}
-        with open_store(self.desk.scope) as db:
+        with open_store(self.context.scope) as db:
             known = scattered_events(db, {number for ids in led.values() for number in ids})
         anchors = {}
         for case in cases:
@@ -191,7 +191,7 @@ class Retrieval:
     ) -> dict[Case, list[Match]]:
         """The best matches first."""
         asked = [(case, query) for case in cases for query in case.queries]
-        answers = self.desk.events.find_many(
+        answers = self.context.events.find_many(
             [query for _, query in asked], limit=HITS, sources=sources, since=since, after=after
         )
         found: dict[Case, list[Match]] = {case: [] for case in cases}
@@ -210,7 +210,7 @@ class Retrieval:
         session = self._by_start.get(case.since) if case.is_new else None
         if not session or (self.checkout and case.note.instruction):
             return []
-        with open_store(self.desk.scope) as db:
+        with open_store(self.context.scope) as db:
             return lessons.turns_before(db, session, case.dated.time, 2)
 
     @cached_property
@@ -231,7 +231,7 @@ class Retrieval:
         if after not in self._recent:
             self._recent[after] = None
             if self.newest - after <= FEW_EVENTS:
-                with open_store(self.desk.scope) as db:
+                with open_store(self.context.scope) as db:
                     found = events.events_after(db, after, FEW_EVENTS)
                 self._recent[after] = list(filter(self._may_show, found))
         return self._recent[after]

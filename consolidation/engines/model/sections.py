@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from consolidation.checkout.lookups import Lookup
-from consolidation.engines.desk import Desk
 from consolidation.engines.model.cases import Case
-from consolidation.engines.model.exhibit import weight
-from consolidation.engines.model.inquiry import size
+from consolidation.engines.model.evidence import weight
 from consolidation.engines.model.project import Project, Row
+from consolidation.engines.model.requests import size
 from consolidation.engines.model.shrinking import Line, claim_text, fitted, masked_span
-from consolidation.engines.protocol import Checked, Finding
+from consolidation.engines.protocol import Checked
 from consolidation.memory.notes import Claim, Note, Part
+from consolidation.night_context import NightContext
+from consolidation.verify.findings import Finding
 
 HEADING = 200
 """Bytes of a section's heading."""
@@ -41,7 +42,7 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Brief:
+class CheckInput:
     """All that one request shows for a section."""
 
     section: Section
@@ -51,21 +52,21 @@ class Brief:
     """Without the events and rows, which sections share."""
 
 
-def texts_of(desk: Desk, case: Case, room: int) -> Iterator[tuple[Claim | None, str]]:
+def texts_of(context: NightContext, case: Case, room: int) -> Iterator[tuple[Claim | None, str]]:
     """Each claim in at most `room` bytes, and the words between the claims of a note."""
     ends: dict[str, int] = {}
     for claim in case.shown:
-        note = desk.memory.by_id[claim.note]
+        note = context.memory.by_id[claim.note]
         if claim.part is Part.BODY:
             position = ends.get(note.id, note.start if claim == note.claims[0] else claim.start)
             if any(map(str.isalpha, note.text[position - note.start : claim.start - note.start])):
-                between = masked_span(desk, note.path, position, claim.start)
+                between = masked_span(context, note.path, position, claim.start)
                 yield None, fitted(between.strip(), 120)
             ends[note.id] = claim.end
-        yield claim, fitted(claim_text(desk, claim), room)
+        yield claim, fitted(claim_text(context, claim), room)
 
 
-def brief_of(section: Section, project: Project, room: int) -> Brief:
+def brief_of(section: Section, project: Project, room: int) -> CheckInput:
     """In at most `room` bytes. The latest look-ups come first, as the answer waits for them."""
     texts = (*(text for _, text in section.texts), *section.others.values())
     own = HEADING + sum(map(size, texts))
@@ -87,7 +88,7 @@ def brief_of(section: Section, project: Project, room: int) -> Brief:
         if row.size <= left:
             results.append(row)
             left -= row.size
-    return Brief(section, lines, rows + results[::-1], own)
+    return CheckInput(section, lines, rows + results[::-1], own)
 
 
 def _fitting(lines: Sequence[Line], room: int) -> list[Line]:

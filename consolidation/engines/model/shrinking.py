@@ -5,11 +5,11 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from consolidation.engines.desk import Desk
-from consolidation.engines.model.inquiry import size
-from consolidation.language import terms
+from consolidation.engines.model.requests import size
 from consolidation.memory.notes import Claim, Note, Part
+from consolidation.night_context import NightContext
 from consolidation.prompts.questions import CUT
+from consolidation.text.words import terms
 from consolidation.transcripts.events import Event, EventKind, Source
 from consolidation.transcripts.redaction import redact
 
@@ -103,35 +103,35 @@ def fitted(text: str, room: int, wanted: Set[str] = frozenset()) -> str:
     return short
 
 
-def masked(desk: Desk, text: str) -> str:
-    return redact(text, desk.scope.options.redact)
+def masked(context: NightContext, text: str) -> str:
+    return redact(text, context.scope.options.redact)
 
 
-def masked_span(desk: Desk, path: str, start: int, end: int) -> str:
+def masked_span(context: NightContext, path: str, start: int, end: int) -> str:
     """A part of a file, masked also where only the text around it shows it to be a secret."""
-    text = desk.memory.documents[path].text
+    text = context.memory.documents[path].text
     low = max(start - 4000, 0)
-    around = masked(desk, text[low : end + 4000])
-    if (alone := masked(desk, text[start:end])) in around:
+    around = masked(context, text[low : end + 4000])
+    if (alone := masked(context, text[start:end])) in around:
         return alone
     first = text.count("\n", low, start)
     return "\n".join(around.split("\n")[first : first + text.count("\n", start, end) + 1])
 
 
-def claim_text(desk: Desk, claim: Claim) -> str:
+def claim_text(context: NightContext, claim: Claim) -> str:
     if claim.part is Part.DESCRIPTION:
-        return masked(desk, claim.text)
-    return masked_span(desk, claim.path, claim.start, claim.end)
+        return masked(context, claim.text)
+    return masked_span(context, claim.path, claim.start, claim.end)
 
 
-def note_body(desk: Desk, note: Note) -> str:
-    return masked_span(desk, note.path, note.start, note.end)
+def note_body(context: NightContext, note: Note) -> str:
+    return masked_span(context, note.path, note.start, note.end)
 
 
-def note_title(desk: Desk, note: Note) -> str:
-    return shrunk(masked(desk, " > ".join(note.headings) or note.title), 120)
+def note_title(context: NightContext, note: Note) -> str:
+    return shrunk(masked(context, " > ".join(note.headings) or note.title), 120)
 
 
-def note_line(desk: Desk, note: Note, room: int) -> str:
+def note_line(context: NightContext, note: Note, room: int) -> str:
     """A note with its title, in at most `room` bytes."""
-    return fitted(f"{note_title(desk, note)}: {note_body(desk, note)}", room)
+    return fitted(f"{note_title(context, note)}: {note_body(context, note)}", room)

@@ -7,11 +7,11 @@ the first condition, and each way in which a small difference makes another fact
 import re
 from itertools import combinations, pairwise
 
-from consolidation.engines.differences import steps
 from consolidation.engines.offline.polarity import may_clash
-from consolidation.engines.statements import Reading, Statement, plain_words, read, senses
-from consolidation.engines.vocabulary import OPPOSITES, sense
-from consolidation.language import stem
+from consolidation.text.statements import Reading, Statement, plain_words, read, senses
+from consolidation.text.vocabulary import OPPOSITES, sense
+from consolidation.text.words import stem
+from consolidation.verify.vetoes import steps
 
 LIMITS = frozenset({"only", "except", "unless", "if", "when", "while", "during", "until"})
 _LOOSE_LIMITS = LIMITS | {"for", "on", "in", "at", "with", "from"}

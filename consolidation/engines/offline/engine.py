@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-from consolidation.engines.desk import Desk
 from consolidation.engines.model.forecast import night
 from consolidation.engines.offline.checking.check import check
 from consolidation.engines.offline.learning import learn
@@ -11,15 +10,16 @@ from consolidation.engines.offline.replacements import answer
 from consolidation.engines.protocol import (
     Answered,
     Checked,
-    Due,
     Extracted,
-    Joined,
-    Lesson,
+    LearnResult,
+    MergeDecision,
+    NoteToCheck,
     Pair,
     Recurrence,
     Unread,
     Wording,
 )
+from consolidation.night_context import NightContext
 
 LIMITS = (
     "The offline engine reports only what git, a command or a plain English statement proves. "
@@ -30,35 +30,37 @@ LIMITS = (
 class OfflineEngine:
     judge = ""
 
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
+    def __init__(self, context: NightContext) -> None:
+        self.context = context
         self._has_checked = False
 
-    def learn(self, sessions: Sequence[Unread]) -> Iterable[Lesson]:
-        return learn(self.desk, sessions)
+    def learn(self, sessions: Sequence[Unread]) -> Iterable[LearnResult]:
+        return learn(self.context, sessions)
 
     def answer(self, recurrences: Sequence[Recurrence]) -> Sequence[Answered] | None:
-        return answer(self.desk, recurrences)
+        return answer(self.context, recurrences)
 
-    def check(self, notes: Sequence[Due]) -> Iterable[Checked]:
+    def check(self, notes: Sequence[NoteToCheck]) -> Iterable[Checked]:
         self._has_checked = True
-        return check(self.desk, notes)
+        return check(self.context, notes)
 
-    def merge(self, pairs: Sequence[Pair]) -> Iterable[Joined]:
-        return merge(self.desk, pairs)
+    def merge(self, pairs: Sequence[Pair]) -> Iterable[MergeDecision]:
+        return merge(self.context, pairs)
 
     def extract(self, texts: Sequence[str]) -> Iterable[Extracted]:
         return ()
 
-    def word(self, asked: Sequence[Wording]) -> Iterable[tuple[Wording, str]]:
+    def generate_text(self, asked: Sequence[Wording]) -> Iterable[tuple[Wording, str]]:
         return ()
 
-    def sum_up(self) -> None:
+    def report(self) -> None:
         if not self._has_checked:
             return
-        self.desk.tally.notice(LIMITS)
-        if cost := night(self.desk, self.desk.scope.with_options(engine="claude").options).cost:
+        self.context.tally.notice(LIMITS)
+        if cost := night(
+            self.context, self.context.scope.with_options(engine="claude").options
+        ).cost:
             price = "less than a cent" if cost < 0.01 else f"about ${cost:.2f}"
-            self.desk.tally.notice(
+            self.context.tally.notice(
                 f"`--engine claude` reads for meaning, and would cost {price} here."
             )

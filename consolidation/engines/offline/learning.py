@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import combinations
 
-from consolidation.engines.desk import Desk
-from consolidation.engines.differences import difference, may_deny
 from consolidation.engines.offline.checking.cues import RULE
 from consolidation.engines.offline.orders import (
     Order,
@@ -16,12 +14,15 @@ from consolidation.engines.offline.orders import (
     orders,
     own_sentences,
 )
-from consolidation.engines.protocol import Lesson, NewNote, Quote, Unread
-from consolidation.engines.statements import read, senses, statement
-from consolidation.language import digest, first_sentence, is_reordered
-from consolidation.store import wishes
+from consolidation.engines.protocol import LearnResult, NewNote, Unread
+from consolidation.night_context import NightContext
+from consolidation.store import user_turns
 from consolidation.store.database import open_store
+from consolidation.text.statements import read, senses, statement
+from consolidation.text.words import digest, first_sentence, is_reordered
 from consolidation.transcripts.events import Event
+from consolidation.verify.findings import Quote
+from consolidation.verify.vetoes import difference, may_deny
 
 REPEATED = 3
 """Sessions in which a preference must be voiced, if the user never said that it stands."""
@@ -63,13 +64,13 @@ _ENTITLEMENT = re.compile(
 )
 
 
-def learn(desk: Desk, sessions: Sequence[Unread]) -> Iterator[Lesson]:
-    turns = _turns(desk, sessions)
+def learn(context: NightContext, sessions: Sequence[Unread]) -> Iterator[LearnResult]:
+    turns = _turns(context, sessions)
     spoken = sorted((turn for own in turns.values() for turn in own), key=_when)
-    given = [order for turn in spoken for order in orders(turn) if _may_give(desk, order)]
-    later, known = _Afterwards(spoken, turns), _Known(desk)
+    given = [order for turn in spoken for order in orders(turn) if _may_give(context, order)]
+    later, known = _Afterwards(spoken, turns), _Known(context)
     notes = defaultdict(list)
-    for group in _rules(desk, given):
+    for group in _rules(context, given):
         last = group[-1]
         if not later.withdraws(last) and not known.holds(last.rule):
             known.add(last.rule)
@@ -78,28 +79,28 @@ def learn(desk: Desk, sessions: Sequence[Unread]) -> Iterator[Lesson]:
         name = unread.session.id
         summary = unread.summary or _summary(turns[name])
         found = (*notes.pop(name, ()), *notes.pop("", ()))
-        yield Lesson(name, unread.session.last_event, summary, notes=found)
+        yield LearnResult(name, unread.session.last_event, summary, notes=found)
 
 
 def _when(event: Event) -> tuple[object, ...]:
     return event.time, event.id
 
 
-def _turns(desk: Desk, sessions: Sequence[Unread]) -> dict[str, list[Event]]:
+def _turns(context: NightContext, sessions: Sequence[Unread]) -> dict[str, list[Event]]:
     found: dict[str, list[Event]] = defaultdict(list)
     for start in range(0, len(sessions), _SESSIONS_PER_READ):
         batch = sessions[start : start + _SESSIONS_PER_READ]
         seen = {unread.session.id: unread.seen for unread in batch}
-        with open_store(desk.scope) as db:
-            turns = wishes.user_turns(db, seen, min(unread.session.started for unread in batch))
+        with open_store(context.scope) as db:
+            turns = user_turns.user_turns(db, seen, min(unread.session.started for unread in batch))
         for turn in turns:
             found[turn.session].append(turn)
     return found
 
 
-def _may_give(desk: Desk, order: Order) -> bool:
+def _may_give(context: NightContext, order: Order) -> bool:
     """A customer decides how they are spoken to, and never what they are owed."""
-    if desk.scope.options.user != "customer":
+    if context.scope.options.user != "customer":
         return True
     return bool(_OWN_PREFERENCE.search(order.rule)) and not _ENTITLEMENT.search(order.said)
 
@@ -111,17 +112,17 @@ def _keys(order: Order) -> set[str]:
     return {digest(*chosen) for size in sizes for chosen in combinations(terms, size)}
 
 
-def _rules(desk: Desk, given: Sequence[Order]) -> Iterator[list[Order]]:
+def _rules(context: NightContext, given: Sequence[Order]) -> Iterator[list[Order]]:
     """Each rule, newest first, with the times that it was said, oldest first."""
     if not given:
         return
     voiced = {(key, order.event.id) for order in given for key in _keys(order)}
-    with open_store(desk.scope) as db:
-        earlier = wishes.events_with(db, {key for key, _ in voiced})
-        if not desk.focus.dry_run:
-            wishes.add(db, voiced)
+    with open_store(context.scope) as db:
+        earlier = user_turns.events_with(db, {key for key, _ in voiced})
+        if not context.focus.dry_run:
+            user_turns.add(db, voiced)
     tonight = {order.event.id for order in given}
-    old = [o for e in earlier if e.id not in tonight for o in orders(e) if _may_give(desk, o)]
+    old = [o for e in earlier if e.id not in tonight for o in orders(e) if _may_give(context, o)]
     by_key: dict[str, list[Order]] = defaultdict(list)
     for order in sorted((*old, *given), key=lambda order: _when(order.event)):
         for key in _keys(order):
@@ -130,7 +131,7 @@ def _rules(desk: Desk, given: Sequence[Order]) -> Iterator[list[Order]]:
     for order in reversed(given):
         if (order.rule, order.standing) not in done:
             done.add((order.rule, order.standing))
-            alike = {o for key in _keys(order) for o in by_key[key][-wishes.NEWEST :]} | {order}
+            alike = {o for key in _keys(order) for o in by_key[key][-user_turns.NEWEST :]} | {order}
             group = _since_last_change(
                 order, sorted(alike, key=lambda o: (*_when(o.event), o.said))
             )
@@ -194,17 +195,17 @@ def _repeats(said: str, order: Order) -> bool:
 class _Known:
     """What notes and instruction files say. A rule that changes one of them is for check."""
 
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
+    def __init__(self, context: NightContext) -> None:
+        self.context = context
 
     @cached_property
     def _by_term(self) -> dict[str, list[tuple[frozenset[str], str]]]:
         found = defaultdict(list)
-        for note in self.desk.memory.notes:
-            context = senses(note.title)
+        for note in self.context.memory.notes:
+            title = senses(note.title)
             whole = [note.text] if len(note.body_claims) in (2, 3) else []
             for text in (*whole, *(claim.text for claim in note.claims)):
-                for term in (terms := senses(text) | context):
+                for term in (terms := senses(text) | title):
                     found[term].append((terms, text))
         return found
 

@@ -3,38 +3,38 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from consolidation.engines.desk import Desk
 from consolidation.engines.offline.coverage import LIMITS, agree, covers, intruders
 from consolidation.engines.offline.paraphrases import restates
-from consolidation.engines.protocol import Joined, Pair
-from consolidation.engines.statements import keeps_code, read, senses, statement
-from consolidation.language import words
+from consolidation.engines.protocol import MergeDecision, Pair
 from consolidation.memory.blocks import blocks
 from consolidation.memory.notes import Note
+from consolidation.night_context import NightContext
+from consolidation.text.statements import keeps_code, read, senses, statement
+from consolidation.text.words import words
 
 _COPY_MARKS = senses("copy duplicate dup original old new second third fourth fifth last later")
 _SMALL_WORDS = LIMITS | {"before", "after", "first", "over", "under", "above", "below", "within"}
 """They are no terms, and yet a sentence is another without them."""
 
 
-def merge(desk: Desk, pairs: Sequence[Pair]) -> Iterator[Joined]:
+def merge(context: NightContext, pairs: Sequence[Pair]) -> Iterator[MergeDecision]:
     for pair in pairs:
         lesser, fuller = sorted((pair.second, pair.first), key=_fullness)
         same = (
             agree(fuller.text, lesser.text)
             and not _named_apart(lesser, fuller)
-            and (covers(fuller.text, lesser.text) or _paraphrases(desk, fuller, lesser))
+            and (covers(fuller.text, lesser.text) or _paraphrases(context, fuller, lesser))
         )
         if same and (text := _joined(lesser, fuller)):
-            yield Joined(pair, fuller, text, _reason(lesser, fuller, text))
+            yield MergeDecision(pair, fuller, text, _reason(lesser, fuller, text))
         else:
-            yield Joined(pair)
+            yield MergeDecision(pair)
 
 
-def _paraphrases(desk: Desk, fuller: Note, lesser: Note) -> bool:
+def _paraphrases(context: NightContext, fuller: Note, lesser: Note) -> bool:
     """In notes that were written side by side, other words mean another point."""
     together = lesser.path == fuller.path or (lesser.origin and lesser.origin == fuller.origin)
-    return not together and restates(desk.embedder, fuller.text, lesser.text)
+    return not together and restates(context.embedder, fuller.text, lesser.text)
 
 
 def _fullness(note: Note) -> tuple[int, int]:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from consolidation.engines.statements import senses
-from consolidation.language import sentences, words
+from consolidation.text.statements import senses
+from consolidation.text.words import sentences, words
 from consolidation.transcripts.events import Event
 
 LONGEST_TURN = 1500

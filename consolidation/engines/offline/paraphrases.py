@@ -9,10 +9,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from consolidation.engines.statements import Reading, plain_words, read, senses
-from consolidation.engines.vocabulary import sense
 from consolidation.search.embeddings import Embedder
 from consolidation.search.vectors import Vectors
+from consolidation.text.statements import Reading, plain_words, read, senses
+from consolidation.text.vocabulary import sense
 
 ENOUGH = 0.7
 """The score at which two notes are one."""

@@ -2,8 +2,8 @@
 
 import re
 
-from consolidation.engines.differences import may_deny
-from consolidation.engines.statements import Reading, read, senses
+from consolidation.text.statements import Reading, read, senses
+from consolidation.verify.vetoes import may_deny
 
 _RULED_OUT = re.compile(
     r"\b(?:off.limits|ruled out|immutable|non(?=-)|(?:reject|refus|exclud|omit|disabl|skip)\w*"

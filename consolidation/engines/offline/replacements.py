@@ -6,16 +6,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from consolidation.engines.desk import Desk
 from consolidation.engines.instructions import nearby_instructions
 from consolidation.engines.offline.checking.commands import LONGEST_OUTPUT, REACH
-from consolidation.engines.protocol import Answered, NewNote, Quote, Recurrence
+from consolidation.engines.protocol import Answered, NewNote, Recurrence
 from consolidation.engines.recurrences import MOST_ANSWERS
 from consolidation.engines.subjects import Kind, subjects_of
-from consolidation.language import phrase_pattern
+from consolidation.night_context import NightContext
 from consolidation.store import events, occurrences
 from consolidation.store.database import Database, open_store
+from consolidation.text.words import phrase_pattern
 from consolidation.transcripts.events import Event, EventKind
+from consolidation.verify.findings import Quote
 
 _SIMPLE = re.compile(r"[\w./:=@ -]{3,100}")
 """One command. In a list or a pipe, it is not clear which part failed or worked."""
@@ -38,12 +39,12 @@ class Replacement:
         return _command(self.call.text)
 
 
-def answer(desk: Desk, recurrences: Sequence[Recurrence]) -> list[Answered]:
+def answer(context: NightContext, recurrences: Sequence[Recurrence]) -> list[Answered]:
     errors = [one for one in recurrences if one.kind is Kind.ERROR]
     if not errors:
         return []
-    known = [*(note.text for note in desk.memory.notes), *nearby_instructions(desk.scope)]
-    with open_store(desk.scope) as db:
+    known = [*(note.text for note in context.memory.notes), *nearby_instructions(context.scope)]
+    with open_store(context.scope) as db:
         found = (Answered(one, note) for one in errors for note in _notes(db, one, known))
         return list(islice(found, MOST_ANSWERS))
 

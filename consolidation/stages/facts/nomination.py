@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import combinations
 
-from consolidation.engines.protocol import Triple
-from consolidation.language import FRAMING, NEGATIONS, literals, terms, words
 from consolidation.stages.facts.timeline import Fact
+from consolidation.text.words import FRAMING, NEGATIONS, literals, terms, words
+from consolidation.verify.findings import Triple
 
 MOST_VALUES = 4
 """A relation with more values than this is one that has many, such as "contains"."""

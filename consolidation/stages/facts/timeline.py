@@ -8,16 +8,16 @@ from enum import StrEnum
 from consolidation.changes import log
 from consolidation.changes.model import CORRECTIONS, PERSON, Change, Kind, Revision, Status, Verdict
 from consolidation.engines.fact_texts import fact_texts
-from consolidation.engines.protocol import Triple
-from consolidation.language import digest, normal
 from consolidation.memory import Memory
 from consolidation.memory.notes import Part
-from consolidation.stages.corrections import part_of
-from consolidation.stages.dating import sight_claims
+from consolidation.stages.check.corrections import part_of
+from consolidation.stages.check.dating import sight_claims
 from consolidation.stages.rewording import sentences_of
 from consolidation.store import claims, triples
 from consolidation.store.database import Database
+from consolidation.text.words import digest, normal
 from consolidation.verify.change_dates import changed_on
+from consolidation.verify.findings import Triple
 
 
 class FactStatus(StrEnum):

@@ -9,16 +9,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from consolidation.engines.desk import Desk
-from consolidation.engines.statements import senses
-from consolidation.language import normal
 from consolidation.memory import Memory
 from consolidation.memory.hermes import as_paragraphs
 from consolidation.memory.layout import INDEX, OVERFLOW
 from consolidation.memory.notes import Document, Note
+from consolidation.night_context import NightContext
 from consolidation.search.texts import to_embed
 from consolidation.search.vectors import Vectors
 from consolidation.stages.merge.sequences import runs
+from consolidation.text.statements import senses
+from consolidation.text.words import normal
 from consolidation.transcripts.redaction import redact_all
 
 NEIGHBOURS = 4
@@ -90,25 +90,29 @@ def _lists(document: Document) -> list[tuple[str, list[Note]]]:
     return found
 
 
-def nominate(desk: Desk, notes: Sequence[Note], fresh: Collection[str]) -> list[tuple[Note, Note]]:
+def nominate(
+    context: NightContext, notes: Sequence[Note], fresh: Collection[str]
+) -> list[tuple[Note, Note]]:
     """Each copy of a text with the next, and then the nearest texts, one note standing for each."""
     copies = defaultdict(list)
     for note in notes:
         copies[normal(note.text)].append(note)
     renewed = [same for same in copies.values() if any(note.id in fresh for note in same)]
     firsts = [same[0] for same in copies.values()]
-    nearest = _nearest(desk, firsts, {same[0].id for same in renewed})
+    nearest = _nearest(context, firsts, {same[0].id for same in renewed})
     return [*(pair for same in renewed for pair in pairwise(same)), *nearest]
 
 
-def _nearest(desk: Desk, notes: Sequence[Note], fresh: Collection[str]) -> list[tuple[Note, Note]]:
+def _nearest(
+    context: NightContext, notes: Sequence[Note], fresh: Collection[str]
+) -> list[tuple[Note, Note]]:
     """Each fresh note with its nearest few, the most alike first."""
     rows = np.array([row for row, note in enumerate(notes) if note.id in fresh])
     if len(notes) < 2 or not len(rows):
         return []
-    secrets = desk.scope.options.redact
+    secrets = context.scope.options.redact
     spelled = _term_vectors(notes)
-    meant = desk.embedder.embed(redact_all(list(map(to_embed, notes)), secrets))
+    meant = context.embedder.embed(redact_all(list(map(to_embed, notes)), secrets))
     count = min(NEIGHBOURS, len(notes) - 1)
     found: dict[tuple[int, int], float] = {}
     for start in range(0, len(rows), _ROWS_PER_PRODUCT):

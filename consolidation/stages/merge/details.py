@@ -2,15 +2,15 @@
 
 import re
 
-from consolidation.engines.differences import difference, may_deny
 from consolidation.engines.protocol import Pair
-from consolidation.engines.statements import Clause, keeps_code, read, senses
-from consolidation.language import words
 from consolidation.memory.links import links
 from consolidation.memory.notes import Note
 from consolidation.stages.merge.sequences import loses_a_step
+from consolidation.text.statements import Clause, keeps_code, read, senses
+from consolidation.text.words import words
 from consolidation.verify.quotes import Refused
 from consolidation.verify.values import invented
+from consolidation.verify.vetoes import difference, may_deny
 
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _HEADING = re.compile(r"^#+ +(.+)", re.MULTILINE)

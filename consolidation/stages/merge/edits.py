@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 
 from consolidation.changes import edits
 from consolidation.changes.model import Edit
-from consolidation.engines.statements import read, senses
 from consolidation.memory import Memory
 from consolidation.memory.blocks import blocks
 from consolidation.memory.front_matter import read_front_matter
 from consolidation.memory.notes import Document, Entry, Note
 from consolidation.memory.parsing import marked_block
-from consolidation.stages.corrections import cuts
+from consolidation.stages.check.corrections import cuts
 from consolidation.stages.merge.candidates import is_whole
 from consolidation.stages.merge.inbound import Links
+from consolidation.text.statements import read, senses
 from consolidation.verify.quotes import Refused
 
 _OWN_KEYS = frozenset(

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 
-from consolidation.engines.differences import difference
-from consolidation.engines.protocol import Engine, Joined, Pair
-from consolidation.language import digest
+from consolidation.engines.protocol import Engine, MergeDecision, Pair
 from consolidation.memory.notes import Note
 from consolidation.search.texts import own_words
 from consolidation.stages.merge.details import check_details
+from consolidation.text.words import digest
 from consolidation.verify.quotes import Refused
+from consolidation.verify.vetoes import difference
 
 
 def content_key(note: Note) -> str:
@@ -43,7 +43,7 @@ class Grouping:
     """The keys of pairs that were decided tonight."""
     unanswered: set[str] = field(default_factory=set)
     """Ids of notes."""
-    refusals: list[tuple[Joined, Refused]] = field(default_factory=list)
+    refusals: list[tuple[MergeDecision, Refused]] = field(default_factory=list)
     _groups: dict[str, Group] = field(default_factory=dict)
 
     def group(self, nominated: Sequence[tuple[Note, Note]]) -> list[Group]:
@@ -79,17 +79,19 @@ class Grouping:
         differ = any(difference(ours, theirs) for ours, theirs in product(*texts))
         return differ or self.barred(one.members, other.members)
 
-    def _answers(self, pairs: Sequence[Pair]) -> Iterator[Joined]:
+    def _answers(self, pairs: Sequence[Pair]) -> Iterator[MergeDecision]:
         """Items of one list that are the same to the letter need no engine."""
         asked = []
         for pair in pairs:
             if (pair.first.path, pair.first.text) == (pair.second.path, pair.second.text):
-                yield Joined(pair, pair.first, pair.first.text, "The notes have the same words.")
+                yield MergeDecision(
+                    pair, pair.first, pair.first.text, "The notes have the same words."
+                )
             else:
                 asked.append(pair)
         yield from self.engine.merge(asked) if asked else ()
 
-    def _ask(self, pairs: Sequence[Pair]) -> list[Joined]:
+    def _ask(self, pairs: Sequence[Pair]) -> list[MergeDecision]:
         answers = {pair_key(answer.pair): answer for answer in self._answers(pairs)}
         agreed = []
         for pair in pairs:
@@ -103,7 +105,7 @@ class Grouping:
                 self.parted.add(pair_key(pair))
         return agreed
 
-    def _holds(self, answer: Joined) -> bool:
+    def _holds(self, answer: MergeDecision) -> bool:
         try:
             check_details(answer.pair, answer.text)
         except Refused as refusal:
@@ -111,7 +113,7 @@ class Grouping:
             return False
         return True
 
-    def _join(self, answer: Joined) -> None:
+    def _join(self, answer: MergeDecision) -> None:
         first, second = answer.pair.first, answer.pair.second
         members = self._groups[first.id].members + self._groups[second.id].members
         chosen = second if answer.survivor and answer.survivor.id == second.id else first

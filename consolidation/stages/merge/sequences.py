@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from consolidation.language import STOP_WORDS, words
 from consolidation.memory.notes import Note
+from consolidation.text.words import STOP_WORDS, words
 
 _ANNOUNCES = re.compile(
     r"\b(?:steps?|procedure|sequence|runbook|playbook|recipe|routine|checklist|walkthrough"

@@ -7,19 +7,20 @@ from functools import cache
 from consolidation.changes import log
 from consolidation.changes.edits import paths_of
 from consolidation.changes.model import DOUBTS, Change, Draft, Evidence, Kind, Status
-from consolidation.engines.desk import Desk
 from consolidation.engines.protocol import Engine
-from consolidation.engines.statements import likeness, senses
-from consolidation.language import digest
 from consolidation.memory import Memory
 from consolidation.memory.notes import Note
 from consolidation.memory.parsing import parse
+from consolidation.night_context import NightContext
 from consolidation.stages.merge.candidates import circles, is_whole, nominate
 from consolidation.stages.merge.edits import as_item, merge_edits, with_summaries
 from consolidation.stages.merge.groups import Group, Grouping, content_key
 from consolidation.stages.merge.inbound import Links
+from consolidation.stages.proposing import propose
 from consolidation.store import claims, events, merges
 from consolidation.store.database import Database, open_store, transaction
+from consolidation.text.statements import likeness, senses
+from consolidation.text.words import digest
 from consolidation.transcripts.redaction import redact
 from consolidation.verify.quotes import Refused, record_refusal
 
@@ -27,29 +28,29 @@ SLOT = "merge:"
 """A merge's slot goes on with a tag for each of its notes."""
 
 
-def merge(desk: Desk, engine: Engine) -> list[Change]:
-    memory, options = desk.memory, desk.scope.options
+def merge(context: NightContext, engine: Engine) -> list[Change]:
+    memory, options = context.memory, context.scope.options
     if not memory.layout.writable:
         return []
-    judge = f"{options.engine} {'meaning' if desk.embedder.available else 'words'}"
-    inbound = Links(memory, desk.scope.projects)
-    with open_store(desk.scope) as db:
-        busy = _busy(desk, db, inbound)
+    judge = f"{options.engine} {'meaning' if context.embedder.available else 'words'}"
+    inbound = Links(memory, context.scope.projects)
+    with open_store(context.scope) as db:
+        busy = _busy(context, db, inbound)
         declined = log.listed(db, [Status.REJECTED, Status.UNDONE], [Kind.MERGE])
-        compared = set() if desk.focus.again else merges.compared(db, judge)
-        apart = set() if desk.focus.again else merges.kept_apart(db, judge)
+        compared = set() if context.focus.again else merges.compared(db, judge)
+        apart = set() if context.focus.again else merges.kept_apart(db, judge)
     free = [[note for note in circle if note.id not in busy] for circle in circles(memory)]
     keys = {note.id: content_key(note) for circle in free for note in circle}
     fresh = {note for note, key in keys.items() if key not in compared}
-    bars = _Bars(desk, inbound, declined)
+    bars = _Bars(context, inbound, declined)
     grouping = Grouping(engine, apart, bars.between)
-    groups = grouping.group([pair for circle in free for pair in nominate(desk, circle, fresh)])
-    if desk.focus.dry_run:
+    groups = grouping.group([pair for circle in free for pair in nominate(context, circle, fresh)])
+    if context.focus.dry_run:
         return []
-    with open_store(desk.scope) as db, transaction(db):
+    with open_store(context.scope) as db, transaction(db):
         for answer, refusal in grouping.refusals:
-            record_refusal(desk, db, answer.pair.first.path, refusal, answer.text)
-        changes, open_notes = _propose(desk, db, inbound, groups)
+            record_refusal(context, db, answer.pair.first.path, refusal, answer.text)
+        changes, open_notes = _propose(context, db, inbound, groups)
         open_notes |= grouping.unanswered | bars.linked
         merges.keep_apart(db, judge, grouping.parted)
         merges.set_compared(db, judge, {key for n, key in keys.items() if n not in open_notes})
@@ -64,9 +65,9 @@ def _tags(change: Change) -> set[str]:
     return set(change.slot.removeprefix(SLOT).split("+"))
 
 
-def _busy(desk: Desk, db: Database, inbound: Links) -> set[str]:
+def _busy(context: NightContext, db: Database, inbound: Links) -> set[str]:
     """The notes that are in doubt or in a pending merge. A new doubt or link withdraws it."""
-    memory = desk.memory
+    memory = context.memory
     doubts = log.doubts(db)
     waiting = [change for change in doubts if change.status is Status.PROPOSED]
     keys = {key for change in doubts for key in change.claims}
@@ -80,7 +81,7 @@ def _busy(desk: Desk, db: Database, inbound: Links) -> set[str]:
             why = "One of its notes is now in doubt." if members & busy else ""
             if not (why := why or _missed_link(inbound, change)):
                 busy |= members
-            elif not desk.focus.dry_run:
+            elif not context.focus.dry_run:
                 log.withdraw(db, change, Status.SUPERSEDED, why)
     return busy
 
@@ -97,11 +98,11 @@ def _missed_link(inbound: Links, change: Change) -> str:
 class _Bars:
     """What keeps two groups of notes apart whatever they say."""
 
-    def __init__(self, desk: Desk, inbound: Links, declined: Sequence[Change]) -> None:
+    def __init__(self, context: NightContext, inbound: Links, declined: Sequence[Change]) -> None:
         self.inbound = inbound
         self.linked: set[str] = set()
         """The ids of notes that only links keep apart. They are compared again."""
-        self._has_secret = cache(lambda text: redact(text, desk.scope.options.redact) != text)
+        self._has_secret = cache(lambda text: redact(text, context.scope.options.redact) != text)
         self._declined: dict[str, set[str]] = defaultdict(set)
         for change in declined:
             for tag in _tags(change):
@@ -129,19 +130,19 @@ class _Bars:
 
 
 def _propose(
-    desk: Desk, db: Database, inbound: Links, groups: Sequence[Group]
+    context: NightContext, db: Database, inbound: Links, groups: Sequence[Group]
 ) -> tuple[list[Change], set[str]]:
     """The changes, and the notes whose merge is not settled until a person decides."""
     if not groups:
         return [], set()
-    memory, support = desk.memory, claims.support(db)
+    memory, support = context.memory, claims.support(db)
     touched = {path for c in log.pending(db, (*DOUBTS, Kind.MERGE)) for path in paths_of(c.edits)}
     drafts, heirs, unsettled = [], {}, set()
     for group in groups:
         try:
             draft, survivor, text = _draft(inbound, group, _evidence(db, group, support))
         except Refused as refusal:
-            record_refusal(desk, db, group.merged.path, refusal, group.merged.text)
+            record_refusal(context, db, group.merged.path, refusal, group.merged.text)
             continue
         unsettled |= {note.id for note in group.members}
         # Two changes to one topic file could not be applied in any order, so the second waits.
@@ -149,7 +150,7 @@ def _propose(
             touched.update(paths_of(draft.edits))
             drafts.append(draft)
             heirs[draft.slot] = dict(_heirs(memory, group, survivor, text))
-    changes = desk.propose(drafts)
+    changes = propose(context, drafts)
     merges.add_heirs(db, [(c.id, *pair) for c in changes for pair in heirs[c.slot].items()])
     return changes, unsettled
 

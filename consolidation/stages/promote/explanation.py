@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
-from consolidation.language import estimate_tokens
 from consolidation.memory.encoding import readable
 from consolidation.stages.promote.budget import Budget
 from consolidation.stages.promote.plan import Item, Plan
 from consolidation.tally import counted
+from consolidation.text.words import estimate_tokens
 
 _NAMED = 10
 

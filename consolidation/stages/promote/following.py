@@ -9,10 +9,10 @@ from consolidation.memory.layout import Host
 from consolidation.memory.links import links
 from consolidation.scope import Scope
 from consolidation.stages.promote.budget import Budget
+from consolidation.stages.promote.index_file import IndexFile, has_list
 from consolidation.stages.promote.mending import line_mark
 from consolidation.stages.promote.offers import topic_line
 from consolidation.stages.promote.outline import Piece
-from consolidation.stages.promote.sheet import Sheet, has_list
 from consolidation.stages.wiki.files import index_path
 from consolidation.store import listing
 from consolidation.store.database import open_store
@@ -74,8 +74,10 @@ def own_lines(
     return sheet.edits_for(texts)
 
 
-def _sheet(memory: Memory) -> Sheet | None:
+def _sheet(memory: Memory) -> IndexFile | None:
     """The list, if it exists already. Only a night makes one."""
     layout = memory.layout
-    sheet = Sheet.of(memory, layout.index or "", block=layout.block) if has_list(memory) else None
+    sheet = (
+        IndexFile.of(memory, layout.index or "", block=layout.block) if has_list(memory) else None
+    )
     return sheet if sheet and sheet.pieces else None

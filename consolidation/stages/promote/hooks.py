@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from consolidation.language import NEGATIONS, sentences, words
+from consolidation.text.words import NEGATIONS, sentences, words
 
 LONGEST_LINE = 150
 """Claude Code asks for index lines under this many characters."""

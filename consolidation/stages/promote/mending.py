@@ -9,13 +9,13 @@ from enum import StrEnum
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from consolidation.language import digest
 from consolidation.memory import Memory
 from consolidation.memory.layout import NOTE_SUFFIXES
 from consolidation.memory.links import Link, address, links
 from consolidation.memory.notes import Document
 from consolidation.memory.parsing import marked_block
 from consolidation.scope import Scope
+from consolidation.text.words import digest
 
 
 class Fault(StrEnum):
@@ -29,7 +29,7 @@ class Fault(StrEnum):
 
 
 @dataclass(frozen=True)
-class Mend:
+class LinkFix:
     fault: Fault
     path: str
     start: int
@@ -45,7 +45,7 @@ def line_mark(line: str) -> str:
     return digest(line.strip())
 
 
-def mends(scope: Scope, memory: Memory, own_lines: Collection[str]) -> list[Mend]:
+def mends(scope: Scope, memory: Memory, own_lines: Collection[str]) -> list[LinkFix]:
     """In order of file. `own_lines` are the marks of the index lines that we worded."""
     finder, found = _Finder(scope, memory), []
     for document in memory.documents.values():
@@ -117,7 +117,7 @@ def _levelled(name: str) -> str:
 
 def _needless_lines(
     finder: _Finder, document: Document, own_lines: Collection[str]
-) -> Iterator[Mend]:
+) -> Iterator[LinkFix]:
     text, seen, end = document.text, set[str](), 0
     for entry in document.entries:
         if text[end : entry.start].strip():  # Under another heading, a line may be meant twice.
@@ -127,9 +127,9 @@ def _needless_lines(
             continue
         span = (document.path, entry.start, entry.end)
         if finder.is_missing(entry.target) and line_mark(line) in own_lines:
-            yield Mend(Fault.ORPHANED, *span, "", entry.target)
+            yield LinkFix(Fault.ORPHANED, *span, "", entry.target)
         elif line in seen:
-            yield Mend(Fault.REPEATED, *span, "", entry.target)
+            yield LinkFix(Fault.REPEATED, *span, "", entry.target)
         seen.add(line)
 
 
@@ -140,7 +140,7 @@ def _has_only_sound_entries(finder: _Finder, document: Document) -> bool:
     return only_entries and all(entry.target in known for entry in entries)
 
 
-def _broken_links(finder: _Finder, document: Document) -> Iterator[Mend]:
+def _broken_links(finder: _Finder, document: Document) -> Iterator[LinkFix]:
     path, text, layout = document.path, document.text, finder.memory.layout
     is_index = path in (layout.index, layout.overflow) or bool(document.entries)
     entry_links = {entry.title_start for entry in document.entries}
@@ -151,11 +151,11 @@ def _broken_links(finder: _Finder, document: Document) -> Iterator[Mend]:
         if target := finder.replacement(link, path, anywhere=is_index):
             new = PurePosixPath(target).stem if link.by_name else address(target, path)
             new = text[link.start : first] + new + text[last : link.end]
-            yield Mend(Fault.MOVED, path, link.start, link.end, new, link.target, target)
+            yield LinkFix(Fault.MOVED, path, link.start, link.end, new, link.target, target)
         elif link.by_name and first in entry_links:
             words = text[link.start + 2 : link.end - 2]
-            yield Mend(Fault.DEAD, path, link.start, link.end, words, link.target)
+            yield LinkFix(Fault.DEAD, path, link.start, link.end, words, link.target)
         elif is_index and not link.by_name:
             was = text[link.start + len(link.title) + 3 : link.end - 1]
             new = f"{link.title} (was {was})"
-            yield Mend(Fault.DEAD, path, link.start, link.end, new, link.target)
+            yield LinkFix(Fault.DEAD, path, link.start, link.end, new, link.target)

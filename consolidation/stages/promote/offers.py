@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from consolidation.language import normal
 from consolidation.memory import Memory
 from consolidation.memory.compose import index_line
 from consolidation.memory.dates import dates_in
@@ -15,6 +14,7 @@ from consolidation.memory.notes import Note
 from consolidation.scope import Scope
 from consolidation.stages.promote import hooks
 from consolidation.stages.promote.ranking import Rank, Ranking
+from consolidation.text.words import normal
 from consolidation.transcripts.redaction import redact
 
 

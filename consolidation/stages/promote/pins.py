@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from consolidation.changes import log
 from consolidation.changes.model import Kind, Status
-from consolidation.language import digest, normal
 from consolidation.memory import Memory
 from consolidation.memory.notes import Note
 from consolidation.store import listing
 from consolidation.store.database import Database, transaction
 from consolidation.store.listing import Pin
+from consolidation.text.words import digest, normal
 
 
 def pinned(db: Database, memory: Memory) -> set[str]:

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 
-from consolidation.language import normal, terms
 from consolidation.stages.promote import hooks
 from consolidation.stages.promote.budget import Size
 from consolidation.stages.promote.following import more_line, wiki_line
+from consolidation.stages.promote.index_file import IndexFile
+from consolidation.stages.promote.inputs import PromoteInputs
 from consolidation.stages.promote.mending import line_mark
 from consolidation.stages.promote.offers import Offer, topic_line
 from consolidation.stages.promote.outline import Piece
 from consolidation.stages.promote.ranking import PINNED, Rank
-from consolidation.stages.promote.sheet import Sheet
-from consolidation.stages.promote.survey import Survey
+from consolidation.text.words import normal, terms
 
 MARGIN = 0.75
 """What is listed keeps its place against a note that beats it by less: near ties do not swap."""
@@ -52,10 +52,10 @@ class Item:
 class Plan:
     """Only a note that has proved its worth displaces another. The rest take what room is left."""
 
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: PromoteInputs) -> None:
         self.survey, self.memory, layout = survey, survey.memory, survey.memory.layout
-        self.index = Sheet.of(self.memory, layout.index or "", block=layout.block)
-        self.overflow = Sheet.of(self.memory, layout.overflow) if layout.overflow else None
+        self.index = IndexFile.of(self.memory, layout.index or "", block=layout.block)
+        self.overflow = IndexFile.of(self.memory, layout.overflow) if layout.overflow else None
         self._more, self._wiki = more_line(self.memory), wiki_line(self.memory)
         self.fixed: dict[Piece, str] = {}
         self.items: list[Item] = []
@@ -237,7 +237,7 @@ class Plan:
             if item := self._item(self.overflow, piece, place):
                 yield replace(item, source=piece)
 
-    def _item(self, sheet: Sheet, piece: Piece, place: Piece) -> Item | None:
+    def _item(self, sheet: IndexFile, piece: Piece, place: Piece) -> Item | None:
         """A piece ranks as the best note that it leads to or holds. None drops a line of ours."""
         survey, text, entry = self.survey, piece.text, sheet.entries.get(piece.start)
         offers, hook = survey.offers, entry.hook if entry else text.strip()

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from consolidation.changes.model import Draft, Kind
-from consolidation.language import digest
-from consolidation.stages.corrections import removal
+from consolidation.stages.check.corrections import removal
 from consolidation.stages.promote.ranking import Ranking
+from consolidation.text.words import digest
 
 PRUNE_SLOT = "prune:"
 

@@ -11,8 +11,8 @@ from consolidation.changes.model import Change, Kind
 from consolidation.memory import Memory
 from consolidation.memory.notes import Note
 from consolidation.scope import Scope
+from consolidation.stages.note_status import NoteStatus, standings
 from consolidation.stages.promote import pins, usage
-from consolidation.stages.standing import Standing, standings
 from consolidation.store import events
 from consolidation.store.database import Database
 from consolidation.transcripts.events import Source
@@ -128,7 +128,7 @@ def _sessions(count: int) -> str:
     return f"{count} session{'s' * (count != 1)}"
 
 
-def _age(standing: Standing, active: datetime) -> str:
+def _age(standing: NoteStatus, active: datetime) -> str:
     if active > standing.dated:
         return f"last used {active.date()}"
     return f"dated {active.date()} and not used since"

@@ -4,34 +4,35 @@ from pathlib import PurePosixPath
 
 from consolidation.changes import edits
 from consolidation.changes.model import LIST_SLOT, Change, Draft, Edit, Hold, Kind
-from consolidation.engines.desk import Desk
 from consolidation.engines.protocol import Engine
 from consolidation.memory.compose import note_file
 from consolidation.memory.layout import BLOCK_END, BLOCK_START, Host
 from consolidation.memory.parsing import marked_block
+from consolidation.night_context import NightContext
 from consolidation.stages.promote.explanation import explanation, host_overflow, refused
+from consolidation.stages.promote.index_file import has_list
+from consolidation.stages.promote.inputs import PromoteInputs
 from consolidation.stages.promote.mending import line_mark
 from consolidation.stages.promote.plan import Plan
-from consolidation.stages.promote.sheet import has_list
-from consolidation.stages.promote.survey import Survey
+from consolidation.stages.proposing import propose
 from consolidation.store import listing
 from consolidation.store.database import open_store
 
 _NOTICED = 3
 
 
-def promote(desk: Desk, engine: Engine) -> list[Change]:
-    if desk.focus.dry_run:
+def promote(context: NightContext, engine: Engine) -> list[Change]:
+    if context.focus.dry_run:
         return []
-    if not has_list(desk.memory) or _is_mismarked(desk):
-        return desk.propose([], replacing=LIST_SLOT)
-    plan = Plan(Survey(desk.scope, desk.memory))
+    if not has_list(context.memory) or _is_mismarked(context):
+        return propose(context, [], replacing=LIST_SLOT)
+    plan = Plan(PromoteInputs(context.scope, context.memory))
     changed = (*_overflow_edits(plan), *plan.index.edits_for(plan.texts))
-    _report(desk, plan)
+    _report(context, plan)
     worded = (i for i in (*plan.chosen, *plan.demoted) if plan.is_ours(i))
-    with open_store(desk.scope) as db:
+    with open_store(context.scope) as db:
         listing.add_own_lines(db, {line_mark(item.text) for item in worded})
-        return desk.propose([_draft(plan, changed)] if changed else [], replacing=LIST_SLOT)
+        return propose(context, [_draft(plan, changed)] if changed else [], replacing=LIST_SLOT)
 
 
 def _draft(plan: Plan, changed: tuple[Edit, ...]) -> Draft:
@@ -62,22 +63,22 @@ def _overflow_edits(plan: Plan) -> list[Edit]:
     return sheet.edits_for(texts, front_matter * (layout.host is Host.LETTA))
 
 
-def _is_mismarked(desk: Desk) -> bool:
+def _is_mismarked(context: NightContext) -> bool:
     """With a marker missing, there is no telling where the user's own text resumes."""
-    layout = desk.memory.layout
+    layout = context.memory.layout
     if not (layout.block and layout.index):
         return False
-    text = desk.memory.documents[layout.index].text
+    text = context.memory.documents[layout.index].text
     marks = sum(line.rstrip() in (BLOCK_START, BLOCK_END) for line in text.split("\n"))
     if marks == (2 if marked_block(text) else 0):
         return False
     remedy = f"Leave one {BLOCK_START} line and, after it, one {BLOCK_END} line, or neither."
-    desk.tally.problem(layout.index, f"The list's markers do not pair up. {remedy}")
+    context.tally.problem(layout.index, f"The list's markers do not pair up. {remedy}")
     return True
 
 
-def _report(desk: Desk, plan: Plan) -> None:
-    path, tally = plan.index.path, desk.tally
+def _report(context: NightContext, plan: Plan) -> None:
+    path, tally = plan.index.path, context.tally
     if cut := host_overflow(plan.survey.budget, path):
         tally.notice(cut)
     if not plan.fits:
@@ -86,7 +87,7 @@ def _report(desk: Desk, plan: Plan) -> None:
             "may not move. Shorten the file, or raise --budget."
         )
     for target in plan.survey.reach.missing(path):
-        if not any((project / target).exists() for project in desk.scope.projects):
+        if not any((project / target).exists() for project in context.scope.projects):
             tally.problem(
                 path, f"A line points to {target}, which does not exist. Mend or remove it."
             )

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Sequence
 from itertools import accumulate, count
 
-from consolidation.language import digest
 from consolidation.memory import Memory
 from consolidation.memory.layout import PAGE_MARK
 from consolidation.stages.wiki.vocabulary import whole_words
+from consolidation.text.words import digest
 
 _SEAL = re.compile(rf"^{PAGE_MARK} (\w+)\b.*?(?:-->|$)", re.MULTILINE)
 _DEVICES = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 from consolidation.changes import edits
 from consolidation.changes.model import Change, Edit
-from consolidation.engines.desk import Desk
 from consolidation.memory import Memory
 from consolidation.memory.links import links
+from consolidation.night_context import NightContext
 from consolidation.stages.wiki.files import index_path, title_of, was_edited
 from consolidation.stages.wiki.outline import Outline
 from consolidation.stages.wiki.page import EMPTIED, Page, render
-from consolidation.stages.wiki.passages import Library
+from consolidation.stages.wiki.passages import MaskedNotes
 from consolidation.stages.wiki.patching import patched
 from consolidation.stages.wiki.record import Record
 from consolidation.stages.wiki.subjects import SUBJECTS
@@ -19,11 +19,11 @@ from consolidation.store import wiki as table
 from consolidation.store.database import open_store
 
 
-def outline_of(desk: Desk, memory: Memory, deciding: Change | None = None) -> Outline:
+def outline_of(context: NightContext, memory: Memory, deciding: Change | None = None) -> Outline:
     """The wiki for these notes, with the subjects that the last night left."""
-    with open_store(desk.scope) as db:
+    with open_store(context.scope) as db:
         subjects, record = SUBJECTS.validate_python(table.subjects(db)), Record(db, deciding)
-    library = Library(memory, desk.scope.options.redact)
+    library = MaskedNotes(memory, context.scope.options.redact)
     return Outline(library, subjects, record, index_path(memory) or "")
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from consolidation.stages.wiki.names import Name, names_of
-from consolidation.stages.wiki.passages import Library, Passage
+from consolidation.stages.wiki.passages import MaskedNotes, Passage
 from consolidation.stages.wiki.subjects import Subject
 from consolidation.stages.wiki.vocabulary import Terms, telling
 
@@ -14,7 +14,7 @@ LARGE = 30
 """A name that more passages share gets only those that no narrower name takes."""
 
 
-def group(library: Library, subjects: list[Subject]) -> None:
+def group(library: MaskedNotes, subjects: list[Subject]) -> None:
     """Add each free passage to a subject that it names, and found subjects for the rest."""
     placed = {key for subject in subjects for key in subject.members}
     named = {telling(subject.name): subject for subject in reversed(subjects)}
@@ -32,7 +32,7 @@ def group(library: Library, subjects: list[Subject]) -> None:
     subjects += _found(library, free, least)
 
 
-def shared_names(library: Library, passages: Iterable[Passage]) -> Iterator[str]:
+def shared_names(library: MaskedNotes, passages: Iterable[Passage]) -> Iterator[str]:
     """Names for passages that belong together already, the best first."""
     holders = _holders((passage, names_of(library, passage)) for passage in passages)
     for key in sorted(holders, key=lambda key: _rank(key, holders[key])):
@@ -52,7 +52,7 @@ def _holders(
 
 
 def _found(
-    library: Library, free: list[tuple[Passage, dict[Terms, Name]]], least: int
+    library: MaskedNotes, free: list[tuple[Passage, dict[Terms, Name]]], least: int
 ) -> Iterator[Subject]:
     holders, taken = _holders(free), set[str]()
     queue = sorted((_rank(key, members), key) for key, members in holders.items())

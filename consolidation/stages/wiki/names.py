@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from consolidation.stages.wiki.passages import Library, Passage
+from consolidation.memory.things import ThingKind, things_in
+from consolidation.stages.wiki.passages import MaskedNotes, Passage
 from consolidation.stages.wiki.vocabulary import Terms, is_unspaced, phrases, telling
-from consolidation.things import ThingKind, things_in
 from consolidation.transcripts.redaction import MASK
 
 LONGEST = 48
@@ -24,7 +24,7 @@ class Name:
     """A lone word from the middle of a heading, such as "plan", cannot name a page by itself."""
 
 
-def names_of(library: Library, passage: Passage) -> dict[Terms, Name]:
+def names_of(library: MaskedNotes, passage: Passage) -> dict[Terms, Name]:
     found: dict[Terms, Name] = {}
     for name in (*_phrases(library, passage), *_things(library, passage)):
         key = telling(name.text)
@@ -35,7 +35,7 @@ def names_of(library: Library, passage: Passage) -> dict[Terms, Name]:
     return found
 
 
-def _things(library: Library, passage: Passage) -> Iterator[Name]:
+def _things(library: MaskedNotes, passage: Passage) -> Iterator[Name]:
     """A thing counts if the passage opens with it or comes back to it."""
     opening = things_in(library.opening(passage))
     texts = (library.mask(claim.text) for note in passage.notes for claim in note.body_claims)
@@ -48,7 +48,7 @@ def _things(library: Library, passage: Passage) -> Iterator[Name]:
             yield Name(thing.name, 1.5 if thing in opening else 1, not is_short)
 
 
-def _phrases(library: Library, passage: Passage) -> Iterator[Name]:
+def _phrases(library: MaskedNotes, passage: Passage) -> Iterator[Name]:
     label = library.label(passage.notes[0])
     for place, run in enumerate(phrases(label)):
         for start in range(len(run)):

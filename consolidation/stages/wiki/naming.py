@@ -3,24 +3,24 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from consolidation.engines.desk import Desk
 from consolidation.engines.protocol import Engine, Wording
-from consolidation.language import normal
 from consolidation.memory import Memory
+from consolidation.night_context import NightContext
 from consolidation.stages.wiki.files import free_path, index_path
 from consolidation.stages.wiki.grouping import shared_names
 from consolidation.stages.wiki.names import LONGEST
-from consolidation.stages.wiki.passages import Library
+from consolidation.stages.wiki.passages import MaskedNotes
 from consolidation.stages.wiki.record import Record
 from consolidation.stages.wiki.subjects import Subject, held_terms, holds_each
 from consolidation.stages.wiki.vocabulary import holds, telling
 from consolidation.stages.wording import worded
+from consolidation.text.words import normal
 
 MOST_SHOWN, LONGEST_SHOWN = 40, 1200
 """Notes of one subject that a model is shown, and characters of each."""
 
 
-def mend_titles(library: Library, subjects: Sequence[Subject]) -> None:
+def mend_titles(library: MaskedNotes, subjects: Sequence[Subject]) -> None:
     """Name again each subject whose notes no longer hold its title."""
     for subject in subjects:
         if not (passages := subject.passages(library)):
@@ -39,7 +39,11 @@ def mend_titles(library: Library, subjects: Sequence[Subject]) -> None:
 
 
 def word_titles(
-    desk: Desk, engine: Engine, library: Library, record: Record, subjects: Sequence[Subject]
+    context: NightContext,
+    engine: Engine,
+    library: MaskedNotes,
+    record: Record,
+    subjects: Sequence[Subject],
 ) -> None:
     """Ask the engine, once for each page, for a title that names its task or part."""
     asked = []
@@ -48,7 +52,7 @@ def word_titles(
         if not subject.worded and subject.has_page(library):
             texts = tuple(library.said(note)[:LONGEST_SHOWN] for note in notes)[:MOST_SHOWN]
             asked += [(subject, Wording("title", texts, LONGEST))] if texts else []
-    answers = worded(desk, engine, [wording for _, wording in asked])
+    answers = worded(context, engine, [wording for _, wording in asked])
     for subject, wording in asked:
         title = library.mask(answers.get(wording, ""))
         if title and all(normal(title) != normal(s.title) for s in subjects if s is not subject):

@@ -5,22 +5,22 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from consolidation.language import is_literal, normal
 from consolidation.memory.links import links
 from consolidation.memory.notes import Note
 from consolidation.stages.wiki.files import was_edited
 from consolidation.stages.wiki.page import Entry, Page, Pointer
-from consolidation.stages.wiki.passages import Library, Passage
+from consolidation.stages.wiki.passages import MaskedNotes, Passage
 from consolidation.stages.wiki.record import Past, Record
 from consolidation.stages.wiki.subjects import Subject
 from consolidation.stages.wiki.vocabulary import holds, telling
+from consolidation.text.words import is_literal, normal
 
 INDEX_TITLE = "Wiki"
 
 
 class Outline:
     def __init__(
-        self, library: Library, subjects: Sequence[Subject], record: Record, index: str
+        self, library: MaskedNotes, subjects: Sequence[Subject], record: Record, index: str
     ) -> None:
         self.library, self.record, self.index_path = library, record, index
         living = (subject for subject in subjects if subject.has_page(library))

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from consolidation.language import digest, normal
 from consolidation.memory.links import address
 from consolidation.memory.notes import Note
 from consolidation.stages.wiki import sections
 from consolidation.stages.wiki.files import sealed
-from consolidation.stages.wiki.passages import Library
+from consolidation.stages.wiki.passages import MaskedNotes
 from consolidation.stages.wiki.prose import bullet, inline, plain
 from consolidation.stages.wiki.record import Past
+from consolidation.text.words import digest, normal
 
 FORMAT = 3
 """Raise it when the same notes would be rendered otherwise."""
@@ -57,7 +57,7 @@ class Page:
     def files(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(entry.notes[0].path for entry in self.entries))
 
-    def inputs(self, library: Library) -> str:
+    def inputs(self, library: MaskedNotes) -> str:
         """A hash of everything that `render` reads."""
         documents = library.memory.documents
         paths = (*self.files, *(item.path for item in self.past))
@@ -71,12 +71,12 @@ class Page:
         )
 
 
-def render(page: Page, library: Library) -> str:
+def render(page: Page, library: MaskedNotes) -> str:
     return sealed("\n\n".join(filter(None, _Writer(page, library).parts())))
 
 
 class _Writer:
-    def __init__(self, page: Page, library: Library) -> None:
+    def __init__(self, page: Page, library: MaskedNotes) -> None:
         self.page, self.library, self.memory = page, library, library.memory
 
     def parts(self) -> Iterator[str]:

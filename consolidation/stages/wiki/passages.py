@@ -8,13 +8,13 @@ from functools import cache, cached_property, lru_cache, partial
 from itertools import groupby
 from pathlib import PurePosixPath
 
-from consolidation.language import digest, normal
 from consolidation.memory import Memory
 from consolidation.memory.encoding import readable
 from consolidation.memory.layout import Host
 from consolidation.memory.links import links
 from consolidation.memory.notes import Note
 from consolidation.stages.wiki.vocabulary import Terms, telling
+from consolidation.text.words import digest, normal
 from consolidation.transcripts.redaction import redact
 
 LONGEST_SECTION, LONGEST_FILE = 80, 12
@@ -51,7 +51,7 @@ def _masked(secrets: tuple[str, ...], text: str) -> str:
     return redact(readable(text), secrets)
 
 
-class Library:
+class MaskedNotes:
     """Reads only each note's own file, so that a change to the list's links changes no page."""
 
     def __init__(self, memory: Memory, secrets: Sequence[str]) -> None:

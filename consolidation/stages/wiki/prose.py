@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from markdown_it import MarkdownIt
 
-from consolidation.language import sentences
+from consolidation.text.words import sentences
 
 ROOM = 1200
 """Characters of one note that a page shows. The link leads to the rest."""

@@ -7,10 +7,10 @@ from datetime import date
 
 from consolidation.changes import log
 from consolidation.changes.model import CORRECTIONS, DOUBTS, Change, Kind, Status, Verdict
-from consolidation.language import normal
 from consolidation.memory.notes import Claim, Note, Part
 from consolidation.store import wiki as table
 from consolidation.store.database import Database
+from consolidation.text.words import normal
 
 
 @dataclass(frozen=True)

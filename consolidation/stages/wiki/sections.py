@@ -2,7 +2,7 @@
 
 import re
 
-from consolidation.language import first_sentence
+from consolidation.text.words import first_sentence
 
 COMMANDS, FAILED, DECISIONS = "Commands", "What failed, and what to avoid", "Decisions and reasons"
 FACTS, DOUBTED = "Facts", "In doubt"

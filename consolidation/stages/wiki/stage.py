@@ -8,13 +8,14 @@ from contextlib import suppress
 from consolidation.changes import edits, log
 from consolidation.changes.model import PAGE_SLOT, Change, Draft, Hold, Kind, Status
 from consolidation.changes.preview import Preview
-from consolidation.engines.desk import Desk
 from consolidation.engines.protocol import Engine
 from consolidation.errors import ConflictError
 from consolidation.memory import Memory
 from consolidation.memory.links import links
-from consolidation.stages.dating import record_claims
+from consolidation.night_context import NightContext
+from consolidation.stages.check.dating import record_claims
 from consolidation.stages.promote.following import wiki_link
+from consolidation.stages.proposing import propose
 from consolidation.stages.wiki import files
 from consolidation.stages.wiki.following import page_edits
 from consolidation.stages.wiki.grouping import group
@@ -22,7 +23,7 @@ from consolidation.stages.wiki.naming import give_paths, mend_titles, word_title
 from consolidation.stages.wiki.need import needs_index
 from consolidation.stages.wiki.outline import Outline
 from consolidation.stages.wiki.page import EMPTIED, Page, render
-from consolidation.stages.wiki.passages import Library
+from consolidation.stages.wiki.passages import MaskedNotes
 from consolidation.stages.wiki.record import Record
 from consolidation.stages.wiki.stamps import settled, unstamped
 from consolidation.stages.wiki.subjects import SUBJECTS, taken_up
@@ -30,43 +31,43 @@ from consolidation.store import wiki as table
 from consolidation.store.database import open_store
 
 
-def wiki(desk: Desk, engine: Engine) -> list[Change]:
-    memory, index = desk.memory, files.index_path(desk.memory)
-    is_on = desk.scope.options.render_wiki
+def wiki(context: NightContext, engine: Engine) -> list[Change]:
+    memory, index = context.memory, files.index_path(context.memory)
+    is_on = context.scope.options.render_wiki
     if index is None or not (is_on or memory.pages):
-        return desk.propose([], replacing=PAGE_SLOT) if index else []
-    with open_store(desk.scope) as db:
+        return propose(context, [], replacing=PAGE_SLOT) if index else []
+    with open_store(context.scope) as db:
         record_claims(db, memory)  # A page dates what was just written, too.
         stored, record, additions = table.subjects(db), Record(db), log.pending(db, [Kind.ADD])
         declined = log.listed(db, [Status.REJECTED, Status.UNDONE], [Kind.PAGE])
         offered = [*log.pending(db, [Kind.PAGE]), *declined]
     subjects = SUBJECTS.validate_python(stored)
     on_disk = [path for path in memory.pages if posixpath.dirname(path) == memory.layout.wiki]
-    library = Library(memory, desk.scope.options.redact)
+    library = MaskedNotes(memory, context.scope.options.redact)
     if is_on:
         unknown = set(on_disk) - {index, *(subject.path for subject in subjects)}
         subjects += list(taken_up(library, subjects, sorted(unknown)))
         # A proposed note gets its subject now, so that accepting it needs no grouping.
-        foreseen = Library(_with(additions, memory), library.secrets) if additions else library
+        foreseen = MaskedNotes(_with(additions, memory), library.secrets) if additions else library
         mend_titles(foreseen, subjects)
         group(foreseen, subjects)
-        word_titles(desk, engine, foreseen, record, subjects)
+        word_titles(context, engine, foreseen, record, subjects)
         give_paths(memory, subjects)
     outline = Outline(library, subjects, record, index)
-    is_wanted = is_on and (outline.pages or needs_index(desk.scope, outline))
+    is_wanted = is_on and (outline.pages or needs_index(context.scope, outline))
     wanted = outline.paths - memory.unread if is_wanted else set()
     drafts: list[Draft] = []
     if on_disk or not _was_declined(declined, library):
-        drafts += _whole_wiki(desk, outline, wanted, on_disk, offered)
-    drafts += _edited_pages(desk, outline, wanted, on_disk)  # The index follows these in turn.
+        drafts += _whole_wiki(context, outline, wanted, on_disk, offered)
+    drafts += _edited_pages(context, outline, wanted, on_disk)  # The index follows these in turn.
 
     before = {row["path"]: row for row in stored}
     after = {row["path"]: row for row in SUBJECTS.dump_python(subjects) if row["path"]}
-    if after != before and not desk.focus.dry_run:
+    if after != before and not context.focus.dry_run:
         changed = {path: row for path, row in after.items() if row != before.get(path)}
-        with open_store(desk.scope) as db:
+        with open_store(context.scope) as db:
             table.save(db, changed, before.keys() - after.keys())
-    return desk.propose(drafts, replacing=PAGE_SLOT)
+    return propose(context, drafts, replacing=PAGE_SLOT)
 
 
 def _with(additions: list[Change], memory: Memory) -> Memory:
@@ -77,7 +78,7 @@ def _with(additions: list[Change], memory: Memory) -> Memory:
     return preview.over(memory)
 
 
-def _was_declined(declined: list[Change], library: Library) -> bool:
+def _was_declined(declined: list[Change], library: MaskedNotes) -> bool:
     """Whether a person declined to have a wiki, when it led to all the notes that it would now."""
     created = [edit for change in declined for edit in change.edits if edit.old is None]
     linked = {link.target for edit in created for link in links(edit.new or "", edit.path)}
@@ -85,10 +86,14 @@ def _was_declined(declined: list[Change], library: Library) -> bool:
 
 
 def _whole_wiki(
-    desk: Desk, outline: Outline, wanted: set[str], on_disk: list[str], offered: list[Change]
+    context: NightContext,
+    outline: Outline,
+    wanted: set[str],
+    on_disk: list[str],
+    offered: list[Change],
 ) -> Iterator[Draft]:
     """`offered` are the changes that wait or were declined, which new dates do not replace."""
-    memory = desk.memory
+    memory = context.memory
     earlier = defaultdict(list, {path: [text] for path, text in memory.pages.items()})
     for edit in (edit for change in offered for edit in change.edits):
         if edit.new and not files.was_edited(edit.new):
@@ -102,8 +107,8 @@ def _whole_wiki(
         yield Draft(
             kind=Kind.PAGE,
             slot=PAGE_SLOT,
-            reason=_reason(desk, texts, wanted),
-            edits=(*changed, *wiki_link(desk.scope, memory, outline.index_path in wanted)),
+            reason=_reason(context, texts, wanted),
+            edits=(*changed, *wiki_link(context.scope, memory, outline.index_path in wanted)),
         )
 
 
@@ -119,9 +124,9 @@ def _rendered(outline: Outline, page: Page, earlier: list[str]) -> str | None:
     return None if files.seal_of(text) == files.seal_of(on_disk) else text
 
 
-def _reason(desk: Desk, texts: Mapping[str, str | None], wanted: set[str]) -> str:
-    memory = desk.memory
-    if not desk.scope.options.render_wiki:
+def _reason(context: NightContext, texts: Mapping[str, str | None], wanted: set[str]) -> str:
+    memory = context.memory
+    if not context.scope.options.render_wiki:
         return "Removes the wiki, since `render_wiki` is false. The notes stay as they are."
     if not wanted:
         return "Removes the wiki, which adds nothing to the notes and the files that are loaded."
@@ -133,18 +138,18 @@ def _reason(desk: Desk, texts: Mapping[str, str | None], wanted: set[str]) -> st
 
 
 def _edited_pages(
-    desk: Desk, outline: Outline, wanted: set[str], on_disk: list[str]
+    context: NightContext, outline: Outline, wanted: set[str], on_disk: list[str]
 ) -> Iterator[Draft]:
     """A page that someone edited is a change of its own, which always waits for review."""
     library, there = outline.library, wanted & set(on_disk)
-    for path in (path for path in on_disk if files.was_edited(desk.memory.pages[path])):
-        document = desk.memory.documents[path]
+    for path in (path for path in on_disk if files.was_edited(context.memory.pages[path])):
+        document = context.memory.documents[path]
         title = library.mask(files.title_of(document.text))
         emptied = Page(path, title, EMPTIED)
         page = outline.page(path, there) if path in there else emptied
         if files.seal_of(text := render(page, library)) == (seal := files.seal_of(document.text)):
             continue
-        with open_store(desk.scope) as db:
+        with open_store(context.scope) as db:
             written = table.written(db, seal)
         if unstamped(files.rendered_part(written)).strip() == unstamped(text).strip():
             continue  # New dates alone are not worth a person's time.

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from consolidation.memory.links import links
 from consolidation.stages.wiki.files import title_of
-from consolidation.stages.wiki.passages import Library, Passage
+from consolidation.stages.wiki.passages import MaskedNotes, Passage
 from consolidation.stages.wiki.vocabulary import Terms, holds, telling
 
 
@@ -31,10 +31,10 @@ class Subject:
     rendered_for: str = ""
     """The seal of the page, and a hash of all that it was rendered from."""
 
-    def passages(self, library: Library) -> list[Passage]:
+    def passages(self, library: MaskedNotes) -> list[Passage]:
         return [library.passages[key] for key in self.members if key in library.passages]
 
-    def has_page(self, library: Library) -> bool:
+    def has_page(self, library: MaskedNotes) -> bool:
         """A page on one file would only repeat it. One that exists stays, as it may be linked."""
         files = {passage.path for passage in self.passages(library)}
         return len(files) > (0 if self.path in library.memory.pages else 1)
@@ -44,7 +44,7 @@ SUBJECTS = TypeAdapter(list[Subject])
 """Reads and writes subjects as the store keeps them."""
 
 
-def held_terms(library: Library, passages: Sequence[Passage]) -> Terms:
+def held_terms(library: MaskedNotes, passages: Sequence[Passage]) -> Terms:
     notes = (note for passage in passages for note in passage.notes)
     return telling("\n".join(f"{library.label(note)}\n{library.said(note)}" for note in notes))
 
@@ -53,7 +53,9 @@ def holds_each(held: Terms, needs: Sequence[str]) -> bool:
     return all(holds(held, (term,)) for term in needs)
 
 
-def taken_up(library: Library, known: Sequence[Subject], paths: Sequence[str]) -> Iterator[Subject]:
+def taken_up(
+    library: MaskedNotes, known: Sequence[Subject], paths: Sequence[str]
+) -> Iterator[Subject]:
     """The subjects of pages that the store does not know, as after a move to another machine."""
     placed = {key for subject in known for key in subject.members}
     free = defaultdict(list)
@@ -77,7 +79,7 @@ def taken_up(library: Library, known: Sequence[Subject], paths: Sequence[str]) -
             yield Subject(path, [passage.key for passage in found], title=title_of(page))
 
 
-def _is_shown(library: Library, passage: Passage, shown: set[str]) -> bool:
+def _is_shown(library: MaskedNotes, passage: Passage, shown: set[str]) -> bool:
     """A link names a file. Which of its sections the page shows is told by their words."""
     return passage.notes[0].is_file or any(
         shown.issuperset(terms[:40]) for n in passage.notes if (terms := telling(library.body(n)))

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
-from consolidation.language import NEGATIONS, STOP_WORDS, stem
+from consolidation.text.words import NEGATIONS, STOP_WORDS, stem
 from consolidation.transcripts.redaction import MASK
 
 _PLAIN = """

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from consolidation.changes import log
 from consolidation.changes.model import DOUBTS
 from consolidation.checkout.repository import Commit
-from consolidation.engines.desk import Desk
 from consolidation.engines.offline.checking import notes, project
 from consolidation.engines.offline.checking.history import History, SessionReader
-from consolidation.engines.protocol import Checked, Due, Finding
+from consolidation.engines.protocol import Checked, NoteToCheck
 from consolidation.memory.notes import Claim
+from consolidation.night_context import NightContext
 from consolidation.store import claims, events
 from consolidation.store.database import open_store
 from consolidation.store.reading import recent_events, whole_sessions
 from consolidation.transcripts.events import WITNESSES, Event, Session
+from consolidation.verify.findings import Finding
 
 SESSIONS_PER_NOTE = 20
 """A few new notes are not worth reading all history again. Search picks this many for each."""
@@ -22,17 +23,17 @@ LEAD_IN = 12
 """Events that were read before are read again this far back, as context for the new ones."""
 
 
-def check(desk: Desk, due: Sequence[Due]) -> Iterator[Checked]:
-    findings = [*_from_project(desk, due), *_from_sessions(desk, due)]
-    findings += notes.clashes(desk.memory, due)
-    with open_store(desk.scope) as db:
+def check(context: NightContext, due: Sequence[NoteToCheck]) -> Iterator[Checked]:
+    findings = [*_from_project(context, due), *_from_sessions(context, due)]
+    findings += notes.clashes(context.memory, due)
+    with open_store(context.scope) as db:
         if clock := events.clock(db):
             findings += [*notes.expired(due, clock), *notes.relative_dates(due, clock)]
     yield Checked(tuple(claim for item in due for claim in item.claims), tuple(findings), {})
 
 
-def _from_project(desk: Desk, due: Sequence[Due]) -> Iterator[Finding]:
-    checkout, root = desk.inspector.checkout, desk.memory.layout.root
+def _from_project(context: NightContext, due: Sequence[NoteToCheck]) -> Iterator[Finding]:
+    checkout, root = context.inspector.checkout, context.memory.layout.root
     dates = {key: dated for item in due for key, dated in item.dates.items()}
 
     def predates(claim: Claim, said: str, commit: Commit) -> bool:
@@ -40,17 +41,17 @@ def _from_project(desk: Desk, due: Sequence[Due]) -> Iterator[Finding]:
         return dates[claim.key].yields_to(commit) if held is None else held
 
     asked = [(item.note, claim) for item in due for claim in item.claims]
-    for claim, found in project.faults(desk.inspector, asked, predates):
+    for claim, found in project.faults(context.inspector, asked, predates):
         yield project.finding(claim, found)
 
 
-def _from_sessions(desk: Desk, due: Sequence[Due]) -> Iterator[Finding]:
+def _from_sessions(context: NightContext, due: Sequence[NoteToCheck]) -> Iterator[Finding]:
     dates = {claim.key: item.dates[claim.key] for item in due for claim in item.claims}
-    histories = [History(n, c, dates.get(c.key)) for n in desk.memory.notes for c in n.claims]
-    reader = SessionReader(histories, has_checkout=bool(desk.inspector.checkout))
-    for session, after in _read(desk, _chosen(desk, due)):
+    histories = [History(n, c, dates.get(c.key)) for n in context.memory.notes for c in n.claims]
+    reader = SessionReader(histories, has_checkout=bool(context.inspector.checkout))
+    for session, after in _read(context, _chosen(context, due)):
         reader.read(session, after)
-    with open_store(desk.scope) as db:
+    with open_store(context.scope) as db:
         for history in (history for history in histories if history.dated):
             last = history.doubt or next(reversed(history.edits), None)
             confirmed = last and claims.last_confirmed(db, history.claim.key)
@@ -59,34 +60,36 @@ def _from_sessions(desk: Desk, due: Sequence[Due]) -> Iterator[Finding]:
                 yield from history.findings()
 
 
-def _chosen(desk: Desk, due: Sequence[Due]) -> list[tuple[Session, int]]:
+def _chosen(context: NightContext, due: Sequence[NoteToCheck]) -> list[tuple[Session, int]]:
     """The sessions to read, oldest first, each with the id up to which it has been read.
 
     Those behind a pending proposal are read again, so that tonight's evidence can follow it up.
     """
-    since = desk.scope.options.since
-    with open_store(desk.scope) as db:
+    since = context.scope.options.since
+    with open_store(context.scope) as db:
         sessions = [s for s in events.sessions(db) if not since or s.ended.date() >= since]
         cited = {item.session for change in log.pending(db, DOUBTS) for item in change.evidence}
     fresh = [item for item in due if not item.seen]
     seen = min((item.seen for item in due if item.seen), default=0)
     whole = {session.id for session in sessions}
     if seen and len(sessions) > SESSIONS_PER_NOTE * len(fresh):
-        whole = cited | (_bearing_on(desk, fresh) if fresh else set())
+        whole = cited | (_bearing_on(context, fresh) if fresh else set())
     wanted = [s for s in sessions if s.id in whole or s.last_event > seen]
     wanted.sort(key=lambda session: (session.started, session.id))
     return [(session, 0 if session.id in whole else seen) for session in wanted]
 
 
-def _bearing_on(desk: Desk, due: Sequence[Due]) -> set[str]:
+def _bearing_on(context: NightContext, due: Sequence[NoteToCheck]) -> set[str]:
     queries = [item.note.searchable for item in due]
-    found = desk.events.find_many(
+    found = context.events.find_many(
         queries, limit=SESSIONS_PER_NOTE, sources=WITNESSES, meaning=False
     )
     return {match.event.session for matches in found for match in matches}
 
 
-def _read(desk: Desk, chosen: list[tuple[Session, int]]) -> Iterator[tuple[list[Event], int]]:
+def _read(
+    context: NightContext, chosen: list[tuple[Session, int]]
+) -> Iterator[tuple[list[Event], int]]:
     """Each session's events. The store is held for one batch at a time."""
     start = 0
     while start < len(chosen):
@@ -94,8 +97,8 @@ def _read(desk: Desk, chosen: list[tuple[Session, int]]) -> Iterator[tuple[list[
         while end < len(chosen) and size < EVENTS_PER_READ:
             size, end = size + chosen[end][0].events, end + 1
         batch = chosen[start:end]
-        with open_store(desk.scope) as db:
+        with open_store(context.scope) as db:
             read = whole_sessions(db, [session.id for session, after in batch if not after])
             read |= {s.id: recent_events(db, s.id, after, LEAD_IN) for s, after in batch if after}
         yield from ((read.get(session.id, []), after) for session, after in batch)
-        desk.tally.progress("Checking", start := end, len(chosen))
+        context.tally.progress("Checking", start := end, len(chosen))

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from consolidation.engines.offline.checking import cues
 from consolidation.engines.offline.checking.signals import Signal
 from consolidation.engines.offline.checking.values import topic, values_in
-from consolidation.engines.protocol import Quote
-from consolidation.language import phrase_pattern
+from consolidation.text.words import phrase_pattern
 from consolidation.transcripts.events import Event, EventKind, is_side_branch
+from consolidation.verify.findings import Quote
 
 REACH = 8
 """Events after a failure in which its remedy is looked for."""

@@ -11,8 +11,8 @@ from itertools import pairwise
 
 from consolidation.engines.offline.checking import cues
 from consolidation.engines.offline.checking.values import MEASURES, Value, topic, values_in
-from consolidation.language import IRREGULAR, phrase_pattern, stem, words
 from consolidation.memory.notes import Note
+from consolidation.text.words import IRREGULAR, phrase_pattern, stem, words
 
 NEAR = 25
 """Characters between a value and the words that say it has ended."""

@@ -9,10 +9,10 @@ from consolidation.engines.offline.checking import commands, cues, plain
 from consolidation.engines.offline.checking.contradictions import Comparison
 from consolidation.engines.offline.checking.signals import Signal, signal
 from consolidation.engines.offline.checking.values import topic, values_in
-from consolidation.engines.protocol import Dated, Finding
-from consolidation.language import literals, sentences, terms
 from consolidation.memory.notes import Claim, Note
+from consolidation.text.words import literals, sentences, terms
 from consolidation.transcripts.events import Event, EventKind, Source
+from consolidation.verify.findings import ClaimDate, Finding
 
 LONGEST_CLAIM, LONGEST_TURN, LONGEST_OUTPUT = 600, 600, 1500
 """Characters. What is longer is pasted data, a document or a log."""
@@ -24,7 +24,7 @@ CANDIDATES, COMMON = 12, 200
 class History:
     note: Note
     claim: Claim
-    dated: Dated | None
+    dated: ClaimDate | None
     """None if the claim is not to be judged tonight."""
     edits: list[Signal] = field(default_factory=list)
     doubt: Signal | None = None

@@ -9,16 +9,17 @@ from consolidation.changes.model import Verdict
 from consolidation.engines.offline.checking import cues
 from consolidation.engines.offline.checking.history import LONGEST_CLAIM
 from consolidation.engines.offline.checking.values import MEASURES, Value, topic, values_in
-from consolidation.engines.protocol import Due, Finding, Ground
-from consolidation.language import words
+from consolidation.engines.protocol import NoteToCheck
 from consolidation.memory import Memory
 from consolidation.memory.dates import dates_in
 from consolidation.memory.notes import Claim, Note
+from consolidation.text.words import words
+from consolidation.verify.findings import Finding, Ground
 
 WEEKS_OLD = timedelta(days=14)
 
 
-def expired(due: Sequence[Due], clock: datetime) -> Iterator[Finding]:
+def expired(due: Sequence[NoteToCheck], clock: datetime) -> Iterator[Finding]:
     """Claims that hold "until" a day that has passed. "It ends on that day" stays true."""
     for item in due:
         for claim in item.claims:
@@ -39,7 +40,7 @@ def expired(due: Sequence[Due], clock: datetime) -> Iterator[Finding]:
             yield Finding(claim, Verdict.OUTDATED, reason, (), new, Ground.EXPIRED)
 
 
-def relative_dates(due: Sequence[Due], clock: datetime) -> Iterator[Finding]:
+def relative_dates(due: Sequence[NoteToCheck], clock: datetime) -> Iterator[Finding]:
     """Words such as "tomorrow", weeks later, in a note that does not say from when they count."""
     for item in due:
         note = item.note
@@ -58,7 +59,7 @@ def relative_dates(due: Sequence[Due], clock: datetime) -> Iterator[Finding]:
                 yield Finding(claim, Verdict.DISPUTED, reason, ground=Ground.RELATIVE_DATE)
 
 
-def clashes(memory: Memory, due: Sequence[Due]) -> Iterator[Finding]:
+def clashes(memory: Memory, due: Sequence[NoteToCheck]) -> Iterator[Finding]:
     """Sentences of two notes that are the same but for one value."""
     keys = {key for item in due for key in item.new}
     alike: dict[tuple[object, ...], list[tuple[Note, Claim, Value]]] = defaultdict(list)

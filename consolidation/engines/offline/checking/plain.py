@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from consolidation.engines.offline.checking import cues
 from consolidation.engines.offline.checking.values import Value, topic, values_in
-from consolidation.language import STOP_WORDS, phrase_pattern, stem, words
+from consolidation.text.words import STOP_WORDS, phrase_pattern, stem, words
 
 _PLAIN_TEXT = re.compile(r"(?:[\w\s,;:'’`*$£€%/@~>→–—-]|\.(?!\.))*")
 """No question, quotation, exclamation, ellipsis or emoji, any of which may turn the meaning."""

@@ -19,10 +19,10 @@ from consolidation.checkout.resolution import Resolution, State
 from consolidation.checkout.roles import Role, is_comment, role
 from consolidation.engines.offline.checking import cues
 from consolidation.engines.offline.checking.values import values_in
-from consolidation.engines.protocol import CheckoutQuote, Finding
-from consolidation.language import terms, words
 from consolidation.memory.dates import dates_in
 from consolidation.memory.notes import Claim, Note, Part
+from consolidation.text.words import terms, words
+from consolidation.verify.findings import CheckoutQuote, Finding
 
 _TREE = " │├└─|"
 _MAJOR = re.compile(r"\b([A-Za-z][\w-]{2,}) (\d\d?)(?=[,)]|\.?$| [(+|])")

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from consolidation.engines.protocol import Quote
 from consolidation.transcripts.events import Event
+from consolidation.verify.findings import Quote
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from consolidation.engines.vocabulary import KIND_OF, NUMBER_WORDS
-from consolidation.language import FRAMING, NEGATIONS, STOP_WORDS, is_literal, stem, terms
 from consolidation.memory.dates import MONTH, dates_in
+from consolidation.text.vocabulary import KIND_OF, NUMBER_WORDS
+from consolidation.text.words import FRAMING, NEGATIONS, STOP_WORDS, is_literal, stem, terms
 
 MEASURES = ("number", "time", "date", "version", "day")
 """The kinds of value that seldom say what a claim is about."""

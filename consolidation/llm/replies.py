@@ -1,0 +1,94 @@
+"""Find the answer in a reply, and validate it."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+from pydantic import BaseModel, ValidationError
+
+from consolidation.llm.faults import INVALID, TRUNCATED
+from consolidation.llm.request import Fault, Reply
+
+_THINKING = re.compile(
+    r"""\A\s*<think>.*?(?:</think>|\Z)
+      | \A.*?(?:</think>|\.\.\.done\ thinking\.)(?=[ \t\r]*\n|\{"\w)
+      | \A\s*Thinking\.\.\.\n.*""",
+    re.DOTALL | re.VERBOSE,
+)
+"""Reasoning before the answer. Some servers leave out its opening tag, and Ollama has its own."""
+_EMPTY = re.compile(r"\s*(?:```\w*\s*)?\{\s*\}\s*(?:```\s*)?")
+_OPENING = re.compile(r'\{\s*"')
+_INSIDE = re.compile(r'(?:[\[,]|"\s*:)\s*\Z')
+_MOST_UNCLOSED = 10
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.DOTALL)
+
+
+def read_answer(reply: Reply, model: type[BaseModel]) -> BaseModel | Fault:
+    """The last outermost JSON object that has a field of `model`, if it is valid.
+
+    Nothing less will do. Where every field has a default, a fragment or an error message would
+    validate as an answer with nothing to report, and its work would be skipped for good.
+    """
+    if reply.fault:
+        return reply.fault
+    text = _THINKING.sub("", reply.text, count=1)
+    if _EMPTY.fullmatch(text):
+        return _validate({}, model)
+    fields = {field.alias or name for name, field in model.model_fields.items()}
+    for span in reversed(list(_objects(text))):
+        if span is None:
+            return TRUNCATED
+        try:
+            data = orjson.loads(span)
+        except orjson.JSONDecodeError:
+            return INVALID
+        if data.keys() & fields and "properties" not in data.keys() - fields:
+            return _validate(data, model)
+    return INVALID
+
+
+def _objects(text: str) -> Iterator[str | None]:
+    """Each outermost object in the text, with `None` for one that is never closed.
+
+    After that, an object that stands as a field's value or a list's item is taken for its part.
+    """
+    position = unclosed = 0
+    while unclosed < _MOST_UNCLOSED and (opening := _OPENING.search(text, position)):
+        position = opening.end()
+        if unclosed and _INSIDE.search(text[max(0, opening.start() - 200) : opening.start()]):
+            continue
+        depth = 0
+        for token in _TOKEN.finditer(text, opening.start()):
+            depth += {"{": 1, "}": -1}.get(token[0], 0)
+            if not depth:
+                position = token.end()
+                yield text[opening.start() : position]
+                break
+        else:
+            unclosed += 1
+            yield None
+
+
+def _validate(data: dict[str, Any], model: type[BaseModel]) -> BaseModel | Fault:
+    """Models vary the case of enum values even under a schema, so try those in lower case."""
+    for _ in range(2):
+        try:
+            return model.model_validate(data)
+        except ValidationError as error:
+            for detail in error.errors():
+                if detail["type"] in ("enum", "literal_error"):
+                    _lower(data, detail["loc"])
+    return INVALID
+
+
+def _lower(data: Any, place: tuple[int | str, ...]) -> None:
+    for step in place:
+        try:
+            value = data[step]
+        except (LookupError, TypeError):
+            continue  # The step names a member of a union, not a place in the data.
+        if isinstance(value, str):
+            data[step] = value.lower()
+            return
+        data = value

@@ -1,0 +1,1 @@
+"""The check stage: judge claims against the evidence, and propose corrections."""

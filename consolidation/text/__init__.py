@@ -1,0 +1,1 @@
+"""Tokens, sentences, values, dates and links: the only place that takes text apart."""
