@@ -1,4 +1,4 @@
-# The deployments of `dream serve`, for a Prefect server and a worker of your own:
+# The deployments. `dream serve` registers them by itself. For a server and a worker of your own:
 #
 #   prefect work-pool create dream --type process
 #   prefect deploy --all

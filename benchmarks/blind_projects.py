@@ -25,6 +25,7 @@ from consolidation.focus import Focus
 from consolidation.llm import prices
 from consolidation.llm.price_list import listed_price
 from consolidation.llm.request import Call, Reply
+from consolidation.stages.pipeline import MERGE
 
 THINKING = {"learn": 300, "judge": 1000}
 """Tokens that are added to each answer, since a model's thinking is paid for and not seen."""
@@ -60,11 +61,11 @@ def run(case: Path, folder: Path, keep: bool) -> dict[str, str]:
     scope, exchange = replace(scope, home=tonight), PricedExchange(folder)
     with (
         patch("consolidation.llm.client.transport_for", lambda _: exchange),
-        night.begin(scope) as running,
+        night.begin(scope, Focus()) as running,
     ):
         for stage in running.stages:
             running.run_stage(stage)
-            if exchange.unanswered and stage != "merge":
+            if exchange.unanswered and stage is not MERGE:
                 break
         report = running.finish()
     export(scope, case / "result", "json")

@@ -2,7 +2,7 @@
 
     python benchmarks/scopes.py [--scopes 1000] [--dask] [--keywords-only]
 
-Each scope is a copy of the demo's game agent: six notes and two sessions. Every crew starts from
+Each scope is a copy of the demo's game agent: six notes and two sessions. Every run starts from
 empty state under a real `dream serve`, and runs a first night and then a quiet one. The times are
 Prefect's own, from the flow run's start to its end.
 """

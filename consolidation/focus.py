@@ -1,4 +1,4 @@
-"""The stages of a night, and how one run departs from an ordinary one."""
+"""The names of the stages, and how one run departs from an ordinary night."""
 
 import secrets
 from dataclasses import dataclass, replace
@@ -6,7 +6,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, get_args
 
-StageName = Literal["ingest", "learn", "check", "merge", "repair", "facts", "wiki", "promote"]
+from consolidation.errors import UsageError
+
+StageName = Literal["ingest", "learn", "check", "merge", "repair", "wiki", "promote"]
 STAGES: tuple[str, ...] = get_args(StageName)
 
 
@@ -37,6 +39,12 @@ class Focus:
 
     @property
     def chosen_stages(self) -> tuple[str, ...]:
-        """In the order of a night. One note needs no stage that reads everything."""
+        """The names of the stages to run, in order. A single note is only checked."""
         chosen = self.stages or (("ingest", "check") if self.note else STAGES)
         return tuple(stage for stage in STAGES if stage in chosen)
+
+    def require_known_stages(self) -> None:
+        if unknown := set(self.stages) - set(STAGES):
+            raise UsageError(
+                f"There is no stage {min(unknown)!r}. Choose from {', '.join(STAGES)}."
+            )

@@ -1,1 +1,1 @@
-"""The Prefect flows. Each is a short list of steps from `consolidation.orchestration`."""
+"""The Prefect flows: `nightly`, `rerun` and `review`. Start with `night.py`, the pipeline."""

@@ -4,14 +4,13 @@ from prefect import State, flow
 
 from consolidation.flows.night import night
 from consolidation.orchestration import parameters as form
-from consolidation.orchestration.conclusion import announce_breakdown, conclude, report_failure
+from consolidation.orchestration.outcome import announce_failure, conclude, report_failure
+from consolidation.orchestration.passes import run_scopes
 from consolidation.orchestration.plans import plan_rerun
-from consolidation.orchestration.rounds import visit_all
 from consolidation.orchestration.summary import Summary
-from consolidation.orchestration.verdicts import note_verdict
 
 
-@flow(persist_result=False, on_failure=[announce_breakdown], on_crashed=[announce_breakdown])
+@flow(persist_result=False, on_failure=[announce_failure], on_crashed=[announce_failure])
 @report_failure
 def rerun(
     scope: form.OneScope = "",
@@ -24,5 +23,4 @@ def rerun(
 ) -> State[Summary]:
     """Run a night, or part of one, on one scope now."""
     plan = plan_rerun(scope, stages, since, note, engine, model, again)
-    summary = visit_all(plan, night)
-    return conclude(plan, summary, note_verdict(plan, summary))
+    return conclude(plan, run_scopes(plan, night))

@@ -3,9 +3,9 @@
 from prefect import State, flow
 
 from consolidation.orchestration import parameters as form
-from consolidation.orchestration.conclusion import report_failure
+from consolidation.orchestration.outcome import report_failure
+from consolidation.orchestration.review import ask, carry_out, pending
 from consolidation.orchestration.review_form import sweep_forms
-from consolidation.orchestration.reviewing import ask, carry_out, pending
 
 
 @flow(persist_result=False)

@@ -6,11 +6,11 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from consolidation.api import night, quiet
-from consolidation.api.report import Report
 from consolidation.config import Config
 from consolidation.errors import DreamError, UsageError
 from consolidation.focus import Focus, new_run_id
 from consolidation.scope import Scope
+from consolidation.stages.report import Report
 from consolidation.store.database import database_path, open_store
 from consolidation.store.usage import Usage, run_usage
 from consolidation.tally import Progress, no_progress
@@ -59,13 +59,13 @@ class Totals:
 def run_all(
     config: Config, flags: Mapping[str, object], focus: Focus, progress: Progress = no_progress
 ) -> Totals:
-    """The scope that has waited longest goes first, and no scope's failure stops another.
+    """Run a night on each scope, the longest-waiting first. One that fails stops no other.
 
-    The limit is `max_cost` among the flags, or else at the top of the file.
+    The cost limit is `max_cost` among the flags, or else at the top of the file.
     """
     if not config.scopes:
         raise UsageError("No scope is set up. Run `dream init`, or give --memory.")
-    night.require_stages(focus)
+    focus.require_known_stages()
     scopes = [_within(s, config.settings.max_cost).with_options(**flags) for s in config.scopes]
     run, outcomes = focus.run or new_run_id(), {}
     for done, scope in enumerate(sorted(scopes, key=quiet.waiting_since)):
@@ -80,12 +80,12 @@ def run_all(
 
 
 def _within(scope: Scope, limit: float) -> Scope:
-    """A scope's own limit may be lower than the night's, and never higher."""
+    """Lower the scope's cost limit to the night's, if it is higher."""
     return scope.with_options(max_cost=limit) if scope.options.max_cost > limit else scope
 
 
 def _cause(error: Exception) -> str:
-    """An unforeseen error's own text is left out, since it may quote a transcript."""
+    """Describe an error. An unforeseen one's own text is left out, since it may quote a note."""
     if isinstance(error, DreamError):
         return str(error)
     if isinstance(error, OSError):

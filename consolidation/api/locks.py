@@ -11,7 +11,7 @@ from consolidation.scope import Scope
 
 @contextmanager
 def night_lock(scope: Scope, wait: float = 0) -> Iterator[None]:
-    """Keeps out a second night. The system frees it when its holder dies."""
+    """Keep a second night off the scope. The system frees the lock when its holder dies."""
     lock = FileLock(scope.make_state() / "night.lock", mode=0o600)
     try:
         lock.acquire(timeout=wait)

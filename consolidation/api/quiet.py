@@ -7,10 +7,10 @@ from functools import cache
 from importlib.metadata import version as installed
 from pathlib import Path
 
-from consolidation.api.report import ClaimCounts, Report
 from consolidation.memory.files import fingerprint, version
 from consolidation.memory.folder import refresh_mirror
 from consolidation.scope import Scope
+from consolidation.stages.report import ClaimCounts, Report
 from consolidation.tally import Problem, Tally
 from consolidation.text.words import digest
 from consolidation.transcripts.discovery import transcript_files
@@ -40,7 +40,10 @@ def recall(scope: Scope, run: str, seen: str) -> Report | None:
 
 
 def remember(scope: Scope, seen: str, report: Report) -> None:
-    """`seen` is from the night's start, so whatever was written meanwhile wakes the next one."""
+    """Record that a night has finished with these inputs.
+
+    `seen` is from the night's start, so whatever was written meanwhile wakes the next one.
+    """
     stamp = {
         "state": "" if report.unfinished else digest(seen, _store(scope)),
         "since": waiting_since(scope),

@@ -1,7 +1,9 @@
-"""What `dream serve` and `prefect deploy` both take from `dream.toml`."""
+"""The deployments of `prefect.yaml`, and what they take from `dream.toml`."""
 
+from importlib.resources import files
 from typing import Any
 
+import yaml
 from prefect.client.schemas.schedules import CronSchedule
 from tzlocal import get_localzone_name
 
@@ -11,7 +13,14 @@ from consolidation.orchestration.plans import configured
 from consolidation.scope import dream_home
 
 
+def definitions() -> list[dict[str, Any]]:
+    """Read the deployments of `prefect.yaml`, which is installed with the flows."""
+    text = (files("consolidation.flows") / "prefect.yaml").read_text("utf-8")
+    return list(yaml.safe_load(text)["deployments"])
+
+
 def nightly_schedule(config: Config) -> CronSchedule:
+    """Build the schedule that `dream.toml` gives, or say what is wrong with it."""
     schedule = config.settings.schedule
     try:
         CronSchedule(cron=schedule.cron)
@@ -31,7 +40,7 @@ def nightly_schedule(config: Config) -> CronSchedule:
 
 
 def read_settings() -> dict[str, Any]:
-    """The step of `prefect.yaml` that fills in the schedule, and where runs find their files."""
+    """Give `prefect.yaml` the schedule, and the paths where runs find their files."""
     config = configured()
     schedule = nightly_schedule(config)
     return {

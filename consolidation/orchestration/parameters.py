@@ -12,7 +12,7 @@ from consolidation.options import EngineName
 CONFIGURED: Final = "as configured"
 
 Only = Annotated[
-    str, Field(description="Visit only the scopes whose names fit, such as `customer/a*`.")
+    str, Field(description="Run only the scopes whose names fit, such as `customer/a*`.")
 ]
 MaxCost = Annotated[
     float | None,

@@ -1,4 +1,4 @@
-"""Decide which scopes a run visits, and in what order."""
+"""Decide which scopes a run takes, and in what order."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,10 +12,9 @@ from consolidation.config import FILE_NAME, Config, Schedule, load_config
 from consolidation.errors import UsageError
 from consolidation.focus import Focus, new_run_id
 from consolidation.memory import load_memory
-from consolidation.orchestration.faults import shielded
+from consolidation.orchestration.errors import redact_errors
 from consolidation.orchestration.parameters import CONFIGURED
-from consolidation.orchestration.summary import Ending, Result
-from consolidation.orchestration.visits import HELD, impatient
+from consolidation.orchestration.summary import HELD, Ending, ScopeResult
 from consolidation.scope import Scope, dream_home
 
 LAST_NOTIFY = "notify.txt"
@@ -27,14 +26,14 @@ class Plan:
     schedule: Schedule
     focus: Focus
     due: list[Scope]
-    """Longest-waiting first."""
-    quiet: list[Result] = field(default_factory=list)
+    """The scopes with work to do, the longest-waiting first."""
+    quiet: list[ScopeResult] = field(default_factory=list)
     claims: frozenset[str] = frozenset()
     """The keys of the claims of `focus.note`, before the run."""
 
 
 def configured() -> Config:
-    """The settings, which must name a scope. Every run reads them anew."""
+    """Read the settings, which must name a scope."""
     config = load_config()
     _remember_notify(config.settings.schedule.notify or "")
     if not config.settings.scopes:
@@ -68,8 +67,8 @@ def _remember_notify(block: str) -> None:
 
 
 def plan_nightly(only: str, max_cost: float | None) -> Plan:
-    """A quiet scope is settled here, from file statuses: it gets no task and no worker."""
-    with shielded("Planning"):
+    """Plan a night on the scopes that fit `only`. A quiet one gets no task and no worker."""
+    with redact_errors("Planning"):
         config, run = configured(), new_run_id()
         if not config.scopes:
             raise UsageError(f"No folder fits the patterns in {config.path}. Check their paths.")
@@ -85,12 +84,19 @@ def plan_nightly(only: str, max_cost: float | None) -> Plan:
         return plan
 
 
-def _if_quiet(scope: Scope, run: str) -> Result | None:
+def without_batch_wait(scope: Scope) -> Scope:
+    """The scope as a worker runs it. The flow waits for batches, so that no worker does."""
+    return scope.with_options(batch_wait=0) if scope.options.batch else scope
+
+
+def _if_quiet(scope: Scope, run: str) -> ScopeResult | None:
+    if any(scope.forgettings.glob("*.json")):  # A night first finishes an interrupted `forget`.
+        return None
     with suppress(Exception):  # The scope's own task meets the fault again, and reports it.
-        if report := quiet.recall(scope, run, quiet.inputs(impatient(discover(scope)))):
+        if report := quiet.recall(scope, run, quiet.inputs(without_batch_wait(discover(scope)))):
             if report.held:
-                return Result.of(scope.label, report, Ending.HELD, HELD)
-            return Result.of(scope.label, report, Ending.QUIET)
+                return ScopeResult.of(scope.label, report, Ending.HELD, HELD)
+            return ScopeResult.of(scope.label, report, Ending.QUIET)
     return None
 
 
@@ -103,8 +109,8 @@ def plan_rerun(
     model: str,
     again: bool,
 ) -> Plan:
-    """A wrong call is refused here, before it can count as a night of the scope."""
-    with shielded("Planning"):
+    """Plan a night on one scope. A wrong call is refused here, before it counts as a night."""
+    with redact_errors("Planning"):
         config, run = configured(), new_run_id()
         if not name.strip() and len(config.scopes) != 1:
             some = ", ".join(scope.name for scope in config.scopes[:10])
@@ -121,6 +127,8 @@ def plan_rerun(
                 "Choose the engine claude or openai, or leave `model` empty."
             )
         focus = Focus(tuple(stages), note.strip() or None, again, run=run)
+        if focus.ordinary and (result := _if_quiet(scope, run)):
+            return Plan(run, config.settings.schedule, focus, [], [result])
         return Plan(run, config.settings.schedule, focus, [scope], claims=_claims(scope, focus))
 
 

@@ -1,17 +1,19 @@
-"""What a flow found, in counts. Only `Result.remarks` may quote a note; Prefect never gets it."""
+"""What a flow found, in counts."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Self
 
-from consolidation.api.report import Report
 from consolidation.changes.model import Status
+from consolidation.stages.report import Report
 from consolidation.store.usage import Usage
+
+HELD = "The policy held its changes: the night would change an unusual share of its notes."
 
 
 class Ending(StrEnum):
-    """Worst first."""
+    """How a scope's night ended, worst first."""
 
     FAILED = "failed"
     HELD = "held"
@@ -20,23 +22,23 @@ class Ending(StrEnum):
     QUIET = "quiet"
 
 
-class Delay(StrEnum):
-    """Why a scope is worth another visit in the same run."""
+class RetryCause(StrEnum):
+    """Why a scope is worth another pass in the same run."""
 
     BATCH = "batch"
     BUSY = "busy"
-    FAULT = "fault"
-    MONEY = "money"
+    CRASH = "crash"
+    COST_LIMIT = "cost limit"
 
 
 @dataclass(frozen=True)
-class Result:
+class ScopeResult:
     """How one scope's night ended."""
 
     scope: str
     ending: Ending
     cause: str = ""
-    delay: Delay | None = None
+    retry: RetryCause | None = None
     sessions: int = 0
     proposed: int = 0
     applied: int = 0
@@ -44,18 +46,23 @@ class Result:
     problems: int = 0
     usage: Usage = field(default_factory=Usage)
     remarks: tuple[str, ...] = field(default=(), repr=False)
-    """The night's problems and notices, for a terminal."""
+    """The night's problems and notices. They may quote a note, so Prefect never gets them."""
 
     @classmethod
     def of(
-        cls, scope: str, report: Report, ending: Ending, cause: str = "", delay: Delay | None = None
+        cls,
+        scope: str,
+        report: Report,
+        ending: Ending,
+        cause: str = "",
+        retry: RetryCause | None = None,
     ) -> Self:
         statuses = Counter(change.status for change in report.changes)
         return cls(
             scope,
             ending,
             cause,
-            delay,
+            retry,
             sessions=report.sessions,
             proposed=statuses[Status.PROPOSED],
             applied=statuses[Status.APPLIED],
@@ -69,9 +76,9 @@ class Result:
 @dataclass(frozen=True)
 class Summary:
     run: str
-    results: tuple[Result, ...]
+    results: tuple[ScopeResult, ...]
 
-    def ended(self, ending: Ending) -> list[Result]:
+    def ended(self, ending: Ending) -> list[ScopeResult]:
         return [result for result in self.results if result.ending is ending]
 
     @property

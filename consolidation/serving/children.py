@@ -74,7 +74,7 @@ def _end_leftovers(group: int) -> None:
 
 
 def end_with_parent(grace: float = 0) -> None:
-    """Call this in a child. Its standard input closes when the parent dies, even by SIGKILL."""
+    """End this child when its parent dies, which closes its standard input even on SIGKILL."""
     lifeline = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 

@@ -31,7 +31,7 @@ SCOPES: dict[str, dict[str, object]] = {
 
 @dataclass(frozen=True)
 class Demo:
-    """It has its own settings, state and Prefect server, so nothing of the user's is touched."""
+    """A copy of the demo, with settings, state and a Prefect server apart from the user's."""
 
     folder: Path
 
@@ -57,7 +57,7 @@ class Demo:
         return [replace(scope, home=self.folder / "state") for scope in scopes]
 
     def run_flow(self) -> dict[str, Any]:
-        """The flow's `Summary`, as JSON data."""
+        """Run the nightly flow, and return its `Summary` as JSON data."""
         home, password = self.folder / "state" / "temporary-prefect", secrets.token_urlsafe()
         home.parent.mkdir(mode=0o700, exist_ok=True)
         with local_server(home, 0, password, lasting=False) as server:

@@ -15,12 +15,12 @@ NO_TELEMETRY = {
 
 
 def inherited() -> dict[str, str]:
-    """For a server of the user's: their Prefect settings, without telemetry."""
+    """Give the environment for a server of the user's: their settings, without telemetry."""
     return dict(os.environ) | NO_TELEMETRY | {"DREAM_HOME": str(dream_home())}
 
 
 def private(home: Path, port: int, password: str) -> dict[str, str]:
-    """For a server of our own in `home`: none of the user's Prefect settings."""
+    """Give the environment for our own server in `home`, with none of the user's settings."""
     address = f"http://127.0.0.1:{port}"
     own = {name: value for name, value in inherited().items() if not name.startswith("PREFECT_")}
     direct = ",".join(filter(None, (own.get("no_proxy") or own.get("NO_PROXY"), "127.0.0.1")))

@@ -34,7 +34,7 @@ class LocalServer:
 
 @contextmanager
 def local_server(home: Path, port: int, password: str, *, lasting: bool) -> Iterator[LocalServer]:
-    """The server is still starting when this yields, so that a client can start alongside it.
+    """Start the server, and yield before it is up, so that a client can start alongside it.
 
     Only a lasting one has a UI and a scheduler. Port 0 takes any free port.
     """
@@ -60,7 +60,7 @@ def local_server(home: Path, port: int, password: str, *, lasting: bool) -> Iter
 
 
 def await_server() -> None:
-    """In a client: wait until the server answers. Connections queue while it starts."""
+    """Wait until the server answers this client. Connections queue while it starts."""
     from prefect import get_client
     from prefect.settings import get_current_settings
 

@@ -14,7 +14,7 @@ from consolidation.serving.local import await_server
 def main(folder: str) -> None:
     end_with_parent(CLEAN_UP_SECONDS)
     from consolidation.flows.nightly import nightly
-    from consolidation.orchestration.conclusion import NightFailed
+    from consolidation.orchestration.outcome import NightFailed
     from consolidation.orchestration.summary import Summary
 
     await_server()

@@ -10,8 +10,8 @@ from prefect.client.schemas import filters
 from prefect.client.schemas.objects import FlowRun, StateType
 from prefect.states import Crashed
 
-from consolidation.orchestration.conclusion import announce_broken_off
-from consolidation.orchestration.faults import Failure
+from consolidation.orchestration.errors import FlowError
+from consolidation.orchestration.outcome import announce_interruption
 from consolidation.orchestration.review_form import remove_forms
 from consolidation.tally import counted
 
@@ -20,7 +20,7 @@ _UNDER_WAY = [StateType.PENDING, StateType.RUNNING, StateType.PAUSED, StateType.
 
 
 def crash_orphans(deployments: Sequence[UUID]) -> str:
-    """Call this before the runner takes its first run. Returns a line for the terminal, if any."""
+    """Mark unfinished runs as crashed, before the runner starts. Return a line to print."""
     with get_client(sync_client=True) as client:
         runs = client.read_flow_runs(
             flow_run_filter=filters.FlowRunFilter(
@@ -40,13 +40,13 @@ def crash_orphans(deployments: Sequence[UUID]) -> str:
         f"The last `dream serve` was killed with {counted(len(orphans), 'run')} under way, "
         "now marked Crashed. The next night carries on, and pending changes still wait."
     )
-    with suppress(Failure):
-        announce_broken_off(line)
+    with suppress(FlowError):
+        announce_interruption(line)
     return line
 
 
 def _needs_runner(run: FlowRun) -> bool:
-    """A worker's run has a process of its own, and a suspended run needs none."""
+    """Whether the run died with the runner. A worker's run and a suspended run did not."""
     return not run.work_pool_id and not (run.state and run.state.state_details.pause_reschedule)
 
 

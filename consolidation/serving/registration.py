@@ -1,31 +1,31 @@
 """Put the deployments on the server, and keep what the user has saved there."""
 
+import pkgutil
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
 from prefect import Flow, get_client
-from prefect.client.schemas.actions import DeploymentScheduleCreate
+from prefect.client.schemas.actions import DeploymentScheduleCreate, DeploymentUpdate
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner
-from prefect.utilities.callables import ParameterSchema, parameter_schema
+from prefect.utilities.callables import parameter_schema
 from prefect.variables import Variable
 
 from consolidation.config import Config
 from consolidation.flows.nightly import nightly
 from consolidation.flows.rerun import rerun
-from consolidation.flows.review import review
-from consolidation.orchestration.deployments import nightly_schedule
+from consolidation.orchestration.deployments import definitions, nightly_schedule
 
 LAST_SCHEDULE = "dream_toml_schedule"
 """A Prefect variable: the schedule that `dream.toml` had when it was last read."""
 
 
 async def register(runner: Runner, config: Config) -> tuple[list[UUID], list[str]]:
-    """The deployments' ids, and a line for each saved setting that could not be kept.
+    """Register the deployments. Return their ids, and a line for each setting that was not kept.
 
     The file's schedule is sent only when it has changed, so the later edit wins.
     """
@@ -33,29 +33,30 @@ async def register(runner: Runner, config: Config) -> tuple[list[UUID], list[str
     last, wanted = await Variable.aget(LAST_SCHEDULE), _described(schedule)
     ids: list[UUID] = []
     notices: list[str] = []
-    for flow in (nightly, rerun, review):
+    for definition in definitions():
+        entrypoint = definition["entrypoint"]
+        flow: Flow[..., Any] = pkgutil.resolve_name(entrypoint)
         saved = await _saved(flow)
-        new: dict[str, Any] = {"tags": ["dream"], "description": flow.description}
+        new = {"tags": definition["tags"], "description": flow.description}
         settings = _kept(saved, config, notices) if saved else new
         present = [_described(entry.schedule) for entry in saved.schedules] if saved else []
-        if flow is nightly and not (saved and (last == wanted or present == [wanted])):
+        if "schedules" in definition and not (saved and (last == wanted or present == [wanted])):
             settings["schedules"] = [_replacing(saved, schedule) if saved else schedule]
             if present and present != [last]:
                 notices.append(f"The schedule in {config.path} replaces Prefect's {present[0]}.")
         deployment = RunnerDeployment(
-            name=flow.name,
-            flow_name=flow.name,
-            entrypoint=f"{flow.fn.__module__}.{flow.name}",
-            **settings,
+            name=definition["name"], flow_name=flow.name, entrypoint=entrypoint, **settings
         )
-        deployment._parameter_openapi_schema = _schema(flow, config)  # It has no public setter.
         ids.append(await runner.aadd_deployment(deployment))
+        form = DeploymentUpdate(parameter_openapi_schema=_form(flow, config))
+        async with get_client() as client:
+            await client.update_deployment(ids[-1], form)
     await Variable.aset(LAST_SCHEDULE, wanted, tags=["dream"], overwrite=True)
     return ids, notices
 
 
 def _kept(saved: DeploymentResponse, config: Config, notices: list[str]) -> dict[str, Any]:
-    """The settings for a deployment that exists. What is left out stays as it is."""
+    """Choose the settings for a deployment that exists. What is left out stays as it is."""
     settings: dict[str, Any] = {"paused": saved.paused}
     chosen, names = saved.parameters.get("scope"), scope_choices(config)
     if chosen is not None and names and chosen not in names:
@@ -75,19 +76,20 @@ def _replacing(saved: DeploymentResponse, schedule: CronSchedule) -> DeploymentS
 
 
 def scope_choices(config: Config) -> list[str]:
-    """The form offers a list of the scopes, unless a pattern can add one at any moment."""
+    """Name the scopes for the form to list, or none if a pattern can add one at any moment."""
     tables = config.settings.scopes
     return [] if any(t.is_pattern for t in tables.values()) else list(tables)
 
 
-def _schema(flow: Flow[..., Any], config: Config) -> ParameterSchema:
+def _form(flow: Flow[..., Any], config: Config) -> dict[str, Any]:
+    """Build the schema of the flow's parameters, with a list of the scopes to choose from."""
     schema = parameter_schema(flow)
     if "scope" in schema.properties and (names := scope_choices(config)):
         schema.properties["scope"]["enum"] = names
         del schema.properties["scope"]["default"]
         if flow is rerun and len(names) > 1:
             schema.required = ["scope"]
-    return schema
+    return schema.model_dump_for_openapi()
 
 
 async def _saved(flow: Flow[..., Any]) -> DeploymentResponse | None:

@@ -11,9 +11,7 @@ def main(descriptor: str, kind: str) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
 
-    from consolidation.serving.erasure import erasing
-    from consolidation.serving.guard import guarded
-    from consolidation.serving.retries import retrying
+    from consolidation.serving.middleware import erasing, guarded, retrying
 
     app = guarded(erasing(retrying(create_app(ephemeral=kind == "temporary", final=True))))
     config = uvicorn.Config(app, log_level="warning", lifespan="on", timeout_graceful_shutdown=2)

@@ -14,6 +14,7 @@ from pathlib import Path
 import tomlkit
 from filelock import FileLock, Timeout
 
+from consolidation import atomic
 from consolidation.config import Config, load_config
 from consolidation.errors import BusyError, DreamError, UsageError
 from consolidation.orchestration.markdown import REVIEW_ADDRESS
@@ -38,7 +39,7 @@ class Service:
     """Lines for the terminal. The last says when nights start."""
 
     def news(self) -> Iterator[str]:
-        """A line as each run ends. Raises `DreamError` if a part of the service dies."""
+        """Yield a line as each run ends. Raises `DreamError` if a part of the service dies."""
         assert self.runner.stdout
         for line in self.runner.stdout:
             yield line.rstrip()
@@ -89,7 +90,7 @@ def _died(home: Path) -> DreamError:
 
 
 def _current_scopes(first: Config) -> Callable[[], Sequence[Scope]]:
-    """New scopes need no restart. While the file is broken, the last good one holds."""
+    """Give a function that reads the scopes anew. While the file is broken, the last ones hold."""
     config = first
 
     def scopes() -> Sequence[Scope]:
@@ -102,7 +103,7 @@ def _current_scopes(first: Config) -> Callable[[], Sequence[Scope]]:
 
 
 def _kept_password(home: Path) -> str:
-    """The same one after a restart, so that the browser stays signed in."""
+    """Reuse the last start's password, so that the browser stays signed in, or make one."""
     try:
         profiles = tomllib.loads((home / "profiles.toml").read_text("utf-8"))
         return str(profiles["profiles"]["dream"][AUTH_STRING])
@@ -111,10 +112,7 @@ def _kept_password(home: Path) -> str:
 
 
 def _write_profile(home: Path, settings: dict[str, str]) -> None:
-    """With `PREFECT_HOME` set to this folder, Prefect's own command line reaches our server."""
+    """Write the profile through which Prefect's own command line reaches our server."""
     names = ("PREFECT_API_URL", AUTH_STRING)
     profiles = {"active": "dream", "profiles": {"dream": {name: settings[name] for name in names}}}
-    draft = home / "profiles.new"
-    draft.touch(mode=0o600)
-    draft.write_text(tomlkit.dumps(profiles), encoding="utf-8")
-    draft.replace(home / "profiles.toml")
+    atomic.write_bytes(home / "profiles.toml", tomlkit.dumps(profiles).encode())

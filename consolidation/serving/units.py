@@ -62,7 +62,7 @@ def systemd_unit(config: Path, flags: Sequence[str]) -> str:
 
 
 def systemd_timer(config: Path, start: time, zone: str | None) -> str:
-    """Two files. A night that was missed while the machine was off or asleep is made up."""
+    """Write a service and its timer, which makes up a night that the machine missed."""
     lines = [
         "# Save this part as ~/.config/systemd/user/dream-night.service",
         *_service(config, _NIGHT),
@@ -101,7 +101,7 @@ def launchd_unit(config: Path, flags: Sequence[str]) -> str:
 
 
 def launchd_timer(config: Path, start: time) -> str:
-    """A night that was missed while the machine was asleep starts when it wakes."""
+    """Write a daily agent. A night that the machine slept through starts when it wakes."""
     daily = {"StartCalendarInterval": {"Hour": start.hour, "Minute": start.minute}}
     return _agent(TIMER_LABEL, config, _NIGHT, daily)
 

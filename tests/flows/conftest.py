@@ -60,9 +60,6 @@ def run_flow(client_environment, monkeypatch):
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
-    from consolidation.orchestration import rounds
-
-    monkeypatch.setattr(rounds, "FAULT_PAUSES", (0, 0))
     for name, value in client_environment.items():
         monkeypatch.setenv(name, value)
     names = ("PREFECT_API_URL", "PREFECT_API_AUTH_STRING")

@@ -28,8 +28,8 @@ def holder_of(scope):
     return None
 
 
-@pytest.mark.parametrize("crew", [{}, {"dask": "local"}], ids=["processes", "dask"])
-def test_every_scope_gets_its_night_although_a_worker_is_killed_midway(customers, run_flow, crew):
+@pytest.mark.parametrize("runner", [{}, {"dask": "local"}], ids=["processes", "dask"])
+def test_every_scope_gets_its_night_although_a_worker_is_killed_midway(customers, run_flow, runner):
     workers, killed, addresses = {}, [], set()
 
     def reply(asked):
@@ -48,7 +48,11 @@ def test_every_scope_gets_its_night_although_a_worker_is_killed_midway(customers
 
     with ModelServer(reply) as server:
         customers.configure(
-            {"workers": 2} | crew, engine="openai", model="small", base_url=server.url, apply="all"
+            {"workers": 2} | runner,
+            engine="openai",
+            model="small",
+            base_url=server.url,
+            apply="all",
         )
         scopes = {name: customers.add(name) for name in ("ada", "bob", "cyd")}
         for scope in scopes.values():
@@ -61,6 +65,24 @@ def test_every_scope_gets_its_night_although_a_worker_is_killed_midway(customers
         assert {change.run for change in review.list_changes(scope)} == {summary.run}
     assert addresses == {"127.0.0.1"}
     until(lambda: not alive(workers.values()), "the workers to end")
+
+
+def test_a_scope_that_always_kills_its_worker_fails_alone(customers, run_flow):
+    deaths = []
+
+    def reply(asked):
+        if customer_in(asked) == "ada":
+            deaths.append(worker := holder_of(scopes["ada"]))
+            worker.kill()
+        return nothing_found(asked)
+
+    with ModelServer(reply) as server:
+        customers.configure({"workers": 2}, engine="openai", model="small", base_url=server.url)
+        scopes = {name: customers.add(name) for name in ("ada", "bob", "cyd")}
+        state, summary = run_flow("nightly")
+
+    assert [str(result.ending) for result in summary.results] == ["failed", "done", "done"]
+    assert "customer/ada: Its worker was lost" in state.message and len(deaths) == 3
 
 
 def test_one_limit_covers_the_night_and_the_longest_waiting_scope_goes_first(customers, run_flow):

@@ -6,8 +6,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from consolidation.api import night, review, shift
+from consolidation.api import night, review
+from consolidation.api.locks import night_lock
 from consolidation.focus import STAGES, Focus
+from consolidation.stages.night import Night
+from consolidation.stages.pipeline import PIPELINE
 from tests.support.customers import MARK, NOTE, corrected, nothing_found
 from tests.support.files import user, write_note, write_session
 from tests.support.model_server import Fail, ModelServer
@@ -22,6 +25,20 @@ def endings(summary):
 
 def run_of(state):
     return str(state.state_details.flow_run_id)
+
+
+@pytest.fixture
+def before_stage(monkeypatch):
+    """`before_stage(hook)` has `hook(scope, name)` called as each stage starts."""
+
+    def install(hook):
+        def run_stage(self, stage, real=Night.run_stage):
+            hook(self.scope, stage.name)
+            return real(self, stage)
+
+        monkeypatch.setattr(Night, "run_stage", run_stage)
+
+    return install
 
 
 @pytest.fixture
@@ -49,18 +66,16 @@ def webhook(run_flow):
 
 
 def test_a_failing_scope_fails_the_run_but_stops_no_other_and_leaks_no_text(
-    served, customers, run_flow, webhook, monkeypatch
+    served, customers, run_flow, webhook, before_stage
 ):
     customers.configure({"notify": "custom-webhook/team"})
     broken, sound = customers.add("broken"), customers.add("sound")
-    merge = shift._STAGES["merge"]
 
-    def quoting(context, engine):
-        if context.scope == broken:
-            raise ValueError((context.scope.memory / NOTE).read_text())
-        return merge(context, engine)
+    @before_stage
+    def quote_a_note(scope, stage):
+        if (scope, stage) == (broken, "merge"):
+            raise ValueError((scope.memory / NOTE).read_text())
 
-    monkeypatch.setitem(shift._STAGES, "merge", quoting)
     state, summary = run_flow("nightly")
 
     assert state.is_failed()
@@ -77,6 +92,8 @@ def test_a_failing_scope_fails_the_run_but_stops_no_other_and_leaks_no_text(
     tasks = served.api.tasks(run_of(state), *wanted)
     states = [tasks[name]["state_type"] for name in wanted]
     assert states == ["FAILED"] + ["COMPLETED"] * len(STAGES)
+    started = sorted(wanted[1:], key=lambda name: tasks[name]["start_time"])
+    assert started == [f"{stage.name}: customer/sound" for stage in PIPELINE], "As in `dream run`."
     logs = {"flow_run_id": {"any_": [run_of(state)]}}
     until(lambda: "Scopes: 1 failed" in str(served.api.post("/logs/filter", logs=logs)), "the logs")
     assert b"merge failed: ValueError" in served.database_bytes()
@@ -84,17 +101,16 @@ def test_a_failing_scope_fails_the_run_but_stops_no_other_and_leaks_no_text(
 
 
 def test_pending_changes_are_announced_once_and_a_quiet_scope_gets_no_task(
-    served, customers, run_flow, webhook, monkeypatch
+    served, customers, run_flow, webhook, before_stage
 ):
-    from consolidation.orchestration import crews
-
     customers.configure({"notify": "custom-webhook/team"})
     customers.add("ada")
     _, first = run_flow("nightly")
-    monkeypatch.delattr(crews.Crew, "start")
+    stages = []
+    before_stage(lambda scope, stage: stages.append(stage))
     state, second = run_flow("nightly")
 
-    assert state.is_completed() and endings(second) == {"ada": "quiet"}
+    assert state.is_completed() and endings(second) == {"ada": "quiet"} and not stages
     assert second.pending == first.pending > 0
     assert [told["subject"] for told in webhook] == ["dream: changes wait for review"]
     assert f"| 1 | 1 | 0 | 0 | 0 | {second.pending} | 0 | $0.00 |" in served.api.artifact(
@@ -102,15 +118,14 @@ def test_pending_changes_are_announced_once_and_a_quiet_scope_gets_no_task(
     )
 
 
-def test_a_passing_fault_of_the_disk_or_the_model_is_retried(customers, run_flow, monkeypatch):
-    ingest, disk, outage = shift._STAGES["ingest"], [OSError(errno.ESTALE, MARK)], [Fail(503)] * 3
+def test_a_transient_fault_of_the_disk_or_the_model_is_retried(customers, run_flow, before_stage):
+    disk, outage = [OSError(errno.ESTALE, MARK)], [Fail(503)] * 3
 
-    def flaky(context, engine):
+    @before_stage
+    def fail_once(scope, stage):
         if disk:
             raise disk.pop()
-        return ingest(context, engine)
 
-    monkeypatch.setitem(shift._STAGES, "ingest", flaky)
     with ModelServer(lambda asked: outage.pop() if outage else nothing_found(asked)) as server:
         customers.configure(engine="openai", model="small", base_url=server.url)
         customers.add("ada")
@@ -131,18 +146,18 @@ def test_a_refused_key_fails_the_run_and_says_so_without_the_servers_words(custo
 
 
 def test_a_scope_that_another_run_holds_waits_while_the_others_go_on(
-    customers, run_flow, monkeypatch
+    customers, run_flow, before_stage
 ):
     held, _ = customers.add("ada"), customers.add("bob")
-    lock, promote, order = night.night_lock(held), shift._STAGES["promote"], []
+    lock, order = night_lock(held), []
 
-    def noting(context, engine):
-        order.append(context.scope.name)
-        if context.scope != held:
-            lock.__exit__(None, None, None)
-        return promote(context, engine)
+    @before_stage
+    def release_after_the_other(scope, stage):
+        if stage == "promote":
+            order.append(scope.name)
+            if scope != held:
+                lock.__exit__(None, None, None)
 
-    monkeypatch.setitem(shift._STAGES, "promote", noting)
     lock.__enter__()
     state, _ = run_flow("nightly")
 
@@ -213,9 +228,9 @@ def test_a_rerun_of_one_note_gives_its_verdict_also_when_nothing_is_new(customer
 def test_a_review_without_an_answer_says_so_and_what_still_waits(
     served, customers, run_flow, monkeypatch, capsys
 ):
-    from consolidation.orchestration import pausing
-
-    monkeypatch.setattr(pausing, "timedelta", lambda minutes: timedelta())
+    monkeypatch.setattr(
+        "consolidation.orchestration.review_form.timedelta", lambda minutes: timedelta()
+    )
     night.run(customers.add("ada"), Focus(("ingest", "check")))
     state, _ = run_flow("review")
 
@@ -225,9 +240,6 @@ def test_a_review_without_an_answer_says_so_and_what_still_waits(
     assert MARK.encode() not in served.database_bytes()
 
 
-def test_the_rerun_form_offers_every_stage(prefect_home):
-    from typing import get_args
-
-    from consolidation.orchestration.parameters import StageName
-
-    assert get_args(StageName) == STAGES
+def test_the_rerun_form_offers_every_stage(served):
+    form = served.api.deployment("rerun")["parameter_openapi_schema"]
+    assert form["properties"]["stages"]["items"]["enum"] == [stage.name for stage in PIPELINE]

@@ -1,4 +1,4 @@
-"""After a sleep, every missed night is due at once. Only the newest of them runs."""
+"""Run only the newest of the scheduled nights that fell due while the machine slept."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
@@ -17,12 +17,12 @@ from prefect.states import Completed
 P = ParamSpec("P")
 
 
-def unless_overtaken(body: Callable[P, State[Any]]) -> Callable[P, State[Any]]:
+def skip_if_superseded(body: Callable[P, State[Any]]) -> Callable[P, State[Any]]:
     """Skip a scheduled run when a later one is due as well. A run started by hand always runs."""
 
     @wraps(body)
     def guarded(*args: P.args, **kwargs: P.kwargs) -> State[Any]:
-        if _overtaken():
+        if _is_superseded():
             print(message := "Skipped a night. A later one is due, and catches up.", flush=True)
             return Completed(name="Skipped", message=message)
         return body(*args, **kwargs)
@@ -30,7 +30,7 @@ def unless_overtaken(body: Callable[P, State[Any]]) -> Callable[P, State[Any]]:
     return guarded
 
 
-def _overtaken() -> bool:
+def _is_superseded() -> bool:
     context = FlowRunContext.get()
     run = context.flow_run if context else None
     if not (run and run.auto_scheduled and run.deployment_id and run.expected_start_time):
@@ -44,5 +44,5 @@ def _overtaken() -> bool:
         ),
     )
     with get_client(sync_client=True) as client:
-        rivals = client.read_flow_runs(flow_run_filter=later)
-    return any(r.auto_scheduled and r.state and not r.state.is_cancelled() for r in rivals)
+        others = client.read_flow_runs(flow_run_filter=later)
+    return any(r.auto_scheduled and r.state and not r.state.is_cancelled() for r in others)

@@ -11,18 +11,17 @@ from consolidation.api import review
 from consolidation.api.form_fields import changed_lines
 from consolidation.changes.model import Change, Kind, Status
 from consolidation.config import Schedule
-from consolidation.orchestration.faults import Failure, shielded
+from consolidation.orchestration.errors import FlowError, redact_errors
 from consolidation.orchestration.markdown import review_link, table
-from consolidation.orchestration.pausing import wait_for_answer
 from consolidation.orchestration.plans import configured
-from consolidation.orchestration.review_form import Choice, choices_in, form_for
+from consolidation.orchestration.review_form import Choice, choices_in, form_for, wait_for_answer
 from consolidation.orchestration.tasks import PRIVATE
 from consolidation.scope import Scope
 from consolidation.store.database import open_store
 
 
 @dataclass(frozen=True, repr=False)
-class Inbox:
+class PendingChanges:
     schedule: Schedule
     scopes: Sequence[Scope]
     shown: list[tuple[Scope, Change]]
@@ -30,7 +29,7 @@ class Inbox:
 
 
 @dataclass
-class Decisions:
+class ReviewCounts:
     """What came of an answer."""
 
     applied: int = 0
@@ -41,14 +40,14 @@ class Decisions:
     faults: list[str] = field(default_factory=list)
 
 
-def pending(name: str, limit: int) -> Inbox:
+def pending(name: str, limit: int) -> PendingChanges:
     """The riskiest changes that wait for review."""
-    with shielded("Listing the changes"):
+    with redact_errors("Listing the changes"):
         config = configured()
         scopes = [config.scope(name.strip())] if name.strip() else config.scopes
     found, _ = _waiting(scopes)
     found.sort(key=lambda pair: list(Kind).index(pair[1].kind))
-    return Inbox(config.settings.schedule, scopes, found[:limit], len(found))
+    return PendingChanges(config.settings.schedule, scopes, found[:limit], len(found))
 
 
 def _waiting(scopes: Sequence[Scope]) -> tuple[list[tuple[Scope, Change]], list[str]]:
@@ -56,29 +55,29 @@ def _waiting(scopes: Sequence[Scope]) -> tuple[list[tuple[Scope, Change]], list[
     found, unreadable = [], []
     for scope in scopes:
         try:
-            with shielded("Listing the changes"):
+            with redact_errors("Listing the changes"):
                 if scope.state.exists():
                     found += [(scope, change) for change in review.inbox(scope)]
-        except Failure as failure:
+        except FlowError as failure:
             unreadable.append(f"{scope.label}: {failure}")
     return found, unreadable
 
 
-def ask(inbox: Inbox, minutes: int) -> list[Choice] | None:
+def ask(inbox: PendingChanges, minutes: int) -> list[Choice] | None:
     """Pause for a choice on each change. `None` if no answer came. No store is held meanwhile."""
     if not inbox.shown:
         return []
     count = f"{len(inbox.shown)} of {inbox.total:,} pending."
     preface = f"{count} {review_link(inbox.schedule)} to edit one, or to see its conversation."
     get_run_logger().info("To see the diffs, choose Resume in this run's menu.")
-    with shielded("The form"):
+    with redact_errors("The form"):
         answer = wait_for_answer(form_for(inbox.shown, preface), minutes)
         return None if answer is None else choices_in(answer)
 
 
-def carry_out(inbox: Inbox, choices: list[Choice] | None) -> State[None]:
+def carry_out(inbox: PendingChanges, choices: list[Choice] | None) -> State[None]:
     """Apply and reject as chosen, and leave an artifact with the counts."""
-    made = _decide(inbox, choices) if choices else Decisions()
+    made = _decide(inbox, choices) if choices else ReviewCounts()
     left, unreadable = _waiting(inbox.scopes)
     counts = table(
         ("Applied", "Rejected", "Not possible", "Left", "Changed meanwhile", "Cost"),
@@ -99,27 +98,29 @@ def carry_out(inbox: Inbox, choices: list[Choice] | None) -> State[None]:
         ids = " ".join(made.stuck)
         faults.append(f"Not possible: {ids}. `dream show ID --all-scopes` says why.")
     print(message := " ".join(said + faults), flush=True)
-    return Failed(message=message, data=Failure(message)) if faults else Completed(message=message)
+    return (
+        Failed(message=message, data=FlowError(message)) if faults else Completed(message=message)
+    )
 
 
 @task(name="decide", task_run_name="decide", **PRIVATE)
-def _decide(inbox: Inbox, choices: list[Choice]) -> Decisions:
+def _decide(inbox: PendingChanges, choices: list[Choice]) -> ReviewCounts:
     chosen: dict[Scope, list[tuple[Change, Choice]]] = {}
     for (scope, change), choice in zip(inbox.shown, choices, strict=True):
         if choice != "leave":
             chosen.setdefault(scope, []).append((change, choice))
-    made = Decisions()
+    made = ReviewCounts()
     for scope, own in chosen.items():
         try:
-            with shielded("Carrying out the choice"):
+            with redact_errors("Carrying out the choice"):
                 _decide_in(scope, own, made)
-        except Failure as failure:
+        except FlowError as failure:
             made.faults.append(f"{scope.label}: {failure}")
     return made
 
 
-def _decide_in(scope: Scope, chosen: list[tuple[Change, Choice]], made: Decisions) -> None:
-    """The store is held throughout, so that no other decision comes between check and write."""
+def _decide_in(scope: Scope, chosen: list[tuple[Change, Choice]], made: ReviewCounts) -> None:
+    """Carry out one scope's choices, holding its store so that no other decision comes between."""
     with open_store(scope):
         waiting = {change.id: change for change in review.inbox(scope)}
         still = [(c.id, choice) for c, choice in chosen if _as_shown(c, waiting.get(c.id))]
