@@ -1,7 +1,7 @@
 """Run a night on one scope."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 from consolidation.api import quiet
@@ -61,14 +61,18 @@ def _locked(scope: Scope, focus: Focus, progress: Progress) -> Iterator[tuple[Sc
 @contextmanager
 def _night(scope: Scope, focus: Focus, progress: Progress, inputs: str) -> Iterator["Night"]:
     from consolidation.api import overview  # A quiet night does not pay for these imports.
+    from consolidation.llm.providers import provider_for
     from consolidation.stages.night import Night
+    from consolidation.store.database import keep_open
 
-    night = Night(scope, focus.run or new_run_id(), Tally(progress=progress), focus)
-    try:
-        yield night
-    except Exception:
-        night.fail()
-        raise
+    # The store is never held across a model call (rule 11).
+    with nullcontext() if provider_for(scope.options).has_model else keep_open(scope):
+        night = Night(scope, focus.run or new_run_id(), Tally(progress=progress), focus)
+        try:
+            yield night
+        except Exception:
+            night.fail()
+            raise
     if night.report:
         if inputs:
             quiet.remember(scope, inputs, night.report)

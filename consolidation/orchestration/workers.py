@@ -28,7 +28,8 @@ def map_jobs(
     """Run the jobs on workers. Return each one's result or error, or None if its worker was lost.
 
     The runner is used directly. A subflow would make Prefect store the jobs as its parameters,
-    and they hold the scopes' settings.
+    and they hold the scopes' settings. The tasks that a lost worker had begun still show as
+    running in Prefect's UI.
     """
     workers = min(workers, len(jobs))
     # The user's own cluster may be large, and gets only `workers` scopes at a time.

@@ -4,11 +4,12 @@ import os
 import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 from filelock import FileLock
@@ -31,9 +32,25 @@ SETTINGS: dict[str, str | bool | int | float | list[str]] = {
 }
 _BLOCK_BYTES = 32_768
 """With the default blocks of 256 KB, even a tiny scope takes 9 MB."""
+KEPT_SECONDS = 1.0
+"""The longest that `keep_open` makes another process wait."""
 _SPILL = "spill"
 _OUR_FAULTS = (duckdb.ProgrammingError, duckdb.DataError, duckdb.IntegrityError)
 """Bad SQL or bad values, which say nothing of the file."""
+
+
+class _KeptStore:
+    """A store that stays open between uses. A timer's thread may close it, but not during a use."""
+
+    def __init__(self) -> None:
+        self.db: Database | None = None
+        self.stack, self.in_use = ExitStack(), threading.RLock()
+
+    def close(self) -> None:
+        # What was committed is in the write-ahead log. The next open reports a lasting fault.
+        with self.in_use, suppress(StoreError):
+            self.db = None
+            self.stack.close()
 
 
 class _Held(threading.local):
@@ -42,6 +59,7 @@ class _Held(threading.local):
     def __init__(self) -> None:
         self.databases: dict[Path, Database] = {}
         self.transactions: set[int] = set()
+        self.kept: dict[Path, _KeptStore] = {}
 
 
 _held = _Held()
@@ -55,8 +73,10 @@ def database_path(scope: Scope) -> Path:
 
 
 def store_lock(scope: Scope) -> FileLock:
-    """The lock that every open takes. The system frees it when its holder dies."""
-    return FileLock(scope.make_state() / "store.lock", mode=0o600)
+    """Make the lock that every open takes. The system frees it when its holder dies."""
+    if kept := _held.kept.get(database_path(scope)):
+        kept.close()
+    return FileLock(scope.make_state() / "store.lock", mode=0o600, thread_local=False)
 
 
 def has_store(scope: Scope) -> bool:
@@ -80,6 +100,39 @@ def open_store(scope: Scope, *, new: bool = False) -> Iterator[Database]:
     if path in _held.databases:
         yield _held.databases[path]
         return
+    kept = _held.kept.get(path) or _KeptStore()
+    with kept.in_use, _explained(path), ExitStack() as stack:
+        _held.databases[path] = db = kept.db or stack.enter_context(_opened(scope, new))
+        try:
+            yield db
+        except BaseException:
+            kept.close()  # A fault can leave it unusable.
+            raise
+        finally:
+            del _held.databases[path]
+
+
+@contextmanager
+def keep_open(scope: Scope) -> Iterator[None]:
+    """Keep the store open for the first second of the block, for this thread's `open_store`.
+
+    Opening it costs as much as ten queries, and a small scope's whole night fits in that second.
+    """
+    path, kept = database_path(scope), _KeptStore()
+    kept.db = kept.stack.enter_context(_opened(scope, new=False))
+    _held.kept[path] = kept
+    timer = threading.Timer(KEPT_SECONDS, kept.close)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        _held.kept.pop(path).close()
+
+
+@contextmanager
+def _opened(scope: Scope, new: bool) -> Iterator[Database]:
+    path = database_path(scope)
     if not new:
         has_store(scope)
     with store_lock(scope), _explained(path):
@@ -88,16 +141,12 @@ def open_store(scope: Scope, *, new: bool = False) -> Iterator[Database]:
         with _attached(path) as db:
             _migrate(db, path)
             write_marker(scope)
-            _held.databases[path] = db
-            try:
-                yield db
-            finally:
-                del _held.databases[path]
+            yield db
 
 
 @contextmanager
 def transaction(db: Database) -> Iterator[None]:
-    """All of the block's writes, or none of them."""
+    """Commit all of the block's writes, or none of them."""
     if id(db) in _held.transactions:
         yield
         return
@@ -146,7 +195,7 @@ def _explained(path: Path) -> Iterator[None]:
 
 @contextmanager
 def _attached(file: Path) -> Iterator[Database]:
-    """Starting DuckDB costs five times as much as opening a file, so it is kept running."""
+    """Attach the file to a running DuckDB, since starting one costs five times as much."""
     key = os.getpid(), file.parent
     spill = {"temp_directory": str(file.with_name(_SPILL))}
     engine = _idle.pop(key, None) or duckdb.connect(config=SETTINGS | spill)
@@ -175,11 +224,23 @@ def literal(file: Path) -> str:
 
 def _create(path: Path) -> None:
     draft = _fresh_draft(path)
-    with _attached(draft) as db:
-        db.execute("CREATE TABLE migrations (version INTEGER PRIMARY KEY)")
-        _run(db, migrations())
-    draft.chmod(0o600)
+    draft.touch(0o600)
+    with draft.open("wb") as file:
+        file.write(_empty_store())
+        file.flush()
+        os.fsync(file.fileno())
     draft.replace(path)
+
+
+@cache
+def _empty_store() -> bytes:
+    """Build the file of a new store, once for all the scopes of this process."""
+    with TemporaryDirectory() as folder:
+        file = Path(folder, FILE_NAME)
+        with _attached(file) as db:
+            db.execute("CREATE TABLE migrations (version INTEGER PRIMARY KEY)")
+            _run(db, migrations())
+        return file.read_bytes()
 
 
 def _migrate(db: Database, path: Path) -> None:
@@ -207,7 +268,7 @@ def _run(db: Database, scripts: dict[int, str]) -> None:
 
 
 def read_every_block(db: Database) -> None:
-    """DuckDB verifies a block only when it reads it, so damage can hide from ordinary queries."""
+    """Read the whole store, since DuckDB finds damage in a block only when it reads it."""
     for (table,) in db.execute("SELECT table_name FROM duckdb_tables()").fetchall():
         db.execute(f"SELECT bit_xor(hash(COLUMNS(*))) FROM {table}").fetchall()
 
@@ -238,7 +299,7 @@ def purge_store(scope: Scope) -> None:
 
 
 def _fresh_draft(path: Path) -> Path:
-    """Where the next file is built, so that a file of the real name is always a whole one."""
+    """Clear a path to build the next file at, so that the real name is always a whole file."""
     draft = path.with_suffix(".new")
     for leftover in path.parent.glob(f"{draft.name}*"):
         shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()

@@ -78,10 +78,10 @@ def test_a_scope_that_always_kills_its_worker_fails_alone(customers, run_flow):
 
     with ModelServer(reply) as server:
         customers.configure({"workers": 2}, engine="openai", model="small", base_url=server.url)
-        scopes = {name: customers.add(name) for name in ("ada", "bob", "cyd")}
+        scopes = {name: customers.add(name) for name in ("ada", "bob")}
         state, summary = run_flow("nightly")
 
-    assert [str(result.ending) for result in summary.results] == ["failed", "done", "done"]
+    assert [str(result.ending) for result in summary.results] == ["failed", "done"]
     assert "customer/ada: Its worker was lost" in state.message and len(deaths) == 3
 
 

@@ -8,11 +8,31 @@ import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from consolidation.api import night
+from consolidation.api import night, review
+from tests.support import release
 from tests.support.customers import MARK, corrected
 from tests.support.served import DEADLINE, alive, sharing_the_server, until
 
 pytestmark = sharing_the_server
+
+
+def test_the_deployments_of_a_release_apply_its_inbox_and_run_on_its_store(served, customers):
+    api, scope = served.api, release.unpack_scope(served.folder)
+    note = scope.memory / "running-tests.md"
+    before = note.read_bytes()
+    until(lambda: scope.name in str(api.deployment("review")), "the new settings to be read")
+    for old in release.deployments():
+        api.post("/deployments/", flow_id=api.deployment(old["name"])["flow_id"], **old)
+        assert api.deployment(old["name"])["version"] == old["version"]
+
+    run = api.start("review")
+    until(lambda: api.form(run), "the form")
+    api.post(f"/flow_runs/{run}/resume", run_input={"all": "apply"})
+    assert "4 applied" in api.reaches(run)["message"] and "just test" in note.read_text()
+    assert len(review.undo(scope, release.PENDING).done) == 3 and note.read_bytes() == before
+
+    run = api.start("nightly", only="*", max_cost=1)
+    assert "Scopes: 1 done" in api.reaches(run)["message"]
 
 
 def test_after_a_kill_runs_are_crashed_their_text_and_programs_go_and_no_night_is_missed(

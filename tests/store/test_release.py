@@ -1,31 +1,18 @@
-"""What a release stored opens whole.
+"""What a release stored opens whole."""
 
-`version-9.tar.xz` was written by commit 356b6a0, from the demo's coding project: one night, then
-its wiki and the staging rewrite were applied, its new note rejected, and `late-fee-cap.md` pinned.
-"""
-
-import tarfile
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
 from consolidation.api import night, review
-from consolidation.config import load_config
 from tests.support.files import snapshot
+from tests.support.release import APPLIED, PENDING, REJECTED, unpack_scope
 from tests.support.wiki import broken_links, out_of_reach, pages, render
-
-APPLIED, REJECTED, PENDING = "312fd491", "afbc2a8d", ["d39d7146", "4b20895e", "3ae4da27"]
 
 
 @pytest.fixture
 def released(tmp_path):
-    with tarfile.open(Path(__file__).with_name("version-9.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    (scope,) = load_config(tmp_path / "dream.toml").scopes
-    (state,) = scope.state.parent.iterdir()
-    state.rename(scope.state)  # Its name is a hash of the memory's path.
-    return scope
+    return unpack_scope(tmp_path)
 
 
 def test_its_pending_changes_apply_and_undo(released):

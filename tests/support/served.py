@@ -54,7 +54,7 @@ class Api:
     def get(self, path):
         return self._call("GET", path, None)
 
-    def post(self, path, **body):
+    def post(self, path, /, **body):
         return self._call("POST", path, body)
 
     def patch(self, path, **body):
