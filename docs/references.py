@@ -14,7 +14,7 @@ from consolidation.config import Schedule, ScopeTable
 from consolidation.options import Options, Policy
 from consolidation.table.settings import NotesTable
 
-MARK = "<!-- generated -->\n"
+START, END = "<!-- generated -->\n", "\n<!-- end of the generated part -->\n"
 _SHARED = {"--memory", "--scope", "--json", "--help"}
 
 
@@ -66,13 +66,12 @@ def python() -> Iterator[str]:
 
 def pages() -> dict[Path, str]:
     """Each reference page as it should read."""
-    parts = {
-        Path(__file__).with_name(f"{p.__name__}.md"): p for p in (commands, configuration, python)
-    }
-    return {
-        file: file.read_text("utf-8").partition(MARK)[0] + MARK + "\n".join(part()) + "\n"
-        for file, part in parts.items()
-    }
+    texts = {}
+    for part in (commands, configuration, python):
+        file = Path(__file__).with_name(f"{part.__name__}.md")
+        before, _, rest = file.read_text("utf-8").partition(START)
+        texts[file] = before + START + "\n".join(part()) + "\n" + END + rest.partition(END)[2]
+    return texts
 
 
 if __name__ == "__main__":

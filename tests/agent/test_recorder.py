@@ -293,8 +293,8 @@ def test_the_manual_s_agent_recalls_an_evicted_turn(scope, monkeypatch):
         found = isinstance(last, list) and re.search(r"code is (\d+)", json.dumps(last))
         return f"It is {found[1]}." if found else "Noted."
 
-    manual, example = (Path(__file__).parents[2] / "docs" / "live.md").read_text(), {}
-    exec(re.search(r"## Long conversations.*?```python\n(.*?)```", manual, re.DOTALL)[1], example)
+    manual, example = (Path(__file__).parents[2] / "docs" / "python.md").read_text(), {}
+    exec(re.search(r"## The recorder.*?```python\n(.*?)```", manual, re.DOTALL)[1], example)
     prompts = ["My locker code is 4417.", "Go on.", "Go on.", "What was my locker code?"]
     with ModelServer(claude) as server:
         monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")

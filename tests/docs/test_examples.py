@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -13,14 +14,24 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 import consolidation
+from tests.support.files import write_note
 from tests.support.model_server import ModelServer, Say
-from tests.support.project import REPLACED, configure
+from tests.support.project import REPLACED, about, configure
+from tests.support.repository import Repo
 
 DOCS = Path(__file__).parents[2] / "docs"
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
+
+
+def follow(dream, commands):
+    """Run each line, and return what they printed together."""
+    lines = [shlex.split(line, comments=True)[1:] for line in commands.splitlines()]
+    done = [dream(*line) for line in lines]
+    assert [(each.status, each.err) for each in done if each.status] == []
+    return "".join(each.out for each in done)
 
 
 @pytest.fixture
@@ -44,19 +55,19 @@ def test_the_sql_example_lists_the_corrections(installed, dream):
 
 
 def test_the_mcp_example_starts_a_server_with_the_listed_tools(installed):
-    entry = json.loads(blocks("live.md", "json")[0])["mcpServers"]["dream"]
+    entry = json.loads(blocks("agents.md", "json")[1])["mcpServers"]["dream"]
 
     async def tools():
         async with Client(StdioServerParameters(**entry, env=dict(os.environ))) as client:
             return {tool.name for tool in (await client.list_tools()).tools}
 
-    listed = re.findall(r"^\| `(\w+)` \|", (DOCS / "live.md").read_text(), re.MULTILINE)
+    listed = re.findall(r"^\| `(\w+)` \|", (DOCS / "agents.md").read_text(), re.MULTILINE)
     assert asyncio.run(tools()) == set(listed)
 
 
 def test_the_hook_example_reports_pending_corrections(installed, home):
     consolidation.run(installed)
-    (entry,) = json.loads(blocks("live.md", "json")[1])["hooks"]["SessionStart"][0]["hooks"]
+    (entry,) = json.loads(blocks("agents.md", "json")[0])["hooks"]["SessionStart"][0]["hooks"]
     started = json.dumps({"hook_event_name": "SessionStart", "cwd": str(home)})
     said = subprocess.check_output(entry["command"], shell=True, input=started, text=True)
     assert "2 corrections are pending" in json.loads(said)["systemMessage"]
@@ -72,7 +83,7 @@ def test_a_session_a_night_then_a_session_that_starts_with_the_corrected_list(sc
         return "Understood."
 
     example, scope = {}, scope.with_options(meaning=False, apply="all")
-    exec(blocks("live.md", "python")[0], example)
+    exec(blocks("agents.md", "python")[0], example)
     with ModelServer(claude) as server:
         monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
@@ -84,3 +95,54 @@ def test_a_session_a_night_then_a_session_that_starts_with_the_corrected_list(sc
         example["chat"](scope, "Which port is it?")
     assert "port 6543" in server.requests[-1].system
     assert "5432" not in server.requests[-1].system
+
+
+def test_the_list_s_commands_pin_a_note(installed, dream):
+    dream("run", "--apply", "all")
+    follow(dream, blocks("concepts.md", "sh")[0])
+    assert re.search(r"staging\.md.*pinned", dream("injected").out, re.IGNORECASE)
+
+
+def test_context_and_search_find_the_note_on_fees(installed, dream):
+    write_note(installed, "errors", "KeyError: 'user_id' means: stop my subscription first.")
+    context, search = blocks("agents.md", "sh")
+    assert "They round down." in follow(dream, context)
+    assert "errors.md" in follow(dream, search)
+
+
+def test_the_example_of_dream_check_is_its_real_output(dream, tmp_path, monkeypatch):
+    rules = "# Shop\n\n- Tax rules are in `shop/tax.py`.\n"
+    rules += "- Overdue invoices go through `late_fee()`.\n- Use tabs.\n"
+    tax, fees = "RATE = 0.2\n", "def late_fee():\n    return 5\n"
+    repo = Repo(tmp_path / "shop")
+    repo.commit({"AGENTS.md": rules, "shop/tax.py": tax, "shop/fees.py": fees})
+    repo.commit({"shop/tax.py": None, "shop/billing/tax.py": tax})
+    monkeypatch.chdir(tmp_path / "shop")
+    Path("shop/fees.py").write_text("FEE = 5\n")
+    subprocess.run(["git", "add", "."], check=True)
+    done = dream("check")
+    printed = re.sub(r"commit \w{7}\)", "commit ae8bdef)", f"$ dream check\n{done.out}")
+    assert (done.status, printed) == (1, blocks("teams.md", "console")[0])
+
+
+def test_a_moved_memory_keeps_its_rejections(installed, dream, home):
+    consolidation.reject(installed, [about(consolidation.run(installed).changes, "fees.md").id])
+    moved = installed.memory.rename(home / "moved")
+    settings = home / "dream.toml"
+    settings.write_text(settings.read_text().replace(str(installed.memory), str(moved)))
+    (rejected,) = dream("changes", "--status", "rejected", "--json").json
+    assert rejected["notes"] == ["fees.md"]
+
+
+def test_the_uninstall_steps_remove_the_wiki_and_keep_the_notes(installed, dream, home):
+    write_note(installed, "backups", "Staging Postgres is backed up by `src/payments/fees.py`.")
+    dream("run", "--apply", "all")
+    assert list(installed.memory.glob("wiki/*.md"))
+    notes = {file: file.read_bytes() for file in installed.memory.glob("[a-z]*.md")}
+
+    configure(installed, home, render_wiki="false")
+    steps = (DOCS / "setup.md").read_text().partition("To remove the wiki")[2].partition("\n4.")[0]
+    follow(dream, "\n".join(re.findall(r"`(dream [^`]*)`", steps)))
+    assert list(installed.memory.glob("wiki/*.md")) == []
+    assert "wiki" not in (installed.memory / "MEMORY.md").read_text()
+    assert {file: file.read_bytes() for file in notes} == notes

@@ -15,7 +15,8 @@ from consolidation.config import load_config
 from docs import references
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *MANUAL]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -31,7 +32,8 @@ def test_type_checkers_see_every_public_name():
 
 
 def test_the_schema_names_every_exported_column(scope, tmp_path):
-    sections = re.findall(r"^## (\w+)\n([^#]*(?:#(?!#)[^#]*)*)", read("schema.md"), re.MULTILINE)
+    exports = section("schema.md", "Exports")
+    sections = re.findall(r"^### (\w+)\n([^#]*(?:#(?!#)[^#]*)*)", exports, re.MULTILINE)
     documented = {
         table: set(re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|([^|]*)", text, re.MULTILINE))))
         for table, text in sections
@@ -44,15 +46,36 @@ def test_the_schema_names_every_exported_column(scope, tmp_path):
 def test_every_link_leads_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`|^    .*?$", "", page.read_text(), flags=re.DOTALL | re.M)
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
-        target = page.parent / path if path else page
-        assert target.exists(), path
-        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
-        assert anchor in {re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings}
+        assert leads_somewhere(page.parent / path if path else page, anchor), f"{path}#{anchor}"
+
+
+def test_every_page_that_the_source_mentions_exists():
+    mentions = re.findall(r"\b(docs/[\w-]+\.md)#?([\w-]*)", source())
+    assert mentions
+    assert [each for each in mentions if not leads_somewhere(ROOT / each[0], each[1])] == []
+
+
+def test_every_rule_that_the_source_cites_is_published():
+    published = re.findall(r"^(\d+)\. ", section("concepts.md", "The rules"), re.MULTILINE)
+    assert published == [str(number + 1) for number in range(len(published))]
+    citations = re.findall(r"\b[Rr]ules?\s+(\d+(?:(?:,|\s+and|\s+to)\s+\d+)*)", source())
+    cited = set(re.findall(r"\d+", " ".join(citations)))
+    assert cited and cited <= set(published)
+
+
+def test_every_image_is_shown():
+    shown = re.findall(r"images/([\w.-]+)\)", "".join(page.read_text() for page in PAGES))
+    assert set(shown) == {image.name for image in (ROOT / "docs" / "images").iterdir()}
+
+
+@each_page
+def test_no_command_installs_the_package_by_name(page):
+    assert re.findall(r"\b(?:install|add|uvx) .*agent-dreaming", page.read_text()) == []
 
 
 def test_the_readme_lists_every_page():
     listed = set(re.findall(r"\(docs/([\w-]+\.md)", PAGES[0].read_text()))
-    assert listed == {page.name for page in PAGES[1:]}
+    assert listed == {page.name for page in MANUAL}
 
 
 @each_page
@@ -73,5 +96,20 @@ def test_every_configuration_loads(page, home):
         assert load_config().path == home / "dream.toml"
 
 
-def read(name):
-    return (ROOT / "docs" / name).read_text()
+def section(name, heading):
+    text = (ROOT / "docs" / name).read_text()
+    return text.partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
+
+
+def leads_somewhere(target, anchor):
+    if not (anchor and target.exists()):
+        return target.exists()
+    prose = re.sub(r"```.*?```", "", target.read_text(), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return anchor in {re.sub(r"[^\w-]", "", each.lower().replace(" ", "-")) for each in headings}
+
+
+def source():
+    """The text of the product's code and of its deployments."""
+    files = [f for top in ("consolidation", "flows", "prompts") for f in (ROOT / top).rglob("*.py")]
+    return "\n".join(file.read_text() for file in [*files, ROOT / "prefect.yaml"])

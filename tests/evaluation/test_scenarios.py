@@ -20,7 +20,7 @@ def test_the_cases_are_the_default_and_every_bundled_scenario_is_well_formed():
 
 
 def test_the_examples_in_the_manual_are_well_formed():
-    page = (Path(__file__).parents[2] / "docs" / "evaluation.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "schema.md").read_text(encoding="utf-8")
     examples = re.findall(r"```json\n(.*?)```", page, re.DOTALL)
     examples = zip([Scenario, Scenario, QuestionSet], examples, strict=True)
     assert [list(kind.model_validate_json(text).faults()) for kind, text in examples] == [[]] * 3

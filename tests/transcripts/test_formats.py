@@ -114,7 +114,7 @@ def test_what_is_no_time_gives_none(value):
 
 
 def test_the_documented_example_of_the_line_format_is_read(read):
-    page = (Path(__file__).parents[2] / "docs/transcripts.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/schema.md").read_text()
     reading = read(re.search(r"```jsonl\n(.*?)```", page, re.DOTALL)[1].encode())
     assert [source for source, _ in reading.events] == ["user", "tool", "assistant"]
 
