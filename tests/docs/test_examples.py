@@ -126,7 +126,8 @@ def test_the_example_of_dream_check_is_its_real_output(dream, tmp_path, monkeypa
 
 
 def test_a_moved_memory_keeps_its_rejections(installed, dream, home):
-    consolidation.reject(installed, [about(consolidation.run(installed).changes, "fees.md").id])
+    dream("run")
+    dream("reject", about(consolidation.inbox(installed), "fees.md").id)
     moved = installed.memory.rename(home / "moved")
     settings = home / "dream.toml"
     settings.write_text(settings.read_text().replace(str(installed.memory), str(moved)))
@@ -146,3 +147,16 @@ def test_the_uninstall_steps_remove_the_wiki_and_keep_the_notes(installed, dream
     assert list(installed.memory.glob("wiki/*.md")) == []
     assert "wiki" not in (installed.memory / "MEMORY.md").read_text()
     assert {file: file.read_bytes() for file in notes} == notes
+
+
+def test_a_night_s_correction_becomes_a_commit_on_a_branch(installed, dream, home, monkeypatch):
+    repo = home / "shop"
+    Repo(repo).commit({"AGENTS.md": "- Staging Postgres listens on port 5432.\n"})
+    with (home / "dream.toml").open("a") as settings:
+        settings.write(f"\nprojects = ['{repo}']\n")
+    (home / ".gitconfig").write_text("[user]\nname = Ann\nemail = ann@example.com\n")
+    monkeypatch.chdir(repo)
+    dream("run")
+    subprocess.run(["bash", "-eo", "pipefail", "-c", blocks("teams.md", "sh")[0]], check=True)
+    shared = subprocess.check_output(["git", "show", "correct-instructions:AGENTS.md"], text=True)
+    assert shared == "- Staging Postgres listens on port 6543.\n"
