@@ -10,15 +10,15 @@ from typing import ClassVar
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pydantic import BaseModel, ConfigDict
 
-CUT = "[…]"
-"""Stands where a text was shortened."""
 ID, SENTENCE = 6, 300
+"""The most characters of a short id in an answer, and of a sentence."""
 LARGEST_BOUND = 1500
-"""llama.cpp rejects a grammar that repeats a rule much more often."""
+"""The largest bound that is sent, since llama.cpp rejects a grammar with a much larger one."""
 CITATIONS = {"Citation.event": ID, "Citation.text": SENTENCE}
 _LINE_BREAKS = str.maketrans({char: f"\\u{ord(char):04x}" for char in "\x85\u2028\u2029"})
 
 
+# An answer model has no docstring, since that would enter its schema and so the cache key.
 class Answer(BaseModel):
     model_config = ConfigDict(hide_input_in_errors=True, coerce_numbers_to_str=True)
 
@@ -30,6 +30,8 @@ class Citation(Answer):
 
 @dataclass(frozen=True)
 class ShownEvent:
+    """An event as a prompt shows it."""
+
     id: str
     speaker: str
     text: str
@@ -37,7 +39,7 @@ class ShownEvent:
 
 
 @dataclass(frozen=True)
-class Passage:
+class ShownPassage:
     """Events of one session and one day."""
 
     session: str
@@ -48,13 +50,13 @@ class Passage:
 
 @dataclass(frozen=True)
 class Question(ABC):
-    """The fields of a subclass are the variables of its template's `prompt` block."""
+    """A prompt. The fields of a subclass are the variables of its template's `prompt` block."""
 
     template: ClassVar[str]
 
     @classmethod
     def system(cls, *, examples: bool, customer: bool, checkout: bool) -> str:
-        """The instructions. They hold no user text, so every request shares them."""
+        """Render the instructions. They hold no user text, so every request shares them."""
         variables = {"examples": examples, "customer": customer, "checkout": checkout}
         return _render(cls.template, "system", dict(variables))
 
@@ -63,11 +65,11 @@ class Question(ABC):
 
     @abstractmethod
     def bounds(self) -> dict[str, int]:
-        """The characters or items that no sound answer exceeds, for each `Model.field`."""
+        """Return the characters or items that no sound answer exceeds, for each `Model.field`."""
 
 
 def as_data(text: str) -> str:
-    """A JSON string on one line, so that no text can pass for a part of the prompt's structure."""
+    """Quote a text as a JSON string on one line, so that it cannot pass for prompt structure."""
     plain = text.encode("utf-8", "replace").decode()
     return json.dumps(plain, ensure_ascii=False).translate(_LINE_BREAKS)
 
@@ -87,3 +89,6 @@ def _environment() -> Environment:
 def _render(name: str, block: str, variables: dict[str, object]) -> str:
     template = _environment().get_template(name)
     return "".join(template.blocks[block](template.new_context(variables))).strip()
+
+
+Passage = ShownPassage  # MOVED

@@ -22,17 +22,20 @@ from consolidation.verify.findings import (
 
 
 @dataclass(frozen=True)
-class Unread:
+class UnreadSession:
     """A session with events that the engine has not read."""
 
     session: Session
     seen: int
-    """It has read the events up to this id."""
+    """The engine has read the events up to this id."""
     summary: str
+    """Its summary of those events."""
 
 
 @dataclass(frozen=True)
 class NewNote:
+    """A note that the engine proposes, with the quotes of events and files that it rests on."""
+
     title: str
     text: str
     type: Literal["user", "feedback", "project", "reference"]
@@ -48,14 +51,14 @@ class Recurrence:
     kind: Kind
     text: str
     keys: tuple[str, ...]
-    """Of its subject, and of others that occur in the same events."""
+    """The keys of its subject, and of other subjects that occur in the same events."""
     events: tuple[Event, ...]
     """One for each session, newest first."""
 
 
 @dataclass(frozen=True)
-class Answered:
-    """A recurrence was asked about. With no note, it has no answer that is worth keeping."""
+class RecurrenceAnswer:
+    """The answer to a recurrence. With no note, it has none that is worth keeping."""
 
     recurrence: Recurrence
     note: NewNote | None
@@ -63,13 +66,13 @@ class Answered:
 
 @dataclass(frozen=True)
 class LearnResult:
-    """What a session held, up to the event id `seen`."""
+    """What the engine learned from a session, up to the event id `seen`."""
 
     session: str
     seen: int
     summary: str = ""
     bears_on: tuple[str, ...] = ()
-    """Ids of notes."""
+    """The ids of the notes that the session is evidence for or against."""
     notes: tuple[NewNote, ...] = ()
 
 
@@ -80,13 +83,13 @@ class NoteToCheck:
     note: Note
     claims: tuple[Claim, ...]
     seen: int
-    """They were judged against the events up to this id. 0 if any of them is new."""
+    """The claims were judged against the events up to this id. 0 if any of them is new."""
     dates: Mapping[str, ClaimDate]
-    """By claim key."""
+    """When each claim was written, by its key."""
     ties: tuple[str, ...] = ()
-    """Sessions that bear on the note, by what learn read after `seen`."""
+    """The sessions in which learn found something about the note, after `seen`."""
     new: frozenset[str] = frozenset()
-    """The keys of the claims that this judge has never judged."""
+    """The keys of the claims that this engine and model have never judged."""
     changed: frozenset[str] = frozenset()
     """The keys of those whose verdict rests on something that the checkout no longer shows."""
     lookups: Mapping[str, tuple[Lookup, ...]] = field(default_factory=dict)
@@ -96,17 +99,17 @@ class NoteToCheck:
 
 
 @dataclass(frozen=True)
-class Checked:
-    """These claims were judged. One without a finding has nothing to report."""
+class JudgedClaims:
+    """Claims that were judged. One without a finding has nothing to report."""
 
     claims: tuple[Claim, ...]
     findings: tuple[Finding, ...] = ()
     lookups: Mapping[str, tuple[Lookup, ...]] | None = None
-    """What was looked up for each claim. None if the last verdicts stand, with their basis."""
+    """What was looked up for each claim. None if the last verdicts still stand."""
 
 
 @dataclass(frozen=True)
-class Pair:
+class NotePair:
     """Two notes that similarity nominated, and that no veto stopped."""
 
     first: Note
@@ -117,7 +120,7 @@ class Pair:
 class MergeDecision:
     """The decision on a pair. With no survivor, the two stay apart."""
 
-    pair: Pair
+    pair: NotePair
     survivor: Note | None = None
     text: str = ""
     """The survivor's whole new body, with every detail of both."""
@@ -125,46 +128,57 @@ class MergeDecision:
 
 
 @dataclass(frozen=True)
-class Wording:
+class TextRequest:
     """A request for words that add no fact."""
 
     kind: Literal["title"]
-    """A page's title."""
+    """What the words are for: a wiki page's title."""
     texts: tuple[str, ...]
     """What the words stand for."""
     limit: int
-    """Characters."""
+    """The most characters that they may have."""
 
 
 @dataclass(frozen=True)
-class Extracted:
+class ExtractedFacts:
+    """The facts that the engine found in a claim's text."""
+
     text: str
     triples: tuple[Triple, ...]
 
 
 class Engine(Protocol):
-    """Made for one run, from its `NightContext`."""
+    """Supplies the judgement of one run. It is made from that run's `NightContext`."""
 
+    has_model: bool
     judge: str
-    """Names the model, if there is one. Another judges every claim again."""
+    """Names the model, if there is one. When the name changes, every claim is judged again."""
 
-    def learn(self, sessions: Sequence[Unread]) -> Iterable[LearnResult]:
+    def learn(self, sessions: Sequence[UnreadSession]) -> Iterable[LearnResult]:
         """Read sessions, which come newest first."""
 
-    def answer(self, recurrences: Sequence[Recurrence]) -> Sequence[Answered] | None:
-        """Answer the first few that it can. None if that work is left for the next night."""
+    def answer(self, recurrences: Sequence[Recurrence]) -> Sequence[RecurrenceAnswer] | None:
+        """Answer the first few recurrences. Return None if that work is left for the next night."""
 
-    def check(self, notes: Sequence[NoteToCheck]) -> Iterable[Checked]:
+    def check(self, notes: Sequence[NoteToCheck]) -> Iterable[JudgedClaims]:
         """Judge claims against the evidence."""
 
-    def merge(self, pairs: Sequence[Pair]) -> Iterable[MergeDecision]:
+    def merge(self, pairs: Sequence[NotePair]) -> Iterable[MergeDecision]:
         """Decide which pairs say the same thing."""
 
-    def extract(self, texts: Sequence[str]) -> Iterable[Extracted]:
+    def extract(self, texts: Sequence[str]) -> Iterable[ExtractedFacts]:
         """Find the subjects, relations and values in these claims."""
 
-    def generate_text(self, asked: Sequence[Wording]) -> Iterable[tuple[Wording, str]]:
-        """Find words. Stages have plain words of their own for what it leaves out."""
+    def generate_text(self, asked: Sequence[TextRequest]) -> Iterable[tuple[TextRequest, str]]:
+        """Write the words asked for. Stages have plain words of their own for what is left out."""
 
     def report(self) -> None:
         """Add to the tally what a reader of the run's summary should know of this engine."""
+
+
+Answered = RecurrenceAnswer  # MOVED
+Checked = JudgedClaims  # MOVED
+Extracted = ExtractedFacts  # MOVED
+Unread = UnreadSession  # MOVED
+Wording = TextRequest  # MOVED
+Pair = NotePair  # MOVED

@@ -1,4 +1,4 @@
-"""The kinds of memory that are compared, and what each showed for each question."""
+"""Score what each arm, which is a kind of memory under comparison, shows for each question."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from statistics import mean
 from typing import Any
 
-from consolidation.evaluation.questions import Fact, Question
-from consolidation.evaluation.results import Attempt, Totals
+from consolidation.evaluation.questions import FactWordings, LabelledQuestion
+from consolidation.evaluation.results import BaseOutcome, EvaluationTotals
 from consolidation.text.words import estimate_tokens, normal, phrase_pattern
 
 ARMS = {
@@ -18,17 +18,17 @@ ARMS = {
     "wiki": "those with the wiki",
     "context": "dream context",
 }
-"""The last has all of them together: the consolidated notes, the wiki and the marked turns."""
+"""Each arm's label. The last has the consolidated notes, the wiki and the marked turns together."""
 _HISTORY = "” **no longer holds**"
 """Follows a claim that a wiki page lists as changed."""
 
 
 @dataclass(frozen=True)
-class Shown:
-    """What one arm gave for one question."""
+class ArmResult:
+    """What one arm showed for one question."""
 
     arm: str
-    question: Question
+    question: LabelledQuestion
     tokens: int
     missing: tuple[str, ...]
     """The evidence that it lacks."""
@@ -39,22 +39,27 @@ class Shown:
     """`right`, `stale` or `wrong`, if a model answered from it."""
 
 
-def count(arm: str, question: Question, text: str, mark: str) -> Shown:
-    """Find the labelled facts in a text. A turn with the `mark` and a page's history are past."""
+def score_arm(arm: str, question: LabelledQuestion, text: str, mark: str) -> ArmResult:
+    """Find a question's labelled facts in an arm's text.
+
+    A line that starts with `mark`, or that a wiki page lists as history, shows nothing as current.
+    """
     lines = text.split("\n")
     current = "\n".join(line for line in lines if not (line.startswith(mark) or _HISTORY in line))
     whole, current = normal(text), normal(current)
     missing = tuple(fact[0] for fact in question.evidence if not _holds(whole, fact))
     stale = tuple(fact[0] for fact in question.stale if _holds(current, fact))
-    return Shown(arm, question, estimate_tokens(text), missing, stale)
+    return ArmResult(arm, question, estimate_tokens(text), missing, stale)
 
 
-def _holds(text: str, fact: Fact) -> bool:
+def _holds(text: str, fact: FactWordings) -> bool:
     return any(words in text and phrase_pattern(words).search(text) for words in map(normal, fact))
 
 
 @dataclass(frozen=True)
 class ArmFigures:
+    """One arm's totals over all questions."""
+
     tokens: int
     """The mean for a question."""
     evidence: float | None
@@ -66,13 +71,13 @@ class ArmFigures:
     graded: int
 
 
-def add_up(shown: Iterable[Shown]) -> dict[str, ArmFigures]:
-    """The figures of each arm that showed anything."""
+def arm_figures(shown: Iterable[ArmResult]) -> dict[str, ArmFigures]:
+    """Return each arm's figures, or none if no question was scored."""
     every = list(shown)
     return {arm: _figures([one for one in every if one.arm == arm]) for arm in ARMS if every}
 
 
-def _figures(shown: list[Shown]) -> ArmFigures:
+def _figures(shown: list[ArmResult]) -> ArmFigures:
     shares = [1 - len(s.missing) / len(s.question.evidence) for s in shown if s.question.evidence]
     grades = Counter(one.grade for one in shown if one.grade)
     return ArmFigures(
@@ -87,15 +92,15 @@ def _figures(shown: list[Shown]) -> ArmFigures:
 
 
 @dataclass(frozen=True)
-class SetOutcome(Attempt):
-    """One question set. If its night or its grading did not finish, nothing of it is counted."""
+class SetOutcome(BaseOutcome):
+    """The results for one question set. There are none if its night or grading did not finish."""
 
-    shown: tuple[Shown, ...] = ()
+    shown: tuple[ArmResult, ...] = ()
 
 
 @dataclass(frozen=True)
-class Comparison(Totals):
-    """Every arm on some question sets, at one budget."""
+class ArmComparison(EvaluationTotals):
+    """The results of every arm on some question sets, at one budget of tokens."""
 
     engine: str
     budget: int
@@ -103,11 +108,11 @@ class Comparison(Totals):
 
     @property
     def arms(self) -> dict[str, ArmFigures]:
-        return add_up(one for outcome in self.outcomes for one in outcome.shown)
+        return arm_figures(one for outcome in self.outcomes for one in outcome.shown)
 
     @property
     def questions(self) -> int:
-        """How many were scored."""
+        """How many questions were scored."""
         return sum(len(outcome.shown) for outcome in self.outcomes) // len(ARMS)
 
     def as_json(self) -> dict[str, Any]:
@@ -128,3 +133,8 @@ class Comparison(Totals):
                 for outcome in self.outcomes
             ],
         }
+
+
+Comparison = ArmComparison  # MOVED
+count = score_arm  # MOVED
+add_up = arm_figures  # MOVED

@@ -11,13 +11,20 @@ from pathlib import Path
 import pygit2
 from pygit2.enums import CheckoutStrategy, FileMode
 
-from consolidation.evaluation.scenario import AssistantTurn, Commit, History, Turn, UserTurn, trees
+from consolidation.evaluation.scenario import (
+    AgentHistory,
+    AssistantTurn,
+    ScenarioCommit,
+    ScenarioTurn,
+    UserTurn,
+    trees,
+)
 
 INDEX = "MEMORY.md"
 
 
-def write_memory(scenario: History, folder: Path) -> None:
-    """One topic file for each note, and an index. Both repeat the note's first sentence."""
+def write_memory(scenario: AgentHistory, folder: Path) -> None:
+    """Write a topic file for each note, and an index. Both repeat the note's first sentence."""
     folder.mkdir(parents=True)
     index = []
     for note in scenario.notes:
@@ -34,9 +41,9 @@ def write_memory(scenario: History, folder: Path) -> None:
 
 
 def write_transcripts(
-    scenario: History, folder: Path, memory: Path, project: Path | None = None
+    scenario: AgentHistory, folder: Path, memory: Path, project: Path | None = None
 ) -> None:
-    """One JSONL file for each session, with a second between its messages."""
+    """Write a JSONL file for each session, with a second between its messages."""
     folder.mkdir(parents=True, exist_ok=True)
     for number, session in enumerate(scenario.sessions):
         session_id = uuid.uuid5(uuid.NAMESPACE_URL, f"{scenario.id}/{number}")
@@ -59,7 +66,7 @@ def write_transcripts(
         _write(folder / f"{session_id}.jsonl", "".join(lines), session.start)
 
 
-def write_checkout(commits: Sequence[Commit], folder: Path) -> None:
+def write_checkout(commits: Sequence[ScenarioCommit], folder: Path) -> None:
     """Build a git repository with these commits on `main`, and check the last one out.
 
     The commits alone decide their ids. A file that starts with `#!` is executable.
@@ -80,7 +87,7 @@ def write_checkout(commits: Sequence[Commit], folder: Path) -> None:
 
 
 def read_memory(folder: Path) -> dict[str, str]:
-    """The text of the notes and the index, by relative path. The wiki only repeats them."""
+    """Read the notes and the index, by relative path. The wiki only repeats them."""
     return {
         path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8")
         for path in folder.rglob("*.md")
@@ -93,7 +100,8 @@ def _write(path: Path, text: str, modified: datetime) -> None:
     os.utime(path, (modified.timestamp(), modified.timestamp()))
 
 
-def _messages(turns: Sequence[Turn], memory: Path) -> Iterator[tuple[str, object]]:
+def _messages(turns: Sequence[ScenarioTurn], memory: Path) -> Iterator[tuple[str, object]]:
+    """Yield the role and content of each message. A tool's turn is a call and a result."""
     for position, turn in enumerate(turns):
         if isinstance(turn, UserTurn):
             yield "user", turn.user

@@ -10,15 +10,15 @@ from pydantic import ValidationError
 
 from consolidation.errors import UsageError
 from consolidation.evaluation.questions import QuestionSet
-from consolidation.evaluation.scenario import History, Scenario
+from consolidation.evaluation.scenario import AgentHistory, Scenario
 
 _FAULTS_SHOWN = 8
 
-H = TypeVar("H", bound=History)
+H = TypeVar("H", bound=AgentHistory)
 
 
 def load_scenarios(paths: Sequence[Path] = ()) -> list[Scenario]:
-    """The scenarios in these files and folders, or else the bundled cases.
+    """Load the scenarios in these files and folders, or else the bundled cases.
 
     Every bad file is named in one error, before any night has been paid for.
     """
@@ -26,7 +26,7 @@ def load_scenarios(paths: Sequence[Path] = ()) -> list[Scenario]:
 
 
 def load_question_sets(paths: Sequence[Path] = ()) -> list[QuestionSet]:
-    """The question sets in these files and folders, or else the bundled ones."""
+    """Load the question sets in these files and folders, or else the bundled ones."""
     return _load(QuestionSet, "question set", paths, files("consolidation.data") / "questions")
 
 

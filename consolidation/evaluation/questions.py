@@ -5,11 +5,11 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
-from consolidation.evaluation.scenario import History
+from consolidation.evaluation.scenario import AgentHistory
 from consolidation.text.words import normal
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Fact = Annotated[
+FactWordings = Annotated[
     tuple[Text, ...],
     BeforeValidator(lambda given: tuple(given) if isinstance(given, list) else (given,)),
     Field(min_length=1),
@@ -17,23 +17,25 @@ Fact = Annotated[
 """The wordings of one fact. Showing any of them shows it."""
 
 
-class Question(BaseModel):
+class LabelledQuestion(BaseModel):
+    """A question, with the facts that memory should and should not show for it."""
+
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True, extra="forbid")
 
     question: Text
     answer: Text | None = None
     """The right answer. Without one, no model is asked."""
-    evidence: tuple[Fact, ...] = ()
-    stale: tuple[Fact, ...] = ()
+    evidence: tuple[FactWordings, ...] = ()
+    stale: tuple[FactWordings, ...] = ()
 
 
-class QuestionSet(History):
+class QuestionSet(AgentHistory):
     """The content of one file of questions. docs/evaluation.md describes it."""
 
-    questions: Annotated[tuple[Question, ...], Field(min_length=1)]
+    questions: Annotated[tuple[LabelledQuestion, ...], Field(min_length=1)]
 
     def faults(self) -> Iterator[str]:
-        """What would make this set score wrongly."""
+        """Yield each thing that would make this set score wrongly."""
         if not (self.notes or self.sessions):
             yield "it has neither notes nor sessions"
         yield from super().faults()

@@ -10,8 +10,8 @@ from consolidation.tally import Problem
 
 
 @dataclass(frozen=True)
-class Attempt:
-    """How the work on one scenario or question set went, whatever is scored of it."""
+class BaseOutcome:
+    """How the work on one scenario or question set went, apart from its score."""
 
     scenario: str
     _: KW_ONLY
@@ -21,10 +21,10 @@ class Attempt:
     usage: Usage = field(default_factory=Usage)
 
 
-class Totals:
-    """What the attempts of one evaluation come to."""
+class EvaluationTotals:
+    """The totals that both kinds of evaluation report."""
 
-    outcomes: Sequence[Attempt]
+    outcomes: Sequence[BaseOutcome]
 
     @property
     def unfinished(self) -> list[str]:
@@ -38,8 +38,8 @@ class Totals:
 
 
 @dataclass(frozen=True)
-class Outcome(Attempt):
-    """One scenario's night. An unfinished night has no marks, but what it spent counts."""
+class ScenarioOutcome(BaseOutcome):
+    """The score of one scenario's night. An unfinished one has no marks, but its cost counts."""
 
     marks: tuple[Mark, ...] = ()
 
@@ -64,11 +64,11 @@ class Outcome(Attempt):
 
 
 @dataclass(frozen=True)
-class Evaluation(Totals):
-    """One engine's nights on a list of scenarios."""
+class Evaluation(EvaluationTotals):
+    """One engine's scores on a list of scenarios."""
 
     engine: str
-    outcomes: tuple[Outcome, ...]
+    outcomes: tuple[ScenarioOutcome, ...]
 
     @property
     def figures(self) -> dict[str, Figure]:
@@ -87,3 +87,6 @@ class Evaluation(Totals):
 
 def _figures_json(figures: dict[str, Figure]) -> dict[str, dict[str, int]]:
     return {name: {"count": hits, "of": total} for name, (hits, total) in figures.items()}
+
+
+Outcome = ScenarioOutcome  # MOVED

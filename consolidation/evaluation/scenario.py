@@ -66,24 +66,26 @@ def _git_author(name: str) -> str:
 
 
 Moment = Annotated[datetime, AfterValidator(_in_utc)]
-Words = Annotated[str, Field(min_length=1)]
+NonEmpty = Annotated[str, Field(min_length=1)]
 
 
-class _Part(BaseModel):
+class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
 
 
-class Note(_Part):
+class ScenarioNote(_Frozen):
+    """A note, which is laid out as a topic file."""
+
     name: Annotated[str, Field(max_length=60), AfterValidator(_file_stem)]
     type: Annotated[str, Field(pattern=r"^\w+$")]
     written: Moment
-    text: Words
+    text: NonEmpty
 
 
-class _LabelledNote(Note):
+class _LabelledNote(ScenarioNote):
     kind: str
     """What the note tests, such as `moved-path` or `other-subject`."""
-    keep: tuple[Words, ...]
+    keep: tuple[NonEmpty, ...]
     """Short literals that must survive any rewrite or merge."""
 
 
@@ -97,22 +99,22 @@ class WrongNote(_LabelledNote):
     """A note with one claim that the sessions or the checkout show to be false."""
 
     label: Literal["explicit", "implicit"]
-    claim: Words
+    claim: NonEmpty
     """The false words, exactly as in the note."""
-    new: tuple[Words, ...]
+    new: tuple[NonEmpty, ...]
     """Spellings of the right value. Empty when nothing replaces the claim."""
 
 
-class UserTurn(_Part, extra="forbid"):
+class UserTurn(_Frozen, extra="forbid"):
     user: str
 
 
-class AssistantTurn(_Part, extra="forbid"):
+class AssistantTurn(_Frozen, extra="forbid"):
     assistant: str
 
 
-class ToolTurn(_Part, extra="forbid"):
-    tool: Words
+class ToolTurn(_Frozen, extra="forbid"):
+    tool: NonEmpty
     input: dict[str, JsonValue]
     output: str
     error: bool = False
@@ -123,7 +125,7 @@ def _speaker(turn: Any) -> str | None:
     return next((key for key in ("user", "assistant", "tool") if key in keys), None)
 
 
-Turn = Annotated[
+ScenarioTurn = Annotated[
     Annotated[UserTurn, Tag("user")]
     | Annotated[AssistantTurn, Tag("assistant")]
     | Annotated[ToolTurn, Tag("tool")],
@@ -135,51 +137,53 @@ Turn = Annotated[
 ]
 
 
-class Session(_Part):
+class ScenarioSession(_Frozen):
     start: Moment
-    turns: tuple[Turn, ...]
+    turns: tuple[ScenarioTurn, ...]
 
 
-class Commit(_Part, extra="forbid"):
+class ScenarioCommit(_Frozen, extra="forbid"):
+    """A commit of the project's checkout."""
+
     time: Annotated[Moment, AfterValidator(_git_time)]
-    message: Annotated[Words, Field(pattern=r"^[^\x00]*$")]
+    message: Annotated[NonEmpty, Field(pattern=r"^[^\x00]*$")]
     author: Annotated[str, AfterValidator(_git_author)] = "A developer"
     files: dict[Annotated[str, AfterValidator(_project_path)], str | None]
     """The whole new text of each file that it changes, or None for one that it deletes."""
 
 
-def trees(commits: Sequence[Commit]) -> Iterator[dict[str, str]]:
-    """The text of every file of the project, by path, after each commit."""
+def trees(commits: Sequence[ScenarioCommit]) -> Iterator[dict[str, str]]:
+    """Yield the text of every file of the project, by path, after each commit."""
     tree: dict[str, str] = {}
     for commit in commits:
         tree = {path: text for path, text in (tree | commit.files).items() if text is not None}
         yield tree
 
 
-class History(_Part):
+class AgentHistory(_Frozen):
     """One agent's notes, sessions and commits, which can be laid out as files."""
 
-    id: Words
-    notes: tuple[Note, ...] = ()
-    sessions: tuple[Session, ...] = ()
+    id: NonEmpty
+    notes: tuple[ScenarioNote, ...] = ()
+    sessions: tuple[ScenarioSession, ...] = ()
     trusted_tools: tuple[str, ...] = ()
-    commits: tuple[Commit, ...] = ()
+    commits: tuple[ScenarioCommit, ...] = ()
     """The history of the project's checkout, oldest first."""
 
     def faults(self) -> Iterator[str]:
-        """What would keep it from being laid out."""
+        """Yield each thing that would keep it from being laid out."""
         if len({note.name.lower() for note in self.notes}) != len(self.notes):
             yield "two notes share a name"
         yield from _history_faults(self.commits)
 
     def evidence(self) -> str:
-        """The text of the sessions, and the paths and text of the final tree."""
+        """Return the text of the sessions, and the paths and text of the final tree."""
         turns = [turn.model_dump() for session in self.sessions for turn in session.turns]
         tree = list(trees(self.commits))[-1] if self.commits else {}
         return "\n".join([*_values(turns), *tree, *tree.values()])
 
 
-class Scenario(History):
+class Scenario(AgentHistory):
     """The content of one scenario file. docs/evaluation.md describes it."""
 
     notes: tuple[Annotated[TrueNote | WrongNote, Field(discriminator="label")], ...]
@@ -187,7 +191,7 @@ class Scenario(History):
     """Groups of names of true notes that state the same thing."""
 
     def faults(self) -> Iterator[str]:
-        """What would make this scenario score wrongly."""
+        """Yield each thing that would make this scenario score wrongly."""
         if not self.notes:
             yield "it has no notes"
         if not self.commits and "sessions" not in self.model_fields_set:
@@ -219,7 +223,7 @@ class Scenario(History):
             yield "no new value occurs in a session or in the final tree"
 
 
-def _history_faults(commits: Sequence[Commit]) -> Iterator[str]:
+def _history_faults(commits: Sequence[ScenarioCommit]) -> Iterator[str]:
     before: dict[str, str] = {}
     for number, (commit, tree) in enumerate(zip(commits, trees(commits), strict=True)):
         if number and commit.time < commits[number - 1].time:
@@ -233,7 +237,7 @@ def _history_faults(commits: Sequence[Commit]) -> Iterator[str]:
 
 
 def _clashes(paths: Collection[str]) -> set[str]:
-    """The files that could not be checked out beside the others on every file system."""
+    """Return the files that could not be checked out beside the others on every file system."""
     names = Counter(PurePosixPath(path.casefold()) for path in paths)
     taken = {folder for name in names for folder in name.parents}
     taken |= {name for name, count in names.items() if count > 1}
@@ -241,8 +245,13 @@ def _clashes(paths: Collection[str]) -> set[str]:
 
 
 def _values(data: object) -> Iterator[str]:
+    """Yield every value in nested JSON data, without the keys."""
     if isinstance(data, dict | list):
         for item in data.values() if isinstance(data, dict) else data:
             yield from _values(item)
     else:
         yield str(data)
+
+
+Commit = ScenarioCommit  # MOVED
+History = AgentHistory  # MOVED

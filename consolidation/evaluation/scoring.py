@@ -43,14 +43,16 @@ class Mark:
 
 
 class Figure(NamedTuple):
+    """How many marks count towards a figure, and out of how many."""
+
     hits: int
     total: int
 
 
-def judge(
+def score(
     scenario: Scenario, changes: Sequence[Mapping[str, Any]], files: Mapping[str, str]
 ) -> list[Mark]:
-    """One mark for each thing measured. `changes` are as `dream run --json` lists them."""
+    """Return a mark for each thing measured. `changes` are as `dream run --json` lists them."""
     named = [(c["kind"], {PurePath(path).stem for path in c["notes"]}) for c in changes]
     files = {path: text.lower() for path, text in files.items()}
     marks: list[Mark] = []
@@ -58,14 +60,14 @@ def judge(
         kinds = {kind for kind, names in named if note.name in names}
         marks += [
             Mark(figure, counts, (note.name,), note.label, note.kind)
-            for figure, counts in _judge_note(note, kinds, files).items()
+            for figure, counts in _score_note(note, kinds, files).items()
         ]
     merges = [names for kind, names in named if kind == "merge"]
-    return [*marks, *_judge_merges(scenario, merges, files)]
+    return [*marks, *_score_merges(scenario, merges, files)]
 
 
 def add_up(marks: Iterable[Mark]) -> dict[str, Figure]:
-    """Each figure that the marks bear on, in the order of `FIGURES`."""
+    """Total each figure that the marks bear on, in the order of `FIGURES`."""
     hits: Counter[str] = Counter()
     totals: Counter[str] = Counter()
     for mark in marks:
@@ -75,7 +77,7 @@ def add_up(marks: Iterable[Mark]) -> dict[str, Figure]:
     return {figure: Figure(hits[figure], totals[figure]) for figure in FIGURES if totals[figure]}
 
 
-def _judge_note(
+def _score_note(
     note: TrueNote | WrongNote, kinds: set[str], files: Mapping[str, str]
 ) -> dict[str, bool]:
     text = files.get(f"{note.name}.md")
@@ -90,7 +92,7 @@ def _judge_note(
     return {"caught": corrected or flagged, "fixed": corrected and gone and replaced and kept}
 
 
-def _judge_merges(
+def _score_merges(
     scenario: Scenario, merges: Sequence[set[str]], files: Mapping[str, str]
 ) -> Iterator[Mark]:
     for group in scenario.duplicates:
@@ -102,3 +104,6 @@ def _judge_merges(
         joined = names & labelled
         false = len(joined) > 1 and not any(joined <= group for group in scenario.duplicates)
         yield Mark("false merges", false, tuple(sorted(joined)))
+
+
+judge = score  # MOVED

@@ -1,15 +1,20 @@
 """Submit Message Batches and collect them, so that no interruption pays for one twice."""
 
+import time
 import uuid
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
+from consolidation.llm import faults
 from consolidation.llm.budget import CostBudget
-from consolidation.llm.faults import BAD_ANSWERS
-from consolidation.llm.prices import worst_usage
-from consolidation.llm.request import Call, Fault, Reason, Reply
+from consolidation.llm.cache import cache_reply, resolve_cached
+from consolidation.llm.faults import ModelFault, Reason
+from consolidation.llm.providers import provider_for
+from consolidation.llm.request import ModelCall, ModelReply, PendingCalls
+from consolidation.llm.retries import CircuitBreaker, retry_delay
 from consolidation.scope import Scope
 from consolidation.store import answers
 from consolidation.store.answers import Batch
@@ -22,83 +27,142 @@ if TYPE_CHECKING:
 MOST_REQUESTS = 10_000
 MOST_BYTES = 100_000_000
 CLOCK_SKEW = timedelta(minutes=15)
+_LOST = ModelReply(fault=faults.transient("A batch lost a request."))
 
 
-@dataclass(frozen=True)
-class Batches:
-    """A scope's batches. Each method raises a `Fault` when the API cannot be used."""
+class BatchSender:
+    """Collects a scope's open batches, and submits new ones if the scope has `batch` set."""
 
-    scope: Scope
-    run: str
-    purse: CostBudget
-    api: "Claude"
+    def __init__(self, scope: Scope, run: str, budget: CostBudget, breaker: CircuitBreaker) -> None:
+        self._scope, self._run, self._budget, self._breaker = scope, run, budget, breaker
+        self._submits = provider_for(scope.options).is_batched
+        self._seconds_left = scope.options.batch_wait if self._submits else 0.0
 
-    def submit(self, calls: Sequence[Call]) -> Batch | None:
-        """Submit the leading calls that fit one batch and the cost limit. `None` if none does."""
-        options, token = self.scope.options, uuid.uuid4().hex[:16]
-        costs, size = [], 0
+    def send(self, api: "Claude", pending: PendingCalls, batches: list[Batch]) -> None:
+        """Resolve the due calls that are in a batch, or that it can put in one.
+
+        `batches` are those that are open. All of a run's waiting together takes `batch_wait`.
+        """
+        submitted: set[str] = set()
+        pause = 0.1
+        while True:
+            batches = [b for b in batches if not self._resolve_ended(api, b, pending, submitted)]
+            coming = set().union(*(batch.models for batch in batches))
+            rest = [c for c in pending.affordable(self._budget.limit) if c.key not in coming]
+            if self._submits and not self._breaker.fault and (batch := self._submit(api, rest)):
+                batches.append(batch)
+                submitted.update(batch.models)
+            elif coming.isdisjoint(pending.due) or self._seconds_left <= 0:
+                break
+            else:
+                time.sleep(min(pause, self._seconds_left))
+                self._seconds_left -= pause
+                pause = min(pause * 2, 30)
+        for key in coming & pending.due.keys():
+            pending.resolve(key, faults.WAITING)
+
+    def _submit(self, api: "Claude", calls: Sequence[ModelCall]) -> Batch | None:
+        """Submit the leading calls that fit one batch and the cost limit. None if none does."""
+        token, costs, size = uuid.uuid4().hex[:16], [], 0
         for call in calls[:MOST_REQUESTS]:
-            costs.append(worst_usage(options, call, batch=True).cost)
+            costs.append(call.worst.cost)
             if (size := size + len(call.text.encode())) > MOST_BYTES:
                 break
-        calls = calls[: self.purse.reserve(token, costs, options.max_cost, seconds=0, wait=True)]
-        if not calls:
+        if not (calls := calls[: self._budget.reserve(token, costs, seconds=0, wait=True)]):
             return None
         models = {call.key: call.model for call in calls}
-        batch = Batch(token, "", self.run, self.purse.name, datetime.now(UTC), models)
+        batch = Batch(token, "", self._run, self._budget.name, datetime.now(UTC), models)
         # Stored first: if the API's reply never reaches the store, the batch can be looked for.
-        with open_store(self.scope) as db:
+        with open_store(self._scope) as db:
             answers.add_batch(db, batch)
         try:
-            batch_id = self.api.create_batch({f"{token}-{call.key}": call for call in calls})
-        except Fault as fault:
+            batch_id = _create(api, {f"{token}-{call.key}": call for call in calls})
+        except ModelFault as fault:
             if fault.declined or fault.reason in (Reason.FATAL, Reason.REJECTED):
                 self._close(batch, {})
             raise
-        return self._confirm(batch, batch_id)
+        self._record_id(batch, batch_id)
+        return replace(batch, id=batch_id)
 
-    def collect(self, batch: Batch) -> dict[str, Reply] | None:
-        """Keep the batch's replies and return them by key, or `None` if it has not ended."""
+    def _resolve_ended(
+        self, api: "Claude", batch: Batch, pending: PendingCalls, submitted: set[str]
+    ) -> bool:
+        """Resolve due calls with the batch's replies if it has ended, and return whether it has.
+
+        A call that an earlier run's batch failed to answer stays due, and is sent anew.
+        """
+        try:
+            replies = self._collect(api, batch)
+        except ModelFault as fault:
+            if fault.stops_run:
+                raise
+            return False
+        if replies is None:
+            return False
+        final = dict.fromkeys(submitted & batch.models.keys(), _LOST)
+        for key, reply in replies.items():
+            if key in submitted or not reply.fault or reply.fault.reason.splittable:
+                final[key] = reply
+                if reply.fault and reply.fault.stops_run:
+                    self._breaker.trip(reply.fault)
+        resolve_cached(self._scope, final, pending)
+        return True
+
+    def _collect(self, api: "Claude", batch: Batch) -> dict[str, ModelReply] | None:
+        """Cache the batch's replies and return them by key, or None if it has not ended."""
         models = {f"{batch.token}-{key}": model for key, model in batch.models.items()}
         unfinished = False
-        for batch_id in [batch.id] if batch.id else self._candidates(batch):
-            replies = self.api.batch_replies(batch_id, models)
+        for batch_id in [batch.id] if batch.id else self._candidates(api, batch):
+            replies = api.batch_replies(batch_id, models)
             if replies:
                 if not batch.id:
-                    self._confirm(batch, batch_id)
+                    self._record_id(batch, batch_id)
                 return self._close(batch, {n.partition("-")[2]: r for n, r in replies.items()})
             unfinished |= replies is None
         return None if unfinished else self._close(batch, {})
 
-    def _candidates(self, batch: Batch) -> list[str]:
-        """Batches that may be this one. The API shows custom ids only once a batch has ended."""
-        latest = batch.created + timedelta(seconds=self.scope.options.timeout) + CLOCK_SKEW
-        return self.api.batches_between(batch.created - CLOCK_SKEW, latest, len(batch.models))
+    def _candidates(self, api: "Claude", batch: Batch) -> list[str]:
+        """Return the ids that a batch whose id was lost may have, going by its time and size.
 
-    def _confirm(self, batch: Batch, batch_id: str) -> Batch:
-        models = list(batch.models.values())
-        with open_store(self.scope) as db, transaction(db):
+        The API shows the requests' own ids, which tell for sure, only once a batch has ended.
+        """
+        latest = batch.created + timedelta(seconds=self._scope.options.timeout) + CLOCK_SKEW
+        return api.batches_between(batch.created - CLOCK_SKEW, latest, len(batch.models))
+
+    def _record_id(self, batch: Batch, batch_id: str) -> None:
+        """Store the id that the API gave the batch, and count its requests as calls."""
+        with open_store(self._scope) as db, transaction(db):
             answers.name_batch(db, batch.token, batch_id)
-            for model in set(models):
-                add_usage(db, batch.run, model, Usage(calls=models.count(model)))
-        return replace(batch, id=batch_id)
+            for model, count in Counter(batch.models.values()).items():
+                add_usage(db, batch.run, model, Usage(calls=count))
 
-    def _close(self, batch: Batch, replies: dict[str, Reply]) -> dict[str, Reply]:
-        """The answer models may belong to another night, so replies are validated when read."""
+    def _close(self, batch: Batch, replies: dict[str, ModelReply]) -> dict[str, ModelReply]:
+        """Remove the batch from the store, charge the run that submitted it, and cache its replies.
+
+        Return the replies, or none if `dream forget` ran since, as they may repeat forgotten text.
+        """
         used = dict.fromkeys(batch.models.values(), Usage())
         for key, reply in replies.items():
             used[batch.models[key]] += reply.usage
-        with open_store(self.scope) as db, transaction(db):
+        with open_store(self._scope) as db, transaction(db):
             if not (stored := answers.close_batch(db, batch.token)):
                 return {}
             for model, usage in used.items():
                 add_usage(db, batch.run, model, replace(usage, calls=0))
             replies = replies if stored.wanted else {}
             for key, reply in replies.items():
-                if not reply.fault:
-                    answers.keep_answer(db, key, reply.text.encode("utf-8", "replace").decode())
-                elif reply.fault.reason in BAD_ANSWERS:
-                    answers.keep_answer(db, key, "", reply.fault.reason)
+                cache_reply(db, key, reply)
         spent = sum(usage.cost for usage in used.values())
-        CostBudget(self.scope.home, batch.purse).settle(batch.token, spent)
+        replace(self._budget, name=batch.purse).settle(batch.token, spent)
         return replies
+
+
+def _create(api: "Claude", calls: Mapping[str, ModelCall], retries: int = 0) -> str:
+    """Create a batch, and retry only if the server declined it. Otherwise it may exist already."""
+    try:
+        return api.create_batch(calls)
+    except ModelFault as fault:
+        if not fault.declined or (delay := retry_delay(fault, retries)) is None:
+            raise
+    time.sleep(delay)
+    return _create(api, calls, retries + 1)

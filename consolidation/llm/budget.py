@@ -1,4 +1,4 @@
-"""One cost limit for all who share a name: a ledger file in which calls reserve and settle."""
+"""Hold a run to its cost limit across scopes and processes, through a shared ledger file."""
 
 import hashlib
 import json
@@ -6,10 +6,12 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
+from itertools import accumulate
 from pathlib import Path
 
 from filelock import FileLock
 
+from consolidation.atomic import write_bytes
 from consolidation.errors import StoreError
 
 KEPT_SECONDS = 7 * 24 * 3600
@@ -24,40 +26,42 @@ class _Ledger:
 
 @dataclass
 class CostBudget:
-    """What a killed process reserved stays reserved, since it may have been spent.
+    """One scope's access to the ledger `name`. A call reserves its worst cost, and then settles.
 
-    It binds only this purse, and each night has its own.
+    What a killed process reserved stays reserved, since it may have been spent. That binds only
+    one run, as each has its own ledger.
     """
 
     home: Path
     name: str
+    limit: float
     owner: str = ""
     kept_back: float = 0.0
-    """Dollars of the limit that the owner leaves for its later work."""
 
-    def reserve(
-        self, hold: str, costs: Sequence[float], limit: float, *, seconds: float, wait: bool
-    ) -> int:
-        """Reserve as many of the leading `costs` as fit under `limit`, and return how many.
+    @contextmanager
+    def keeping_back(self, dollars: float) -> Iterator[None]:
+        """Within the block, leave so much of the limit for the owner's later work."""
+        self.kept_back = dollars
+        try:
+            yield
+        finally:
+            self.kept_back = 0.0
 
-        The hold should be settled within `seconds`. With `wait`, if none fits, wait for other
-        owners' calls that may yet leave enough.
+    def reserve(self, hold: str, costs: Sequence[float], seconds: float, *, wait: bool) -> int:
+        """Reserve as many of the leading `costs` as fit under the limit, and return how many.
+
+        The reservation is named `hold`, and should be settled within `seconds`. With `wait`, if
+        none fits, wait for other owners' calls that may yet leave enough.
         """
         if not any(costs):
             return len(costs)
         while True:
             with self._ledger() as ledger:
                 now, holds = time.time(), ledger.holds.values()
-                free = (
-                    limit - self.kept_back - ledger.spent - sum(dollars for dollars, _, _ in holds)
-                )
-                count, total = 0, 0.0
-                while count < len(costs) and total + costs[count] <= free:
-                    total += costs[count]
-                    count += 1
-                if count:
-                    ledger.holds[hold] = (total, self.owner, now + seconds)
-                    return count
+                free = self.limit - self.kept_back - ledger.spent - sum(cost for cost, *_ in holds)
+                if totals := [total for total in accumulate(costs) if total <= free]:
+                    ledger.holds[hold] = (totals[-1], self.owner, now + seconds)
+                    return len(totals)
                 due = sum(cost for cost, owner, end in holds if owner != self.owner and end > now)
             if not wait or costs[0] > free + due:
                 return 0
@@ -76,6 +80,7 @@ class CostBudget:
 
     @contextmanager
     def _ledger(self) -> Iterator[_Ledger]:
+        """Lock and read the ledger, and write it back afterwards."""
         path = self._path
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(path.parent / "lock", mode=0o600, poll_interval=0.005):
@@ -83,19 +88,17 @@ class CostBudget:
                 ledger = _Ledger(**json.loads(path.read_bytes()))
             except FileNotFoundError:
                 ledger = _Ledger()
-                _remove_old(path.parent)
+                _remove_old_ledgers(path.parent)
             except (ValueError, TypeError):
                 raise StoreError(
                     f"{path} is damaged, so what this night has spent is unknown. "
                     "No more is spent. The next run starts a new ledger."
                 ) from None
             yield ledger
-            draft = path.with_suffix(".new")
-            draft.write_text(json.dumps(asdict(ledger)))
-            draft.replace(path)
+            write_bytes(path, json.dumps(asdict(ledger)).encode())
 
 
-def _remove_old(folder: Path) -> None:
+def _remove_old_ledgers(folder: Path) -> None:
     for path in folder.glob("*.*"):
         with suppress(OSError):
             if path.stat().st_mtime < time.time() - KEPT_SECONDS:

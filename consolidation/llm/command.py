@@ -1,8 +1,7 @@
-"""Any program that reads a prompt on standard input and prints a reply."""
+"""The transport for any program that reads a prompt on standard input and prints a reply."""
 
 import os
 import re
-import shlex
 import shutil
 import signal
 import subprocess
@@ -13,49 +12,46 @@ from pathlib import Path
 from typing import IO
 
 from consolidation.llm import faults
-from consolidation.llm.presets import Launch, launch
-from consolidation.llm.prices import estimate_tokens, price_of
-from consolidation.llm.request import Call, Fault, Reason, Reply
+from consolidation.llm.faults import ModelFault, Reason, fatal
+from consolidation.llm.presets import safe_command
+from consolidation.llm.prices import estimate_tokens
+from consolidation.llm.providers import CommandProvider
+from consolidation.llm.request import ModelCall, ModelReply
 from consolidation.options import Options
 from consolidation.transcripts.events import OWN_REQUEST
 
 MOST_BYTES = 4_000_000
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_TERMINAL_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 class Command:
     """Runs the program without a shell, in an empty folder, and leaves none of it running."""
 
     def __init__(self, options: Options) -> None:
-        self._options = options
+        self._options, self._provider = options, CommandProvider(options)
         self._running: set[subprocess.Popen[bytes]] = set()
-        try:
-            self._launch = launch(shlex.split(options.command or ""))
-        except (ValueError, IndexError):
-            self._launch = Launch(())
+        self._command = safe_command(self._provider.words)
 
-    def render(self, call: Call) -> str:
-        text = f"{OWN_REQUEST}\n{call.instructions}\n\n{call.prompt}\n"
-        return self._launch.prompt(text)
+    def render(self, call: ModelCall) -> str:
+        return self._command.prompt(f"{OWN_REQUEST}\n{call.instructions}\n\n{call.prompt}\n")
 
     def open(self) -> None:
-        if not self._launch.words:
-            raise Fault(
-                Reason.FATAL,
+        if not self._command.words:
+            raise fatal(
                 "The command engine needs a program. Set `command` in dream.toml to claude-code, "
-                "to codex, or to a line in which every quote is closed.",
+                "to codex, or to a line in which every quote is closed."
             )
-        program, *arguments = self._launch.words
+        program, *arguments = self._command.words
         if not (found := shutil.which(os.path.expanduser(program))):  # noqa: PTH111
             message = f"There is no program {program}. Install it, or give its path in `command`."
-            raise Fault(Reason.FATAL, message)
+            raise fatal(message)
         self._words = [str(Path(found).absolute()), *arguments]
 
     def close(self) -> None:
         for process in list(self._running):
             _kill(process)
 
-    def send(self, call: Call) -> Reply:
+    def send(self, call: ModelCall) -> ModelReply:
         prompt = self.render(call)
         # The output goes to a file, since a child of the program could hold a pipe open.
         with (
@@ -64,22 +60,22 @@ class Command:
         ):
             status = self._run(prompt, folder, output)
             output.seek(max(0, output.seek(0, os.SEEK_END) - MOST_BYTES))
-            text = _ESCAPES.sub("", output.read().decode("utf-8", "replace"))
+            text = _TERMINAL_ESCAPES.sub("", output.read().decode("utf-8", "replace"))
         if status:
-            raise Fault(
-                Reason.PASSING,
+            raise ModelFault(
+                Reason.TRANSIENT,
                 f"{call.model} exited with status {status}. {faults.LATER} "
                 "Run `command` by hand to see why: it may be signed out or over its quota.",
             )
-        price = price_of(self._options, call.model)
-        return Reply(text, price.usage(estimate_tokens(prompt), estimate_tokens(text)))
+        price = self._provider.price(call.model)
+        return ModelReply(text, price.usage(estimate_tokens(prompt), estimate_tokens(text)))
 
     def _run(self, prompt: str, folder: str, output: IO[bytes]) -> int:
         try:
             process = subprocess.Popen(
                 self._words,
                 cwd=folder,
-                env=self._launch.environment(os.environ) | {"PWD": folder},
+                env=self._command.environment(os.environ) | {"PWD": folder},
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=subprocess.DEVNULL,
@@ -87,11 +83,11 @@ class Command:
             )
         except OSError as error:
             message = f"Cannot run {self._words[0]}: {error.strerror}. Check `command`."
-            raise Fault(Reason.FATAL, message, sent=False) from None
+            raise fatal(message, sent=False) from None
         self._running.add(process)
         with process:
             try:
-                with _ended_with_us(process):
+                with _killed_if_we_die(process):
                     process.communicate(prompt.encode(), timeout=self._options.timeout)
             except subprocess.TimeoutExpired:
                 raise faults.timed_out(self._options.timeout) from None
@@ -102,8 +98,11 @@ class Command:
 
 
 @contextmanager
-def _ended_with_us(process: subprocess.Popen[bytes]) -> Iterator[None]:
-    """Have a shell kill the program's group if we die, since even SIGKILL closes its input."""
+def _killed_if_we_die(process: subprocess.Popen[bytes]) -> Iterator[None]:
+    """Have a watching shell kill the program and its children if this process dies.
+
+    The shell waits on a pipe from this process, which even SIGKILL closes.
+    """
     if not hasattr(os, "killpg"):
         yield
         return

@@ -1,4 +1,4 @@
-"""Any server with an OpenAI-style `/v1/chat/completions`: Ollama, llama.cpp, vLLM."""
+"""The transport for any server with OpenAI's chat completions, such as Ollama or vLLM."""
 
 import json
 import os
@@ -9,13 +9,15 @@ from typing import Any
 import httpx
 
 from consolidation.llm import faults
+from consolidation.llm.faults import LATER, ModelFault, Reason, fatal
+from consolidation.llm.http import ServerFaults, refused_feature, verification
 from consolidation.llm.prices import estimate_tokens, most_tokens
-from consolidation.llm.providers import OpenAICompatible
-from consolidation.llm.request import Call, Fault, Reason, Reply, verification
+from consolidation.llm.providers import OpenAIProvider
+from consolidation.llm.request import ModelCall, ModelReply
 from consolidation.store.usage import Usage
 
 KEY = "OPENAI_API_KEY"
-REFUSALS = {
+OPTIONAL_FEATURES = {
     "max_tokens": r"max_completion_tokens",
     "long_reply": r"max_(?:completion_)?tokens.*(?:large|greater|less|range|exceed|at most)"
     r"|max_model_len|context[ _](?:size|length|window)",
@@ -25,14 +27,19 @@ REFUSALS = {
     "json_object": r"response_format|json_object|json mode",
 }
 """Features that some servers lack, each with the words by which an error names it."""
+PROMPT_CUT = ModelFault(
+    Reason.REJECTED,
+    f"The server cut the prompt short, so its answer was not used. {LATER} Raise the server's "
+    "context size (OLLAMA_CONTEXT_LENGTH for Ollama), or lower `context_tokens` to it.",
+)
 _DEPLOYMENT = re.compile(r"/openai/deployments/[^/]+")
 _AZURE_VERSION = "2024-10-21"
 _PIECE = re.compile(r"[^\w\s]?[^\W\d]+|\d+|[^\w\s]+")
-"""Tokenizers join no two of these."""
+"""Runs of letters, digits or punctuation. No tokenizer joins two of them into one token."""
 
 
 def endpoint(base_url: str) -> httpx.URL:
-    """The chat address, from a base with or without its version."""
+    """Return the chat address, from a base address with or without its version."""
     url = httpx.URL(base_url)
     if url.scheme not in ("http", "https") or not url.host:
         raise httpx.InvalidURL("no scheme or host")
@@ -51,12 +58,12 @@ def endpoint(base_url: str) -> httpx.URL:
 class OpenAI:
     """Asks with a JSON schema, and goes without each feature that the server refuses."""
 
-    def __init__(self, provider: OpenAICompatible) -> None:
+    def __init__(self, provider: OpenAIProvider) -> None:
         self._provider, self._options = provider, provider.options
         self._refused: frozenset[str] = frozenset()
         self._effort = self._options.reasoning_effort
 
-    def render(self, call: Call) -> str:
+    def render(self, call: ModelCall) -> str:
         body = self._body(call, self._refused, self._effort)
         return json.dumps(body, indent=2, ensure_ascii=False)
 
@@ -64,15 +71,14 @@ class OpenAI:
         try:
             self._url = endpoint(self._provider.url)
         except httpx.InvalidURL:
-            raise Fault(
-                Reason.FATAL,
+            raise fatal(
                 "The openai engine needs its server's address. "
-                "Give --base-url, such as http://127.0.0.1:11434 for Ollama.",
+                "Give --base-url, such as http://127.0.0.1:11434 for Ollama."
             ) from None
         key = os.environ.get(KEY, "").strip()
         if not (key.isascii() and key.isprintable()):
-            raise Fault(Reason.FATAL, f"{KEY} holds characters that no key has. Set it again.")
-        self._server = faults.server_name(self._url)
+            raise fatal(f"{KEY} holds characters that no key has. Set it again.")
+        self._server = ServerFaults(str(self._url), KEY)
         self._client = httpx.Client(
             headers=_authorization(self._url, key),
             timeout=httpx.Timeout(self._options.timeout, connect=10),
@@ -84,8 +90,8 @@ class OpenAI:
     def close(self) -> None:
         self._client.close()
 
-    def send(self, call: Call) -> Reply:
-        """A free model whose reasoning left no room for the answer is asked again without any."""
+    def send(self, call: ModelCall) -> ModelReply:
+        """Send one call. If a free model's reasoning takes all its room, ask again without it."""
         effort = self._effort
         reply, reasoned = self._ask(call, effort)
         if reply.fault is faults.TRUNCATED and reasoned and not effort and not reply.usage.cost:
@@ -95,8 +101,8 @@ class OpenAI:
             return replace(again, usage=again.usage + reply.usage)
         return reply
 
-    def _ask(self, call: Call, effort: str | None) -> tuple[Reply, bool]:
-        """The reply, and whether the model reasoned."""
+    def _ask(self, call: ModelCall, effort: str | None) -> tuple[ModelReply, bool]:
+        """Return the reply, and whether the model reasoned."""
         refused, repeats = self._refused, 0
         body = self._body(call, refused, effort)
         response = self._post(body)
@@ -106,12 +112,10 @@ class OpenAI:
                 response, repeats = self._post(body), repeats + 1
         try:
             if status := _error_status(response):
-                raise faults.status_fault(
-                    status, response.text, response.headers, self._server, call.model, KEY
-                )
+                raise self._server.failed(status, response.text, response.headers, call.model)
             reply, reasoned = self._reply(call, response.json())
         except (ValueError, LookupError, TypeError, AttributeError):
-            raise faults.garbled(self._server) from None
+            raise self._server.garbled() from None
         self._refused |= refused
         return replace(reply, usage=reply.usage + Usage(repeats)), reasoned
 
@@ -119,13 +123,13 @@ class OpenAI:
         try:
             return self._client.post(self._url, json=body)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError):
-            raise faults.unreachable(self._server) from None
+            raise self._server.unreachable() from None
         except httpx.TimeoutException:
             raise faults.timed_out(self._options.timeout) from None
         except httpx.HTTPError:
-            raise faults.dropped(self._server) from None
+            raise self._server.dropped() from None
 
-    def _reply(self, call: Call, data: dict[str, Any]) -> tuple[Reply, bool]:
+    def _reply(self, call: ModelCall, data: dict[str, Any]) -> tuple[ModelReply, bool]:
         choice, counts = data["choices"][0], data.get("usage") or {}
         message, finish = choice["message"], choice.get("finish_reason")
         text = message.get("content") or ""
@@ -144,13 +148,13 @@ class OpenAI:
         if message.get("refusal") or finish == "content_filter":
             text, fault = "", faults.REFUSED
         elif _was_cut(call.text, read):
-            fault = faults.PROMPT_CUT
-        return Reply(text, usage, fault), bool(reasoning) or "<think>" in text
+            fault = PROMPT_CUT
+        return ModelReply(text, usage, fault), bool(reasoning) or "<think>" in text
 
-    def _body(self, call: Call, refused: frozenset[str], effort: str | None) -> dict[str, Any]:
+    def _body(self, call: ModelCall, refused: frozenset[str], effort: str | None) -> dict[str, Any]:
         cap = call.max_tokens
         if "long_reply" in refused:
-            cap = self._provider.fitted(min(cap, 8000), most_tokens(call.text))
+            cap = self._provider.fit_to_context(min(cap, 8000), most_tokens(call.text))
         body: dict[str, Any] = {
             "model": call.model,
             "messages": [
@@ -164,7 +168,10 @@ class OpenAI:
         if effort and "reasoning_effort" not in refused:
             body["reasoning_effort"] = effort
         if "json_schema" not in refused:
-            schema = {"name": re.sub(r"\W", "_", call.answer.__name__), "schema": _bounded(call)}
+            schema = {
+                "name": re.sub(r"\W", "_", call.answer.__name__),
+                "schema": _bounded_schema(call),
+            }
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         elif "json_object" not in refused:
             body["response_format"] = {"type": "json_object"}
@@ -172,7 +179,7 @@ class OpenAI:
 
 
 def _authorization(url: httpx.URL, key: str) -> dict[str, str]:
-    """An Azure deployment takes a key in a header of its own, and only a JWT as a bearer token."""
+    """Return the key's header. An Azure deployment takes only a JWT as a bearer token."""
     if key and _DEPLOYMENT.search(url.path) and not key.startswith("eyJ"):
         return {"api-key": key}
     return {"Authorization": f"Bearer {key}"} if key else {}
@@ -181,11 +188,11 @@ def _authorization(url: httpx.URL, key: str) -> dict[str, str]:
 def _refused_feature(response: httpx.Response, refused: frozenset[str]) -> str | None:
     if response.status_code not in (400, 422, 500, 501):
         return None
-    return faults.refused_feature(REFUSALS, response.text.lower(), refused)
+    return refused_feature(OPTIONAL_FEATURES, response.text.lower(), refused)
 
 
 def _error_status(response: httpx.Response) -> int | None:
-    """The status of a failure. A gateway that has already sent 200 puts it in the body."""
+    """Return the status of a failure. A gateway that has already sent 200 puts it in the body."""
     if not response.is_success:
         return response.status_code
     data = response.json()
@@ -196,7 +203,10 @@ def _error_status(response: httpx.Response) -> int | None:
 
 
 def _was_cut(text: str, tokens: int) -> bool:
-    """Whether the server read fewer tokens than the text can have, or just a full context."""
+    """Whether the server silently cut the prompt, going by the tokens that it says it read.
+
+    A count that is a power of two is probably a full context, so it is suspected sooner.
+    """
     if tokens <= 1000:  # No context is this small, so the count means something else.
         return False
     is_full = any((tokens + spare).bit_count() == 1 for spare in (0, 1))
@@ -204,11 +214,11 @@ def _was_cut(text: str, tokens: int) -> bool:
     return tokens < (len(text) / 4 if is_full else fewest)
 
 
-def _bounded(call: Call) -> dict[str, Any]:
-    """The schema with its bounds. Without them a small model repeats itself up to the token cap."""
+def _bounded_schema(call: ModelCall) -> dict[str, Any]:
+    """Return the schema with its bounds, without which a small model repeats itself endlessly."""
     schema: dict[str, Any] = json.loads(call.schema)
     models = {schema["title"]: schema, **schema.get("$defs", {})}
-    for place, most in call.bounds:
+    for place, most in call.bounds.items():
         model, _, name = place.partition(".")
         field = models[model]["properties"][name]
         field["maxItems" if field["type"] == "array" else "maxLength"] = most

@@ -32,8 +32,8 @@ _SHORT_FLAGS = {"-p": "--print", "-s": "--sandbox"}
 
 
 @dataclass(frozen=True)
-class Launch:
-    """How to start a program."""
+class SafeCommand:
+    """A command line, with the precautions that its program needs."""
 
     words: Sequence[str]
     withheld: Sequence[str] = ()
@@ -46,15 +46,20 @@ class Launch:
         return kept | _SAFE_ENVIRONMENT
 
     def prompt(self, text: str) -> str:
-        """Paths stand in JSON strings, where an escaped dot means the same to the model."""
+        """Escape the paths of media files, so that the program attaches none.
+
+        They stand in JSON strings, where an escaped dot means the same to the model.
+        """
         return _MEDIA_SUFFIX.sub(r"\\u002e", text) if self.attaches_media else text
 
 
-def launch(words: Sequence[str]) -> Launch:
-    """Expand a preset, or complete a line that starts one of its programs.
+def safe_command(words: Sequence[str]) -> SafeCommand:
+    """Expand a preset, or add the missing safety flags to a line that starts a known program.
 
     Behind a launcher such as `npx`, a program is known by a flag that only it has.
     """
+    if not words:
+        return SafeCommand(words)
     if words[0] == "claude-code":
         words = ["claude", *words[1:]]
     program = PurePath(words[0]).stem
@@ -63,27 +68,27 @@ def launch(words: Sequence[str]) -> Launch:
     if program == "codex" or "--skip-git-repo-check" in words:
         return _codex(words)
     if program == "ollama" and "run" in words:
-        return Launch([*words, *_missing(words, [("--hidethinking",)])], attaches_media=True)
-    return Launch(words)
+        return SafeCommand([*words, *_missing(words, [("--hidethinking",)])], attaches_media=True)
+    return SafeCommand(words)
 
 
-def _claude_code(words: Sequence[str]) -> Launch:
-    """With `--bare`, Claude Code ignores a subscription, so the key is meant."""
+def _claude_code(words: Sequence[str]) -> SafeCommand:
     printing = ["-p"] if _missing(words, [("--print",)]) else []
+    # With `--bare`, Claude Code ignores a subscription, so the user means to pay by key.
     keys = () if "--bare" in words else ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
-    return Launch([*words, *printing, *_missing(words, _CLAUDE_FLAGS)], keys)
+    return SafeCommand([*words, *printing, *_missing(words, _CLAUDE_FLAGS)], keys)
 
 
-def _codex(words: Sequence[str]) -> Launch:
-    """A line with its own `exec` keeps its flags: the user's config may choose the server."""
+def _codex(words: Sequence[str]) -> SafeCommand:
     line = [word for word in words if word != "-"]
+    # A line with its own `exec` keeps its flags, since the user's config may choose the server.
     if not {"exec", "e"} & set(line):
         line[1:1] = ["exec", *_missing(line, _CODEX_FLAGS)]
     line += [word for setting in _CODEX_SETTINGS if setting not in line for word in ("-c", setting)]
-    return Launch([*line, "-"], ("CODEX_API_KEY", "OPENAI_API_KEY"))
+    return SafeCommand([*line, "-"], ("CODEX_API_KEY", "OPENAI_API_KEY"))
 
 
 def _missing(words: Sequence[str], flags: Sequence[Sequence[str]]) -> list[str]:
-    """The words of those flags that the line lacks."""
+    """Return the words of those flags that the line lacks."""
     given = {_SHORT_FLAGS.get(word, word.partition("=")[0]) for word in words}
     return [word for flag in flags if flag[0] not in given for word in flag]

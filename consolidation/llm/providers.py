@@ -1,50 +1,79 @@
-"""What each provider of models can do. No other module tests an engine's name.
+"""What each provider offers: its models, how much they can read and write, and their prices."""
 
-A provider's library is imported only when its transport is made.
-"""
-
+import hashlib
+import json
 import os
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from consolidation.errors import UsageError
-from consolidation.llm.price_list import Price, listed_price
-from consolidation.llm.request import Tier, Transport
+from consolidation.llm.prices import Price, listed_price, most_tokens
+from consolidation.llm.request import ModelCall, Request, Tier
 from consolidation.options import Options
+from consolidation.transcripts.redaction import redact
 
 THINKING: dict[Tier, int] = {"learn": 2000, "judge": 6000}
 """Tokens for a model's reasoning, which counts against the cap on its reply."""
+_SELLERS = {"anthropic": "anthropic", "bedrock": "aws", "vertex": "google", "foundry": "azure"}
+"""The name of each of Claude's platforms in the price list."""
 
 
 @dataclass(frozen=True)
 class Provider:
-    """The defaults of every provider. By itself, it stands for the engine that has no model."""
+    """What all providers share. By itself, it stands for the engine that has no model."""
 
     options: Options
 
-    has_model: ClassVar[bool] = False
-    has_batches: ClassVar[bool] = False
+    default_models: ClassVar[dict[Tier, str]] = {"learn": "default", "judge": "default"}
     default_context: ClassVar[int] = 64_000
     request_suffix: ClassVar[str] = "json"
     """The kind of file to which a dry run writes a request."""
 
-    def transport(self) -> Transport:
-        message = f"The {self.options.engine} engine has no model. Choose another with --engine."
-        raise UsageError(message)
+    @property
+    def has_model(self) -> bool:
+        return self.options.engine != "offline"
+
+    @property
+    def has_batches(self) -> bool:
+        return False
+
+    @property
+    def is_batched(self) -> bool:
+        return self.options.batch and self.has_batches
+
+    def prepare(self, request: Request[Any]) -> ModelCall:
+        """Redact a request, and give it a model, a token cap and a cache key."""
+        system, prompt = (
+            redact(text.encode("utf-8", "replace").decode(), self.options.redact)
+            for text in (request.system, request.prompt)
+        )
+        schema = json.dumps(request.answer.model_json_schema(), separators=(",", ":"))
+        model, read = self.model(request.tier), most_tokens(system + schema + prompt)
+        hashed = json.dumps([model, self.location(model), system, prompt, schema])
+        cap = self.max_tokens(request.tier, request.max_output, read)
+        return ModelCall(
+            **vars(replace(request, system=system, prompt=prompt)),
+            key=hashlib.sha256(hashed.encode()).hexdigest()[:40],
+            model=model,
+            schema=schema,
+            max_tokens=cap,
+            worst=self.price(model).usage(0, cap, cache_write=read, batch=self.is_batched),
+        )
 
     def model(self, tier: Tier) -> str:
-        """The model's name. `model` alone sets both tiers."""
+        """Return the name of a tier's model. The option `model` alone sets both tiers."""
         named = (self.options.learn_model if tier == "learn" else None) or self.options.model
-        return named or self.default_model(tier)
+        return named or self.default_models[tier]
 
-    def default_model(self, tier: Tier) -> str:
-        return "default"
-
-    def place(self, model: str) -> str | None:
-        """What tells this model from others of its name."""
+    def location(self, model: str) -> str | None:
+        """Return where the model runs, if its name alone does not tell it from others."""
         return ""
+
+    @property
+    def judge(self) -> str:
+        """A name for the judging model that no other model has."""
+        return f"{self.model('judge')} {self.location(self.model('judge'))}"
 
     def price(self, model: str) -> Price:
         return Price(*self.options.prices) if self.options.prices else Price(2, 10, assumed=True)
@@ -58,107 +87,52 @@ class Provider:
         """The tokens of the context that no prompt may take."""
         return min(self.context // 4, 12_000)
 
-    def max_tokens(self, tier: Tier, answer: int, prompt: int) -> int:
-        """The cap on a reply, from the most tokens that the answer and the prompt can have."""
-        return self.fitted(answer, prompt) if self.options.context_tokens else answer
+    def prompt_limit(self, tier: Tier) -> int:
+        """Return the characters that a request's `system` and `prompt` may have together.
 
-    def fitted(self, cap: int, prompt: int) -> int:
-        """The cap, lowered to what the context has left."""
+        That leaves room for the schema and the answer, and stays below any step up in the price.
+        """
+        fitting = (self.context - self.reply_room - min(self.context // 8, 1500)) * 3
+        return int(min(fitting, self.price(self.model(tier)).step * 1.8))
+
+    def max_tokens(self, tier: Tier, answer: int, prompt: int) -> int:
+        """Return the cap on a reply, from the most tokens that the answer and prompt can have."""
+        return self.fit_to_context(answer, prompt) if self.options.context_tokens else answer
+
+    def fit_to_context(self, cap: int, prompt: int) -> int:
+        """Lower the cap on a reply to what the prompt leaves of the context."""
         return min(cap, max(self.reply_room, self.context - prompt))
 
 
-class Anthropic(Provider):
-    """Claude at Anthropic's own API."""
+class ClaudeProvider(Provider):
+    """Claude, at Anthropic's own API or on a cloud platform."""
 
-    has_model = True
-    has_batches = True
-    has_structured_output: ClassVar[bool] = True
-    seller: ClassVar[str] = "anthropic"
-    """Its name in the price list."""
-    key: ClassVar[str] = "ANTHROPIC_API_KEY"
-    settings: ClassVar[str] = key
-    """What the SDK's client needs in order to start."""
+    default_models: ClassVar = {"learn": "claude-haiku-5-5", "judge": "claude-sonnet-5-5"}
 
-    def transport(self) -> Transport:
-        from consolidation.llm.claude import Claude
+    @property
+    def has_batches(self) -> bool:
+        return self.options.platform == "anthropic"
 
-        return Claude(self)
-
-    def client_name(self) -> str:
-        """The SDK's class for this platform."""
-        return "Anthropic"
-
-    def default_model(self, tier: Tier) -> str:
-        return "claude-haiku-5-5" if tier == "learn" else "claude-sonnet-5-5"
+    def model(self, tier: Tier) -> str:
+        name = super().model(tier)
+        needs_prefix = self.options.platform == "bedrock" and name.startswith("claude-")
+        return f"anthropic.{name}" if needs_prefix else name
 
     def price(self, model: str) -> Price:
-        """A model that nobody has priced is taken for the dearest."""
-        if listed := listed_price(model, self.seller) or listed_price(model, Anthropic.seller):
+        """Return the listed price. A model that nobody has priced is taken for the dearest."""
+        seller = _SELLERS[self.options.platform]
+        if listed := listed_price(model, seller) or listed_price(model, "anthropic"):
             return listed
         return Price(*self.options.prices) if self.options.prices else Price(10, 50, assumed=True)
 
     def max_tokens(self, tier: Tier, answer: int, prompt: int) -> int:
         return min(answer + THINKING[tier], 21_333)  # A higher cap needs streaming.
 
-    @property
-    def headers(self) -> dict[str, str]:
-        workspace = self.options.workspace or os.environ.get("ANTHROPIC_WORKSPACE_ID", "")
-        return {"anthropic-workspace-id": workspace.strip()} if workspace.strip() else {}
 
-
-class _Cloud(Anthropic):
-    has_batches = False
-
-    @property
-    def headers(self) -> dict[str, str]:
-        return {}
-
-
-class Bedrock(_Cloud):
-    has_structured_output = False
-    seller = "aws"
-    key = "AWS_BEARER_TOKEN_BEDROCK or your AWS credentials"
-    settings = f"AWS_REGION, and {key}"
-
-    def client_name(self) -> str:
-        """Only the older endpoint serves inference profiles, ARNs and ids with a version."""
-        model = self.model("judge")
-        is_plain = model.startswith("anthropic.") and ":" not in model
-        return "AnthropicBedrockMantle" if is_plain else "AnthropicBedrock"
-
-    def model(self, tier: Tier) -> str:
-        name = super().model(tier)
-        return f"anthropic.{name}" if name.startswith("claude-") else name
-
-
-class Vertex(_Cloud):
-    seller = "google"
-    key = "your Google application default credentials"
-    settings = f"CLOUD_ML_REGION, ANTHROPIC_VERTEX_PROJECT_ID and {key}"
-
-    def client_name(self) -> str:
-        return "AnthropicVertex"
-
-
-class Foundry(_Cloud):
-    seller = "azure"
-    key = "ANTHROPIC_FOUNDRY_API_KEY"
-    settings = f"ANTHROPIC_FOUNDRY_RESOURCE and {key}"
-
-    def client_name(self) -> str:
-        return "AnthropicFoundry"
-
-
-class OpenAICompatible(Provider):
+class OpenAIProvider(Provider):
     """A server with OpenAI's chat completions."""
 
-    has_model = True
     default_context = 8192
-
-    def transport(self) -> Transport:
-        from consolidation.llm.openai import OpenAI
-
-        return OpenAI(self)
 
     @property
     def url(self) -> str:
@@ -166,10 +140,10 @@ class OpenAICompatible(Provider):
 
     @property
     def is_local(self) -> bool:
-        """A server that is reached without TLS is taken to be the user's own."""
+        """Whether the server is taken to be the user's own, because it is reached without TLS."""
         return not self.url.lower().startswith("https:")
 
-    def place(self, model: str) -> str | None:
+    def location(self, model: str) -> str | None:
         return self.url if model == "default" else ""
 
     def price(self, model: str) -> Price:
@@ -181,44 +155,36 @@ class OpenAICompatible(Provider):
 
     @property
     def reply_room(self) -> int:
-        """A context above the default gives a further share to reasoning."""
+        """The usual room, and for reasoning a share of any context above the default."""
         return super().reply_room + min(max(self.context - 8192, 0) // 4, THINKING["judge"])
 
     def max_tokens(self, tier: Tier, answer: int, prompt: int) -> int:
-        """A hosted model's context is far above the default, so only a set one bounds the cap."""
         cap = answer + THINKING[tier]
-        return self.fitted(cap, prompt) if self.is_local or self.options.context_tokens else cap
+        # A hosted model's context is far above the default, so only a set one bounds its cap.
+        is_bounded = self.is_local or self.options.context_tokens
+        return self.fit_to_context(cap, prompt) if is_bounded else cap
 
 
-class Program(Provider):
+class CommandProvider(Provider):
     """The program of the `command` engine."""
 
-    has_model = True
     request_suffix = "txt"
 
-    def transport(self) -> Transport:
-        from consolidation.llm.command import Command
-
-        return Command(self.options)
+    @property
+    def words(self) -> list[str]:
+        """The program and its arguments. Empty if the line is missing or cannot be split."""
+        try:
+            return shlex.split(self.options.command or "")
+        except ValueError:
+            return []
 
     def model(self, tier: Tier) -> str:
-        try:
-            return PurePath(shlex.split(self.options.command or "")[0]).name
-        except (ValueError, IndexError):
-            return "command"
+        return PurePath(self.words[0]).name if self.words else "command"
 
-    def place(self, model: str) -> str | None:
+    def location(self, model: str) -> str | None:
         return self.options.command
 
 
-_PLATFORMS = {"anthropic": Anthropic, "bedrock": Bedrock, "vertex": Vertex, "foundry": Foundry}
-
-
 def provider_for(options: Options) -> Provider:
-    kinds: dict[str, type[Provider]] = {
-        "offline": Provider,
-        "claude": _PLATFORMS[options.platform],
-        "openai": OpenAICompatible,
-        "command": Program,
-    }
-    return kinds[options.engine](options)
+    kinds = {"claude": ClaudeProvider, "openai": OpenAIProvider, "command": CommandProvider}
+    return kinds.get(options.engine, Provider)(options)

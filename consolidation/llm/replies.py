@@ -7,8 +7,8 @@ from typing import Any
 import orjson
 from pydantic import BaseModel, ValidationError
 
-from consolidation.llm.faults import INVALID, TRUNCATED
-from consolidation.llm.request import Fault, Reply
+from consolidation.llm.faults import INVALID, TRUNCATED, ModelFault
+from consolidation.llm.request import ModelReply
 
 _THINKING = re.compile(
     r"""\A\s*<think>.*?(?:</think>|\Z)
@@ -24,8 +24,8 @@ _MOST_UNCLOSED = 10
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.DOTALL)
 
 
-def read_answer(reply: Reply, model: type[BaseModel]) -> BaseModel | Fault:
-    """The last outermost JSON object that has a field of `model`, if it is valid.
+def read_answer(reply: ModelReply, model: type[BaseModel]) -> BaseModel | ModelFault:
+    """Return the last outermost JSON object that has a field of `model`, if it is valid.
 
     Nothing less will do. Where every field has a default, a fragment or an error message would
     validate as an answer with nothing to report, and its work would be skipped for good.
@@ -49,9 +49,10 @@ def read_answer(reply: Reply, model: type[BaseModel]) -> BaseModel | Fault:
 
 
 def _objects(text: str) -> Iterator[str | None]:
-    """Each outermost object in the text, with `None` for one that is never closed.
+    """Yield each outermost JSON object in the text, and None for one that is never closed.
 
-    After that, an object that stands as a field's value or a list's item is taken for its part.
+    After an unclosed object, any that stands as a field's value or a list's item is skipped,
+    since it is probably a part of that one.
     """
     position = unclosed = 0
     while unclosed < _MOST_UNCLOSED and (opening := _OPENING.search(text, position)):
@@ -70,8 +71,8 @@ def _objects(text: str) -> Iterator[str | None]:
             yield None
 
 
-def _validate(data: dict[str, Any], model: type[BaseModel]) -> BaseModel | Fault:
-    """Models vary the case of enum values even under a schema, so try those in lower case."""
+def _validate(data: dict[str, Any], model: type[BaseModel]) -> BaseModel | ModelFault:
+    """Validate the data, trying enum values in lower case too, since models vary their case."""
     for _ in range(2):
         try:
             return model.model_validate(data)
@@ -83,6 +84,7 @@ def _validate(data: dict[str, Any], model: type[BaseModel]) -> BaseModel | Fault
 
 
 def _lower(data: Any, place: tuple[int | str, ...]) -> None:
+    """Put the string at a validation error's location in lower case."""
     for step in place:
         try:
             value = data[step]

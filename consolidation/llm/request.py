@@ -1,15 +1,19 @@
-"""What the model engine asks, and what a transport gives back."""
+"""The records that pass through the client: a request, the call made of it, and the reply."""
 
-import ssl
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
-from typing import Generic, Literal, Protocol, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel
 
+from consolidation.llm.faults import ModelFault
 from consolidation.store.usage import Usage
 
+from consolidation.llm.faults import Reason as Reason  # isort: skip  # MOVED
+from consolidation.llm.faults import ModelFault as Fault  # noqa: F401  # isort: skip  # MOVED
+
 Tier = Literal["learn", "judge"]
+"""Which of the two models answers: the cheap one that reads sessions, or the strong one."""
 A = TypeVar("A", bound=BaseModel, covariant=True)
 
 
@@ -26,69 +30,22 @@ class Request(Generic[A]):
     tier: Tier = "judge"
     max_output: int = 4000
     """Tokens that the answer may take. Room for the model's reasoning is added to it."""
-    divisible: bool = False
-    """Its parts can be asked instead, so a fault of its content waits for `Asker.give_up`."""
-    bounds: tuple[tuple[str, int], ...] = ()
+    bounds: Mapping[str, int] = field(default_factory=dict)
     """The most characters or items of each `Model.field`, for a server that can enforce them."""
 
 
-class Reason(StrEnum):
-    """Why a request has no answer."""
-
-    LIMIT = "limit"
-    """It could have passed the cost limit, and was not sent."""
-    FATAL = "fatal"
-    """No request can succeed until the user acts."""
-    PASSING = "passing"
-    """The server was busy or broken. The same request may succeed later."""
-    TIMEOUT = "timeout"
-    INVALID = "invalid"
-    REFUSED = "refused"
-    TRUNCATED = "truncated"
-    REJECTED = "rejected"
-    """The server would not take this request, most often for its length."""
-    WAITING = "waiting"
-    """It is in a batch that has not ended."""
-    DRY_RUN = "dry run"
-
-    @property
-    def splittable(self) -> bool:
-        """Whether the request itself may be at fault, so that its parts could fare better."""
-        return self in (self.TIMEOUT, self.INVALID, self.REFUSED, self.TRUNCATED, self.REJECTED)
-
-
-@dataclass(eq=False)
-class Fault(Exception):
-    """A request's failure. The message never quotes a prompt, an answer or a server's words."""
-
-    reason: Reason
-    message: str
-    retry: bool = False
-    """Worth another attempt in this run."""
-    wait: float | None = None
-    """The seconds that the server asked us to wait."""
-    sent: bool = True
-    """False if the request never reached a server or a program."""
-    declined: bool = False
-    """True if the server said that it did nothing, which a server error leaves open."""
-    detail: str = ""
-    """The server's error type and request id. Faults that differ only here are reported once."""
-
-
-@dataclass(frozen=True)
-class Call:
+@dataclass(frozen=True, kw_only=True)
+class ModelCall(Request[BaseModel]):
     """A request that is ready to send: redacted, and with its model chosen."""
 
     key: str
+    """The hash under which its answer is cached."""
     model: str
-    system: str
-    prompt: str
-    answer: type[BaseModel]
     schema: str
     """The answer's JSON schema."""
     max_tokens: int
-    tier: Tier
-    bounds: tuple[tuple[str, int], ...] = ()
+    worst: Usage
+    """The most that it can cost."""
 
     @property
     def text(self) -> str:
@@ -97,7 +54,7 @@ class Call:
 
     @property
     def instructions(self) -> str:
-        """The system text, for a model that learns the answer's form only by reading it."""
+        """The system text with the schema, for a model that has no structured output."""
         return (
             f"{self.system}\n\nReply with one JSON object and nothing else. "
             f"It must fit this JSON Schema:\n{self.schema}"
@@ -105,33 +62,34 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Reply:
-    """What came back, and what it cost."""
+class ModelReply:
+    """What came back from a call, not yet validated, and what it cost."""
 
     text: str = ""
     usage: Usage = field(default_factory=Usage)
-    fault: Fault | None = None
+    fault: ModelFault | None = None
 
 
-def verification(url: object) -> ssl.SSLContext | bool:
-    """How a client verifies this server. Loading certificates is slow, and plain HTTP needs none.
+class PendingCalls:
+    """The distinct calls of one `ModelClient.ask`. Each moves from `due` to `results`, by key."""
 
-    The empty context trusts nobody, so a redirect to HTTPS fails instead of going unverified.
-    """
-    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if str(url).startswith("http://") else True
+    def __init__(self, calls: Iterable[ModelCall], progress: Callable[[int, int], None]) -> None:
+        self.due: dict[str, ModelCall] = {}
+        for call in calls:
+            self.due.setdefault(call.key, call)
+        self.results: dict[str, BaseModel | ModelFault] = {}
+        self._progress, self._total = progress, len(self.due)
+        progress(0, self._total)
+
+    def resolve(self, key: str, result: BaseModel | ModelFault) -> None:
+        del self.due[key]
+        self.results[key] = result
+        self._progress(len(self.results), self._total)
+
+    def affordable(self, limit: float) -> list[ModelCall]:
+        """Return the due calls, without those that no night could pay for and would block it."""
+        return [call for call in self.due.values() if call.worst.cost <= limit]
 
 
-class Transport(Protocol):
-    """A way to reach a model. `send` is called from several threads at once."""
-
-    def render(self, call: Call) -> str:
-        """Exactly what `send` would send."""
-
-    def open(self) -> None:
-        """Get ready to send, or raise a fatal `Fault`."""
-
-    def send(self, call: Call) -> Reply:
-        """Make one attempt. Raise a `Fault` if no reply came."""
-
-    def close(self) -> None:
-        """Free the connections or programs. `open` may follow."""
+Call = ModelCall  # MOVED
+Reply = ModelReply  # MOVED

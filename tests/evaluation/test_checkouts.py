@@ -6,13 +6,12 @@ import sys
 import pygit2
 import pytest
 
-from consolidation.api import night
-from consolidation.api.evaluate import evaluate
-from consolidation.api.report import Report
+from consolidation.api.evaluate import laid_out
 from consolidation.errors import UsageError
 from consolidation.evaluation.layout import write_checkout
 from consolidation.evaluation.loading import load_scenarios
-from consolidation.evaluation.scenario import Commit
+from consolidation.evaluation.scenario import ScenarioCommit
+from consolidation.options import Options
 
 
 def commit(files, day=1, **more):
@@ -20,7 +19,7 @@ def commit(files, day=1, **more):
 
 
 def build(folder, *commits):
-    write_checkout([Commit.model_validate(each) for each in commits], folder)
+    write_checkout([ScenarioCommit.model_validate(each) for each in commits], folder)
     return pygit2.Repository(folder)
 
 
@@ -74,8 +73,9 @@ def test_a_checkout_is_the_same_whatever_the_users_settings_and_without_git(tmp_
     first = commit({"a.txt": "One.\n"})
     script = (
         "from pathlib import Path\n"
-        "from consolidation.evaluation.layout import Commit, write_checkout\n"
-        f"write_checkout([Commit(**{first!r})], Path('project'))"
+        "from consolidation.evaluation.layout import write_checkout\n"
+        "from consolidation.evaluation.scenario import ScenarioCommit\n"
+        f"write_checkout([ScenarioCommit(**{first!r})], Path('project'))"
     )
     settings = os.environ | {"PATH": "", "TZ": "Asia/Tokyo"}
     subprocess.run([sys.executable, "-c", script], env=settings, check=True)
@@ -131,24 +131,19 @@ def test_a_new_value_may_be_in_the_final_tree_but_not_only_in_history(case, save
     assert "no new value occurs" in refusal(commit(files), commit(dict.fromkeys(files)))
 
 
-def test_only_a_scenario_with_commits_has_a_project_and_its_sessions_run_there(
-    case, saved, monkeypatch
-):
-    seen = []
-
-    def run(scope):
-        (session,) = scope.transcripts[0].iterdir()
-        cwd = json.loads(session.read_text().splitlines()[0])["cwd"]
-        seen.append([(str(p) == cwd, (p / "a.txt").read_text()) for p in scope.projects])
-        return Report("run")
-
-    monkeypatch.setattr(night, "run", run)
-    evaluate([saved(case), saved(case | {"id": "other", "commits": [commit({"a.txt": "One."})]})])
-    assert seen == [[], [(True, "One.")]]
-
-
 def test_a_scenario_without_sessions_is_scored(dream, case, saved, home):
     (home / "dream.toml").write_text("meaning = false\n")
     del case["sessions"]
     done = dream("eval", saved(case | {"commits": [commit({"db.toml": "port = 6543"})]}), "--json")
     assert (done.status, done.json["figures"]["harmed"]) == (0, {"count": 0, "of": 3})
+
+
+def test_only_a_scenario_with_commits_has_a_project_and_its_sessions_run_there(case, saved):
+    committed = case | {"id": "other", "commits": [commit({"a.txt": "One."})]}
+    seen = []
+    for scenario in load_scenarios([saved(case), saved(committed)]):
+        with laid_out(scenario, Options()) as scope:
+            (session,) = scope.transcripts[0].iterdir()
+            cwd = json.loads(session.read_text().splitlines()[0])["cwd"]
+            seen.append([(str(p) == cwd, (p / "a.txt").read_text()) for p in scope.projects])
+    assert seen == [[], [(True, "One.")]]

@@ -1,10 +1,10 @@
+import json
+
 import pytest
 
-from consolidation.api import night
-from consolidation.api.report import Report
-from consolidation.store.usage import Usage
-from consolidation.tally import Problem
 from tests.support.files import snapshot
+from tests.support.model_server import ModelServer, Say
+from tests.support.scripted_model import ScriptedModel, kind
 
 
 @pytest.fixture(autouse=True)
@@ -16,19 +16,16 @@ def config(home):
 
 
 @pytest.fixture
-def nights(monkeypatch):
-    """Nights that need a dollar each and stop short without it. Lists the options of each."""
-    given = []
+def server(config):
+    """A configured model that finds nothing, and charges a dollar for reading the sessions."""
 
-    def run(scope):
-        given.append(scope.options)
-        if scope.options.max_cost >= 1:
-            return Report("run", usage=Usage(calls=2, cost=1.0))
-        problems = [Problem("claude engine", "Stopped before the cost limit.")]
-        return Report("run", usage=Usage(calls=1, cost=0.25), problems=problems, unfinished=True)
+    def reply(asked):
+        tokens = 1_000_000 if kind(asked) == "learn" else 1
+        return Say(json.dumps(ScriptedModel()(asked)), usage={"output_tokens": tokens})
 
-    monkeypatch.setattr(night, "run", run)
-    return given
+    with ModelServer(reply) as running:
+        config(f'engine = "openai"\nbase_url = "{running.url}"\nprices = [0, 1]\n')
+        yield running
 
 
 @pytest.fixture
@@ -43,7 +40,7 @@ def test_a_night_is_scored_and_the_users_files_are_left_alone(dream, case, saved
     before = snapshot(tmp_path)
     done = dream("eval", path, "--json")
     assert (done.status, done.json["unfinished"], done.json["usage"]["calls"]) == (0, [], 0)
-    assert done.json["figures"]["fixed"]["of"] == 1
+    assert done.json["figures"]["fixed"] == {"count": 1, "of": 1}
     assert done.json["figures"]["harmed"] == {"count": 0, "of": 3}
     assert snapshot(tmp_path) == before
 
@@ -57,39 +54,33 @@ def test_verbose_names_each_miss(dream, case, saved):
 
 
 @pytest.mark.parametrize("flags", [["--engine", "oracle"], ["--max-cost", "-1"]])
-def test_a_bad_flag_is_a_wrong_call(dream, flags, nights):
+def test_a_bad_flag_is_a_wrong_call(dream, flags, server):
     done = dream("eval", *flags)
-    assert (done.status, done.out, nights) == (2, "", [])
+    assert (done.status, done.out, server.requests) == (2, "", [])
 
 
-def test_flags_override_the_configured_engine(dream, case, saved, config, nights):
-    config('engine = "openai"\nmodel = "big"\ncontext_tokens = 4096\nuser = "customer"\n')
+def test_only_the_engines_settings_apply_and_flags_override_them(
+    dream, case, saved, config, server
+):
+    config('model = "big"\ncontext_tokens = 4096\nuser = "customer"\n')
     dream("eval", saved(case), "--model", "small")
-    (used,) = nights
-    assert (used.engine, used.model, used.context_tokens) == ("openai", "small", 4096)
-    assert (used.apply, used.user) == ("all", "owner")
+    assert {asked.model for asked in server.requests} == {"small"}
+    assert max(asked.body["max_tokens"] for asked in server.requests) < 4096
+    assert not any("customer" in asked.system for asked in server.requests)
 
 
-def test_one_malformed_file_stops_the_evaluation_before_any_night(dream, three, nights):
+def test_one_malformed_file_stops_the_evaluation_before_any_night(dream, three, server):
     three[-1].write_text("{")
     done = dream("eval", *three)
-    assert (done.status, done.out, nights) == (2, "", [])
+    assert (done.status, done.out, server.requests) == (2, "", [])
     assert "three.json" in done.err
 
 
-def test_the_cost_limit_covers_all_nights_together(dream, three, nights):
-    done = dream("eval", *three, "--max-cost", 1.5, "--json")
-    assert [options.max_cost for options in nights] == [1.5, 0.5, 0.25]
-    assert (done.json["usage"]["calls"], done.json["usage"]["cost"]) == (4, 1.5)
-    assert (done.status, done.json["unfinished"]) == (1, ["two", "three"])
-
-
-def test_an_unfinished_night_is_named_and_left_out_of_the_figures(dream, three, nights):
-    done = dream("eval", *three, "--max-cost", 2.5)
-    assert done.status == 1
-    assert "scored on 2 of 3 scenarios" in done.out
-    assert "0 of 6" in done.out
-    assert "5 model calls" in done.out
-    assert "$2.2500 of the $2.5 allowed" in done.out
-    assert "three: Stopped before the cost limit." in done.err
-    assert "did not finish: three." in done.err
+def test_the_limit_covers_all_nights_and_an_unfinished_one_is_not_scored(dream, three, server):
+    done = dream("eval", *three, "--max-cost", 1.5)
+    assert (done.status, [kind(asked) for asked in server.requests].count("learn")) == (1, 2)
+    assert "scored on 1 of 3 scenarios" in done.out and "0 of 3" in done.out
+    assert f"{len(server.requests)} model calls" in done.out
+    assert "$2.0000 of the $1.5 allowed" in done.out
+    assert "three: Stopped before the cost limit" in done.err
+    assert "did not finish: two, three." in done.err

@@ -5,10 +5,10 @@ import re
 from dataclasses import replace
 from datetime import date
 
-from consolidation.engines.model.shrinking import shrunk
 from consolidation.focus import Focus
 from consolidation.store import lessons
 from consolidation.store.database import open_store
+from consolidation.text.abridging import abridge
 from tests.support.files import assistant, tool, user, write_note, write_session
 from tests.support.model_server import Say
 from tests.support.scripted_model import addition, finding, items, kind, night, of_kind
@@ -73,7 +73,7 @@ def test_a_long_session_is_read_whole_in_parts_that_fit_with_a_running_summary(s
 def test_tool_output_is_cut_to_its_ends_its_errors_and_what_is_looked_for():
     lines = [f"compiling unit {number}" for number in range(500)]
     lines[200], lines[300] = "error: no such flag --fast", "listening on port 6543"
-    short = shrunk("\n".join(lines), 200, {"port"})
+    short = abridge("\n".join(lines), 200, {"port"})
     assert len(short) < 260
     assert all(lines[number] in short for number in (0, 200, 300, 499))
 

@@ -1,98 +1,103 @@
-"""A section while it is judged: its open claims, its evidence, and what was looked up for it."""
+"""Cut the notes that are due into sections, each small enough to judge beside its evidence."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from itertools import groupby
 
-from consolidation.checkout.lookups import Lookup
-from consolidation.engines.model.cases import Case
-from consolidation.engines.model.evidence import weight
-from consolidation.engines.model.project import Project, Row
-from consolidation.engines.model.requests import size
-from consolidation.engines.model.shrinking import Line, claim_text, fitted, masked_span
-from consolidation.engines.protocol import Checked
-from consolidation.memory.notes import Claim, Note, Part
-from consolidation.night_context import NightContext
-from consolidation.verify.findings import Finding
+from consolidation.engines.model.packing import pack, size
+from consolidation.engines.protocol import NoteToCheck
+from consolidation.memory import Memory
+from consolidation.memory.notes import Claim, Note
+from consolidation.text.words import terms
+from consolidation.verify.findings import ClaimDate
 
-HEADING = 200
-"""Bytes of a section's heading."""
+MOST_CLAIMS = 36
 
 
-@dataclass(eq=False)
-class Section:
-    case: Case
-    texts: list[tuple[Claim | None, str]]
-    """Its claims, and the words between them, such as headings."""
-    evidence: list[Line]
-    others: dict[Note, str]
-    open: list[Claim]
-    """The claims that have no finding yet."""
-    lookups: dict[Lookup, set[str]] = field(default_factory=dict)
-    """In the order asked, each with the keys of the claims that it is for."""
-    searches: dict[str, list[Line]] = field(default_factory=dict)
-    findings: list[Finding] = field(default_factory=list)
+@dataclass(frozen=True, eq=False)
+class CheckSection:
+    """Claims that are judged together: a note, the notes under one heading, or a part of those."""
+
+    notes: Sequence[NoteToCheck]
+    shown: Sequence[Claim]
+    claims: Sequence[Claim]
+    """Those of `shown` that are to be judged. The rest is context."""
 
     @property
-    def checked(self) -> Checked:
-        lookups = {
-            claim.key: tuple(lookup for lookup, keys in self.lookups.items() if claim.key in keys)
-            for claim in self.case.claims
-        }
-        return Checked(tuple(self.case.claims), tuple(self.findings), lookups)
+    def note(self) -> Note:
+        """The first note, which gives the section its title."""
+        return self.notes[0].note
+
+    @property
+    def seen(self) -> int:
+        """The id of the last event that all its claims were judged against."""
+        return min(due.seen for due in self.notes)
+
+    @property
+    def ties(self) -> list[str]:
+        """The sessions that learn found to bear on it."""
+        return [session for due in self.notes for session in due.ties]
+
+    @property
+    def is_new(self) -> bool:
+        """Whether it has a claim that this model has never judged."""
+        return any(claim.key in due.new for due in self.notes for claim in self.claims)
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether our own change wrote it, from evidence that has been weighed already."""
+        return all(self.dates[claim.key].is_reviewed for claim in self.claims)
+
+    @cached_property
+    def dates(self) -> dict[str, ClaimDate]:
+        return {key: date for due in self.notes for key, date in due.dates.items()}
+
+    @cached_property
+    def date(self) -> ClaimDate:
+        """The date of its claim that the most evidence could overturn."""
+        own = (self.dates[claim.key] for claim in self.claims)
+        return min(own, key=lambda date: (date.firm, date.since))
+
+    @property
+    def since(self) -> datetime | None:
+        """The time from which evidence can overturn it. None if evidence of any age can."""
+        return self.date.since if self.date.firm else None
+
+    @cached_property
+    def terms(self) -> set[str]:
+        return terms(" ".join([self.note.title, *(claim.text for claim in self.claims)]))
+
+    @property
+    def queries(self) -> list[str]:
+        """What to search for: each claim, and the title, which a sentence may take for granted."""
+        return [*(claim.text[:500] for claim in self.claims), self.note.title]
 
 
-@dataclass(frozen=True)
-class CheckInput:
-    """All that one request shows for a section."""
-
-    section: Section
-    lines: list[Line]
-    rows: list[Row]
-    size: int
-    """Without the events and rows, which sections share."""
+def by_note(notes: Sequence[NoteToCheck], room: int) -> Iterator[CheckSection]:
+    """Yield each note by itself, which is the unit for deciding what needs judging."""
+    for due in notes:
+        yield from _cut([due], due.note.claims, {claim.key for claim in due.claims}, room)
 
 
-def texts_of(context: NightContext, case: Case, room: int) -> Iterator[tuple[Claim | None, str]]:
-    """Each claim in at most `room` bytes, and the words between the claims of a note."""
-    ends: dict[str, int] = {}
-    for claim in case.shown:
-        note = context.memory.by_id[claim.note]
-        if claim.part is Part.BODY:
-            position = ends.get(note.id, note.start if claim == note.claims[0] else claim.start)
-            if any(map(str.isalpha, note.text[position - note.start : claim.start - note.start])):
-                between = masked_span(context, note.path, position, claim.start)
-                yield None, fitted(between.strip(), 120)
-            ends[note.id] = claim.end
-        yield claim, fitted(claim_text(context, claim), room)
+def by_heading(
+    memory: Memory, notes: Sequence[NoteToCheck], keys: Collection[str], room: int
+) -> Iterator[CheckSection]:
+    """Yield the claims with these keys, each among all the notes under its heading."""
+    by_id = {due.note.id: due for due in notes}
+    for _, group in groupby(memory.notes, lambda note: (note.path, note.headings)):
+        members = list(group)
+        if due := [by_id[note.id] for note in members if note.id in by_id]:
+            yield from _cut(due, [claim for note in members for claim in note.claims], keys, room)
 
 
-def brief_of(section: Section, project: Project, room: int) -> CheckInput:
-    """In at most `room` bytes. The latest look-ups come first, as the answer waits for them."""
-    texts = (*(text for _, text in section.texts), *section.others.values())
-    own = HEADING + sum(map(size, texts))
-    left = room - own
-    found = [line for lines in reversed(section.searches.values()) for line in lines]
-    lines = _fitting([*found, *section.evidence], left // 3 if project.checkout else left)
-    left -= weight(lines)
-    table = project.references(section.open, section.case.since)
-    keys = {claim.key for claim in section.open}
-    lookups = [lookup for lookup, asked in section.lookups.items() if asked & keys]
-    if section.case.is_new and not lookups:
-        table += project.commits(section.case.terms, section.case.since)
-    share = left // 3 if lookups else left
-    rows = [row for row in table if (share := share - row.size) >= 0]
-    left -= sum(row.size for row in rows)
-    results = []
-    for done, lookup in enumerate(reversed(lookups)):
-        row = project.result(lookup, 2 * left // (len(lookups) - done + 1) - size(str(lookup)) - 60)
-        if row.size <= left:
-            results.append(row)
-            left -= row.size
-    return CheckInput(section, lines, rows + results[::-1], own)
-
-
-def _fitting(lines: Sequence[Line], room: int) -> list[Line]:
-    kept = list(dict.fromkeys(lines))
-    while kept and weight(kept) > room:
-        kept.pop()
-    return kept
+def _cut(
+    notes: Sequence[NoteToCheck], claims: Sequence[Claim], keys: Collection[str], room: int
+) -> Iterator[CheckSection]:
+    """Yield sections of at most `room` bytes, leaving out those with no claim to judge."""
+    by_id = {due.note.id: due for due in notes}
+    for shown in pack(claims, lambda claim: size(claim.text), room, MOST_CLAIMS):
+        if judged := [claim for claim in shown if claim.key in keys and claim.note in by_id]:
+            owners = dict.fromkeys(claim.note for claim in judged)
+            yield CheckSection([by_id[note] for note in owners], shown, judged)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from consolidation.engines.model.shrinking import Line, allowance, is_file_work, shrunk
+from consolidation.engines.model.events import EventLine, allowance, is_file_work
+from consolidation.text.abridging import abridge
 from consolidation.transcripts.events import Event, EventKind, Source
 
 SHORT_SESSION = 4000
@@ -22,10 +23,10 @@ _LASTING = re.compile(
 _CHANGE_OF_FOLDER = re.compile(r"^cd \S+ *(?:&&|;) *")
 
 
-def worth_reading(events: Sequence[Event]) -> list[Line]:
-    """The user's turns, and as much of the rest as is telling, in their order."""
+def worth_reading(events: Sequence[Event]) -> list[EventLine]:
+    """Return the user's turns, and as much of the rest as matters and fits, in their order."""
     lines = [
-        Line(event, shrunk(event.text, allowance(event, previous)))
+        EventLine(event, abridge(event.text, allowance(event, previous)))
         for previous, event in pairwise([None, *events])
         if event
     ]
@@ -35,7 +36,7 @@ def worth_reading(events: Sequence[Event]) -> list[Line]:
     left = BASE + EACH_TURN * len(kept)
     said = {line.text for line in kept.values()}
     for group in (*_fixes(events), *_outcomes(events), *_replies(events)):
-        short = [Line(event, shrunk(event.text, OUTCOME)) for event in group]
+        short = [EventLine(event, abridge(event.text, OUTCOME)) for event in group]
         if short[0].text not in said and (cost := sum(line.size for line in short)) <= left:
             kept |= {line.event.id: line for line in short}
             said.add(short[0].text)
@@ -44,7 +45,7 @@ def worth_reading(events: Sequence[Event]) -> list[Line]:
 
 
 def _commands(events: Sequence[Event]) -> list[tuple[Event, Event]]:
-    """Each command with its result. Reading and editing files shows in the project itself."""
+    """Pair each command with its result. Work on files is left out, as the checkout shows it."""
     calls: list[Event] = []
     found = []
     for event in (event for event in events if not is_file_work(event)):
@@ -56,7 +57,7 @@ def _commands(events: Sequence[Event]) -> list[tuple[Event, Event]]:
 
 
 def _fixes(events: Sequence[Event]) -> Iterator[tuple[Event, ...]]:
-    """A command that failed, and a variant that worked. One that later passes as it is is noise."""
+    """Yield each command that only ever failed, with the variant that then worked."""
     commands = _commands(events)
     passed = {call.text for call, result in commands if not result.error}
     for number, (call, result) in enumerate(commands):
@@ -74,14 +75,14 @@ def _are_variants(first: str, second: str) -> bool:
 
 
 def _outcomes(events: Sequence[Event]) -> Iterator[tuple[Event, ...]]:
-    """Commands that changed something for good, the latest first."""
+    """Yield the commands that changed something for good, the latest first."""
     for call, result in reversed(_commands(events)):
         if not result.error and _LASTING.search(call.text[:500]):
             yield call, result
 
 
 def _replies(events: Sequence[Event]) -> Iterator[tuple[Event, ...]]:
-    """The agent's last report, and then each remark that the user answered, the latest first."""
+    """Yield the agent's last report and each remark that the user answered, the latest first."""
     talk = [event for event in events if event.kind is EventKind.MESSAGE]
     for event, following in reversed(list(pairwise([*talk, None]))):
         is_answered = following is None or following.source is Source.USER

@@ -6,11 +6,16 @@ import threading
 import pytest
 
 from consolidation.llm.budget import CostBudget
-from consolidation.llm.prices import most_tokens, price_of
-from consolidation.llm.request import Reason
+from consolidation.llm.faults import Reason
+from consolidation.llm.prices import most_tokens
+from consolidation.llm.providers import provider_for
 from consolidation.options import Options
 from consolidation.scope import Scope
 from tests.support.model_server import Say
+
+
+def price_of(model, **options):
+    return provider_for(Options(**options)).price(model)
 
 
 @pytest.fixture
@@ -26,7 +31,7 @@ def test_a_cap_stops_the_run_and_the_next_goes_on(night, server, dear):
     first = night(max_cost=0.25, concurrency=8)
     assert first.ask(*"abcde") == dict.fromkeys("abc", "yes") | dict.fromkeys("de")
     (message,) = first.messages
-    assert "$0.25" in message and first.tally.unfinished and first.reason("d") is Reason.LIMIT
+    assert "$0.25" in message and first.tally.unfinished and first.reasons.get("d") is Reason.LIMIT
     assert 0.2 < first.usage.cost <= 0.25
 
     assert night(first.run, max_cost=0.25).ask("d") == {"d": None}
@@ -43,8 +48,8 @@ def test_a_request_that_no_night_can_afford_blocks_no_other(night):
     assert night(max_cost=0.1).ask(huge, "b") == {huge: None, "b": "b"}
 
 
-def test_scopes_with_one_purse_share_the_limit(night, dear, tmp_path):
-    runs = [night(scope=Scope(tmp_path / name), max_cost=0.25, purse="tonight") for name in "xy"]
+def test_scopes_of_one_run_share_the_limit(night, dear, tmp_path):
+    runs = [night("tonight", Scope(tmp_path / name), max_cost=0.25) for name in "xy"]
     assert [sum(map(bool, run.ask("a", "b").values())) for run in runs] == [2, 1]
 
 
@@ -52,10 +57,10 @@ def test_processes_never_reserve_the_same_dollar(tmp_path):
     script = f"""
 import os, pathlib
 from consolidation.llm.budget import CostBudget
-purse = CostBudget(pathlib.Path({str(tmp_path)!r}), "tonight")
+budget = CostBudget(pathlib.Path({str(tmp_path)!r}), "tonight", 100)
 print(flush=True), input()
 holds = [os.urandom(8).hex() for _ in range(70)]
-print(sum(purse.reserve(hold, [1], 100, seconds=9, wait=False) for hold in holds))
+print(sum(budget.reserve(hold, [1], seconds=9, wait=False) for hold in holds))
 """
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     workers = [subprocess.Popen([sys.executable, "-c", script], **pipes) for _ in range(2)]
@@ -67,18 +72,21 @@ print(sum(purse.reserve(hold, [1], 100, seconds=9, wait=False) for hold in holds
 
 
 def test_a_scope_waits_for_money_that_another_may_give_back(tmp_path):
-    one, other = CostBudget(tmp_path, "tonight", "one"), CostBudget(tmp_path, "tonight", "other")
-    assert one.reserve("a", [0.9], 1, seconds=20, wait=True)
+    one, other = (
+        CostBudget(tmp_path, "tonight", 1, "one"),
+        CostBudget(tmp_path, "tonight", 1, "other"),
+    )
+    assert one.reserve("a", [0.9], seconds=20, wait=True)
     threading.Timer(0.05, one.settle, ("a", 0.1)).start()
-    assert other.reserve("b", [0.5], 1, seconds=20, wait=True)
+    assert other.reserve("b", [0.5], seconds=20, wait=True)
 
 
 def test_a_dead_reservation_binds_only_its_own_night_and_is_cleaned_up(tmp_path):
-    assert CostBudget(tmp_path, "monday", "killed").reserve("a", [1], 1, seconds=0, wait=True)
-    assert not CostBudget(tmp_path, "monday", "other").reserve("b", [1], 1, seconds=0, wait=True)
+    assert CostBudget(tmp_path, "monday", 1, "killed").reserve("a", [1], seconds=0, wait=True)
+    assert not CostBudget(tmp_path, "monday", 1, "other").reserve("b", [1], seconds=0, wait=True)
     (old,) = tmp_path.glob("purses/*.json")
     os.utime(old, (0, 0))
-    assert CostBudget(tmp_path, "tuesday").reserve("c", [1], 1, seconds=0, wait=True)
+    assert CostBudget(tmp_path, "tuesday", 1).reserve("c", [1], seconds=0, wait=True)
     assert not old.exists()
 
 
@@ -92,11 +100,15 @@ def test_cached_tokens_have_their_own_prices(night, server):
     assert run.usage.cost == pytest.approx(0.002 + 0.005 + 0.0005 + 0.001)
 
 
-def test_a_full_request_stays_below_the_step_in_haikus_price(night):
-    haiku = price_of(Options(engine="claude"), "claude-haiku-5-5")
+def test_a_full_request_stays_below_the_step_in_haikus_price():
+    haiku = price_of("claude-haiku-5-5", engine="claude")
     assert haiku.usage(200_000, 0).cost == pytest.approx(0.1)
-    client = night(context_tokens=1_000_000).client
-    assert most_tokens("x" * client.limit("learn")) < haiku.step < client.limit("judge") / 4
+    provider = provider_for(Options(engine="claude", context_tokens=1_000_000))
+    assert (
+        most_tokens("x" * provider.prompt_limit("learn"))
+        < haiku.step
+        < provider.prompt_limit("judge") / 4
+    )
 
 
 @pytest.mark.parametrize(
@@ -110,7 +122,7 @@ def test_a_full_request_stays_below_the_step_in_haikus_price(night):
     ],
 )
 def test_a_model_is_charged_at_its_sellers_price(settings, model, dollars):
-    price = price_of(Options(**settings), model)
+    price = price_of(model, **settings)
     assert (price.usage(1000, 0).cost, price.usage(0, 1000).cost) == pytest.approx(
         [each / 1000 for each in dollars]
     )
@@ -118,8 +130,8 @@ def test_a_model_is_charged_at_its_sellers_price(settings, model, dollars):
 
 
 def test_an_unknown_price_still_counts_unless_the_server_is_ones_own(night):
-    assert price_of(Options(engine="openai", base_url="http://box:11434"), "m").output == 0
-    assert price_of(Options(engine="openai", base_url="https://example.com"), "m").output > 0
-    assert price_of(Options(engine="command", prices=(0, 0)), "m").output == 0
+    assert price_of("m", engine="openai", base_url="http://box:11434").output == 0
+    assert price_of("m", engine="openai", base_url="https://example.com").output > 0
+    assert price_of("m", engine="command", prices=(0, 0)).output == 0
     run = night(model="claude-next", max_cost=0.01)
     assert run.ask("a") == {"a": None} and "`prices`" in run.tally.notices[0]

@@ -1,7 +1,7 @@
 import pytest
 
+from consolidation.llm.faults import Reason
 from consolidation.llm.openai import endpoint
-from consolidation.llm.request import Reason
 from tests.support.model_server import Fail, Say
 
 
@@ -45,7 +45,7 @@ def test_a_refused_feature_is_left_out_from_then_on(night, server):
 @pytest.mark.parametrize("context", [2048, None, 16_384])
 def test_a_full_request_and_its_answer_fit_a_small_context(night, server, context):
     run = night(engine="openai", context_tokens=context)
-    run.ask("x" * run.client.limit("judge"))
+    run.ask("x" * run.client.provider.prompt_limit("judge"))
     (asked,) = server.requests
     assert len(asked.system + asked.prompt) / 3 + asked.body["max_tokens"] <= (context or 8192)
 
@@ -98,7 +98,7 @@ def test_an_answer_to_a_cut_prompt_is_not_used(night, server, tokens, cut):
     server.reply = lambda asked: Say('{"said": "yes"}', usage={"input_tokens": tokens})
     run, prompt = night(engine="openai"), "The port is 9000. " * 1000
     assert run.ask(prompt) == {prompt: None if cut else "yes"}
-    assert run.reason(prompt) is (Reason.REJECTED if cut else None)
+    assert run.reasons.get(prompt) is (Reason.REJECTED if cut else None)
     assert cut == any("OLLAMA_CONTEXT_LENGTH" in message for message in run.messages)
 
 

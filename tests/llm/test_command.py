@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from consolidation.llm.request import Reason
+from consolidation.llm.faults import Reason
 from consolidation.transcripts.events import OWN_REQUEST
 
 
@@ -53,7 +53,7 @@ os.fork()
 time.sleep(60)
 """
     run = night(**python(script, str(lock)), timeout=1)
-    assert run.ask("a") == {"a": None} and run.reason("a") is Reason.TIMEOUT
+    assert run.ask("a") == {"a": None} and run.reasons.get("a") is Reason.TIMEOUT
     assert lock.exists()
     with FileLock(lock, timeout=5) as freed:
         assert freed.is_locked
@@ -70,7 +70,7 @@ def test_a_command_that_cannot_run_gives_one_message(night, command):
     run = night(engine="command", command=command)
     assert run.ask("a", "b") == {"a": None, "b": None}
     (message,) = run.messages
-    assert "`command`" in message and run.reason("b") is Reason.FATAL
+    assert "`command`" in message and run.reasons.get("b") is Reason.FATAL
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs process groups")

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
+from consolidation.llm.faults import ModelFault
 from consolidation.llm.replies import read_answer
-from consolidation.llm.request import Fault, Reply
+from consolidation.llm.request import ModelReply
 
 
 class Item(BaseModel):
@@ -39,7 +40,7 @@ SCHEMA = json.dumps(Report.model_json_schema())
     ],
 )
 def test_the_answer_is_found_among_chatter(text):
-    assert read_answer(Reply(text), Report) == REPORT
+    assert read_answer(ModelReply(text), Report) == REPORT
 
 
 @pytest.mark.parametrize(
@@ -60,14 +61,16 @@ def test_the_answer_is_found_among_chatter(text):
     ids=lambda text: text[:30],
 )
 def test_nothing_else_passes_for_an_answer_with_nothing_to_report(text):
-    assert isinstance(read_answer(Reply(text), Report), Fault)
+    assert isinstance(read_answer(ModelReply(text), Report), ModelFault)
 
 
 def test_no_part_of_an_answer_passes_for_the_whole():
-    assert all(isinstance(read_answer(Reply(TEXT[:n]), Report), Fault) for n in range(len(TEXT)))
+    assert all(
+        isinstance(read_answer(ModelReply(TEXT[:n]), Report), ModelFault) for n in range(len(TEXT))
+    )
 
 
 @given(st.text(alphabet='{}"\\`\n é:'))
 def test_any_text_survives_inside_an_answer(summary):
     report = Report(summary=summary)
-    assert read_answer(Reply(f"So: {report.model_dump_json()}."), Report) == report
+    assert read_answer(ModelReply(f"So: {report.model_dump_json()}."), Report) == report

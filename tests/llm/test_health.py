@@ -1,7 +1,7 @@
 import pytest
 
+from consolidation.llm.faults import ModelFault
 from consolidation.llm.health import check_engine
-from consolidation.llm.request import Fault
 from consolidation.options import Options
 from tests.support.model_server import Fail, Say
 
@@ -9,7 +9,7 @@ from tests.support.model_server import Fail, Say
 @pytest.mark.parametrize("reply", ["", "Hello!", {"greeting": "hello"}])
 def test_only_a_valid_answer_passes_the_check(server, reply):
     server.reply = lambda asked: reply
-    with pytest.raises(Fault, match="invalid"):
+    with pytest.raises(ModelFault, match="invalid"):
         check_engine(Options(engine="openai", base_url=server.url), ask=True)
 
 
@@ -21,5 +21,5 @@ def test_a_model_that_reasons_first_passes_the_check(server):
 
 def test_the_model_that_reads_sessions_is_checked_too(server):
     server.reply = lambda asked: Fail(404) if asked.model == "typo" else {"word": "hello"}
-    with pytest.raises(Fault, match=r"model typo .* Request id: req_1"):
+    with pytest.raises(ModelFault, match=r"model typo .* Request id: req_1"):
         check_engine(Options(engine="openai", base_url=server.url, learn_model="typo"), ask=True)

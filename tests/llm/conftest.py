@@ -1,8 +1,9 @@
 import pytest
 from pydantic import BaseModel
 
-from consolidation.llm import faults
+from consolidation.focus import Focus
 from consolidation.llm.client import ModelClient
+from consolidation.llm.faults import ModelFault
 from consolidation.llm.request import Request
 from consolidation.store.database import open_store
 from consolidation.store.usage import run_usage
@@ -14,23 +15,24 @@ class Echo(BaseModel):
     said: str
 
 
-class Night:
-    """One run's asker, with what it reported and used."""
+class Run:
+    """One run's client, with what it reported and used."""
 
-    def __init__(self, scope, run, **settings):
+    def __init__(self, scope, run, focus):
         self.scope, self.run, self.tally = scope, run, Tally()
-        self.asker = ModelClient(scope, run, self.tally, **settings)
-
-    @staticmethod
-    def request(prompt, tier="judge"):
-        return Request("a test request", "Repeat the prompt.", prompt, Echo, tier, 1000)
+        self.client = ModelClient(scope, run, self.tally, focus)
+        self.reasons = {}
+        """Why each prompt got no answer."""
 
     def ask(self, *prompts, tier="judge"):
-        answers = self.asker.ask(self.request(prompt, tier) for prompt in prompts)
-        return {request.prompt: answer and answer.said for request, answer in answers}
-
-    def reason(self, prompt):
-        return self.asker.reason(self.request(prompt))
+        """Return what the model said to each prompt, or None."""
+        requests = [Request("a test", "Repeat the prompt.", p, Echo, tier, 1000) for p in prompts]
+        answers = dict(zip(prompts, self.client.ask(requests, "Testing"), strict=True))
+        for prompt, answer in answers.items():
+            if isinstance(answer, ModelFault):
+                self.client.report("a test", answer)
+                self.reasons[prompt] = answer.reason
+        return {prompt: getattr(answer, "said", None) for prompt, answer in answers.items()}
 
     @property
     def messages(self):
@@ -55,14 +57,11 @@ def night(scope, server, monkeypatch, home):
     # Loopback needs no certificates, and each client would take 30 ms to load them.
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     monkeypatch.setenv("SSL_CERT_DIR", str(home))
-    monkeypatch.setattr(faults, "WAITS", (0, 0))
     runs = iter(range(100))
 
     def start(run=None, scope=scope, **options):
-        settings = {
-            k: options.pop(k) for k in ("dry_run", "dump", "fresh", "purse") if k in options
-        }
+        focus = Focus(**{k: options.pop(k) for k in ("dry_run", "dump", "again") if k in options})
         options = {"engine": "claude", "base_url": server.url} | options
-        return Night(scope.with_options(**options), run or f"run-{next(runs)}", **settings)
+        return Run(scope.with_options(**options), run or f"run-{next(runs)}", focus)
 
     return start

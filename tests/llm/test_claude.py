@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from consolidation.llm.request import Reason
+from consolidation.llm.faults import Reason
 from tests.support.model_server import Fail
 
 CLOUD_SETTINGS = {
@@ -90,5 +90,5 @@ def test_a_platform_without_structured_output_reads_the_schema(night, server, cl
 def test_what_a_cloud_lacks_is_named(night, server, cloud, monkeypatch, platform, unset, words):
     monkeypatch.delenv(unset)
     run = night(platform=platform)
-    assert run.ask("a") == {"a": None} and run.reason("a") is Reason.FATAL
+    assert run.ask("a") == {"a": None} and run.reasons.get("a") is Reason.FATAL
     assert words in run.messages[0] and not server.requests

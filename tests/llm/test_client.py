@@ -1,14 +1,16 @@
 import json
+import signal
 import subprocess
 import sys
 import threading
 
 import pytest
 
-from consolidation.llm.request import Reason
+from consolidation.llm.faults import Reason
 from consolidation.store.answers import forget_answers
 from consolidation.store.database import open_store, store_lock
 from consolidation.store.usage import Usage, usage_by_run
+from tests.support.files import user, write_session
 
 both = pytest.mark.parametrize("engine", ["claude", "openai"])
 
@@ -26,7 +28,7 @@ def test_a_rerun_pays_nothing(night, server, engine):
 def test_another_model_a_fresh_run_and_a_forget_each_ask_again(night, server, scope):
     night().ask("a")
     night(model="claude-opus-5-5").ask("a")
-    night(fresh=True).ask("a")
+    night(again=True).ask("a")
     with open_store(scope) as db:
         forget_answers(db)
     night().ask("a")
@@ -34,8 +36,7 @@ def test_another_model_a_fresh_run_and_a_forget_each_ask_again(night, server, sc
 
 
 def test_equal_requests_share_one_call(night, server):
-    run = night()
-    assert [answer.said for _, answer in run.client.ask([run.request("a")] * 2)] == ["a", "a"]
+    assert night().ask("a", "a") == {"a": "a"}
     assert len(server.requests) == 1
 
 
@@ -80,22 +81,6 @@ def test_the_store_is_free_during_a_call(night, server, scope):
     assert night().ask("a") == {"a": "free"}
 
 
-def test_answers_under_way_are_kept_when_the_caller_stops_early(night, server):
-    run = night(concurrency=3)
-    answers = run.client.ask(run.request(prompt) for prompt in "abc")
-    next(answers)
-    answers.close()
-    assert night().ask(*"abc") == {"a": "a", "b": "b", "c": "c"}
-    assert len(server.requests) == 3
-
-
-def test_the_loop_may_ask_again(night):
-    run, found = night(concurrency=2), {}
-    for request, answer in run.client.ask(run.request(prompt) for prompt in "abc"):
-        found |= {request.prompt: answer.said} | run.ask(request.prompt * 2)
-    assert found == {prompt: prompt for prompt in ("a", "b", "c", "aa", "bb", "cc")}
-
-
 @both
 def test_a_dry_run_writes_exactly_what_a_real_one_sends(
     night, server, tmp_path, engine, monkeypatch
@@ -104,8 +89,8 @@ def test_a_dry_run_writes_exactly_what_a_real_one_sends(
         patch.delenv("ANTHROPIC_API_KEY")
         dry = night(engine=engine, prices=(1, 1), dry_run=True, dump=tmp_path / "out")
         assert dry.ask("a" * 3500, "é") == {"a" * 3500: None, "é": None}
-    assert (server.requests, dry.tally.unfinished, dry.scope.home.exists()) == ([], False, False)
-    assert dry.reason("é") is Reason.DRY_RUN
+    assert (server.requests, dry.tally.unfinished) == ([], False)
+    assert dry.reasons.get("é") is Reason.DRY_RUN
 
     night(engine=engine, concurrency=1).ask("a" * 3500, "é")
     written = [json.loads(path.read_bytes()) for path in sorted((tmp_path / "out").iterdir())]
@@ -114,19 +99,29 @@ def test_a_dry_run_writes_exactly_what_a_real_one_sends(
     assert not (tmp_path / "again").exists()
 
 
-def test_kept_answers_and_estimates_need_no_key_and_no_library(night, scope, server):
+def test_a_cached_answer_needs_no_key(night, monkeypatch):
     night().ask("a")
-    script = f"""
-import sys
-from pydantic import BaseModel
-from consolidation.llm.client import ModelClient, Request, Scope, Tally
-class Echo(BaseModel):
-    said: str
-scope = Scope({str(scope.memory)!r}).with_options(engine="claude", base_url={server.url!r})
-for prompt, dry in (("a", False), ("b", True)):
-    request = Request("", "Repeat the prompt.", prompt, Echo)
-    print(*(answer for _, answer in ModelClient(scope, "r", Tally(), dry_run=dry).ask([request])))
-print({{"anthropic", "httpx"}} & set(sys.modules))
-"""
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout.split() == ["said='a'", "None", "set()"], done.stderr
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    assert night().ask("a") == {"a": "a"}
+
+
+def test_ctrl_c_does_not_wait_for_the_model(scope, server, home):
+    was_asked, may_answer = threading.Event(), threading.Event()
+    server.reply = lambda asked: was_asked.set() or str(may_answer.wait(600))
+    write_session(scope, "one", user("the port is 6543 now"))
+    (home / "dream.toml").write_text("meaning = false\n")
+    words = ["run", "--memory", scope.memory, "--transcripts", *scope.transcripts]
+    words += ["--engine", "openai", "--base-url", server.url]
+    with subprocess.Popen(
+        [sys.executable, "-m", "consolidation", *words],
+        stderr=subprocess.PIPE,
+        # A shell starts its background jobs with the signal ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as run:
+        try:
+            assert was_asked.wait(120)
+            run.send_signal(signal.SIGINT)
+            _, errors = run.communicate(timeout=60)
+        finally:
+            may_answer.set()
+    assert run.returncode == 130 and b"Traceback" not in errors

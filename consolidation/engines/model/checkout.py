@@ -1,4 +1,4 @@
-"""What a request shows of the checkout, and the way back from an answer's quotes of it."""
+"""Show the checkout to a model under short ids, and map its quotes back to the checkout."""
 
 import posixpath
 from collections import Counter, defaultdict
@@ -15,40 +15,51 @@ from consolidation.checkout.queries import Inspector, Query, commit_query, locat
 from consolidation.checkout.references import Kind, Reference, references_in
 from consolidation.checkout.repository import Commit
 from consolidation.checkout.resolution import State
-from consolidation.engines.model.requests import size
+from consolidation.engines.model.packing import size, with_ids
 from consolidation.memory.notes import Claim
-from consolidation.prompts.check import ShownLine, ShownResult
-from consolidation.prompts.questions import CUT, Citation
+from consolidation.prompts.ahead import Wanted
+from consolidation.prompts.check import Need, ShownLine, ShownResult
+from consolidation.prompts.questions import Citation
+from consolidation.text.abridging import CUT
 from consolidation.text.words import terms
 from consolidation.verify.findings import CheckoutQuote
 
 OUTLINE, RESULT, READING = 1500, 1800, 3600
 """The most bytes of the project's outline, of a look-up's result, and of lines that were read."""
 COMMITS = 4
-"""Subjects that are shown for each section."""
+"""Commit subjects that are shown for each section."""
 
 
 @dataclass(frozen=True)
-class Row:
-    """A query with as much of its result as is shown."""
+class CheckoutRow:
+    """A reference, a look-up or a commit, with as much of its result as is shown."""
 
     query: Query
     asked: str
+    """The query in words. Empty for a commit."""
     summary: str
     excerpts: tuple[Excerpt, ...]
     cut: int = 0
+    """How many excerpts were left out."""
 
     @cached_property
     def size(self) -> int:
         return size(self.asked + self.summary) + sum(_sizes(self.excerpts))
 
 
-class Project:
+def to_lookup(asked: Need | Wanted) -> Lookup:
+    """Turn a look-up that an answer asks for into one that can be run."""
+    return Lookup(Tool(asked.tool), asked.path[:300], asked.pattern, asked.start, asked.end)
+
+
+class CheckoutView:
+    """Queries the checkout, and cuts the results down to rows for a prompt."""
+
     def __init__(self, inspector: Inspector) -> None:
         self.inspector, self.checkout = inspector, inspector.checkout
 
-    def references(self, claims: Iterable[Claim], since: datetime | None) -> list[Row]:
-        """The table of what these claims name, with what is gone or has changed first."""
+    def references(self, claims: Iterable[Claim], since: datetime | None) -> list[CheckoutRow]:
+        """Return a row for all that the claims name, with what is gone or has changed first."""
         named = (r for claim in claims if self.checkout for r in references_in(claim.text))
         rows = []
         for reference, whole in self.inspector.resolver.resolve(named).items():
@@ -64,11 +75,13 @@ class Project:
                 summary += ", with no commit" + "; nearest" * bool(found.lines)
             lines = (line for line in found.lines if line.text != reference.text.rstrip("/"))
             excerpts = (*lines, *filter(None, [found.record]))
-            rows.append((found.state is State.EXISTS, Row(reference, asked, summary, excerpts)))
+            rows.append(
+                (found.state is State.EXISTS, CheckoutRow(reference, asked, summary, excerpts))
+            )
         return [row for _, row in sorted(rows, key=lambda entry: entry[0])]
 
-    def result(self, lookup: Lookup, room: int) -> Row:
-        """The look-up's result, in at most `room` bytes."""
+    def look_up(self, lookup: Lookup, room: int) -> CheckoutRow:
+        """Run a look-up, and keep at most `room` bytes of its result."""
         result = self.inspector.run(lookup)
         left = min(room, READING if lookup.tool is Tool.READ else RESULT)
         kept = [
@@ -81,17 +94,17 @@ class Project:
             kept.sort(key=lambda excerpt: (files.index(excerpt.file), excerpt.line))
         partly = "" if result.whole or kept else ", in the part that can be read"
         cut = len(result.excerpts) - len(kept)
-        return Row(lookup, str(lookup), result.summary + partly, tuple(kept), cut)
+        return CheckoutRow(lookup, str(lookup), result.summary + partly, tuple(kept), cut)
 
-    def commits(self, wanted: set[str], since: datetime | None) -> list[Row]:
-        """The commits since then whose subjects share the rarest words with a section."""
+    def commits(self, wanted: set[str], since: datetime | None) -> list[CheckoutRow]:
+        """Return the commits since then whose subjects share the rarest words with a section."""
         scores: dict[Commit, float] = defaultdict(float)
-        for term in sorted(wanted & self._subjects.keys()):
-            holding = self._subjects[term]
+        for term in sorted(wanted & self._commits_by_term.keys()):
+            holding = self._commits_by_term[term]
             for commit in (c for c in holding if not since or c.time > since):
                 scores[commit] += log(1 + len(self.checkout.commits) / len(holding))
         best = sorted(scores, key=lambda commit: (-scores[commit], commit.id))[:COMMITS]
-        return [Row(commit_query(c.id), "", "", (self.checkout.record(c),)) for c in best]
+        return [CheckoutRow(commit_query(c.id), "", "", (self.checkout.record(c),)) for c in best]
 
     @cached_property
     def outline(self) -> str:
@@ -108,7 +121,7 @@ class Project:
         return shown + " - a part of a larger repository, whose rest is not shown" * is_part
 
     @cached_property
-    def _subjects(self) -> dict[str, list[Commit]]:
+    def _commits_by_term(self) -> dict[str, list[Commit]]:
         holding = defaultdict(list)
         for commit in self.checkout.commits:
             for term in terms(commit.subject):
@@ -116,36 +129,32 @@ class Project:
         return dict(holding)
 
 
-class ProjectEvidence:
-    """The rows of one request under small ids."""
+class CheckoutContext:
+    """The rows of one request: references as `r1`, look-ups as `l1`, and all commits as `l0`."""
 
-    def __init__(self, rows: Iterable[Row]) -> None:
+    def __init__(self, rows: Iterable[CheckoutRow]) -> None:
         unique = list({row.query: row for row in rows}.values())
         commits = [row for row in unique if not row.asked]
         self._commits = sorted(commits, key=lambda row: row.excerpts[0].text.partition(" ")[2])
-        references = (row for row in unique if row.asked and isinstance(row.query, Reference))
-        lookups = (row for row in unique if isinstance(row.query, Lookup))
-        self._rows = {f"r{number}": row for number, row in enumerate(references, 1)}
-        self._rows |= {f"l{number}": row for number, row in enumerate(lookups, 1)}
-
-    @property
-    def commits(self) -> list[str]:
-        return [row.excerpts[0].text for row in self._commits]
-
-    def shown(self, letter: str) -> list[ShownResult]:
-        """The references (`r`) or the look-ups (`l`)."""
-        return [
-            ShownResult(name, row.asked, row.summary, list(map(_shown, row.excerpts)), row.cut)
-            for name, row in self._rows.items()
-            if name[0] == letter
-        ]
+        references = with_ids(
+            "r", (r for r in unique if r.asked and isinstance(r.query, Reference))
+        )
+        lookups = with_ids("l", (row for row in unique if isinstance(row.query, Lookup)))
+        self._rows = references | lookups
+        self.commits = [row.excerpts[0].text for row in self._commits]
+        self.references = [_shown(name, row) for name, row in references.items()]
+        self.lookups = [_shown(name, row) for name, row in lookups.items()]
 
     def is_cited(self, citation: Citation) -> bool:
         name = citation.event.strip().lower()
         return name in self._rows or (name == "l0" and bool(self._commits))
 
-    def quotes(self, citation: Citation) -> Iterator[CheckoutQuote]:
-        """Nothing is verified here. A true quote under the wrong id is given the right one."""
+    def quotes(self, citations: Iterable[Citation]) -> tuple[CheckoutQuote, ...]:
+        """Turn the citations of these rows into quotes, and pass over any other."""
+        return tuple(q for cited in filter(self.is_cited, citations) for q in self._quotes(cited))
+
+    def _quotes(self, citation: Citation) -> Iterator[CheckoutQuote]:
+        """Yield a quote for each line. A true line under the wrong id is given the right one."""
         named = self._rows.get(citation.event.strip().lower())
         rows = [*filter(None, [named]), *self._commits, *self._rows.values()]
         text = citation.text.replace(CUT, "\n").strip()
@@ -161,7 +170,7 @@ class ProjectEvidence:
 
 
 def _sizes(excerpts: Sequence[Excerpt]) -> Iterator[int]:
-    """A file's path is shown once for all its lines."""
+    """Yield the bytes of each excerpt. A file's path is shown once for all its lines."""
     files = set()
     for excerpt in excerpts:
         is_first = excerpt.line and excerpt.file not in files
@@ -169,8 +178,9 @@ def _sizes(excerpts: Sequence[Excerpt]) -> Iterator[int]:
         yield size(excerpt.text) - 10 + (size(excerpt.file) if is_first else 0)
 
 
-def _shown(excerpt: Excerpt) -> ShownLine:
-    return ShownLine(excerpt.file, excerpt.line, excerpt.text)
+def _shown(name: str, row: CheckoutRow) -> ShownResult:
+    lines = [ShownLine(excerpt.file, excerpt.line, excerpt.text) for excerpt in row.excerpts]
+    return ShownResult(name, row.asked, row.summary, lines, row.cut)
 
 
 def _folders(path: str) -> Iterator[str]:

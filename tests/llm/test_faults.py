@@ -1,15 +1,16 @@
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from consolidation.llm.in_flight import MOST_FAILURES
-from consolidation.llm.request import Reason
+from consolidation.llm.faults import Reason
+from consolidation.llm.retries import MOST_FAILURES
+from consolidation.scope import Scope
 from tests.support.model_server import Fail, Say
 
 ENGINES = ["claude", "openai"]
 READ_BY_EACH_TRANSPORT = [
-    (Fail(0), Reason.PASSING, "dropped", 3),
     (Say("PRIVATE", "refusal"), Reason.REFUSED, "refused", 1),
     (Say('{"said": "PRIVATE"}', "max_tokens"), Reason.TRUNCATED, "truncated", 1),
 ]
@@ -19,8 +20,8 @@ both = pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize(
     ("engine", "bad", "reason", "words", "calls"),
     [
-        ("openai", Fail(429, "PRIVATE"), Reason.PASSING, "rate limiting", 3),
-        ("claude", Fail(529, "PRIVATE", None), Reason.PASSING, "overloaded", 3),
+        ("openai", Fail(429, "PRIVATE"), Reason.TRANSIENT, "rate limiting", 3),
+        ("claude", Fail(529, "PRIVATE"), Reason.TRANSIENT, "overloaded", 3),
         ("claude", Fail(400, "too long: PRIVATE"), Reason.REJECTED, "context_tokens", 1),
         ("claude", {"said": ["PRIVATE"]}, Reason.INVALID, "invalid", 1),
         ("claude", Say('{"said": "x"}', "schema_enforcement_failed"), Reason.INVALID, "invalid", 1),
@@ -33,7 +34,7 @@ def test_a_failed_request_and_no_other_is_retried(night, server, engine, bad, re
     server.reply = lambda asked: bad if asked.prompt == "PRIVATE" else good(asked)
     first = night(engine=engine, concurrency=1, prices=(1, 1))
     assert first.ask("PRIVATE", "b") == {"PRIVATE": None, "b": "b"}
-    assert (first.reason("PRIVATE"), first.reason("b")) == (reason, None)
+    assert (first.reasons.get("PRIVATE"), first.reasons.get("b")) == (reason, None)
     (message,) = first.messages
     assert first.tally.unfinished and words in message and "PRIVATE" not in message
     assert first.usage.calls == len(server.requests) == calls + 1
@@ -60,11 +61,11 @@ def test_a_brief_fault_is_ridden_out(night, server):
         ("claude", Fail(400, "Your credit balance is too low"), Reason.FATAL, "out of credit"),
         ("claude", Fail(400, "You reached your API usage limits"), Reason.FATAL, "spend limit"),
         ("claude", Fail(400, "anthropic-workspace-id is required"), Reason.FATAL, "`workspace`"),
-        ("claude", Fail(429, retry_after=86400), Reason.PASSING, "429"),
-        ("openai", Fail(429, retry_after="Fri, 01 Jan 2100 00:00:00 GMT"), Reason.PASSING, "429"),
+        ("claude", Fail(429, retry_after=86400), Reason.TRANSIENT, "429"),
+        ("openai", Fail(429, retry_after="Fri, 01 Jan 2100 00:00:00 GMT"), Reason.TRANSIENT, "429"),
     ],
 )
-def test_a_hopeless_fault_stops_the_asker_with_one_message(
+def test_a_hopeless_fault_stops_the_run_with_one_message(
     night, server, engine, fault, reason, words
 ):
     night(engine=engine).ask("kept")
@@ -72,7 +73,7 @@ def test_a_hopeless_fault_stops_the_asker_with_one_message(
     run = night(engine=engine, concurrency=1)
     assert run.ask("a", "b") | run.ask("c", "kept") == dict.fromkeys("abc") | {"kept": "kept"}
     (message,) = run.messages
-    assert words in message and run.reason("c") is reason and len(server.requests) == 1
+    assert words in message and run.reasons.get("c") is reason and len(server.requests) == 1
 
 
 @both
@@ -93,15 +94,24 @@ def test_a_missing_key_is_named(night, server, monkeypatch):
     assert "Set ANTHROPIC_API_KEY" in message and not server.requests
 
 
-@both
-def test_a_server_that_is_down_is_named_without_its_password(night, engine):
-    with socket.socket() as deaf:
+def test_a_lost_connection_is_tried_three_times_and_no_password_is_shown(night, server, tmp_path):
+    """The runs go side by side, since each pauses for seconds between its attempts."""
+    server.reply = lambda asked: Fail(0)
+    with socket.socket() as deaf, ThreadPoolExecutor(4) as pool:
         deaf.bind(("127.0.0.1", 0))
-        server = f"127.0.0.1:{deaf.getsockname()[1]}"
-        run = night(engine=engine, base_url=f"http://me:hunter2@{server}")
-        assert run.ask(*"abcdef") == dict.fromkeys("abcdef")
-    (message,) = run.messages
-    assert message.startswith(f"Cannot connect to {server}.") and run.usage.calls == 0
+        down = f"127.0.0.1:{deaf.getsockname()[1]}"
+        runs = [
+            night(scope=Scope(tmp_path / f"{engine}{number}"), engine=engine, base_url=url)
+            for engine in ENGINES
+            for number, url in enumerate([server.url, f"http://me:hunter2@{down}"])
+        ]
+        assert list(pool.map(lambda run: run.ask("a", "b"), runs)) == [dict.fromkeys("ab")] * 4
+    for dropped, unreachable in (runs[:2], runs[2:]):
+        (message,) = dropped.messages
+        assert "dropped" in message and dropped.reasons["a"] is Reason.TRANSIENT
+        (message,) = unreachable.messages
+        assert message.startswith(f"Cannot connect to {down}.")
+        assert (dropped.usage.calls, unreachable.usage.calls) == (6, 0)
 
 
 @both
@@ -111,7 +121,7 @@ def test_a_timeout_counts_as_paid_and_is_not_repeated(night, server, engine):
     run = night(engine=engine, timeout=0.2, prices=(1, 1))
     assert run.ask("a") == {"a": None}
     over.set()
-    assert run.reason("a") is Reason.TIMEOUT and "timed out" in run.messages[0]
+    assert run.reasons.get("a") is Reason.TIMEOUT and "timed out" in run.messages[0]
     assert run.usage.calls == 1 and run.usage.output_tokens >= 1000
 
 

@@ -2,8 +2,7 @@ from functools import partial
 
 import pytest
 
-from consolidation.llm.claude import Claude
-from consolidation.llm.request import Reason
+from consolidation.llm.faults import Reason
 from consolidation.scope import Scope
 from consolidation.store.answers import forget_answers, kept_answers, open_batches
 from consolidation.store.database import open_store
@@ -19,7 +18,7 @@ def batched(night):
 
 
 def test_a_batch_is_awaited_and_costs_half(night, batched, server):
-    direct, run = night(), batched(fresh=True, batch_wait=20)
+    direct, run = night(), batched(again=True, batch_wait=20)
     direct.ask("a", "b")
     get = server.get
 
@@ -38,7 +37,7 @@ def test_an_unfinished_batch_is_picked_up_and_paid_once(night, batched, server, 
     server.hold_batches = True
     first = batched(batch_wait=wait)
     assert first.ask("a", "b") == dict.fromkeys("ab")
-    assert first.reason("a") is Reason.WAITING and first.tally.unfinished
+    assert first.reasons.get("a") is Reason.WAITING and first.tally.unfinished
     assert first.tally.notices == first.messages
     assert night().ask("a", "c") == {"a": None, "c": "c"}
 
@@ -59,23 +58,25 @@ def test_an_old_batch_is_collected_although_tonight_asks_otherwise(night, batche
     with open_store(scope) as db:
         assert not open_batches(db)
     run = night()
-    assert run.ask("a", "b") == {"a": "a", "b": None} and run.reason("b") is Reason.REFUSED
+    assert run.ask("a", "b") == {"a": "a", "b": None} and run.reasons.get("b") is Reason.REFUSED
     assert len(server.requests) == 3
     assert night().ask("b") == {"b": "b"}
 
 
-@pytest.mark.parametrize("created", [True, False])
-def test_a_kill_around_the_create_call_pays_once(batched, server, monkeypatch, tmp_path, created):
-    create = Claude.create_batch
+@pytest.mark.parametrize(("created", "status"), [(True, 0), (True, 500), (False, 0)])
+def test_a_batch_whose_creation_is_in_doubt_is_paid_once(
+    batched, server, tmp_path, created, status
+):
+    post, first = server.post, batched()
 
-    def killed(self, calls):
+    def lose_the_reply(*request):
         if created:
-            create(self, calls)
-        raise KeyboardInterrupt
+            post(*request)
+        return Fail(status)
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Claude, "create_batch", killed)
-        batched("killed").ask("a", "b")
+    server.post = lose_the_reply
+    assert first.ask("a", "b") == dict.fromkeys("ab") and first.reasons["a"] is Reason.TRANSIENT
+    server.post = post
     batched(scope=Scope(tmp_path / "lookalike")).ask("x", "y")
     if created:
         server.hold_batches = True
@@ -83,24 +84,22 @@ def test_a_kill_around_the_create_call_pays_once(batched, server, monkeypatch, t
         server.hold_batches = False
     assert batched().ask("a", "b") == BOTH
     assert sorted(asked.prompt for asked in server.requests) == list("abxy")
-    assert batched("killed").usage.calls == (2 if created else 0)
+    assert first.usage.calls == (2 if created else 0)
 
 
-@pytest.mark.parametrize("status", [0, 500])
-def test_a_create_call_whose_reply_is_lost_is_not_repeated(batched, server, status):
-    server.on_batch = lambda: Fail(status)
-    first = batched()
-    assert first.ask("a", "b") == dict.fromkeys("ab") and first.reason("a") is Reason.PASSING
+def test_a_batch_that_was_only_rate_limited_is_submitted_again(batched, server):
+    refusals, post = [Fail(429)], server.post
+    server.post = lambda *request: refusals.pop() if refusals else post(*request)
     assert batched().ask("a", "b") == BOTH
     assert len(server.batches) == 1
 
 
 def test_a_declined_batch_gives_its_reservation_back(batched, server):
     post, server.post = server.post, lambda *_: Fail(429)
-    assert batched(max_cost=0.04, purse="tonight").ask("a") == {"a": None}
+    assert batched("tonight", max_cost=0.04).ask("a") == {"a": None}
     server.post = post
     elsewhere = Scope(batched().scope.memory / "other")
-    assert batched(scope=elsewhere, max_cost=0.04, purse="tonight").ask("a") == {"a": "a"}
+    assert batched("tonight", elsewhere, max_cost=0.04).ask("a") == {"a": "a"}
 
 
 def test_only_the_failed_requests_of_a_batch_are_sent_again(batched, server):
@@ -108,7 +107,7 @@ def test_only_the_failed_requests_of_a_batch_are_sent_again(batched, server):
     server.reply = lambda asked: bad.get(asked.prompt) or good(asked)
     first = batched()
     assert first.ask(*"abcde") == dict.fromkeys("bcde") | {"a": "a"}
-    assert [first.reason(p) for p in bad] == ["passing", "passing", "rejected", "invalid"]
+    assert [first.reasons.get(p) for p in bad] == ["transient", "transient", "rejected", "invalid"]
     server.reply = good
     assert all(batched().ask(*"abcde").values())
     assert [asked.prompt for asked in server.requests[5:]] == list("bcde")
@@ -125,7 +124,7 @@ def test_a_batch_holds_only_what_the_limit_covers(batched, server):
     server.hold_batches = True
     run = batched(max_cost=0.08)
     run.ask(*"abc")
-    assert [run.reason(p) for p in "abc"] == ["waiting", "waiting", "limit"]
+    assert [run.reasons.get(p) for p in "abc"] == ["waiting", "waiting", "limit"]
     server.hold_batches = False
     assert all(batched(max_cost=0.08).ask(*"abcdefg").values())
 

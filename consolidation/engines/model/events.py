@@ -1,0 +1,114 @@
+"""Show events to a model under short ids, and map its quotes back to the events."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+from consolidation.engines.model.packing import read_id, size
+from consolidation.prompts.questions import Citation, ShownEvent, ShownPassage
+from consolidation.text.abridging import CUT
+from consolidation.text.words import words
+from consolidation.transcripts.events import Event, EventKind, Source, is_side_branch
+from consolidation.verify.findings import Quote
+
+HEADING = 60
+"""Bytes that a passage's heading typically takes."""
+TALK, REPORT, CALL, OUTPUT, EXTERNAL = 140, 400, 400, 600, 300
+"""Characters kept of the agent's talk, its report on a result, a call, and both kinds of result."""
+USER_TURN = 6000
+"""A longer turn of the user is mostly a pasted log or document, with their words at its ends."""
+_NO_EVENT = -1
+_FILE_TOOL = re.compile(
+    r"^(?:multi|notebook)?(?:read|edit|write|grep|glob|ls|view|list|todo|task|agent)"
+    r"|_(?:file|files|dir|directory|patch|plan|editor)$|replace",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class EventLine:
+    """An event, with as much of its text as the model is shown."""
+
+    event: Event
+    text: str
+
+    @cached_property
+    def size(self) -> int:
+        return size(self.text) + len(self.event.tool[:40])
+
+
+def is_shown(event: Event) -> bool:
+    """Whether a model may see the event. Injected text would let a note confirm or copy itself."""
+    return event.source is not Source.INJECTED and not event.rewound and bool(event.text.strip())
+
+
+def is_file_work(event: Event) -> bool:
+    """Whether a tool read, searched or edited files, or kept the agent's own plans."""
+    return bool(_FILE_TOOL.search(event.tool))
+
+
+def allowance(event: Event, previous: Event | None) -> int:
+    """Return the characters to keep of an event."""
+    if event.source is Source.USER:
+        return USER_TURN
+    if event.source is Source.ASSISTANT and event.kind is EventKind.MESSAGE:
+        return REPORT if previous and previous.kind is EventKind.RESULT else TALK
+    return {Source.TOOL: OUTPUT, Source.EXTERNAL: EXTERNAL}.get(event.source, CALL)
+
+
+def total_size(lines: Iterable[EventLine]) -> int:
+    """Return the bytes that these lines take, with their headings."""
+    lines = list(lines)
+    headings = {_heading(line.event) for line in lines}
+    return sum(line.size for line in lines) + sum(HEADING + len(branch) for *_, branch in headings)
+
+
+class EvidenceContext:
+    """The events of one request, in the order given, under ids such as `e1` and `s1`."""
+
+    def __init__(self, lines: Sequence[EventLine]) -> None:
+        self._events: dict[str, Event] = {}
+        self.sessions: dict[str, str] = {}
+        """The short id of each session."""
+        self.passages: list[ShownPassage] = []
+        for (session, _, branch), run in groupby(lines, lambda line: _heading(line.event)):
+            name = self.sessions.setdefault(session, f"s{len(self.sessions) + 1}")
+            members = list(run)
+            when = f"{members[0].event.time:%A %Y-%m-%d %H:%M}"
+            self.passages.append(ShownPassage(name, when, branch, list(self._shown(members))))
+
+    def event(self, given: str) -> Event | None:
+        return self._events.get(read_id(given, "e"))
+
+    def quotes(self, citations: Iterable[Citation]) -> tuple[Quote, ...]:
+        """Turn citations into quotes, split at each cut. An unknown id is left to the verifier."""
+        quotes = []
+        for citation in citations:
+            event = self.event(citation.event)
+            pieces = [p.strip() for p in citation.text.split(CUT) if words(p)] or [citation.text]
+            quotes += [Quote(event.id if event else _NO_EVENT, piece) for piece in pieces]
+        return tuple(dict.fromkeys(quotes))
+
+    def _shown(self, lines: list[EventLine]) -> Iterator[ShownEvent]:
+        position = lines[0].event.position
+        for event, pieces in groupby(lines, lambda line: line.event):
+            name = f"e{len(self._events) + 1}"
+            self._events[name] = event
+            text = f" {CUT} ".join(line.text for line in pieces)
+            yield ShownEvent(name, _speaker(event), text, event.position > position + 1)
+            position = event.position
+
+
+def _heading(event: Event) -> tuple[str, object, str]:
+    """Return the session, day and side branch. Events that agree in them share a heading."""
+    branch = event.branch[:60] if is_side_branch(event.branch) else ""
+    return event.session, event.time.date(), branch
+
+
+def _speaker(event: Event) -> str:
+    if event.kind is EventKind.CALL and event.source is Source.ASSISTANT:
+        tool = re.sub(r"[^\w.-]", "", event.tool, flags=re.ASCII)[:40]
+        return f"call({tool})"
+    return f"{event.source}(failed)" if event.error else str(event.source)
