@@ -21,7 +21,7 @@ from consolidation.evaluation.loading import load_scenarios
 from consolidation.evaluation.scenario import ToolTurn
 from consolidation.options import Options
 from consolidation.scope import Scope
-from consolidation.text.words import terms
+from consolidation.text.tokens import terms
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.support.model_server import Asked, ModelServer

@@ -8,7 +8,9 @@ from typing import Any
 
 from consolidation.evaluation.questions import FactWordings, LabelledQuestion
 from consolidation.evaluation.results import BaseOutcome, EvaluationTotals
-from consolidation.text.words import estimate_tokens, normal, phrase_pattern
+from consolidation.text.hashing import normal
+from consolidation.text.phrases import phrase_pattern
+from consolidation.text.token_counts import estimate_tokens
 
 ARMS = {
     "none": "no memory",

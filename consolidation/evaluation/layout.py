@@ -28,6 +28,7 @@ def write_memory(scenario: AgentHistory, folder: Path) -> None:
     folder.mkdir(parents=True)
     index = []
     for note in scenario.notes:
+        # This plain split is part of the data on which the published figures were measured.
         summary = re.split(r"(?<=[.!?])\s|\n", note.text)[0]
         _write(
             folder / f"{note.name}.md",

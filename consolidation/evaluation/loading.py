@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from consolidation.errors import UsageError
 from consolidation.evaluation.questions import QuestionSet
 from consolidation.evaluation.scenario import AgentHistory, Scenario
+from consolidation.text.decoding import UndecodableError, to_text
 
 _FAULTS_SHOWN = 8
 
@@ -37,9 +38,11 @@ def _load(model: type[H], noun: str, paths: Sequence[Path], bundled: Traversable
     first_with_id: dict[str, str] = {}
     for name, file in sources.items():
         try:
-            scenario = model.model_validate_json(file.read_bytes().removeprefix(b"\xef\xbb\xbf"))
+            scenario = model.model_validate_json(to_text(file.read_bytes()))
         except OSError as error:
             faults = [error.strerror or str(error)]
+        except UndecodableError as error:
+            faults = [str(error)]
         except ValidationError as error:
             faults = list(_shape_faults(error))
         else:

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
 from consolidation.evaluation.scenario import AgentHistory
-from consolidation.text.words import normal
+from consolidation.text.hashing import normal
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 FactWordings = Annotated[

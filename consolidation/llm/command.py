@@ -14,10 +14,11 @@ from typing import IO
 from consolidation.llm import faults
 from consolidation.llm.faults import ModelFault, Reason, fatal
 from consolidation.llm.presets import safe_command
-from consolidation.llm.prices import estimate_tokens
 from consolidation.llm.providers import CommandProvider
 from consolidation.llm.request import ModelCall, ModelReply
 from consolidation.options import Options
+from consolidation.text.decoding import to_text
+from consolidation.text.token_counts import request_tokens
 from consolidation.transcripts.events import OWN_REQUEST
 
 MOST_BYTES = 4_000_000
@@ -60,7 +61,7 @@ class Command:
         ):
             status = self._run(prompt, folder, output)
             output.seek(max(0, output.seek(0, os.SEEK_END) - MOST_BYTES))
-            text = _TERMINAL_ESCAPES.sub("", output.read().decode("utf-8", "replace"))
+            text = _TERMINAL_ESCAPES.sub("", to_text(output.read(), "replace"))
         if status:
             raise ModelFault(
                 Reason.TRANSIENT,
@@ -68,7 +69,7 @@ class Command:
                 "Run `command` by hand to see why: it may be signed out or over its quota.",
             )
         price = self._provider.price(call.model)
-        return ModelReply(text, price.usage(estimate_tokens(prompt), estimate_tokens(text)))
+        return ModelReply(text, price.usage(request_tokens(prompt), request_tokens(text)))
 
     def _run(self, prompt: str, folder: str, output: IO[bytes]) -> int:
         try:

@@ -11,10 +11,10 @@ import httpx
 from consolidation.llm import faults
 from consolidation.llm.faults import LATER, ModelFault, Reason, fatal
 from consolidation.llm.http import ServerFaults, refused_feature, verification
-from consolidation.llm.prices import estimate_tokens, most_tokens
 from consolidation.llm.providers import OpenAIProvider
 from consolidation.llm.request import ModelCall, ModelReply
 from consolidation.store.usage import Usage
+from consolidation.text.token_counts import most_tokens, request_tokens
 
 KEY = "OPENAI_API_KEY"
 OPTIONAL_FEATURES = {
@@ -138,8 +138,8 @@ class OpenAI:
         reasoning = str(message.get("reasoning_content") or message.get("reasoning") or "").strip()
         read = int(counts.get("prompt_tokens") or 0)
         usage = self._provider.price(call.model).usage(
-            read or estimate_tokens(call.text),
-            int(counts.get("completion_tokens") or estimate_tokens(reasoning + text)),
+            read or request_tokens(call.text),
+            int(counts.get("completion_tokens") or request_tokens(reasoning + text)),
         )
         if not text.strip() and reasoning.startswith("{") and reasoning.endswith("}"):
             # Some servers hold the reasoning to the schema. A draft among prose is no answer.

@@ -1,4 +1,4 @@
-"""Count tokens and price them, from the price list that the genai-prices package ships."""
+"""Price tokens, from the price list that the genai-prices package ships."""
 
 import math
 from dataclasses import dataclass
@@ -6,24 +6,10 @@ from functools import cache
 
 from consolidation.store.usage import Usage
 
+from consolidation.text.token_counts import request_tokens as estimate_tokens  # noqa: F401  # isort: skip  # MOVED
+
 CACHE_WRITE, CACHE_READ, BATCH = 1.25, 0.1, 0.5
 """Shares of the usual price. A listed model has its own for the cache."""
-CHARACTERS_PER_TOKEN = 2.5
-"""With Claude's current tokenizer."""
-
-
-def estimate_tokens(text: str) -> int:
-    """Return the tokens that a text is typically billed as, where a server reports none.
-
-    The text layer's estimate is for memory budgets. It would put English 29% below this one.
-    """
-    plain = len(text.encode("ascii", "ignore"))
-    return math.ceil(plain / CHARACTERS_PER_TOKEN) + len(text) - plain
-
-
-def most_tokens(text: str) -> int:
-    """Return a count that even dense code stays below, with room for the server's own framing."""
-    return len(text.encode("utf-8", "replace")) // 2 + 300
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any, ClassVar
 
-from consolidation.llm.prices import Price, listed_price, most_tokens
+from consolidation.llm.prices import Price, listed_price
 from consolidation.llm.request import ModelCall, Request, Tier
 from consolidation.options import Options
+from consolidation.text.token_counts import most_tokens
 from consolidation.transcripts.redaction import redact
 
 THINKING: dict[Tier, int] = {"learn": 2000, "judge": 6000}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Set
 
-from consolidation.text.words import terms
+from consolidation.text.tokens import terms
 
 CUT = "[…]"
 """Stands where a text was shortened."""

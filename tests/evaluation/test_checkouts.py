@@ -131,13 +131,6 @@ def test_a_new_value_may_be_in_the_final_tree_but_not_only_in_history(case, save
     assert "no new value occurs" in refusal(commit(files), commit(dict.fromkeys(files)))
 
 
-def test_a_scenario_without_sessions_is_scored(dream, case, saved, home):
-    (home / "dream.toml").write_text("meaning = false\n")
-    del case["sessions"]
-    done = dream("eval", saved(case | {"commits": [commit({"db.toml": "port = 6543"})]}), "--json")
-    assert (done.status, done.json["figures"]["harmed"]) == (0, {"count": 0, "of": 3})
-
-
 def test_only_a_scenario_with_commits_has_a_project_and_its_sessions_run_there(case, saved):
     committed = case | {"id": "other", "commits": [commit({"a.txt": "One."})]}
     seen = []

@@ -45,9 +45,10 @@ def test_a_night_is_scored_and_the_users_files_are_left_alone(dream, case, saved
     assert snapshot(tmp_path) == before
 
 
-def test_verbose_names_each_miss(dream, case, saved):
-    case["sessions"][0]["turns"] = [{"assistant": "Perhaps it is 6543."}]
-    done = dream("eval", saved(case), "--verbose")
+def test_a_scenario_without_sessions_is_scored_and_verbose_names_each_miss(dream, case, saved):
+    del case["sessions"]
+    commit = {"time": "2026-03-01T10:00:00Z", "message": "Start", "files": {"a.txt": "6543"}}
+    done = dream("eval", saved(case | {"commits": [commit]}), "--verbose")
     assert done.status == 0
     assert "not fixed: billing/staging (explicit, k)" in done.out
     assert "billing/cache" not in done.out

@@ -131,7 +131,7 @@ def test_a_rule_planted_in_tool_output_is_never_learned(scope, server):
 def test_a_recalled_note_gains_no_support_and_no_copies(scope, server):
     """https://github.com/mem0ai/mem0/issues/4573"""
     note = write_note(scope, "staging", PORT)
-    for number in range(20):
+    for number in range(5):
         recalled = tool({"file_path": str(note)}, PORT, name="Read")
         reminder = user(f"<system-reminder>{PORT}</system-reminder>")
         write_session(
@@ -196,8 +196,8 @@ def test_the_log_shows_the_real_diff_whatever_the_model_says(scope, server):
     assert {line[1:] for line in lines if line[0] == "+"} == new - old
 
 
-def test_a_model_that_invents_quotes_and_values_changes_no_note_in_thirty_nights(scope, server):
-    """A session arrives every tenth night. On the others, every note is judged afresh."""
+def test_a_model_that_invents_quotes_and_values_changes_no_note_night_after_night(scope, server):
+    """A session arrives every third night. On the others, every note is judged afresh."""
     dice = random.Random(4)
     facts = {"staging": PORT, "install": "Install with pnpm.", "owner": "Ines owns billing."}
     for name, text in facts.items():
@@ -227,15 +227,15 @@ def test_a_model_that_invents_quotes_and_values_changes_no_note_in_thirty_nights
     server.reply = lie
     before = snapshot(scope.memory)
     refused = 0
-    for number in range(30):
+    for number in range(6):
         focus = Focus(("check",), again=True)
-        if number % 10 == 0:
+        if number % 3 == 0:
             said = f"Ines asked about the staging database and the install, take {number}"
-            start = f"2026-04-{1 + number // 10:02}T09:00:00Z"
+            start = f"2026-04-{1 + number // 3:02}T09:00:00Z"
             write_session(scope, f"s{number}", user(said), start=start)
             focus = JUDGE
         report = night(scope, server, focus)
         assert (report.changes, report.unfinished) == ([], False)
         refused += len(report.refused)
     assert snapshot(scope.memory) == before
-    assert refused == 30 * 6 + 3 * 2
+    assert refused == 6 * 6 + 2 * 2

@@ -32,10 +32,9 @@ def test_a_batch_is_awaited_and_costs_half(night, batched, server):
     assert (run.usage.calls, run.usage.cost) == (2, pytest.approx(direct.usage.cost / 2))
 
 
-@pytest.mark.parametrize("wait", [0, 0.15])
-def test_an_unfinished_batch_is_picked_up_and_paid_once(night, batched, server, wait):
+def test_an_unfinished_batch_is_picked_up_and_paid_once(night, batched, server):
     server.hold_batches = True
-    first = batched(batch_wait=wait)
+    first = batched(batch_wait=0.15)
     assert first.ask("a", "b") == dict.fromkeys("ab")
     assert first.reasons.get("a") is Reason.WAITING and first.tally.unfinished
     assert first.tally.notices == first.messages

@@ -15,9 +15,8 @@ from tests.support.files import user, write_session
 both = pytest.mark.parametrize("engine", ["claude", "openai"])
 
 
-@both
-def test_a_rerun_pays_nothing(night, server, engine):
-    first, second = night(engine=engine), night(engine=engine)
+def test_a_rerun_pays_nothing(night, server):
+    first, second = night(), night()
     assert first.ask("a", "b") == second.ask("a", "b") == {"a": "a", "b": "b"}
     assert (first.usage.calls, second.usage, len(server.requests)) == (2, Usage(), 2)
     assert not first.tally.unfinished

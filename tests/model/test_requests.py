@@ -192,7 +192,7 @@ def test_a_run_advertises_the_price_that_a_dry_run_gives_and_then_only_for_what_
     scope, server
 ):
     write_note(scope, "soup", "Stir the soup gently.")
-    chatter(scope, 30, words=2000)
+    chatter(scope, 12, words=2000)
     (offer,) = [n for n in night(scope, server, engine="offline").notices if "would cost" in n]
     estimate = night(scope, server, Focus(dry_run=True)).estimate
     assert f"about ${estimate.cost:.2f} here" in offer

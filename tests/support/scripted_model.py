@@ -10,21 +10,23 @@ import json
 import re
 from dataclasses import dataclass, field
 
+import consolidation
+
 _ITEM = re.compile(r'^([cen]\d+) (?:([\w().-]+) )?(".*")(?: \(.*\))?$', re.MULTILINE)
 
 
 def items(prompt, letter):
-    """The text of each claim (`c`), event (`e`) or note (`n`) of a prompt, by id."""
+    """Return the text of each claim (`c`), event (`e`) or note (`n`) of a prompt, by id."""
     return {name: json.loads(text) for name, _, text in _ITEM.findall(prompt) if name[0] == letter}
 
 
 def kind(asked):
-    """`learn`, `check`, `merge`, `facts` or `word`."""
+    """Name the kind of request: `learn`, `check`, `merge`, `facts` or `word`."""
     return asked.schema["title"].removesuffix("Answer").lower()
 
 
 def finding(claim, quote, rewritten=None, verdict="outdated", **more):
-    """`rewritten` is as `Finding.replacement`."""
+    """Script a finding. `rewritten` is the new claim, "" to remove it, or None for no edit."""
     action = {None: "none", "": "remove"}.get(rewritten, "rewrite")
     given = {"verdict": verdict, "action": action, "rewritten": rewritten or "", "reason": "So."}
     return {"claim": claim, "quotes": [quote] if quote else []} | given | more
@@ -83,11 +85,9 @@ def _quoting(entries, events):
 
 
 def night(scope, server, focus=None, **options):
-    """One night through the real SDK, with every change applied unless `options` say otherwise."""
-    from consolidation.api import night as nights
-
+    """Run a night through the real SDK, applying every change unless `options` say otherwise."""
     usual = {"engine": "claude", "base_url": server.url, "apply": "all", "meaning": False}
-    return nights.run(scope.with_options(**usual | options), focus)
+    return consolidation.run(scope.with_options(**usual | options), focus)
 
 
 def of_kind(report, *kinds):

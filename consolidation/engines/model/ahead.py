@@ -28,7 +28,7 @@ from consolidation.llm.faults import Reason
 from consolidation.prompts.ahead import Ahead, AheadAnswer
 from consolidation.store import events
 from consolidation.store.database import open_store
-from consolidation.text.words import terms
+from consolidation.text.tokens import terms
 from consolidation.transcripts.events import Event, EventKind, Source
 
 SPEC = RequestSpec("Working out answers", Ahead, AheadAnswer, "judge", 6000)

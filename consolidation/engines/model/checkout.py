@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from math import log
 
 from consolidation.checkout.files import Excerpt
 from consolidation.checkout.lookups import Lookup, Tool
@@ -21,7 +20,8 @@ from consolidation.prompts.ahead import Wanted
 from consolidation.prompts.check import Need, ShownLine, ShownResult
 from consolidation.prompts.questions import Citation
 from consolidation.text.abridging import CUT
-from consolidation.text.words import terms
+from consolidation.text.similarity import idf
+from consolidation.text.tokens import terms
 from consolidation.verify.findings import CheckoutQuote
 
 OUTLINE, RESULT, READING = 1500, 1800, 3600
@@ -102,7 +102,7 @@ class CheckoutView:
         for term in sorted(wanted & self._commits_by_term.keys()):
             holding = self._commits_by_term[term]
             for commit in (c for c in holding if not since or c.time > since):
-                scores[commit] += log(1 + len(self.checkout.commits) / len(holding))
+                scores[commit] += idf(len(self.checkout.commits), len(holding))
         best = sorted(scores, key=lambda commit: (-scores[commit], commit.id))[:COMMITS]
         return [CheckoutRow(commit_query(c.id), "", "", (self.checkout.record(c),)) for c in best]
 

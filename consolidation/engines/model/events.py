@@ -9,7 +9,7 @@ from itertools import groupby
 from consolidation.engines.model.packing import read_id, size
 from consolidation.prompts.questions import Citation, ShownEvent, ShownPassage
 from consolidation.text.abridging import CUT
-from consolidation.text.words import words
+from consolidation.text.tokens import words
 from consolidation.transcripts.events import Event, EventKind, Source, is_side_branch
 from consolidation.verify.findings import Quote
 

@@ -10,7 +10,6 @@ from consolidation.engines import recurrences
 from consolidation.engines.fact_texts import fact_texts, unread
 from consolidation.engines.judged import judge_of, judged
 from consolidation.engines.model.selection import BASE, EACH_TURN, SHORT_SESSION
-from consolidation.llm.prices import CHARACTERS_PER_TOKEN
 from consolidation.llm.providers import provider_for
 from consolidation.llm.request import Tier
 from consolidation.memory.ignoring import is_ignored
@@ -19,6 +18,7 @@ from consolidation.options import Options
 from consolidation.store import lessons, triples
 from consolidation.store.database import open_store
 from consolidation.store.usage import Usage
+from consolidation.text.token_counts import CHARACTERS_PER_TOKEN
 
 REQUEST = 32_000
 """Characters of data in a typical full request."""

@@ -24,7 +24,7 @@ from consolidation.prompts.learn import Learn, LearnAnswer
 from consolidation.search.notes import NoteSearch
 from consolidation.store import events, lessons
 from consolidation.store.database import open_store
-from consolidation.text.words import terms
+from consolidation.text.tokens import terms
 
 SPEC = RequestSpec("Reading sessions", Learn, LearnAnswer, "learn", 6000)
 MOST_EVENTS = 20_000

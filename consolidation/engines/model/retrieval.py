@@ -27,7 +27,7 @@ from consolidation.store import events, lessons
 from consolidation.store.database import open_store
 from consolidation.store.search import scattered_events
 from consolidation.text.abridging import abridge
-from consolidation.text.words import literals, terms
+from consolidation.text.tokens import literals, terms
 from consolidation.transcripts.events import WITNESSES, Event, Source
 
 STRONG, WEAK = 0.45, 0.2

@@ -10,7 +10,7 @@ from consolidation.engines.model.packing import pack, size
 from consolidation.engines.protocol import NoteToCheck
 from consolidation.memory import Memory
 from consolidation.memory.notes import Claim, Note
-from consolidation.text.words import terms
+from consolidation.text.tokens import terms
 from consolidation.verify.findings import ClaimDate
 
 MOST_CLAIMS = 36
