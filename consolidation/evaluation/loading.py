@@ -10,15 +10,16 @@ from pydantic import ValidationError
 
 from consolidation.errors import UsageError
 from consolidation.evaluation.questions import QuestionSet
-from consolidation.evaluation.scenario import History, Scenario
+from consolidation.evaluation.scenario import AgentHistory, Scenario
+from consolidation.text.decoding import UndecodableError, to_text
 
 _FAULTS_SHOWN = 8
 
-H = TypeVar("H", bound=History)
+H = TypeVar("H", bound=AgentHistory)
 
 
 def load_scenarios(paths: Sequence[Path] = ()) -> list[Scenario]:
-    """The scenarios in these files and folders, or else the bundled cases.
+    """Load the scenarios in these files and folders, or else the bundled cases.
 
     Every bad file is named in one error, before any night has been paid for.
     """
@@ -26,7 +27,7 @@ def load_scenarios(paths: Sequence[Path] = ()) -> list[Scenario]:
 
 
 def load_question_sets(paths: Sequence[Path] = ()) -> list[QuestionSet]:
-    """The question sets in these files and folders, or else the bundled ones."""
+    """Load the question sets in these files and folders, or else the bundled ones."""
     return _load(QuestionSet, "question set", paths, files("consolidation.data") / "questions")
 
 
@@ -37,9 +38,11 @@ def _load(model: type[H], noun: str, paths: Sequence[Path], bundled: Traversable
     first_with_id: dict[str, str] = {}
     for name, file in sources.items():
         try:
-            scenario = model.model_validate_json(file.read_bytes().removeprefix(b"\xef\xbb\xbf"))
+            scenario = model.model_validate_json(to_text(file.read_bytes()))
         except OSError as error:
             faults = [error.strerror or str(error)]
+        except UndecodableError as error:
+            faults = [str(error)]
         except ValidationError as error:
             faults = list(_shape_faults(error))
         else:
