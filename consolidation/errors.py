@@ -14,7 +14,7 @@ class UsageError(DreamError):
 
 
 class StoreError(DreamError):
-    """A scope's database cannot be used."""
+    """A scope's database cannot be used. `fault` is the message without its remedy."""
 
     def __init__(self, fault: str, remedy: str = "") -> None:
         super().__init__(f"{fault} {remedy}".rstrip())
@@ -22,7 +22,7 @@ class StoreError(DreamError):
 
 
 class NewerStoreError(StoreError):
-    """A later release wrote it."""
+    """The store was written by a later release."""
 
 
 class BusyError(DreamError):

@@ -12,34 +12,10 @@ import platformdirs
 from pydantic import ValidationError
 
 from consolidation.errors import UsageError
-from consolidation.options import Options
-from consolidation.table_settings import OwnedRows
+from consolidation.options import NotesTable, Options
+from consolidation.text.words import digest
 
 _OWNER = "owner.json"
-
-
-def dream_home() -> Path:
-    """The folder that holds every scope's state."""
-    named = os.environ.get("DREAM_HOME")
-    return Path(named).expanduser().absolute() if named else platformdirs.user_data_path("dream")
-
-
-def mirrored_owners(rows: OwnedRows) -> list[str]:
-    """The owners of this table that have a mirror."""
-    mirrors = dream_home().glob(f"scopes/{rows.table_key}-*/notes")
-    states = (mirror.parent for mirror in mirrors if "." not in mirror.parent.name)
-    return [json.loads((state / _OWNER).read_bytes()) for state in states]
-
-
-def prefect_home() -> Path:
-    """Where `dream serve` keeps its server's files."""
-    return dream_home() / "prefect"
-
-
-def database_in(prefect_folder: Path) -> Path:
-    return prefect_folder / "prefect.db"
-
-
 _FAULTS = {
     "extra_forbidden": "there is no such key",
     "missing": "it is required",
@@ -47,8 +23,23 @@ _FAULTS = {
 }
 
 
+def dream_home() -> Path:
+    """Return the folder that holds every scope's state."""
+    named = os.environ.get("DREAM_HOME")
+    return Path(named).expanduser().absolute() if named else platformdirs.user_data_path("dream")
+
+
+def prefect_home() -> Path:
+    """Return the folder in which `dream serve` keeps its Prefect server's files."""
+    return dream_home() / "prefect"
+
+
+def database_in(prefect_folder: Path) -> Path:
+    return prefect_folder / "prefect.db"
+
+
 def describe(error: ValidationError) -> str:
-    """Each bad key with its fault, on one line."""
+    """Name each bad key with its fault, on one line."""
     return "; ".join(
         f"{'.'.join(map(str, e['loc']))}: "
         + _FAULTS.get(e["type"], e["msg"].removeprefix("Value error, "))
@@ -57,11 +48,44 @@ def describe(error: ValidationError) -> str:
 
 
 @dataclass(frozen=True)
+class OwnedRows:
+    """One owner's rows in a table of notes."""
+
+    table: NotesTable
+    address: str
+    """The database's address, with no user and no password."""
+    owner: str
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    @property
+    def label(self) -> str:
+        return f"The table {self.table.name!r} in {self.address}"
+
+    @property
+    def table_key(self) -> str:
+        """The start that the keys of all the table's owners share."""
+        return f"table-{digest(self.address, self.table.name, self.table.owner, self.table.text)}"
+
+    @property
+    def key(self) -> str:
+        return f"{self.table_key}-{digest(ascii(self.owner))}"
+
+
+def mirrored_owners(rows: OwnedRows) -> list[str]:
+    """List the owners of this table that have a mirror."""
+    mirrors = dream_home().glob(f"scopes/{rows.table_key}-*/notes")
+    states = (mirror.parent for mirror in mirrors if "." not in mirror.parent.name)
+    return [json.loads((state / _OWNER).read_bytes()) for state in states]
+
+
+@dataclass(frozen=True)
 class Scope:
     """One project, user or account: a memory with its transcripts and its own store."""
 
     memory: Path
-    """With `rows`, it is set to their mirror: a folder in the scope's state."""
+    """The folder or file of notes. With `rows`, it is their mirror in the scope's state."""
     transcripts: tuple[Path, ...] = ()
     options: Options = field(default_factory=Options)
     name: str = ""
@@ -74,9 +98,9 @@ class Scope:
     discovers: bool = field(default=False, compare=False)
     """Whether each night looks for its project's new transcripts and notes."""
     discovered: tuple[Path, ...] = ()
-    """Those of `transcripts` that were found that way."""
+    """The paths of `transcripts` that a night discovered."""
     folder: Path | None = None
-    """A folder of notes that was found that way, beside a memory that is one file."""
+    """A folder of notes that a night discovered, beside a memory that is one file."""
     rows: OwnedRows | None = None
     """Its notes, if they are kept in a table."""
 
@@ -103,8 +127,8 @@ class Scope:
         if self.rows:
             return self.rows.key
         words = re.findall(r"[a-z0-9]+", "-".join(self.memory.parts[-2:]).lower())
-        digest = hashlib.sha256(os.fsencode(self.memory)).hexdigest()[:12]
-        return f"{'-'.join(words)[-40:]}-{digest}".lstrip("-")
+        hashed = hashlib.sha256(os.fsencode(self.memory)).hexdigest()[:12]
+        return f"{'-'.join(words)[-40:]}-{hashed}".lstrip("-")
 
     @property
     def state(self) -> Path:
@@ -127,7 +151,7 @@ class Scope:
         return self.state / "forgetting"
 
     def recording(self, session: str) -> Path:
-        """The file of one recorded session, whatever characters its id has."""
+        """Return the file of one recorded session, whatever characters its id has."""
         return self.recordings / f"{hashlib.sha256(session.encode()).hexdigest()[:20]}.jsonl"
 
     def make_state(self) -> Path:
@@ -144,7 +168,7 @@ class Scope:
         return self
 
     def with_options(self, **changed: object) -> Self:
-        """The same scope with some options overridden. `None` overrides nothing."""
+        """Return the scope with some options overridden. `None` overrides nothing."""
         given = {key: value for key, value in changed.items() if value is not None}
         try:
             options = Options.model_validate(self.options.model_dump(exclude_unset=True) | given)

@@ -32,6 +32,7 @@ class Tally:
     problems: list[Problem] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     unfinished: bool = False
+    """Whether work was left for the next night."""
     causes: set[str] = field(default_factory=set)
     """Why a model left requests unanswered, as values of `Reason`."""
     estimate: "Usage | None" = None
@@ -55,4 +56,5 @@ class Tally:
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
+    """Write a count with its noun, as in `1 note` or `2,000 notes`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -1,4 +1,4 @@
-"""Diffs computed from a file's bytes, and the words that changed in them."""
+"""Compute diffs from files' bytes, and mark the words that changed in them."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,20 +12,22 @@ from consolidation.changes.plan import Write
 from consolidation.memory.encoding import decode, readable
 from consolidation.transcripts.redaction import redact
 
-Role = Literal["file", "hunk", "context", "removed", "added"]
+LineRole = Literal["file", "hunk", "context", "removed", "added"]
 _PIECES = re.compile(r"\s+|[^\x00-\u2e7f]|\w+|.")
 _LONGEST_MARKED = 20_000
 
 
 @dataclass(frozen=True)
 class DiffLine:
-    role: Role
+    """One line of a diff, ready to be coloured."""
+
+    role: LineRole
     parts: tuple[tuple[str, bool], ...]
     """The line without its sign, in pieces, each with whether it changed."""
 
 
 def unified(path: str, before: str | None, after: str | None) -> str:
-    """A unified diff of one file. None stands for no file."""
+    """Return a unified diff of one file. None stands for no file."""
     names = (
         "/dev/null" if before is None else f"a/{path}",
         "/dev/null" if after is None else f"b/{path}",
@@ -36,7 +38,7 @@ def unified(path: str, before: str | None, after: str | None) -> str:
 
 
 def shown_diff(writes: Sequence[Write], patterns: Sequence[str]) -> str:
-    """The diff for people: decoded, with secrets masked, and the index last."""
+    """Return the diff that people see: decoded, with secrets masked, and the index last."""
 
     def shown(data: bytes | None) -> str | None:
         return None if data is None else redact(readable(decode(data).text), patterns)
@@ -46,7 +48,7 @@ def shown_diff(writes: Sequence[Write], patterns: Sequence[str]) -> str:
 
 
 def marked_lines(diff: str) -> Iterator[DiffLine]:
-    """A diff's lines, with the changed words marked where lines replace others."""
+    """Yield a diff's lines, with the changed words marked where lines replace others."""
     for changed, group in groupby(_roles(diff), lambda line: line[0] in ("removed", "added")):
         lines = list(group)
         old = "\n".join(text for role, text in lines if role == "removed")
@@ -57,9 +59,13 @@ def marked_lines(diff: str) -> Iterator[DiffLine]:
             yield from (DiffLine(role, ((text, False),)) for role, text in lines)
 
 
-def _roles(diff: str) -> Iterator[tuple[Role, str]]:
-    """Hunk sizes tell a removed line that starts with `--` from a file's header."""
-    signs: dict[str, Role] = {" ": "context", "-": "removed", "+": "added"}
+def _roles(diff: str) -> Iterator[tuple[LineRole, str]]:
+    """Yield each line's role and text.
+
+    Lines are counted against the hunk's size, since a removed line that starts with `--` looks like
+    a file's header.
+    """
+    signs: dict[str, LineRole] = {" ": "context", "-": "removed", "+": "added"}
     left, source = 0, ""
     for line in diff.removesuffix("\n").split("\n"):
         if left and line[:1] in signs:
@@ -77,9 +83,10 @@ def _roles(diff: str) -> Iterator[tuple[Role, str]]:
 
 
 def _marked(old: str, new: str) -> Iterator[DiffLine]:
+    """Yield the removed and then the added lines, with the words that differ marked."""
     ours, theirs = _PIECES.findall(old), _PIECES.findall(new)
     steps = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
-    sides: dict[Role, list[tuple[str, bool]]] = {
+    sides: dict[LineRole, list[tuple[str, bool]]] = {
         "removed": [("".join(ours[a:b]), tag != "equal") for tag, a, b, _, _ in steps],
         "added": [("".join(theirs[a:b]), tag != "equal") for tag, _, _, a, b in steps],
     }

@@ -1,4 +1,8 @@
-"""The few file operations by which a memory folder is written."""
+"""Write one file of a memory folder in two steps: `stage` its new bytes, then `commit` them.
+
+Unlike `atomic.write_bytes`, this keeps the file's mode, owner and hard links, and lets a change
+stage all its files before it replaces any.
+"""
 
 import errno
 import os
@@ -6,17 +10,18 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
+from consolidation import atomic
 from consolidation.changes.plan import Write, read
 from consolidation.text.words import digest
 
 
 def staged_copy(file: Path) -> Path:
-    """Where a file's next bytes wait. While this exists, the file has not been replaced."""
+    """Return where a file's next bytes wait. While that exists, the file is not replaced."""
     return file.with_name(f".dream-{digest(file.name)}.tmp")
 
 
 def is_writable(path: Path) -> bool:
-    """Root could write anything, but what was made read-only is meant to stay as it is."""
+    """Whether we may write to the path. Even root respects what was made read-only."""
     return os.access(path, os.W_OK) and bool(path.stat().st_mode & 0o222)
 
 
@@ -25,7 +30,7 @@ def is_hard_linked(file: Path) -> bool:
 
 
 def stage(write: Write, root: Path) -> None:
-    """Do everything that a full disk or a read-only folder can refuse, and change no note."""
+    """Write the new bytes beside the file. A full disk or a read-only folder fails here."""
     for existing in (write.file, write.file.parent):
         if existing.exists() and not is_writable(existing):
             raise PermissionError(errno.EACCES, "It is read-only", str(existing))
@@ -34,13 +39,9 @@ def stage(write: Write, root: Path) -> None:
     private = not root.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
     write.file.parent.mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
     copy = staged_copy(write.file)
-    copy.touch(
-        0o600 if private or write.mode is not None else 0o666 & ~write.denied, exist_ok=False
-    )
-    with copy.open("wb") as stream:
-        stream.write(write.after)
-        stream.flush()
-        os.fsync(stream.fileno())
+    first_mode = 0o600 if private or write.mode is not None else 0o666 & ~write.denied
+    copy.touch(first_mode, exist_ok=False)
+    atomic.write_in_place(copy, write.after)
     if write.mode is not None:
         copy.chmod(write.mode)
     with suppress(OSError, AttributeError):  # A service run as root must not take a user's file.
@@ -49,7 +50,7 @@ def stage(write: Write, root: Path) -> None:
 
 
 def commit(write: Write) -> bool:
-    """Put the staged bytes in place, unless someone else has written since the plan was made."""
+    """Put the staged bytes in place. Return False if someone else wrote the file meanwhile."""
     found, copy = read(write.file), staged_copy(write.file)
     is_linked = is_hard_linked(write.file)
     if found != write.before:
@@ -69,19 +70,12 @@ def commit(write: Write) -> bool:
 
 def _overwrite(write: Write) -> None:
     """Write in place, because a rename would leave the file's other names with the old text."""
-
-    def put(data: bytes | None) -> None:
-        with write.file.open("r+b") as stream:
-            stream.write(data or b"")
-            stream.truncate()
-            os.fsync(stream.fileno())
-
     if write.mode is not None and write.mode != stat.S_IMODE(write.file.stat().st_mode):
         write.file.chmod(write.mode)
     try:
-        put(write.after)
+        atomic.write_in_place(write.file, write.after or b"")
     except OSError:
-        put(write.before)
+        atomic.write_in_place(write.file, write.before or b"")
         raise
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from io import StringIO
+from itertools import accumulate
 
 from consolidation.changes.anchors import anchor
 from consolidation.changes.model import Edit
@@ -17,23 +19,14 @@ def delete(document: Document) -> Edit:
 
 
 def replace_span(document: Document, start: int, end: int, new: str) -> Edit:
-    """Pass the span's own text as `new` to require it without changing it."""
+    """Replace a span of the file. With its own text as `new`, the span is only required."""
     return anchor(document.path, document.text, start, end, new)
-
-
-def append(document: Document, lines: str) -> Edit:
-    """Add whole lines at the end of a file."""
-    text = document.text
-    lead = "\n" if text and not text.endswith("\n") else ""
-    return replace_span(document, len(text), len(text), lead + lines)
 
 
 def rewrite(document: Document, text: str) -> list[Edit]:
     """Turn the file into `text`, with an edit for each run of changed lines."""
     old, new = lines_of(document.text), lines_of(text)
-    offsets = [0]
-    for line in old:
-        offsets.append(offsets[-1] + len(line))
+    offsets = [0, *accumulate(map(len, old))]
     return [
         replace_span(document, offsets[first], offsets[last], "".join(new[start:end]))
         for tag, first, last, start, end in SequenceMatcher(None, old, new).get_opcodes()
@@ -42,10 +35,18 @@ def rewrite(document: Document, text: str) -> list[Edit]:
 
 
 def lines_of(text: str) -> list[str]:
-    """Lines with their ends, cut at `\\n` alone."""
-    *whole, rest = text.split("\n")
-    return [f"{line}\n" for line in whole] + ([rest] if rest else [])
+    """Split text after each `\\n`, and nowhere else."""
+    return StringIO(text, newline="\n").readlines()
 
 
 def paths_of(edits: Iterable[Edit]) -> list[str]:
-    return list(dict.fromkeys(edit.path for edit in edits))
+    """List the files that the edits touch, each once."""
+    return list(by_path(edits))
+
+
+def by_path(edits: Iterable[Edit]) -> dict[str, list[Edit]]:
+    """Group the edits by their file, in order."""
+    groups: dict[str, list[Edit]] = {}
+    for edit in edits:
+        groups.setdefault(edit.path, []).append(edit)
+    return groups

@@ -18,16 +18,17 @@ def listed(
     run: str | None = None,
     limit: int | None = None,
 ) -> list[Change]:
-    """In order of proposal. `run` picks what that run proposed or applied."""
-    return [Change.model_validate(row) for row in table.select(db, status, kinds, run, limit)]
+    """Return changes in order of proposal. `run` picks what that run proposed or applied."""
+    return _changes(table.select(db, status, kinds, run, limit))
 
 
 def pending(db: Database, kinds: Collection[Kind] = ()) -> list[Change]:
+    """Return the changes that wait for review."""
     return listed(db, [Status.PROPOSED], kinds)
 
 
 def doubts(db: Database, waiting: Iterable[Change] | None = None) -> list[Change]:
-    """The corrections and flags that wait for review, then the flags that were accepted.
+    """Return the corrections and flags that wait for review, then the accepted flags.
 
     A caller that has read the pending changes already gives them as `waiting`.
     """
@@ -36,7 +37,7 @@ def doubts(db: Database, waiting: Iterable[Change] | None = None) -> list[Change
 
 
 def doubted_claims(db: Database) -> set[str]:
-    """The keys of the claims that `doubts` are about, without the cost of reading those."""
+    """Return the keys of the claims that `doubts` are about, without reading the changes."""
     accepted = table.claims_of(db, Status.APPLIED, [Kind.FLAG])
     return table.claims_of(db, Status.PROPOSED, DOUBTS) | accepted
 
@@ -44,24 +45,22 @@ def doubted_claims(db: Database) -> set[str]:
 def in_slots(
     db: Database, status: Collection[Status], names: Collection[str], prefix: str | None
 ) -> list[Change]:
-    """Those in a slot with one of these names, or with this prefix, in order of proposal."""
-    return [Change.model_validate(row) for row in table.in_slots(db, status, names, prefix)]
+    """Return the changes whose slot has one of these names or this prefix, oldest first."""
+    return _changes(table.in_slots(db, status, names, prefix))
 
 
 def applied_after(db: Database, change: Change) -> list[Change]:
-    """What was applied later and still is, newest first."""
-    return [
-        Change.model_validate(row) for row in table.applied_after(db, change.applied_order or 0)
-    ]
+    """Return the changes that were applied after this one and still are, newest first."""
+    return _changes(table.applied_after(db, change.applied_order or 0))
 
 
 def matching(db: Database, prefix: str) -> list[Change]:
-    """The changes whose id starts like this."""
-    return [Change.model_validate(row) for row in table.with_prefix(db, prefix.strip().lower())]
+    """Return up to two changes whose id starts with the prefix."""
+    return _changes(table.with_prefix(db, prefix.strip().lower()))
 
 
 def get(db: Database, prefix: str) -> Change:
-    """The change with this id, or with the only id that starts like it."""
+    """Return the change with this id, or with the only id that starts like it."""
     found = matching(db, prefix) if prefix.strip() else []
     if len(found) != 1:
         fault = "Several changes have an id that starts with" if found else "No change has the id"
@@ -70,12 +69,17 @@ def get(db: Database, prefix: str) -> Change:
 
 
 def update(db: Database, change: Change, **fields: object) -> Change:
+    """Store new values of these fields, and return the change with them."""
     change = change.model_copy(update=fields)
     table.update(db, change.id, change.model_dump(mode="json", include=set(fields)))
     return change
 
 
 def withdraw(db: Database, change: Change, status: Status, remark: str) -> Change:
-    """Take a proposal off the table undecided. Its claims are judged again, so none is skipped."""
+    """End a proposal without a decision. Its claims are judged again, so none is skipped."""
     claims.reopen(db, change.claims)
     return update(db, change, status=status, remark=remark, decided_at=datetime.now(UTC))
+
+
+def _changes(rows: Iterable[object]) -> list[Change]:
+    return [Change.model_validate(row) for row in rows]

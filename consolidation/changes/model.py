@@ -1,15 +1,15 @@
-"""A change: frozen data that preview, apply and undo all consume."""
+"""The frozen records that make up a change. Their fields and values are stored, so keep them."""
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, Protocol
 
 from pydantic import BaseModel, ConfigDict
 
 from consolidation.transcripts.events import Source
 
 PAGE_SLOT, LIST_SLOT = "page:", "list:"
-"""`PAGE_SLOT` alone is the whole wiki. With a path after it, it is a page that someone edited."""
+"""The slots of the wiki and the list. `PAGE_SLOT` with a path is one page that someone edited."""
 REFRESH = "refresh"
 """The `engine` of a change that renders the wiki again after something was forgotten."""
 PERSON, AGENT = "person", "agent"
@@ -17,7 +17,7 @@ PERSON, AGENT = "person", "agent"
 
 
 class Kind(StrEnum):
-    """In the order in which a person should see them: riskiest first."""
+    """What a change does. The order is that of the inbox: riskiest first."""
 
     RETIRE = "retire"
     REWRITE = "rewrite"
@@ -34,6 +34,8 @@ DOUBTS = (*CORRECTIONS, Kind.FLAG)
 
 
 class Status(StrEnum):
+    """What has become of a change."""
+
     PROPOSED = "proposed"
     APPLIED = "applied"
     REJECTED = "rejected"
@@ -43,7 +45,7 @@ class Status(StrEnum):
 
 
 class Verdict(StrEnum):
-    """Worst first."""
+    """What a check found about a claim, worst first."""
 
     WRONG = "wrong"
     """It never held."""
@@ -59,27 +61,30 @@ class Hold(StrEnum):
 
     NONE = "none"
     UNLESS_ALL = "unless-all"
-    """Only `--apply all` does: the first restructuring of an index."""
+    """Only `--apply all` applies it. The first restructuring of an index has this hold."""
     ALWAYS = "always"
-    """A person must: an instruction file, or a page that someone edited."""
+    """A person must review it. It edits an instruction file, or a page that someone edited."""
 
 
-class Record(BaseModel):
+class StoredModel(BaseModel):
+    """A frozen record that is saved as JSON."""
+
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True, defer_build=True)
 
 
-class Place(Record):
-    """Where an edit stands in its file. It holds hashes, so there is nothing in it to forget."""
+class EditPlace(StoredModel):
+    """Where an edit stands in its file. It holds only hashes, so it has nothing to forget."""
 
     headings: tuple[str, ...]
+    """The headings above it, outermost first."""
     labels: tuple[str, ...] = ()
     """Lines of one word that it is nested under, such as `Staging:`."""
     lead_in: tuple[str, ...] = ()
     """The phrases before it in its own paragraph or item, and in those that it is nested under."""
 
 
-class Edit(Record):
-    """Replace `old` by `new` in one file. `changes.edits` builds these."""
+class Edit(StoredModel):
+    """A replacement of `old` by `new` in one file. `changes.edits` builds these."""
 
     path: str
     old: str | None
@@ -89,18 +94,18 @@ class Edit(Record):
     before: str = ""
     after: str = ""
     """Neighbouring text that tells this place from others like it."""
-    place: Place | None = None
+    place: EditPlace | None = None
     """With None, the text may stand anywhere in the file."""
     checksum: str = ""
-    """To delete a file, its bytes must have this hash. An edited one with it gets `mode` back."""
+    """The hash that a file must have to be deleted, or after the edit to get `mode` back."""
     verbatim: bool = False
-    """`new` has its own line ends: it is what an undo puts back."""
+    """Whether `new` keeps its own line ends, as the text that an undo puts back does."""
     encoding: str = "utf-8"
     mode: int | None = None
-    """How a file was saved before it was deleted, or was closed to other users."""
+    """The encoding and permissions that an undo restores."""
 
 
-class Evidence(Record):
+class Evidence(StoredModel):
     """A quote from a session or the checkout. It is kept with the change, and outlives both."""
 
     session: str = ""
@@ -116,11 +121,11 @@ class Evidence(Record):
 
     @property
     def origin(self) -> tuple[int, str, str]:
-        """The same for quotes from one event, and for one line of a file at any commit."""
+        """What identifies the quote's source: its event, or its line of a file at any commit."""
         return self.event, self.file, self.quote if self.commit else ""
 
 
-class Revision(Record):
+class Revision(StoredModel):
     """What a correction or flag says of one claim. Applied ones are the notes' history."""
 
     path: str
@@ -135,7 +140,7 @@ class Revision(Record):
     """Where the claim stood in its file when this was proposed."""
 
 
-class Draft(Record):
+class Draft(StoredModel):
     """A change as a stage proposes it."""
 
     kind: Kind
@@ -157,10 +162,12 @@ class Draft(Record):
 
     @property
     def claims(self) -> set[str]:
+        """The keys of the claims that it revises."""
         return {revision.claim for revision in self.revisions}
 
     @property
     def sources(self) -> set[Source]:
+        """The kinds of source that its evidence comes from."""
         return {evidence.source for evidence in self.evidence}
 
 
@@ -169,12 +176,12 @@ class Change(Draft):
 
     id: str
     number: int
-    """Its place in the order of proposal."""
+    """Its position in the order of proposal."""
     run: str
     engine: str
     status: Status
     diff: str
-    """Computed from the files' bytes, with secrets masked."""
+    """A unified diff of the files, with secrets masked."""
     proposed_at: datetime
     decided_at: datetime | None = None
     remark: str = ""
@@ -183,9 +190,32 @@ class Change(Draft):
     """The run whose undo reverses it: the one that applied it, or else proposed it."""
     applied_order: int | None = None
     inverse: tuple[Edit, ...] = ()
+    """The edits that undo it, once it is applied."""
     forgotten: bool = False
     """Its text was erased, so it can be neither applied nor undone."""
 
     def as_json(self) -> dict[str, Any]:
+        """Return the fields that commands and routes publish."""
         keys = "id kind status reason diff notes evidence run engine proposed_at decided_at remark"
         return self.model_dump(mode="json", include=set(keys.split()))
+
+
+class Quoted(Protocol):
+    """Anything that quotes a session or a checkout, such as `Evidence`."""
+
+    @property
+    def session(self) -> str: ...
+    @property
+    def file(self) -> str: ...
+    @property
+    def line(self) -> int: ...
+    @property
+    def commit(self) -> str: ...
+
+
+def citation(quoted: Quoted) -> str:
+    """Name a quote's source, as in `session 9253fbcb` or `src/db.py:131 at commit 1a6f3aa`."""
+    if not quoted.commit:
+        return f"session {quoted.session}"
+    file = f"{quoted.file}:{quoted.line}" if quoted.line else quoted.file
+    return f"{file} at commit {quoted.commit[:7]}".removeprefix(" at ")

@@ -1,4 +1,4 @@
-"""Keep a file that takes text from a private one from being more readable than that one."""
+"""Keep text from a private file private, when a change copies it into another file."""
 
 import re
 import stat
@@ -8,42 +8,49 @@ from pathlib import Path
 
 from consolidation.changes.plan import Write
 from consolidation.memory.encoding import decode
-from consolidation.memory.layout import PAGE_MARK, Layout
+from consolidation.memory.hosts.layout import Layout
 from consolidation.memory.links import links
+from consolidation.memory.marks import PAGE_MARK
+from consolidation.memory.parsing import checksum
 from consolidation.text.words import terms
 
 _WIKI_INDEX = re.compile(r"index(?:-\d+)?\.md")
 
 
 def restricted(layout: Layout, writes: Sequence[Write], notes: Collection[str]) -> list[Write]:
-    """The writes, each closed to those who cannot read its sources. `notes` are the change's."""
+    """Return the writes, each closed to those who cannot read the sources of its text.
+
+    `notes` are the files that the change is about.
+    """
     planned = {write.path: write for write in writes}
-    # The wiki's index takes after the pages, so theirs is settled first.
+    # The wiki's index gets its permissions from the pages, so it comes last.
     for write in sorted(writes, key=lambda write: _is_wiki_index(layout, write)):
         if write.after not in (None, write.before) and not write.restores:
-            planned[write.path] = _without(write, _denied_by_sources(layout, write, planned, notes))
+            planned[write.path] = _with_denied(
+                write, _denied_by_sources(layout, write, planned, notes)
+            )
     return list(planned.values())
 
 
 def _denied_by_sources(
     layout: Layout, write: Write, planned: Mapping[str, Write], notes: Collection[str]
 ) -> int:
+    """Return the permission bits that the sources of the new text rule out."""
     denied = 0
-    for path, is_certain in _candidates(layout, write, planned, notes):
+    for path, is_certain in _possible_sources(layout, write, planned, notes):
         source = planned.get(path)
-        bits = _denied((layout.root / path).resolve(), write.file) | (
-            source.denied if source else 0
-        )
+        bits = _denied((layout.root / path).resolve(), write.file)
+        bits |= source.denied if source else 0
         if bits & ~denied and (is_certain or _takes_words(layout, write, path, source)):
             denied |= bits
     return denied
 
 
-def _candidates(
+def _possible_sources(
     layout: Layout, write: Write, planned: Mapping[str, Write], notes: Collection[str]
 ) -> Iterator[tuple[str, bool]]:
-    """The files that the new text may come from, each with whether it certainly does."""
-    if _is_page(write):  # It cites all that it shows. Of other pages it only has the names.
+    """Yield each file that the new text may come from, and whether it certainly does."""
+    if _is_page(write):  # A page links to every note that it shows, and only names other pages.
         is_index = _is_wiki_index(layout, write)
         cited = _linked(write.after, write.path)
         yield from ((path, True) for path in cited if is_index or not layout.in_wiki(path))
@@ -58,7 +65,7 @@ def _candidates(
 
 
 def _takes_words(layout: Layout, write: Write, path: str, source: Write | None) -> bool:
-    """Whether the file gains words of the source: those that it gives up, if it is edited too."""
+    """Whether the file gains words of the source, or words that an edited source loses."""
     if source:
         theirs = terms(_text(source.before)) - terms(_text(source.after))
     else:
@@ -70,7 +77,7 @@ def _takes_words(layout: Layout, write: Write, path: str, source: Write | None) 
 
 
 def _denied(source: Path, target: Path) -> int:
-    """The permission bits of the group and of others, where they cannot read the source."""
+    """Return the permission bits of the group and of others, if they cannot read the source."""
     try:
         status = source.stat()
         folders = [up.stat().st_mode for up in source.parents if not target.is_relative_to(up)]
@@ -83,11 +90,11 @@ def _denied(source: Path, target: Path) -> int:
     return stat.S_IRWXO | (0 if is_shared and group == status.st_gid else stat.S_IRWXG)
 
 
-def _without(write: Write, denied: int) -> Write:
-    """An undo that brings the old bytes back brings the old mode back too."""
+def _with_denied(write: Write, denied: int) -> Write:
+    """Take the bits from the write's mode. Its undo restores the mode with the bytes."""
     if write.mode is None or not write.mode & denied:
         return replace(write, denied=denied)
-    earlier = {"mode": write.mode, "checksum": write.checksums[0]}
+    earlier = {"mode": write.mode, "checksum": checksum(write.before or b"")}
     inverse = tuple(edit.model_copy(update=earlier) for edit in write.inverse)
     return replace(write, denied=denied, mode=write.mode & ~denied, inverse=inverse)
 
@@ -101,6 +108,7 @@ def _is_wiki_index(layout: Layout, write: Write) -> bool:
 
 
 def _linked(data: bytes | None, path: str) -> set[str]:
+    """Return the paths that a file links to."""
     found = links(_text(data), path)
     return {f"{link.target}.md" if link.by_name else link.target for link in found}
 

@@ -1,11 +1,15 @@
-"""Say where in a file a text stands: under which headings, and after which lead-in (rule 7)."""
+"""Describe where in a file a text stands, so that an edit lands only there (rule 7).
+
+A place is the text's headings and its lead-in: the phrases that come before it in its own paragraph
+or list item, and in those that it is nested under.
+"""
 
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from consolidation.changes.model import Place
+from consolidation.changes.model import EditPlace
 from consolidation.memory.front_matter import read_front_matter
 from consolidation.memory.tokens import block_tokens
 from consolidation.text.words import digest, words
@@ -29,13 +33,14 @@ class _Block:
     parents: tuple["_Block", ...]
 
 
-class Outline:
-    """The headings and the nesting of one text."""
+class Places:
+    """The headings and the nesting of one text, from which any offset's place is read."""
 
     def __init__(self, text: str) -> None:
         self._text, self._body = text, read_front_matter(text)[1]
 
     def headings(self, offset: int) -> tuple[str, ...]:
+        """Return the hashes of the headings above an offset."""
         if offset <= self._body:
             return ()
         return self._sections[bisect_right(self._sections, offset, key=lambda s: s[0]) - 1][1]
@@ -44,18 +49,22 @@ class Outline:
     def all_headings(self) -> set[tuple[str, ...]]:
         return {headings for _, headings in self._sections}
 
-    def place(self, start: int, end: int) -> Place:
-        """An insertion needs no lead-in, as its anchor holds the lines on both sides."""
+    def place(self, start: int, end: int) -> EditPlace:
+        """Describe a span's place. An insertion gets no lead-in: its anchor has both sides."""
         above, own = self._lead_in(start) if self._text[start:end].strip() else ([], [])
         nearest = [*above[-_NEAREST:], *own[-_NEAREST:]]
-        return Place(
+        return EditPlace(
             headings=self.headings(start),
             labels=tuple(_hash(phrase) for phrase in above if _is_label(phrase)),
             lead_in=tuple(_hash(phrase) for phrase in nearest if self._text.count(phrase) == 1),
         )
 
-    def is_at(self, offset: int, place: Place) -> bool:
-        """A lead-in may have been corrected since. If it still stands, the text must follow it."""
+    def is_at(self, offset: int, place: EditPlace) -> bool:
+        """Whether the offset is at the place.
+
+        A phrase of the lead-in may have been corrected since, so one that is missing counts against
+        the offset only if it stands elsewhere in the file.
+        """
         if self.headings(offset) != place.headings:
             return False
         if not place.labels and not place.lead_in:
@@ -65,7 +74,7 @@ class Outline:
         return here >= set(place.labels) and not (missing and missing & self._phrases)
 
     def _lead_in(self, offset: int) -> tuple[list[str], list[str]]:
-        """The phrases of the blocks above the offset's own, and those before it in that one."""
+        """Return the phrases of the enclosing blocks, and the earlier ones of the own block."""
         if offset <= self._body:
             return [], []
         offset += len(space[0]) if (space := _SPACE.match(self._text, offset)) else 0
@@ -117,17 +126,18 @@ class Outline:
 
 
 @lru_cache(maxsize=4)
-def outline(text: str) -> Outline:
-    """The edits of a change ask about the same text many times."""
-    return Outline(text)
+def places_in(text: str) -> Places:
+    """Return the text's places. They are cached, as each edit of a change asks for them."""
+    return Places(text)
 
 
 def _whole_phrases(text: str) -> list[str]:
+    """Split text into phrases, and leave out an unfinished one at its end."""
     return [phrase for phrase in _PHRASE_END.split(text)[:-1] if re.search(r"[^\W\d]", phrase)]
 
 
 def _is_label(phrase: str) -> bool:
-    """One word names what follows it, and states nothing that a correction could change."""
+    """Whether the phrase is one word, which names what follows and so is never corrected."""
     return len(found := words(phrase)) == 1 and found[0].isalpha()
 
 

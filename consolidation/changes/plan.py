@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from consolidation.changes.anchors import Spot, anchor, locate
-from consolidation.changes.edits import paths_of
-from consolidation.changes.model import Edit, Place
-from consolidation.changes.places import outline
+from consolidation.changes.anchors import Location, anchor, locate
+from consolidation.changes.edits import by_path
+from consolidation.changes.model import Edit, EditPlace
+from consolidation.changes.places import places_in
 from consolidation.errors import ConflictError
 from consolidation.memory.encoding import Decoded, decode
-from consolidation.memory.layout import Layout
+from consolidation.memory.hosts.layout import Layout
 from consolidation.memory.parsing import checksum
 
 Reader = Callable[[Path], bytes | None]
@@ -29,20 +29,15 @@ class Write:
     after: bytes | None
     mode: int | None
     inverse: tuple[Edit, ...]
+    """The edits that turn `after` back into `before`."""
     restores: bool = False
-    """It puts back what the file held before."""
+    """Whether it puts back what the file held earlier, as an undo does."""
     denied: int = 0
     """Permission bits that the file must not have."""
 
-    @property
-    def checksums(self) -> tuple[str, str]:
-        before, after = (
-            "" if data is None else checksum(data) for data in (self.before, self.after)
-        )
-        return before, after
-
 
 def read(file: Path) -> bytes | None:
+    """Return the file's bytes, or None if there is no such file."""
     try:
         return file.read_bytes()
     except FileNotFoundError:
@@ -52,18 +47,20 @@ def read(file: Path) -> bytes | None:
 
 
 def plan(layout: Layout, edits: Sequence[Edit], reader: Reader = read) -> list[Write]:
-    """New files come first and deletions last, so that no text is ever on disk nowhere."""
-    writes = [
-        _plan_file(path, layout.target(path), [edit for edit in edits if edit.path == path], reader)
-        for path in paths_of(edits)
-    ]
+    """Return a write for each edited file, or raise `ConflictError`. Nothing is written.
+
+    New files come first and deletions last, so that text which moves is always in some file.
+    """
+    writes = [_plan_file(layout.target(path), own, reader) for path, own in by_path(edits).items()]
     return sorted(writes, key=lambda write: (write.after is None, write.before is not None))
 
 
-def rehomed(layout: Layout, edits: Sequence[Edit], reader: Reader = read) -> tuple[Edit, ...]:
-    """Lines move between the index and its overflow byte for byte, and edits follow them.
+def follow_moved_lines(
+    layout: Layout, edits: Sequence[Edit], reader: Reader = read
+) -> tuple[Edit, ...]:
+    """Redirect each edit whose line has moved between the index and its overflow file.
 
-    A line keeps its headings on the way, although either file may lack the outer ones, or all.
+    A line keeps its bytes and headings when it moves, but either file may lack the outer headings.
     """
     if not layout.index or not layout.overflow:
         return tuple(edits)
@@ -84,7 +81,7 @@ def rehomed(layout: Layout, edits: Sequence[Edit], reader: Reader = read) -> tup
         if edit.path not in twins or edit.old is None or edit.new is None or fits(edit):
             return edit
         path = twins[edit.path]
-        places = _like(edit.place, text_of(path) or "") if edit.place else [None]
+        places = _similar_places(edit.place, text_of(path) or "") if edit.place else [None]
         moved = (edit.model_copy(update={"path": path, "place": place}) for place in places)
         fitting = list(filter(fits, moved))
         return fitting[0] if len(fitting) == 1 else edit
@@ -92,17 +89,17 @@ def rehomed(layout: Layout, edits: Sequence[Edit], reader: Reader = read) -> tup
     return tuple(map(followed, edits))
 
 
-def _like(place: Place, text: str) -> list[Place]:
-    """The place as it could read in another file."""
+def _similar_places(place: EditPlace, text: str) -> list[EditPlace]:
+    """Return the places of another file whose innermost headings are this place's."""
     return [
-        Place(headings=headings, lead_in=place.lead_in)
-        for headings in outline(text).all_headings
+        EditPlace(headings=headings, lead_in=place.lead_in)
+        for headings in places_in(text).all_headings
         if all(a == b for a, b in zip(headings[::-1], place.headings[::-1], strict=False))
     ]
 
 
-def _plan_file(path: str, file: Path, edits: list[Edit], reader: Reader) -> Write:
-    before, first = reader(file), edits[0]
+def _plan_file(file: Path, edits: list[Edit], reader: Reader) -> Write:
+    before, first, path = reader(file), edits[0], edits[0].path
     if first.old is None:
         if before is not None:
             raise ConflictError(f"{path} exists already, and is not overwritten.")
@@ -127,19 +124,19 @@ def _plan_file(path: str, file: Path, edits: list[Edit], reader: Reader) -> Writ
 
 
 def _splice(saved: Decoded, edits: Sequence[Edit]) -> tuple[bytes, list[Edit]]:
-    """The edited bytes, and the edits that would bring the old ones back."""
+    """Return the edited bytes, and the edits that would bring the old ones back."""
     located = [(locate(saved.text, edit), edit) for edit in edits]
     located.sort(key=lambda pair: (pair[0].start, pair[0].end))
     if any(one.end > other.start for (one, _), (other, _) in pairwise(located)):
         raise ConflictError(f"{edits[0].path} has changed: two edits now meet in one place.")
     raw, done, shift, written = "", 0, 0, []
-    for spot, edit in located:
-        start, end = saved.raw_offset(spot.start), saved.raw_offset(spot.end)
-        new = _replacement(saved, spot, edit)
+    for location, edit in located:
+        start, end = saved.raw_offset(location.start), saved.raw_offset(location.end)
+        new = _replacement(saved, location, edit)
         raw += saved.raw[done:start] + new
         length = len(new.replace("\r\n", "\n"))
-        written.append((edit.path, spot.start + shift, length, saved.raw[start:end]))
-        done, shift = end, shift + length - (spot.end - spot.start)
+        written.append((edit.path, location.start + shift, length, saved.raw[start:end]))
+        done, shift = end, shift + length - (location.end - location.start)
     edited = Decoded(raw + saved.raw[done:], saved.encoding)
     inverse = [
         anchor(path, edited.text, start, start + length, old).model_copy(update={"verbatim": True})
@@ -148,26 +145,29 @@ def _splice(saved: Decoded, edits: Sequence[Edit]) -> tuple[bytes, list[Edit]]:
     return edited.encode(), inverse
 
 
-def _replacement(saved: Decoded, spot: Spot, edit: Edit) -> str:
-    """The raw text that takes the spot. What `old` and `new` share keeps its bytes."""
+def _replacement(saved: Decoded, location: Location, edit: Edit) -> str:
+    """Return the new text with the file's line ends. What stays keeps its own bytes."""
     old, new = edit.old or "", edit.new or ""
-    if spot.loose and edit.before.endswith("\n"):  # Whole lines must not run into another's.
-        if saved.text[: spot.start][-1:] not in ("", "\n"):
+    if location.loose and edit.before.endswith("\n"):  # Whole lines must not run into another's.
+        if saved.text[: location.start][-1:] not in ("", "\n"):
             new = (saved.newline if edit.verbatim else "\n") + new
-        if saved.text[spot.end :] and edit.after == "\n" and not new.endswith("\n"):
+        if saved.text[location.end :] and edit.after == "\n" and not new.endswith("\n"):
             new += saved.newline if edit.verbatim else "\n"
     if edit.verbatim:
         return new
     head = _shared(old, new)
     tail = _shared(old[head:][::-1], new[head:][::-1])
     start, left, right, end = map(
-        saved.raw_offset, (spot.start, spot.start + head, spot.end - tail, spot.end)
+        saved.raw_offset, (location.start, location.start + head, location.end - tail, location.end)
     )
     middle = new[head : len(new) - tail].replace("\n", saved.newline)
     return saved.raw[start:left] + middle + saved.raw[right:end]
 
 
 def _shared(one: str, other: str) -> int:
-    """The length of the start that two texts share."""
+    """Return the length of the start that two texts share."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((n for n, (ours, theirs) in pairs if ours != theirs), min(len(one), len(other)))
+
+
+rehomed = follow_moved_lines  # MOVED

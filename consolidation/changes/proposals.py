@@ -1,7 +1,7 @@
 """Put drafts into the log: once each, in place of older ones, and never against a rejection."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from itertools import filterfalse
 
@@ -9,10 +9,10 @@ from consolidation.changes import log
 from consolidation.changes.diff import shown_diff
 from consolidation.changes.edits import paths_of
 from consolidation.changes.model import Change, Draft, Edit, Hold, Kind, Status
-from consolidation.changes.plan import plan, rehomed
+from consolidation.changes.plan import follow_moved_lines, plan
 from consolidation.errors import ConflictError
 from consolidation.memory.encoding import readable
-from consolidation.memory.layout import Layout, layout_of
+from consolidation.memory.hosts.layout import Layout, layout_of
 from consolidation.scope import Scope
 from consolidation.store import changes as table
 from consolidation.store import claims
@@ -22,57 +22,59 @@ from consolidation.transcripts.erasure import FORGOTTEN
 from consolidation.transcripts.redaction import redact
 
 _DECLINED = (Status.REJECTED, Status.UNDONE)
+_UNNEEDED = "No longer needed."
 
 
 def propose(
     scope: Scope, run: str, engine: str, drafts: Iterable[Draft], *, replacing: str | None = None
 ) -> list[Change]:
-    """Log the drafts that are news, and return the pending change for each one that has one.
+    """Log the drafts that say something new, and return the pending changes for all drafts.
 
-    A stage that drafts everything afresh gives the prefix of its slots as `replacing`: pending
-    changes there that it no longer wants are superseded.
+    A stage that drafts everything afresh gives the prefix of its slots as `replacing`. Pending
+    changes in those slots that it no longer wants are superseded.
     """
     layout = layout_of(scope)
     with open_store(scope) as db, transaction(db):
-        news = list(filterfalse(_writes_forgotten, drafts))
-        earlier = _concerned(db, news, replacing)
-        about = defaultdict(list)
+        wanted = list(filterfalse(_writes_forgotten, drafts))
+        earlier = _related(db, wanted, replacing)
+        by_subject = defaultdict(list)
         for change in earlier:
-            for subject in _subjects(change):
-                about[subject].append(change)
+            for subject in (change.slot, *change.claims):
+                by_subject[subject].append(change)
         number = table.last_number(db) + 1
         new: list[Change] = []
-        standing: dict[str, Change] = {}
-        displaced: dict[str, str] = {}
-        for draft in news:
-            rivals = {c.id: c for subject in _subjects(draft) for c in about[subject]}.values()
-            waiting = [rival for rival in rivals if rival.status is Status.PROPOSED]
-            if same := next((rival for rival in waiting if _covers(rival, draft)), None):
-                standing[same.id] = same
-            elif not any(r.status in _DECLINED and _repeats(draft, r) for r in rivals):
+        kept: dict[str, Change] = {}
+        superseded = {
+            change.id: _UNNEEDED
+            for change in earlier
+            if replacing is not None and change.slot.startswith(replacing)
+        }
+        for draft in wanted:
+            related = {c.id: c for key in (draft.slot, *draft.claims) for c in by_subject[key]}
+            pending = [c for c in related.values() if c.status is Status.PROPOSED]
+            if same := next((change for change in pending if _covers(change, draft)), None):
+                kept[same.id] = same
+            elif not any(c.status in _DECLINED and _repeats(draft, c) for c in related.values()):
                 try:
-                    new.append(_logged(scope, layout, draft, run, engine, number + len(new)))
+                    new.append(_as_change(scope, layout, draft, run, engine, number + len(new)))
                 except ConflictError:  # The agent has edited the text since the stage read it.
                     claims.reopen(db, draft.claims)
                 else:
-                    displaced |= {rival.id: f"Replaced by {new[-1].id}." for rival in waiting}
+                    superseded |= {change.id: f"Replaced by {new[-1].id}." for change in pending}
         table.insert(db, [change.model_dump(mode="json") for change in new])
-        result = [*standing.values(), *new]
+        result = [*kept.values(), *new]
         covered = {key for change in result for key in change.claims}
-        for change in earlier:
-            unwanted = replacing is not None and change.slot.startswith(replacing)
-            if change.status is Status.PROPOSED and change.id not in standing:  # noqa: SIM102
-                if unwanted or change.id in displaced:
-                    remark = displaced.get(change.id, "No longer needed.")
-                    claims.reopen(db, change.claims - covered)
-                    log.update(db, change, status=Status.SUPERSEDED, remark=remark)
+        for old in earlier:
+            if old.status is Status.PROPOSED and old.id in superseded and old.id not in kept:
+                claims.reopen(db, old.claims - covered)
+                log.update(db, old, status=Status.SUPERSEDED, remark=superseded[old.id])
         return result
 
 
 def record(scope: Scope, run: str, author: str, draft: Draft) -> Change:
     """Log what a person or a live agent asks for, whatever was proposed or declined before."""
     with open_store(scope) as db:
-        change = _logged(scope, layout_of(scope), draft, run, author, table.last_number(db) + 1)
+        change = _as_change(scope, layout_of(scope), draft, run, author, table.last_number(db) + 1)
         table.insert(db, [change.model_dump(mode="json")])
         return change
 
@@ -81,7 +83,7 @@ def amend(scope: Scope, change: Change, edits: Sequence[Edit]) -> None:
     """Give a pending change other edits, under the same id. With none left, it is superseded."""
     with open_store(scope) as db:
         if not edits:
-            log.update(db, change, status=Status.SUPERSEDED, remark="No longer needed.")
+            log.update(db, change, status=Status.SUPERSEDED, remark=_UNNEEDED)
         elif tuple(edits) != change.edits:
             diff = shown_diff(plan(layout_of(scope), edits), scope.options.redact)
             log.update(db, change, edits=tuple(edits), diff=diff)
@@ -95,15 +97,15 @@ def drop_stale(scope: Scope, present: Iterable[str]) -> None:
             if change.derived:
                 continue
             try:
-                plan(layout, rehomed(layout, change.edits))
+                plan(layout, follow_moved_lines(layout, change.edits))
                 if not change.claims <= keys:
                     raise ConflictError("The note has changed since.")
             except ConflictError as conflict:
                 log.withdraw(db, change, Status.SUPERSEDED, str(conflict))
 
 
-def _concerned(db: Database, drafts: list[Draft], replacing: str | None) -> list[Change]:
-    """At least the pending and declined changes that the drafts could repeat or replace."""
+def _related(db: Database, drafts: list[Draft], replacing: str | None) -> list[Change]:
+    """Return at least the pending and declined changes that the drafts repeat or replace."""
     statuses = (Status.PROPOSED, *_DECLINED)
     if any(draft.claims for draft in drafts):
         return log.listed(db, statuses)
@@ -111,34 +113,30 @@ def _concerned(db: Database, drafts: list[Draft], replacing: str | None) -> list
 
 
 def _writes_forgotten(draft: Draft) -> bool:
-    """What is left of an erased statement must not become a note."""
+    """Whether the draft would turn the remains of an erased statement into a note."""
     marked = (FORGOTTEN in (e.new or "") and FORGOTTEN not in (e.old or "") for e in draft.edits)
     return bool(draft.evidence) and any(marked)
 
 
-def _subjects(draft: Draft) -> Iterator[str]:
-    yield draft.slot
-    yield from draft.claims
-
-
 def _effect(draft: Draft) -> set[tuple[object, ...]]:
+    """Return what the draft's edits do, in a form that can be compared."""
     return {
         (edit.path, edit.old, edit.new, edit.before, edit.after, edit.place) for edit in draft.edits
     }
 
 
-def _covers(waiting: Change, draft: Draft) -> bool:
+def _covers(pending: Change, draft: Draft) -> bool:
     """Whether a pending change already says what the draft does."""
-    if draft.kind is Kind.FLAG and waiting.kind is not Kind.FLAG:
-        newest = max((evidence.time for evidence in waiting.evidence), default=None)
+    if draft.kind is Kind.FLAG and pending.kind is not Kind.FLAG:
+        newest = max((evidence.time for evidence in pending.evidence), default=None)
         return not newest or all(evidence.time <= newest for evidence in draft.evidence)
     if draft.revisions:
-        return waiting.kind is draft.kind and _effect(draft) <= _effect(waiting)
-    return _effect(draft) == _effect(waiting) and draft.hold is waiting.hold
+        return pending.kind is draft.kind and _effect(draft) <= _effect(pending)
+    return _effect(draft) == _effect(pending) and draft.hold is pending.hold
 
 
 def _repeats(draft: Draft, declined: Change) -> bool:
-    """Rule 9. Evidence is of a new kind if it has a new source, or gives another value."""
+    """Whether the draft repeats a declined change, with no new source or value (rule 9)."""
     if not draft.sources <= declined.sources:
         return False
     if draft.kind in (Kind.PAGE, Kind.INJECT, Kind.REPAIR):
@@ -152,7 +150,10 @@ def _repeats(draft: Draft, declined: Change) -> bool:
 
 
 def _added_terms(draft: Draft) -> set[str]:
-    """Each value counts whole, so that 11:15 is not 10:15 over again."""
+    """Return the words and values that the draft adds to its claims.
+
+    Each value counts whole, so that 11:15 is no repeat of 10:15.
+    """
 
     def parts(text: str) -> set[str]:
         values = literals(text)
@@ -161,15 +162,16 @@ def _added_terms(draft: Draft) -> set[str]:
     return {part for r in draft.revisions for part in parts(r.new or "") - parts(r.old)}
 
 
-def _logged(
+def _as_change(
     scope: Scope, layout: Layout, draft: Draft, run: str, engine: str, number: int
 ) -> Change:
+    """Turn a draft into a pending change, with its diff and with secrets masked."""
     writes = plan(layout, draft.edits)
 
     def masked(text: str) -> str:
         return redact(readable(text), scope.options.redact)
 
-    guarded = any(map(layout.is_instructions, paths_of(draft.edits))) and not draft.derived
+    needs_review = any(map(layout.is_instructions, paths_of(draft.edits))) and not draft.derived
     revisions = [
         r.model_copy(update={"old": masked(r.old), "new": r.new and masked(r.new)})
         for r in draft.revisions
@@ -179,7 +181,7 @@ def _logged(
         | {
             "reason": masked(draft.reason),
             "revisions": revisions,
-            "hold": Hold.ALWAYS if guarded else draft.hold,
+            "hold": Hold.ALWAYS if needs_review else draft.hold,
         },
         id=digest(scope.key, number)[:8],
         number=number,

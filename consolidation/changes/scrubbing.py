@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from consolidation.changes import log
 from consolidation.changes.model import Change, Edit, Kind, Status
+from consolidation.scope import Scope
 from consolidation.store.database import Database
 from consolidation.transcripts.erasure import TextFilter
 
@@ -14,7 +15,7 @@ _UNCITED = "Its evidence was forgotten."
 
 @dataclass(frozen=True)
 class Scrub:
-    """What the log must no longer hold."""
+    """What the log must no longer hold (rule 13)."""
 
     texts: TextFilter
     sessions: Collection[str] = ()
@@ -24,19 +25,21 @@ class Scrub:
     """The run that removed it all from the files. None of that can be undone."""
 
     def touched(self, db: Database) -> Iterator[tuple[Change, dict[str, object]]]:
-        """Each change that holds something forgotten, with the fields that it gets instead."""
+        """Yield each change that holds something forgotten, with its fields' new values."""
         for change in log.listed(db):
             fields = self._fields(change)
             if changed := {k: v for k, v in fields.items() if v != getattr(change, k)}:
                 yield change, changed
 
     def apply(self, db: Database) -> None:
+        """Rewrite the log without what was forgotten."""
         for change, fields in list(self.touched(db)):
             if fields.get("forgotten") and change.status is Status.PROPOSED:
                 change = log.withdraw(db, change, Status.SUPERSEDED, "")
             log.update(db, change, **fields)
 
     def _fields(self, change: Change) -> dict[str, object]:
+        """Return a change's fields without what was forgotten."""
         texts = self.texts
         evidence = tuple(
             item.model_copy(
@@ -89,17 +92,25 @@ class Scrub:
         )
 
     def _unanchored(self, edit: Edit) -> Edit:
-        """Forgotten text beside an edit is gone from the file, so it can anchor nothing."""
+        """Drop forgotten text from an edit's anchor, since the file no longer has it."""
         if not self.texts.spans(f"{edit.before}{edit.old or ''}{edit.after}"):
             return edit
         held = [side for side in ("before", "after") if self.texts.spans(getattr(edit, side))]
         return edit.model_copy(update=dict.fromkeys(held or ("before", "after"), ""))
 
     def _without_context(self, diff: str) -> str:
-        """A diff also shows the lines around its edits, and a text may wrap over several."""
+        """Blank the lines of a diff that show forgotten text, which may wrap."""
         lines = diff.split("\n")
         bare = "\n".join(line[1:] for line in lines)
         for start, end in self.texts.spans(bare):
             for number in range(bare.count("\n", 0, start), bare.count("\n", 0, end) + 1):
                 lines[number] = f"{lines[number][:1]}{_GONE}"
         return "\n".join(lines)
+
+
+def erase_saved_rows(scope: Scope, texts: TextFilter) -> None:
+    """Take the texts out of the table rows that are kept for undo, once the log is scrubbed."""
+    if scope.rows:
+        from consolidation.changes import saved_rows  # SQLAlchemy is slow to import.
+
+        saved_rows.erase(scope, texts)

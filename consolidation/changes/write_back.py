@@ -5,7 +5,6 @@ did, and the writer's second attempt finds nothing left to do in the table.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
@@ -14,21 +13,19 @@ from consolidation.changes import saved_rows
 from consolidation.changes.model import Change, Status
 from consolidation.changes.plan import Write
 from consolidation.errors import ConflictError
-from consolidation.memory import mirror
-from consolidation.memory.layout import layout_of
-from consolidation.memory.row_files import is_row, row_date, row_text
-from consolidation.memory.row_links import Link, Links
+from consolidation.memory.hosts.layout import layout_of
 from consolidation.memory.table.connection import TableError, connect
 from consolidation.memory.table.inserting import WholeRows
+from consolidation.memory.table.mirror import MirrorState, RowLink
+from consolidation.memory.table.row_files import is_row, row_date, row_text
 from consolidation.memory.table.rows import read_rows
 from consolidation.scope import Scope
-from consolidation.tally import Tally
 from consolidation.text.words import digest
 
 
 @dataclass(frozen=True)
-class _Version:
-    """A row's file."""
+class _RowFile:
+    """One version of the file that mirrors a row."""
 
     path: str
     data: bytes
@@ -38,56 +35,49 @@ class _Version:
         return row_text(self.data)
 
 
-_Step = tuple[_Version | None, _Version | None]
+_Step = tuple[_RowFile | None, _RowFile | None]
 """One row, before and after."""
 
 
-@contextmanager
-def holding(scope: Scope) -> Iterator[None]:
-    """Bring the mirror up to date, and keep it to ourselves until the journal is empty."""
-    with mirror.mirror_lock(scope):
-        mirror.refresh(scope, Tally())
-        yield
-        if (links := Links.load(scope)).ahead:
-            Links(rows=links.rows).save(scope)
-
-
-def write(scope: Scope, change: Change, writes: Sequence[Write]) -> None:
-    """Make the rows say what the files will. On a conflict, no row is written."""
+def write_rows(scope: Scope, change: Change, writes: Sequence[Write]) -> None:
+    """Make the rows say what the staged files do. On a conflict, no row is written."""
     assert scope.rows
-    layout, links = layout_of(scope), Links.load(scope)
+    layout, state = layout_of(scope), MirrorState.load(scope)
     own = [write for write in writes if is_row(layout, write.path)]
-    if not (steps := [step for step in _steps(own) if not _is_done(links, *step)]):
+    if not (steps := [step for step in _steps(own) if not _is_done(state, *step)]):
         return
-    planned: dict[str, Link | None] = {old.path: None for old, _ in steps if old}
+    planned: dict[str, RowLink | None] = {old.path: None for old, _ in steps if old}
     try:
         with connect(scope.rows, writing=True) as db:
             rows = WholeRows(db, scope.rows)
             for old, new in steps:
-                id_ = _carry_out(scope, change, rows, links, old, new)
-                edited = links.rows[old.path].edited if old else None
+                id_ = _write_row(scope, change, rows, state, old, new)
+                edited = state.rows[old.path].edited if old else None
                 if new:
-                    planned[new.path] = Link(id=id_, text=digest(new.text), edited=edited)
-            links.committing = planned
-            links.save(scope)
+                    planned[new.path] = RowLink(id=id_, text=digest(new.text), edited=edited)
+            state.committing = planned
+            state.save(scope)
             db.commit()
-        links.committed()
+        state.committed()
     except TableError as error:
-        if links.committing:  # The commit may have been done, and only its answer lost.
-            links.settle({row.id: row.text for row in read_rows(scope.rows)})
-            links.save(scope)
-        if not all(_is_done(links, *step) for step in steps):
+        if state.committing:  # The commit may have been done, and only its answer lost.
+            state.settle({row.id: row.text for row in read_rows(scope.rows)})
+            state.save(scope)
+        if not all(_is_done(state, *step) for step in steps):
             raise ConflictError(str(error)) from None
-    links.save(scope)
+    state.save(scope)
     for old, new in steps:
         if new and not old:
             saved_rows.drop(scope, change.id, new.path)
 
 
 def _steps(writes: Sequence[Write]) -> Iterator[_Step]:
-    """A change that deletes one file and creates another renames it, and the row stays."""
-    before = {w.path: _Version(w.path, w.before) for w in writes if w.before is not None}
-    after = {w.path: _Version(w.path, w.after) for w in writes if w.after is not None}
+    """Pair each row's old and new file.
+
+    A change that deletes one file and creates another renames it, and the row stays.
+    """
+    before = {w.path: _RowFile(w.path, w.before) for w in writes if w.before is not None}
+    after = {w.path: _RowFile(w.path, w.after) for w in writes if w.after is not None}
     gone = [old for old in before.values() if old.path not in after]
     for new in after.values():
         old = before.get(new.path)
@@ -98,19 +88,20 @@ def _steps(writes: Sequence[Write]) -> Iterator[_Step]:
     yield from ((old, None) for old in gone)
 
 
-def _is_done(links: Links, old: _Version | None, new: _Version | None) -> bool:
+def _is_done(state: MirrorState, old: _RowFile | None, new: _RowFile | None) -> bool:
+    """Whether the table already has this step, from an attempt that was interrupted."""
     if new:
-        return new.path in links.rows and links.rows[new.path].text == digest(new.text)
-    return not old or old.path not in links.rows
+        return new.path in state.rows and state.rows[new.path].text == digest(new.text)
+    return not old or old.path not in state.rows
 
 
-def _carry_out(
+def _write_row(
     scope: Scope,
     change: Change,
     rows: WholeRows,
-    links: Links,
-    old: _Version | None,
-    new: _Version | None,
+    state: MirrorState,
+    old: _RowFile | None,
+    new: _RowFile | None,
 ) -> str:
     """Insert, update or delete one row, and return its id."""
     if not old:
@@ -118,7 +109,7 @@ def _carry_out(
         if saved := saved_rows.find(scope, change.id, new.path):
             return rows.restore(saved | {rows.names.text: new.text})
         return rows.add(new.text, row_date(new.data) or datetime.now(UTC))
-    link = links.rows.get(old.path)
+    link = state.rows.get(old.path)
     row = rows.locked(link.id) if link else None
     if not link or not row or row[rows.names.text] != old.text or _is_newer(link, change):
         raise ConflictError(f"The application has changed the row of {old.path}, so it stays.")
@@ -135,7 +126,7 @@ def _carry_out(
     return link.id
 
 
-def _is_newer(link: Link, change: Change) -> bool:
-    """Whether the row's text is not the one that was judged. An undo has judged none."""
+def _is_newer(link: RowLink, change: Change) -> bool:
+    """Whether the application wrote the row after it was judged. An undo judges nothing."""
     is_undo = change.status is Status.APPLIED
     return not is_undo and link.edited is not None and link.edited > change.proposed_at

@@ -1,4 +1,4 @@
-"""Write new notes and index lines as the folder's host would."""
+"""Write the names, files and index lines of new notes as the folder's host would."""
 
 import re
 from collections.abc import Collection
@@ -6,7 +6,7 @@ from datetime import datetime
 
 from consolidation.memory.folder import Memory
 from consolidation.memory.front_matter import scalar
-from consolidation.memory.layout import Host, Layout
+from consolidation.memory.hosts.layout import Host, Layout
 from consolidation.memory.links import link_to
 from consolidation.text.words import digest
 
@@ -17,7 +17,7 @@ _RESERVED = re.compile(
 
 
 def slug(title: str) -> str:
-    """A file name, without its ending, that is safe everywhere and means nothing to a host."""
+    """Turn a title into a file's stem that is safe everywhere and means nothing to a host."""
     name = "-".join(re.findall(r"[^\W_]+", re.sub("['’]", "", title.lower())))
     if len(name) > _LONGEST_NAME:
         name = name[:_LONGEST_NAME].rpartition("-")[0] or name[:_LONGEST_NAME]
@@ -25,7 +25,7 @@ def slug(title: str) -> str:
 
 
 def free_path(memory: Memory, title: str, taken: Collection[str] = ()) -> str:
-    """A path for a new note that neither a file nor a dead link has."""
+    """Return a path for a new note that neither a file nor a dead link has."""
     folder = "memory/" if memory.layout.host is Host.OPENCLAW else ""
     folder = f"{memory.layout.folder}/" if memory.layout.folder else folder
     used = {path.lower() for path in (*memory.versions, *memory.entries_to, *taken)}
@@ -37,7 +37,10 @@ def free_path(memory: Memory, title: str, taken: Collection[str] = ()) -> str:
 
 
 def takes_new_notes(layout: Layout) -> bool:
-    """Hermes loads only its two files, and Cursor's rules are the user's to write."""
+    """Whether notes may be added to the memory.
+
+    Hermes loads only its two files, and Cursor's rules are the user's to write.
+    """
     host = layout.folder_host if layout.folder else layout.host
     return layout.writable and host not in (Host.FILE, Host.HERMES, Host.CURSOR)
 
@@ -50,7 +53,7 @@ def note_file(
     kind: str = "",
     written: datetime | None = None,
 ) -> str:
-    """A topic file. Letta allows no front matter but a name and a description."""
+    """Return a topic file's text. Letta allows only a name and a description above it."""
     lines = ["---", f"name: {scalar(name)}", f"description: {scalar(description)}"]
     metadata = {"type": kind, "modified": written and f"{written:%Y-%m-%dT%H:%M:%SZ}"}
     if layout.host is not Host.LETTA and any(metadata.values()):
@@ -59,6 +62,6 @@ def note_file(
 
 
 def index_line(index: str, title: str, target: str, hook: str, root: str = "/") -> str:
-    """`- [Title](file.md) — hook`, with its line end, for the index at the path `index`."""
+    """Return the line `- [Title](file.md) — hook` for the index at the path `index`."""
     hook = " ".join(hook.split())
     return f"- {link_to(title, target, index, root)}{f' — {hook}' if hook else ''}\n"

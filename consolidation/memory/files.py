@@ -4,17 +4,21 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from consolidation.memory.layout import NOTE_SUFFIXES, Host, Layout, layout_of
+from consolidation.memory.hosts.instructions import NOTE_SUFFIXES
+from consolidation.memory.hosts.layout import Host, Layout, layout_of
 from consolidation.scope import Scope
 from consolidation.tally import Tally
 from consolidation.text.words import digest
 
 _NOT_NOTES = {"node_modules", "__pycache__"}
 
+Version = tuple[int, ...]
+"""A value that differs after every write to a file."""
 
-def note_files(layout: Layout, tally: Tally) -> dict[str, os.stat_result]:
-    """Each file's path and status, in order of path."""
-    found: dict[str, os.stat_result] = {}
+
+def note_files(layout: Layout, tally: Tally) -> dict[str, Version]:
+    """Return the version of each note file and page, in order of path."""
+    found: dict[str, Version] = {}
     if not layout.named or layout.named == layout.instructions:
         found.update(_walk(layout, "", tally))
     if layout.folder:
@@ -23,31 +27,31 @@ def note_files(layout: Layout, tally: Tally) -> dict[str, os.stat_result]:
         found.update(_walk(layout, f"{layout.wiki}/", tally))
     for path in layout.named:
         try:
-            found[path] = (layout.root / path).stat()
+            found[path] = version((layout.root / path).stat())
         except OSError as error:
             tally.problem(path, f"{error.strerror}. Correct `instructions` in dream.toml.")
     return dict(sorted(found.items()))
 
 
 def all_files(folder: Path) -> Iterator[Path]:
-    """The files under a folder, notes or not, without hidden ones and links."""
+    """Yield the files under a folder, notes or not, without hidden ones and links."""
     for path in sorted(folder.iterdir()) if folder.is_dir() else ():
         if not path.name.startswith(".") and path.name not in _NOT_NOTES and not path.is_symlink():
             yield from all_files(path) if path.is_dir() else filter(Path.is_file, [path])
 
 
 def fingerprint(scope: Scope) -> str:
-    """A hash that changes when any note file or page does."""
+    """Return a hash that changes when any note file or page does."""
     found = note_files(layout_of(scope), Tally())
-    return digest(*(f"{path} {version(status)}" for path, status in found.items()))
+    return digest(*(f"{path} {status}" for path, status in found.items()))
 
 
-def version(status: os.stat_result) -> tuple[int, ...]:
-    """What differs after a write, even one that keeps the size and puts the mtime back."""
+def version(status: os.stat_result) -> Version:
+    """Return a file's version. Even a write that keeps the size and mtime changes it."""
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
-def _walk(layout: Layout, folder: str, tally: Tally) -> Iterator[tuple[str, os.stat_result]]:
+def _walk(layout: Layout, folder: str, tally: Tally) -> Iterator[tuple[str, Version]]:
     try:
         with os.scandir(layout.root / folder) as listing:
             entries = [entry for entry in listing if not entry.name.startswith(".")]
@@ -70,12 +74,13 @@ def _walk(layout: Layout, folder: str, tally: Tally) -> Iterator[tuple[str, os.s
                 yield from _walk(layout, f"{path}/", tally)
         elif entry.is_file() and entry.name.lower().endswith(NOTE_SUFFIXES):
             try:
-                yield path, entry.stat()
+                yield path, version(entry.stat())
             except FileNotFoundError:
                 continue
 
 
 def _holds_notes(layout: Layout, folder: str) -> bool:
+    """Whether a subfolder is searched for notes."""
     if layout.host is Host.OPENCLAW:  # The rest of a workspace is the agent's projects and skills.
         return folder.partition("/")[0] == "memory" or layout.in_wiki(f"{folder}/")
     host: Host = layout.host

@@ -19,7 +19,7 @@ _UNCLOSED = re.compile(r"---[ \t]*\n(?:name|description):\s")
 
 
 @dataclass(frozen=True, slots=True)
-class Field:
+class FrontMatterValue:
     """A scalar's value, and the span of its source with any quotes."""
 
     value: str
@@ -27,12 +27,15 @@ class Field:
     end: int
 
 
-def read_front_matter(text: str) -> tuple[dict[str, Field], int]:
-    """The scalars at the top level or under `metadata`, by lower-case key, and the body's start."""
+def read_front_matter(text: str) -> tuple[dict[str, FrontMatterValue], int]:
+    """Return the values by lower-case key, and the offset at which the body starts.
+
+    Only scalars at the top level or under `metadata` are read.
+    """
     block = fenced(text)
     if not block or _is_prose(block[1]):
         return {}, 0
-    fields: dict[str, Field] = {}
+    fields: dict[str, FrontMatterValue] = {}
     parent, done = "", 0
     for key in _KEY.finditer(text, *block.span(1)):
         if key.start() < done:
@@ -47,13 +50,13 @@ def read_front_matter(text: str) -> tuple[dict[str, Field], int]:
 
 
 def fenced(text: str) -> re.Match[str] | None:
-    """The lines between two `---` at the start of a text, if one of them looks like a key."""
+    """Match the lines between two `---` that open a text, if one of them looks like a key."""
     block = _FENCED.match(text)
     return block if block and _KEY.search(block[1]) else None
 
 
 def front_matter_fault(text: str) -> str:
-    """Why a host that parses the front matter as YAML fails, if it does."""
+    """Say why a host that parses the front matter as YAML would fail, if it would."""
     block = fenced(text)
     if not block:
         return "it has no closing `---`" if _UNCLOSED.match(text) else ""
@@ -85,18 +88,18 @@ def _yaml_fault(source: str) -> str:
 
 
 def _scalar_end(text: str, start: int, indent: int, limit: int) -> int:
-    """The end of the line, or of the last following line that is indented further."""
+    """Return the end of the line, or of the last following one that is indented further."""
     more = re.compile(rf"[^\n]*(?:\n+[ \t]{{{indent + 1},}}\S[^\n]*)*").match(text, start, limit)
     return start + len(more[0].rstrip()) if more else start
 
 
-def _field(text: str, start: int, end: int) -> Field:
+def _field(text: str, start: int, end: int) -> FrontMatterValue:
     source = text[start:end]
     if source.startswith(('"', "'", "|", ">")):
         quoted = re.fullmatch(r"""("(?:[^"\\]|\\.)*"|'(?:[^']|'')*')\s+#.*""", source)
         source = quoted[1] if quoted else source
-        return Field(_unquoted(source), start, start + len(source))
-    return Field(" ".join(source.split()), start, end)
+        return FrontMatterValue(_unquoted(source), start, start + len(source))
+    return FrontMatterValue(" ".join(source.split()), start, end)
 
 
 def _unquoted(source: str) -> str:
@@ -110,7 +113,7 @@ def _unquoted(source: str) -> str:
 
 
 def scalar(value: str, like: str = "") -> str:
-    """YAML source for a value, in the style of the source `like` where that is safe."""
+    """Write a value as YAML, quoted as the source `like` is where that is safe."""
     value = " ".join(value.split())
     if like.startswith("'"):
         return "'" + value.replace("'", "''") + "'"

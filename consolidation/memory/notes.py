@@ -1,13 +1,13 @@
 """Notes, claims and index entries. Every span is a pair of offsets into `Document.text`.
 
-None has slots, with which a cached folder would take several times as long to load.
+These classes have no slots, which would make the cache several times slower to load.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
-from consolidation.text.words import first_sentence
+from consolidation.text.words import digest, first_sentence, normal
 
 
 class Part(StrEnum):
@@ -26,8 +26,9 @@ class Claim:
     """Words that can be true or false by themselves: a sentence, a table row, a line of code."""
 
     key: str
-    """Stays the same while the words, their file and their headings do."""
+    """It stays the same while the words, their file and their headings do."""
     note: str
+    """The id of its note."""
     path: str
     """The file that holds the span. For a hook or a title, that is the index."""
     start: int
@@ -50,7 +51,7 @@ class Note:
     """The body, without front matter. A bullet has its marker."""
     title: str
     claims: tuple[Claim, ...]
-    """Those of the body, then the description and hooks that say something else."""
+    """The claims of the body, then the description and hooks that say something else."""
     summaries: tuple[Claim, ...] = ()
     """The description, and the title and hook of each index line."""
     headings: tuple[str, ...] = ()
@@ -60,16 +61,17 @@ class Note:
     """`user`, `feedback`, `project` or `reference`, where front matter says so."""
     pinned: bool = False
     written: datetime | None = None
-    """From front matter."""
+    """The time that its front matter gives."""
     dated: datetime | None = None
-    """From a heading or the file's name."""
+    """The date in a heading above it, or in the file's name."""
     origin: str = ""
     """The session that wrote it, from front matter."""
     instruction: bool = False
-    """It stands in an instruction file: rewrites and flags only, always reviewed."""
+    """Whether it is in an instruction file, which gets only rewrites and flags (rule 12)."""
 
     @property
     def is_file(self) -> bool:
+        """Whether it is a whole topic file."""
         return self.id == self.path
 
     @property
@@ -84,19 +86,19 @@ class Note:
 
     @property
     def searchable(self) -> str:
-        """The note with its context, each thing said once."""
+        """The text that a search indexes: the note with its headings and summaries."""
         others = [claim.text for claim in self.claims if claim.part is not Part.BODY]
         return "\n".join([*(self.headings or [self.title]), *others, self.text])
 
 
 @dataclass(frozen=True)
-class Entry:
+class IndexEntry:
     """A line of an index, or of our marked block, that begins with a link or a file's name."""
 
     path: str
     start: int
     end: int
-    """Past the line end."""
+    """The offset just past the line end."""
     target: str
     """The linked file, relative to the memory folder. It may not exist."""
     title: str
@@ -112,10 +114,31 @@ class Document:
     path: str
     text: str
     checksum: str
-    """Of its bytes."""
+    """The hash of its bytes."""
     modified: datetime
     notes: tuple[Note, ...] = ()
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[IndexEntry, ...] = ()
     is_page: bool = False
     secret_line: int = 0
     """The number of the first line that holds a secret, if any does."""
+    front_matter_fault: str = ""
+    """Why an agent cannot parse its front matter, if it cannot."""
+
+
+def claim_of(note: Note, path: str, span: tuple[int, int], text: str, part: Part) -> Claim:
+    """Make a claim of the note. Its key is stored, so the hash must never change."""
+    key = digest(note.path, normal(" ".join(note.headings)), part, normal(text))
+    return Claim(key, note.id, path, *span, text, part)
+
+
+def with_summaries(note: Note, summaries: list[Claim]) -> Note:
+    """Add summaries to a note. One that says more than the note becomes a claim too."""
+    claims = list(note.claims)
+    for summary in summaries:
+        held = normal(" ".join([note.text, *(claim.text for claim in claims)]))
+        if summary.part is not Part.TITLE and normal(summary.text).rstrip(".… ") not in held:
+            claims.append(summary)
+    return replace(note, claims=tuple(claims), summaries=(*note.summaries, *summaries))
+
+
+Entry = IndexEntry  # MOVED

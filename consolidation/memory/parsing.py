@@ -11,13 +11,20 @@ from pathlib import PurePosixPath
 from consolidation.memory.blocks import Block, blocks
 from consolidation.memory.dates import dates_in, parse_time
 from consolidation.memory.encoding import decode
-from consolidation.memory.front_matter import Field, read_front_matter
-from consolidation.memory.hermes import as_paragraphs
-from consolidation.memory.instruction_files import is_import
-from consolidation.memory.layout import BLOCK_END, BLOCK_START, INDEX, OVERFLOW, PAGE_MARK
+from consolidation.memory.front_matter import FrontMatterValue, read_front_matter
+from consolidation.memory.hosts.hermes import as_paragraphs
+from consolidation.memory.hosts.layout import INDEX, OVERFLOW, Layout
+from consolidation.memory.hosts.instructions import is_import
 from consolidation.memory.links import links
-from consolidation.memory.notes import Claim, Document, Entry, Note, Part
-from consolidation.memory.set_aside import scratch_spans
+from consolidation.memory.marks import PAGE_MARK, marked_block, scratch_spans
+from consolidation.memory.notes import (
+    Document,
+    IndexEntry,
+    Note,
+    Part,
+    claim_of,
+    with_summaries,
+)
 from consolidation.text.words import digest, normal
 
 _HOST_NAMES = ("claude", "agents", "gemini")
@@ -35,21 +42,12 @@ def checksum(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def claim_of(note: Note, path: str, span: tuple[int, int], text: str, part: Part) -> Claim:
-    key = digest(note.path, normal(" ".join(note.headings)), part, normal(text))
-    return Claim(key, note.id, path, *span, text, part)
-
-
-def marked_block(text: str) -> tuple[int, int] | None:
-    """The span of our block in an instruction file, with its two marker lines."""
-    if BLOCK_START not in text:
-        return None
-    marked = re.search(rf"^{BLOCK_START}[ \t]*$.*?^{BLOCK_END}[ \t]*$", text, re.M | re.S)
-    return marked.span() if marked else None
-
-
 def parse(path: str, data: bytes, modified: datetime, *, instructions: bool = False) -> Document:
-    """A file with front matter, or with a single paragraph, is one note. Any other is several."""
+    """Parse a file's bytes.
+
+    A file with a name or description in its front matter, or with a single line, is one note. In
+    any other, each bullet, paragraph, table row and code block is a note.
+    """
     text = decode(data).text
     document = Document(path, text, checksum(data), modified)
     if re.search(f"^{PAGE_MARK}", text, re.MULTILINE):
@@ -62,19 +60,29 @@ def parse(path: str, data: bytes, modified: datetime, *, instructions: bool = Fa
         found = [block for block in found if not start <= block.start < end]
     if is_index or listed:
         start, end = listed or (body, len(text))
-        document = replace(document, entries=tuple(_entries(path, text, start, end)))
-    base = _base(path, fields)
+        document = replace(document, entries=tuple(_index_entries(path, text, start, end)))
+    base = _blank_note(path, fields)
     named = "name" in fields or "description" in fields
     if instructions and not ("name" in fields and PurePosixPath(path).stem in _HOST_NAMES):
         base = replace(base, instruction=True)
         found = [b for b in found if not all(is_import(text[slice(*s)]) for s in b.claims)]
     elif not is_index and (named or (len(found) == 1 and "\n" not in text[body:].strip())):
-        return replace(document, notes=(_topic(base, text, body, fields, found),))
-    return replace(document, notes=tuple(_parts(base, text, found)))
+        return replace(document, notes=(_topic_note(base, text, body, fields, found),))
+    return replace(document, notes=tuple(_block_notes(base, text, found)))
 
 
-def _base(path: str, fields: dict[str, Field]) -> Note:
-    """What every note of the file shares."""
+def parse_in(layout: Layout, path: str, data: bytes, modified: datetime) -> Document:
+    """Parse a file of a memory, whose layout says whether it is an instruction file."""
+    document = parse(path, data, modified, instructions=layout.is_instructions(path))
+    if not path.startswith("../"):
+        return document
+    # The links of a file outside the folder lead back into it by the folder's own name.
+    entries = (replace(entry, target=layout.relative(entry.target)) for entry in document.entries)
+    return replace(document, entries=tuple(entries))
+
+
+def _blank_note(path: str, fields: dict[str, FrontMatterValue]) -> Note:
+    """Return a note with no text, and with what all notes of the file share."""
     value = {key: field.value for key, field in fields.items()}
     name = value.get("name", "")
     title = value.get("title") or name or PurePosixPath(path).stem
@@ -96,7 +104,10 @@ def _base(path: str, fields: dict[str, Field]) -> Note:
     )
 
 
-def _topic(base: Note, text: str, body: int, fields: dict[str, Field], found: list[Block]) -> Note:
+def _topic_note(
+    base: Note, text: str, body: int, fields: dict[str, FrontMatterValue], found: list[Block]
+) -> Note:
+    """Return the whole file as one note."""
     start = len(text) - len(text[body:].lstrip())
     end = max(start, len(text.rstrip()))
     claims = [
@@ -113,17 +124,8 @@ def _topic(base: Note, text: str, body: int, fields: dict[str, Field], found: li
     return note
 
 
-def with_summaries(note: Note, summaries: list[Claim]) -> Note:
-    """A summary that only repeats the note is a copy. One that says anything else is a claim."""
-    claims = list(note.claims)
-    for summary in summaries:
-        held = normal(" ".join([note.text, *(claim.text for claim in claims)]))
-        if summary.part is not Part.TITLE and normal(summary.text).rstrip(".… ") not in held:
-            claims.append(summary)
-    return replace(note, claims=tuple(claims), summaries=(*note.summaries, *summaries))
-
-
-def _parts(base: Note, text: str, found: list[Block]) -> Iterator[Note]:
+def _block_notes(base: Note, text: str, found: list[Block]) -> Iterator[Note]:
+    """Yield a note for each block. Its id is a hash of its words, hashed again if taken."""
     taken: set[str] = set()
     latest: dict[str, str] = {}
     for block in found:
@@ -148,7 +150,8 @@ def _parts(base: Note, text: str, found: list[Block]) -> Iterator[Note]:
         yield replace(note, claims=tuple(claims))
 
 
-def _entries(path: str, text: str, start: int, end: int) -> Iterator[Entry]:
+def _index_entries(path: str, text: str, start: int, end: int) -> Iterator[IndexEntry]:
+    """Yield the list items in the span that begin with a link or a file's name."""
     real = {link.start: link for link in links(text, path)}
     for line in _ENTRY_LINE.finditer(text, start, end):
         link = real.get(line.start(1))
@@ -156,7 +159,11 @@ def _entries(path: str, text: str, start: int, end: int) -> Iterator[Entry]:
         if link and rest:
             target = f"{link.target.removesuffix('.md')}.md" if link.by_name else link.target
             title_start = link.target_span[0] if link.by_name else link.start + 1
-            yield Entry(path, *line.span(), target, link.title, title_start, rest[1], rest.start(1))
+            yield IndexEntry(
+                path, *line.span(), target, link.title, title_start, rest[1], rest.start(1)
+            )
         elif named := _NAMED_FILE.match(text, line.start(1), line.end(1)):
             target = posixpath.normpath(posixpath.join(posixpath.dirname(path), named[1]))
-            yield Entry(path, *line.span(), target, "", named.start(1), named[2], named.start(2))
+            yield IndexEntry(
+                path, *line.span(), target, "", named.start(1), named[2], named.start(2)
+            )

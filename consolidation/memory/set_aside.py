@@ -1,11 +1,11 @@
-"""Recognise the text that is no note: archives, unresolved conflicts and a host's scratch text."""
+"""Recognise the files that are no notes: archives, conflicts and a host's scratch (rule 17)."""
 
 import re
 from pathlib import PurePosixPath
 
 from consolidation.memory.encoding import decode
 from consolidation.memory.front_matter import read_front_matter
-from consolidation.memory.layout import Host, Layout
+from consolidation.memory.hosts.layout import Host, Layout
 from consolidation.tally import Tally
 
 _FENCED = re.compile(r"^ *(```|~~~).*?^ *\1", re.DOTALL | re.MULTILINE)
@@ -36,16 +36,9 @@ _ARCHIVE_FILE = re.compile(
 _STAMP = re.compile(rf"(?:is[_-]?)?(?:{_RETIRED})(?:[_-]?(?:at|on|by|date))?")
 _UNSET = ("", "false", "no", "null", "none", "~", "0", "[]")
 
-_SCRATCH_BLOCK = re.compile(
-    r"^<!-- (openclaw:dreaming:[\w-]+):start -->[ \t]*$"
-    r"(?:(?:(?!^<!-- \1:start).)*?^<!-- \1:end -->|.*?(?=^##? |\Z))",
-    re.DOTALL | re.MULTILINE,
-)
 
-
-def is_set_aside(layout: Layout, path: str, data: bytes, tally: Tally) -> bool:
-    """Whether the file is left unread (rule 17). A conflict is a problem, and the rest notices."""
-    text = decode(data).text
+def is_set_aside(layout: Layout, path: str, text: str, tally: Tally) -> bool:
+    """Whether the file is to be left unread. If so, the tally is told why."""
     if _is_conflict_copy(layout, path, text):
         tally.problem(
             path,
@@ -54,29 +47,26 @@ def is_set_aside(layout: Layout, path: str, data: bytes, tally: Tally) -> bool:
         )
     elif _has_conflict_markers(text):
         tally.problem(path, "It holds conflict markers, and is not read until you resolve them.")
-    elif place := _scratch(layout, path):
+    elif place := _scratch_path(layout, path):
         tally.notice(f"{place} is written by OpenClaw's own dreaming, and is not read.")
-    elif place := _archive(layout, path, text):
+    elif place := _archive_path(layout, path, text):
         tally.notice(f"{place} is archived, and is not read.")
     else:
         return False
     return True
 
 
-def scratch_spans(text: str) -> list[tuple[int, int]]:
-    """The blocks that OpenClaw's dreaming stages in a note file. An open one ends at a heading."""
-    found = _SCRATCH_BLOCK.finditer(text) if "openclaw:dreaming" in text else ()
-    return [block.span() for block in found]
-
-
 def _has_conflict_markers(text: str) -> bool:
-    """Markers in a code block are an example."""
+    """Whether the text has git's conflict markers outside code blocks."""
     is_possible = "<<<<<<<" in text or ">>>>>>>" in text
     return is_possible and bool(_MARKER.search(_FENCED.sub("", text)))
 
 
 def _is_conflict_copy(layout: Layout, path: str, text: str) -> bool:
-    """A name that proves nothing counts only beside an original with the same title or lines."""
+    """Whether a sync or merge tool made the file as a copy of another.
+
+    A name that a person might give counts only beside an original with the same title or lines.
+    """
     file = PurePosixPath(path)
     if _SURE_COPY.search(path.rpartition("../")[2]):
         return True
@@ -97,14 +87,17 @@ def _title_and_lines(text: str) -> tuple[str, set[str]]:
     return fields["name"].value if "name" in fields else "".join(lines[:1]), set(lines)
 
 
-def _scratch(layout: Layout, path: str) -> str:
-    """The dream diary, or the folder of reports, if the path is that or lies in it."""
+def _scratch_path(layout: Layout, path: str) -> str:
+    """Return OpenClaw's dream diary or folder of reports, if the path is or lies in one."""
     found = re.match(r"(?:memory/)?(?:dreams\.md$|dreaming/)", path, re.IGNORECASE)
     return found[0] if found and layout.host is Host.OPENCLAW else ""
 
 
-def _archive(layout: Layout, path: str, text: str) -> str:
-    """The archive that holds the file, or the file. An agent loads instructions in any case."""
+def _archive_path(layout: Layout, path: str, text: str) -> str:
+    """Return the archive folder that holds the file, or the file if it is archived itself.
+
+    An instruction file is never archived, since the agent loads it all the same.
+    """
     if layout.in_wiki(path) or path in layout.named:
         return ""
     *folders, name = path.split("/")

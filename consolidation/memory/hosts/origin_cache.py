@@ -1,51 +1,47 @@
 """Remember where each transcript began, so that a search opens only the files that changed."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
+from consolidation import atomic
 from consolidation.scope import dream_home
 from consolidation.text.words import digest
-from consolidation.transcripts import origins
-from consolidation.transcripts.origins import Origin
-
-FILE_NAME = "origins.json"
-
-_Origins = dict[str, Origin]
-_open: ContextVar[tuple[_Origins, _Origins]] = ContextVar("origins")
-"""Those of the last search, and those that this one has asked for."""
+from consolidation.transcripts.origins import Origin, origin_of
+from consolidation.workplaces import is_place
 
 
-@contextmanager
-def cached_origins(*, keep: bool) -> Iterator[None]:
-    """Within the block, `origin_of` may be called. With `keep`, its answers are saved."""
-    file = dream_home() / FILE_NAME
-    earlier: _Origins = {}
-    asked: _Origins = {}
-    with suppress(OSError, ValueError, TypeError, AttributeError):
-        earlier = {key: Origin(*fields) for key, fields in json.loads(file.read_bytes()).items()}
-    token = _open.set((earlier, asked))
-    try:
-        yield
-    finally:
-        _open.reset(token)
-    if keep and asked != earlier:
-        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with NamedTemporaryFile("w", encoding="ascii", dir=file.parent, delete=False) as new:
-            json.dump(asked, new)
-        Path(new.name).replace(file)
+class OriginCache:
+    """The origins that the last search read, and those that this one has asked for."""
 
+    def __init__(self) -> None:
+        self._file = dream_home() / "origins.json"
+        self._earlier: dict[str, Origin] = {}
+        self._asked: dict[str, Origin] = {}
+        with suppress(OSError, ValueError, TypeError, AttributeError):
+            saved = json.loads(self._file.read_bytes())
+            self._earlier = {key: Origin(*fields) for key, fields in saved.items()}
 
-def origin_of(path: Path) -> Origin:
-    earlier, asked = _open.get()
-    try:
-        status = path.stat()
-    except OSError:
-        return origins.origin_of(path)
-    key = digest(ascii(path), status.st_size, status.st_ctime_ns)
-    if key not in asked:
-        asked[key] = earlier.get(key) or origins.origin_of(path)
-    return asked[key]
+    def get(self, path: Path) -> Origin:
+        try:
+            status = path.stat()
+        except OSError:
+            return origin_of(path)
+        key = digest(ascii(path), status.st_size, status.st_ctime_ns)
+        if key not in self._asked:
+            self._asked[key] = self._earlier.get(key) or origin_of(path)
+        return self._asked[key]
+
+    def count(self, files: Iterable[Path]) -> int:
+        """Count the files that hold a session."""
+        return sum(self.get(file).is_session for file in files)
+
+    def directories(self, files: Iterable[Path]) -> Iterator[Path]:
+        """Yield the directory in which each file's session began, where it says."""
+        return (Path(cwd) for file in files if is_place(cwd := self.get(file).cwd))
+
+    def save(self) -> None:
+        if self._asked != self._earlier:
+            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            atomic.write_bytes(self._file, json.dumps(self._asked).encode())

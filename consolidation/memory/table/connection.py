@@ -9,7 +9,8 @@ import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from consolidation.errors import DreamError, UsageError
-from consolidation.table_settings import NotesTable, OwnedRows
+from consolidation.options import NotesTable
+from consolidation.scope import OwnedRows
 
 _WAIT_SECONDS = 10
 _PLACE_KEYS = ("host", "port", "dbname", "service", "options")
@@ -25,7 +26,7 @@ class TableError(DreamError):
 
 
 def located(table: NotesTable, folder: Path) -> OwnedRows:
-    """The table with its full address, and no owner yet. A relative file starts at `folder`."""
+    """Return the table's rows with no owner yet. A relative SQLite file starts at `folder`."""
     url = _parsed(table)
     if url.drivername == "sqlite":
         address = str((folder / Path(url.database or "").expanduser()).resolve())
@@ -42,7 +43,7 @@ def is_sqlite(db: sa.Connection) -> bool:
 
 @contextmanager
 def connect(owned: OwnedRows, *, writing: bool = False) -> Iterator[sa.Connection]:
-    """A connection in one transaction, which is rolled back unless the caller commits it."""
+    """Open one transaction, which is rolled back unless the caller commits it."""
     url = _parsed(owned.table)
     if url.drivername == "sqlite":
         if not Path(owned.address).is_file():  # Connecting would create it.
@@ -71,7 +72,7 @@ def _before_writing(db: sa.Connection) -> tuple[str, ...]:
 
 
 def _parsed(table: NotesTable) -> sa.URL:
-    """The application's own URL serves, whichever driver it names."""
+    """Parse the table's URL. It may be the application's own, whichever driver it names."""
     try:
         url = sa.make_url(table.url.get_secret_value())
         driver = _DRIVERS[url.get_backend_name()]
@@ -88,7 +89,7 @@ def _parsed(table: NotesTable) -> sa.URL:
 
 @cache
 def _engine(url: sa.URL) -> sa.Engine:
-    """It keeps no connection open, so processes and threads can share it."""
+    """Return an engine that keeps no connection open, so processes and threads can share it."""
     wait = {"timeout" if url.drivername == "sqlite" else "connect_timeout": _WAIT_SECONDS}
     try:
         return sa.create_engine(url, poolclass=sa.NullPool, connect_args=wait, hide_parameters=True)

@@ -12,8 +12,8 @@ from sqlalchemy.sql.compiler import SQLCompiler
 
 from consolidation.errors import ConflictError
 from consolidation.memory.table.connection import is_sqlite
-from consolidation.memory.table.rows import Rows, Value, encoded, untyped
-from consolidation.table_settings import OwnedRows
+from consolidation.memory.table.rows import Cell, Rows, encoded, untyped
+from consolidation.scope import OwnedRows
 
 _NUMBERS = (sa.Integer, sa.Numeric, sa.Float)
 _MILLISECONDS_FROM = 10**11
@@ -32,21 +32,21 @@ def _overriding(insert: _Insert, compiler: SQLCompiler, **options: Any) -> str:
 
 
 class WholeRows(Rows):
-    """Rows with every column that can be written."""
+    """An owner's rows with every column that can be written, as inserting one needs."""
 
     def __init__(self, db: sa.Connection, owned: OwnedRows) -> None:
         found = sa.inspect(db).get_columns(owned.table.name)
         self.columns = {column["name"]: column for column in found if not column.get("computed")}
         super().__init__(db, owned, [*self.columns, *(owned.table.new_rows or ())])
 
-    def restore(self, values: Mapping[str, Value]) -> str:
-        """Insert a saved row, without the columns that were dropped since. Returns its id."""
+    def restore(self, values: Mapping[str, Cell]) -> str:
+        """Insert a saved row, without columns that were dropped since, and return its id."""
         return self._insert({name: values[name] for name in values if name in self.columns})
 
     def add(self, text: str, written: datetime) -> str:
         """Insert a new note, and return its id."""
         names = self.names
-        values: dict[str, Value] = {
+        values: dict[str, Cell] = {
             name: value if is_sqlite(self.db) else str(value)
             for name, value in (names.new_rows or {}).items()
         }
@@ -65,7 +65,7 @@ class WholeRows(Rows):
                 )
         return self._insert(values)
 
-    def _insert(self, values: Mapping[str, Value]) -> str:
+    def _insert(self, values: Mapping[str, Cell]) -> str:
         statement = _Insert(self.table).values({name: untyped(v) for name, v in values.items()})
         id_ = encoded(self.db.scalar(statement.returning(self.value(self.names.id))))
         if not self.locked(id_):
@@ -86,17 +86,19 @@ class WholeRows(Rows):
         key = self.db.execute(query, {"table": self.names.name})
         return list(map(tuple, key)) == [(name, "INTEGER")]
 
-    def _sample(self, name: str, *tests: sa.ColumnElement[bool]) -> Value:
+    def _sample(self, name: str, *tests: sa.ColumnElement[bool]) -> Cell:
+        """Return one of the column's values, to learn how the application writes them."""
         query = sa.select(self.value(name)).where(self.table.c[name].is_not(None), *tests)
-        value: Value = self.db.scalar(query.limit(1))
+        value: Cell = self.db.scalar(query.limit(1))
         return value
 
-    def _holds_numbers(self, name: str, sample: Value) -> bool:
-        if is_sqlite(self.db) and sample is not None:  # Its declared types bind nothing.
+    def _holds_numbers(self, name: str, sample: Cell) -> bool:
+        if is_sqlite(self.db) and sample is not None:  # SQLite enforces no declared type.
             return isinstance(sample, int | float)
         return name in self.columns and isinstance(self.columns[name]["type"], _NUMBERS)
 
-    def _new_id(self) -> Value:
+    def _new_id(self) -> Cell:
+        """Make an id of the same form as the table's others."""
         name, fresh = self.names.id, uuid.uuid4()
         sample = self._sample(name)
         if self._holds_numbers(name, sample):
@@ -107,8 +109,8 @@ class WholeRows(Rows):
             return fresh.hex
         return str(fresh)[: getattr(self.columns[name]["type"], "length", None)]
 
-    def _date(self, name: str, time: datetime) -> Value:
-        """The time, spelled as the column's other values are."""
+    def _date(self, name: str, time: datetime) -> Cell:
+        """Write the time as the column's other values are written."""
         sample = self._sample(name)
         if self._holds_numbers(name, sample):
             return int(time.timestamp()) * (1000 if float(sample or 0) > _MILLISECONDS_FROM else 1)

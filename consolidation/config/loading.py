@@ -8,79 +8,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import quote
 
 import platformdirs
-from pydantic import Field, ValidationError, ValidationInfo, field_validator
+from pydantic import ValidationError
 
-from consolidation.discovered import recall
+from consolidation.config import discovered
+from consolidation.config.settings import ScopeTable, Settings
 from consolidation.errors import UsageError
-from consolidation.options import Options, Table
-from consolidation.scope import Scope, describe, mirrored_owners
-from consolidation.table_settings import NotesTable, OwnedRows, path_name
+from consolidation.options import PLACEHOLDER, NotesTable, Options
+from consolidation.scope import OwnedRows, Scope, describe, mirrored_owners
+from consolidation.text.words import digest
 from consolidation.workplaces import in_main_checkout
 
 FILE_NAME = "dream.toml"
-PLACEHOLDER = "{name}"
+_LONGEST_NAME = 200
 _MEMBER = re.compile(r"(?!\.)[^/\\{}]+")
 
 
-class Schedule(Table):
-    """When and how `dream serve` runs the nights."""
-
-    cron: str = "0 3 * * *"
-    """When the nightly flow starts."""
-    timezone: str | None = None
-    """An IANA time zone. The default is the machine's."""
-    notify: str | None = None
-    """A Prefect notification block, as `type-slug/name`, told of pending changes and failures."""
-    workers: int = Field(2, ge=1)
-    """Scopes that run at once."""
-    dask: str | None = None
-    """A Dask scheduler's address, or `local` for a cluster on this machine."""
-    prefect_port: int = Field(4200, ge=0, le=65535)
-    """The port of the local Prefect server."""
-    review_port: int = Field(4280, ge=0, le=65535)
-    """The port of the review page."""
-
-
-class ScopeTable(Options):
-    """One `[scopes.NAME]` table. With `{name}` in `memory`, it names every folder that fits."""
-
-    table: NotesTable | None = None
-    """The database table that holds the notes, in place of `memory`."""
-    memory: Path | None = Field(None, validate_default=True)
-    """The memory folder, or one file."""
-    transcripts: tuple[Path, ...] = ()
-    """Files and folders of transcripts."""
-    projects: tuple[Path, ...] = ()
-    """Checkouts that are evidence. In them, commands mean this scope without a flag."""
-    discover: bool = True
-    """On every run, look for new transcripts and notes of the first of `projects`."""
-
-    @field_validator("memory")
-    @classmethod
-    def _unless_table(cls, memory: Path | None, info: ValidationInfo) -> Path | None:
-        if memory and info.data.get("table"):
-            raise ValueError("leave it out, since the notes are in a `table`")
-        if not memory and info.data.get("table", "invalid") is None:
-            raise ValueError("it is required")
-        return memory
-
-    @property
-    def is_pattern(self) -> bool:
-        """Whether it stands for many scopes: the folders that fit, or the owners of rows."""
-        return bool(self.table.owner) if self.table else PLACEHOLDER in str(self.memory)
-
-
-class Settings(Options):
-    """The whole of `dream.toml`."""
-
-    schedule: Schedule = Field(default_factory=Schedule)
-    scopes: dict[str, ScopeTable] = Field(default_factory=dict)
-
-
 def default_path() -> Path:
-    """Where `dream init` writes, and where commands look last."""
+    """Return the file that `dream init` writes, and that commands look for last."""
     named = os.environ.get("DREAM_CONFIG")
     if named:
         return Path(named).expanduser().absolute()
@@ -109,18 +56,25 @@ class Config:
         memory: Path | None = None,
         transcripts: Sequence[Path] = (),
     ) -> Scope:
-        """The scope with this name or memory, or else the one whose project we stand in."""
+        """Return the scope with this name or memory, or else that of the current directory."""
         if name and memory:
             raise UsageError("Give --memory or --scope, not both.")
-        scope = self._named(name) if name else self._at(memory) if memory else self._here()
+        scope = (
+            self._named(name)
+            if name
+            else self._with_memory(memory)
+            if memory
+            else self._for_directory()
+        )
         if transcripts:
             return replace(scope, transcripts=tuple(transcripts), discovers=False, discovered=())
         return scope
 
     def member(self, name: str) -> tuple[Scope, dict[Path, Path]]:
-        """The scope `TABLE/NAME` of a pattern, which need not exist yet, and its own paths.
+        """Return the scope `TABLE/NAME` of a pattern, which need not exist, and its own paths.
 
-        Those are its memory, transcripts and wiki, by their patterns, unless all scopes share one.
+        Those are its memory, transcripts and wiki, each by its pattern, unless all scopes share
+        one.
         """
         table_name, _, match = name.partition("/")
         table = self.settings.scopes.get(table_name)
@@ -132,14 +86,18 @@ class Config:
         if table.table:
             if "/" not in name or re.search("[\0\ud800-\udfff]", match):
                 raise UsageError(f"{name!r} names no owner. Give {table_name}/OWNER, as text.")
-        elif not match.isprintable() or not _MEMBER.fullmatch(match) or len(match.encode()) > 200:
+        elif (
+            not match.isprintable()
+            or not _MEMBER.fullmatch(match)
+            or len(match.encode()) > _LONGEST_NAME
+        ):
             raise UsageError(
                 f"{match!r} cannot name a scope. Use 1 to 200 bytes of printable text, with no "
                 "slash, no brace and no dot at the start."
             )
         patterns = (table.memory, *table.transcripts, table.wiki or self.settings.wiki)
-        part = path_name(match) if table.table else match
-        own = {p: self._place(p, part) for p in patterns if p and PLACEHOLDER in str(p)}
+        part = _path_name(match) if table.table else match
+        own = {p: self._path(p, part) for p in patterns if p and PLACEHOLDER in str(p)}
         return self._scope(name, table, match), own
 
     def _named(self, name: str) -> Scope:
@@ -156,18 +114,18 @@ class Config:
         remedy = f"It has: {known}." if known else "Run `dream init`, or give --memory."
         raise UsageError(f"{self.path or FILE_NAME} has no scope named {name!r}. {remedy}")
 
-    def _at(self, memory: Path) -> Scope:
+    def _with_memory(self, memory: Path) -> Scope:
         bare = Scope(memory, options=self._options(self.settings, ""), config=self.path)
         named = (scope for scope in self.scopes if scope.memory == bare.memory)
         found = (scope for scope in self.scopes if scope.folder == bare.memory)
         return next(named, None) or next(found, bare)
 
-    def _here(self) -> Scope:
+    def _for_directory(self) -> Scope:
         here = Path.cwd().resolve()
-        around = self._around(here)
+        around = self._holding(here)
         if linked := in_main_checkout(here):  # A table that names the worktree itself comes first.
             inside = [pair for pair in around if pair[0] >= len(linked[0].parts)]
-            around = inside or self._around(linked[1]) or around
+            around = inside or self._holding(linked[1]) or around
         if around:
             return max(around, key=lambda pair: pair[0])[1]
         if len(self.scopes) == 1:
@@ -175,8 +133,8 @@ class Config:
         remedy = "--scope NAME (see `dream status`)" if self.scopes else "run `dream init`"
         raise UsageError(f"No scope is set up for {here}. Give --memory PATH, or {remedy}.")
 
-    def _around(self, directory: Path) -> list[tuple[int, Scope]]:
-        """Each scope with a project or memory that holds the directory, and that one's depth."""
+    def _holding(self, directory: Path) -> list[tuple[int, Scope]]:
+        """List each scope whose project or memory holds the directory, with that one's depth."""
         return [
             (len(place.parts), scope)
             for scope in self.scopes
@@ -188,10 +146,12 @@ class Config:
     def _folder(self) -> Path:
         return self.path.parent if self.path else Path.cwd()
 
-    def _place(self, path: Path, match: str) -> Path:
+    def _path(self, path: Path, match: str) -> Path:
+        """Make a path of the file absolute, and put `match` in place of `{name}`."""
         return self._folder / Path(str(path.expanduser()).replace(PLACEHOLDER, match))
 
     def _matches(self, table: ScopeTable, wildcard: str = "*") -> Iterator[str]:
+        """Yield each value of `{name}`, or an empty one for a table that is no pattern."""
         if not table.is_pattern:
             yield ""
         elif table.table:
@@ -200,13 +160,12 @@ class Config:
             yield from self._folders(table.memory, wildcard)
 
     def _rows(self, table: NotesTable, owner: str = "") -> OwnedRows:
-        from consolidation.memory.table.connection import (
-            located,  # Only a table pays for SQLAlchemy.
-        )
+        from consolidation.memory.table import connection  # SQLAlchemy is slow to import.
 
-        return replace(located(table, self._folder), owner=owner)
+        return replace(connection.located(table, self._folder), owner=owner)
 
     def _owners(self, table: NotesTable) -> list[str]:
+        """List the owners that have rows in the table, or a mirror from earlier."""
         from consolidation.memory.table.connection import TableError
         from consolidation.memory.table.rows import owners
 
@@ -214,12 +173,13 @@ class Config:
         try:
             found.update(owners(rows))
         except TableError:
-            if not found:  # Otherwise each of those reports the fault, and other scopes go on.
+            if not found:  # Otherwise each mirrored scope reports the fault, and the others go on.
                 raise
         return sorted(found)
 
     def _folders(self, pattern: Path, wildcard: str) -> Iterator[str]:
-        parts = str(self._place(pattern, PLACEHOLDER)).split(PLACEHOLDER)
+        """Yield each value of `{name}` for which the pattern names something on disk."""
+        parts = str(self._path(pattern, PLACEHOLDER)).split(PLACEHOLDER)
         shape = re.compile(r"([^/\\]+)".join(map(re.escape, parts)))
         for found in sorted(glob.glob(wildcard.join(map(glob.escape, parts)))):  # noqa: PTH207
             fit = shape.fullmatch(found)
@@ -227,29 +187,30 @@ class Config:
                 yield fit[1]
 
     def _options(self, table: Options, match: str) -> Options:
+        """Return the table's options over those of the top level."""
         keys = set(Options.model_fields)
         given = self.settings.model_dump(include=keys, exclude_unset=True)
         given |= table.model_dump(include=keys, exclude_unset=True)
         if "instructions" in given:
-            given["instructions"] = [self._place(path, match) for path in given["instructions"]]
+            given["instructions"] = [self._path(path, match) for path in given["instructions"]]
         if "wiki" in given:
-            given["wiki"] = self._place(given["wiki"], match)
+            given["wiki"] = self._path(given["wiki"], match)
         return Options.model_validate(given)
 
     def _scope(self, name: str, table: ScopeTable, match: str) -> Scope:
         rows = self._rows(table.table, match) if table.table else None
-        match = path_name(match) if rows and table.is_pattern else match
+        match = _path_name(match) if rows and table.is_pattern else match
         scope = Scope(
-            memory=self._place(table.memory or Path(), match),
-            transcripts=tuple(self._place(path, match) for path in table.transcripts),
+            memory=self._path(table.memory or Path(), match),
+            transcripts=tuple(self._path(path, match) for path in table.transcripts),
             options=self._options(table, match),
             name=name,
-            projects=tuple(self._place(path, match) for path in table.projects),
+            projects=tuple(self._path(path, match) for path in table.projects),
             config=self.path,
             discovers=table.discover and bool(table.projects) and not (match or rows),
             rows=rows,
         )
-        return recall(scope).added_to(scope) if scope.discovers else scope
+        return discovered.load(scope).added_to(scope) if scope.discovers else scope
 
 
 def load_config(path: Path | None = None) -> Config:
@@ -268,3 +229,14 @@ def load_config(path: Path | None = None) -> Config:
         raise UsageError(f"{path} is not valid TOML in UTF-8: {error}. Correct it.") from None
     except ValidationError as error:
         raise UsageError(f"{path}: {describe(error)}. See docs/configuration.md.") from None
+
+
+def _path_name(owner: str) -> str:
+    """Spell an owner as one part of a path, which no other owner has."""
+    name = "".join(
+        c if c.isprintable() and c not in "%/\\{}" else quote(c, "", errors="surrogatepass")
+        for c in owner
+    )
+    if len(name.encode()) > _LONGEST_NAME:
+        return f"%-{digest(name)}"
+    return re.sub(r"^\.", "%2E", name) or "%"
