@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from consolidation.errors import UsageError
 from consolidation.options import NotesTable, Options
-from consolidation.text.words import digest
+from consolidation.text.hashing import digest
 
 _OWNER = "owner.json"
 _FAULTS = {

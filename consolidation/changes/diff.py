@@ -9,7 +9,7 @@ from typing import Literal
 
 from consolidation.changes.edits import lines_of
 from consolidation.changes.plan import Write
-from consolidation.memory.encoding import decode, readable
+from consolidation.memory.encoding import file_text
 from consolidation.transcripts.redaction import redact
 
 LineRole = Literal["file", "hunk", "context", "removed", "added"]
@@ -41,7 +41,7 @@ def shown_diff(writes: Sequence[Write], patterns: Sequence[str]) -> str:
     """Return the diff that people see: decoded, with secrets masked, and the index last."""
 
     def shown(data: bytes | None) -> str | None:
-        return None if data is None else redact(readable(decode(data).text), patterns)
+        return None if data is None else redact(file_text(data), patterns)
 
     ordered = sorted(writes, key=lambda write: write.path.lower().endswith("memory.md"))
     return "".join(unified(w.path, shown(w.before), shown(w.after)) for w in ordered)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from consolidation import atomic
 from consolidation.changes.plan import Write, read
-from consolidation.text.words import digest
+from consolidation.text.hashing import digest
 
 
 def staged_copy(file: Path) -> Path:

@@ -10,8 +10,8 @@ from consolidation.changes import disk
 from consolidation.changes.model import Edit, Status, StoredModel
 from consolidation.changes.plan import Write, plan, read
 from consolidation.errors import ConflictError
+from consolidation.memory.encoding import checksum
 from consolidation.memory.hosts.layout import Layout
-from consolidation.memory.parsing import checksum
 
 
 class Checksums(StoredModel):

@@ -7,12 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from consolidation.changes.plan import Write
-from consolidation.memory.encoding import decode
+from consolidation.memory.encoding import checksum, file_text
 from consolidation.memory.hosts.layout import Layout
-from consolidation.memory.links import links
 from consolidation.memory.marks import PAGE_MARK
-from consolidation.memory.parsing import checksum
-from consolidation.text.words import terms
+from consolidation.text.links import links
+from consolidation.text.tokens import terms
 
 _WIKI_INDEX = re.compile(r"index(?:-\d+)?\.md")
 
@@ -114,4 +113,4 @@ def _linked(data: bytes | None, path: str) -> set[str]:
 
 
 def _text(data: bytes | None) -> str:
-    return decode(data or b"").text
+    return file_text(data or b"")

@@ -11,10 +11,10 @@ from functools import cached_property, lru_cache
 
 from consolidation.changes.model import EditPlace
 from consolidation.memory.front_matter import read_front_matter
-from consolidation.memory.tokens import block_tokens
-from consolidation.text.words import digest, words
+from consolidation.memory.markdown import LINE, block_tokens
+from consolidation.text.hashing import digest
+from consolidation.text.tokens import words
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
 _LABEL = re.compile(r"(?:\S.*:\**|\*\*[^*]+\*\*|\w+)\s*")
 _PHRASE_END = re.compile(r"[.!?:]\**\s|\s[-–—]\s|[\n|]")
@@ -90,7 +90,7 @@ class Places:
 
     @cached_property
     def _lines(self) -> list[re.Match[str]]:
-        return list(_LINE.finditer(self._text, self._body))
+        return list(LINE.finditer(self._text, self._body))
 
     @cached_property
     def _sections(self) -> list[tuple[int, tuple[str, ...]]]:

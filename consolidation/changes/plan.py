@@ -12,9 +12,9 @@ from consolidation.changes.edits import by_path
 from consolidation.changes.model import Edit, EditPlace
 from consolidation.changes.places import places_in
 from consolidation.errors import ConflictError
-from consolidation.memory.encoding import Decoded, decode
+from consolidation.memory.encoding import checksum, file_text
 from consolidation.memory.hosts.layout import Layout
-from consolidation.memory.parsing import checksum
+from consolidation.text.decoding import Decoded, UndecodableError, decode
 
 Reader = Callable[[Path], bytes | None]
 
@@ -69,7 +69,7 @@ def follow_moved_lines(
     def text_of(path: str) -> str | None:
         with suppress(ConflictError):
             if (data := reader(layout.target(path))) is not None:
-                return decode(data).text
+                return file_text(data)
         return None
 
     def fits(edit: Edit) -> bool:
@@ -108,19 +108,29 @@ def _plan_file(file: Path, edits: list[Edit], reader: Reader) -> Write:
         return Write(path, file, None, after, first.mode, (undo,), restores=first.mode is not None)
     if before is None:
         raise ConflictError(f"{path} no longer exists.")
-    saved, mode = decode(before), stat.S_IMODE(file.stat().st_mode) if file.exists() else None
+    saved, mode = (
+        _decode(path, before),
+        stat.S_IMODE(file.stat().st_mode) if file.exists() else None,
+    )
     if first.new is None:
         if checksum(before) != first.checksum:
             raise ConflictError(f"{path} has changed, so it is not deleted.")
         undo = Edit(path=path, old=None, new=saved.raw, encoding=saved.encoding, mode=mode)
         return Write(path, file, before, None, mode, (undo,))
     after, inverse = _splice(saved, edits)
-    if _splice(decode(after), inverse)[0] != before:
+    if _splice(_decode(path, after), inverse)[0] != before:
         raise ConflictError(f"{path} is saved in a way that this edit could not be undone in.")
     if first.mode is not None and first.checksum == checksum(after):
         mode = first.mode
     restores = all(edit.verbatim for edit in edits)
     return Write(path, file, before, after, mode, tuple(inverse), restores)
+
+
+def _decode(path: str, data: bytes) -> Decoded:
+    try:
+        return decode(data)
+    except UndecodableError as error:
+        raise ConflictError(f"{path} is not edited. {error}") from None
 
 
 def _splice(saved: Decoded, edits: Sequence[Edit]) -> tuple[bytes, list[Edit]]:

@@ -11,13 +11,13 @@ from consolidation.changes.edits import paths_of
 from consolidation.changes.model import Change, Draft, Edit, Hold, Kind, Status
 from consolidation.changes.plan import follow_moved_lines, plan
 from consolidation.errors import ConflictError
-from consolidation.memory.encoding import readable
 from consolidation.memory.hosts.layout import Layout, layout_of
 from consolidation.scope import Scope
 from consolidation.store import changes as table
 from consolidation.store import claims
 from consolidation.store.database import Database, open_store, transaction
-from consolidation.text.words import digest, literals, terms
+from consolidation.text.hashing import digest
+from consolidation.text.tokens import literals, terms
 from consolidation.transcripts.erasure import FORGOTTEN
 from consolidation.transcripts.redaction import redact
 
@@ -169,7 +169,7 @@ def _as_change(
     writes = plan(layout, draft.edits)
 
     def masked(text: str) -> str:
-        return redact(readable(text), scope.options.redact)
+        return redact(text, scope.options.redact)
 
     needs_review = any(map(layout.is_instructions, paths_of(draft.edits))) and not draft.derived
     revisions = [

@@ -9,7 +9,7 @@ from consolidation.memory.table import mirror
 from consolidation.memory.table.rows import Cell, decoded, encoded
 from consolidation.scope import Scope
 from consolidation.store.database import open_store
-from consolidation.text.words import digest
+from consolidation.text.hashing import digest
 from consolidation.transcripts import traces
 from consolidation.transcripts.erasure import TextFilter
 

@@ -20,7 +20,7 @@ from consolidation.memory.table.mirror import MirrorState, RowLink
 from consolidation.memory.table.row_files import is_row, row_date, row_text
 from consolidation.memory.table.rows import read_rows
 from consolidation.scope import Scope
-from consolidation.text.words import digest
+from consolidation.text.hashing import digest
 
 
 @dataclass(frozen=True)

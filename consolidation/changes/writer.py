@@ -19,7 +19,7 @@ from consolidation.changes.model import Change, Edit, Status
 from consolidation.changes.permissions import restricted
 from consolidation.changes.plan import Write, follow_moved_lines, plan, read
 from consolidation.errors import ConflictError, DreamError
-from consolidation.memory.encoding import decode
+from consolidation.memory.encoding import file_text
 from consolidation.memory.hosts.layout import Layout, layout_of
 from consolidation.scope import Scope
 from consolidation.store import changes as table
@@ -215,7 +215,7 @@ def _blocking_change(layout: Layout, db: Database, change: Change) -> Change | N
     """
     for path, insertions in by_path(edit for edit in change.inverse if edit.old == "").items():
         with suppress(ConflictError):
-            text = decode(read(layout.target(path)) or b"").text
+            text = file_text(read(layout.target(path)) or b"")
             gaps = [found.start for edit in insertions if (found := locate(text, edit)).loose]
             for later in log.applied_after(db, change) if gaps else ():
                 if any(_touches(text, edit, gaps) for edit in later.inverse if edit.path == path):

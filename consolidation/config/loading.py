@@ -18,7 +18,7 @@ from consolidation.config.settings import ScopeTable, Settings
 from consolidation.errors import UsageError
 from consolidation.options import PLACEHOLDER, NotesTable, Options
 from consolidation.scope import OwnedRows, Scope, describe, mirrored_owners
-from consolidation.text.words import digest
+from consolidation.text.hashing import digest
 from consolidation.workplaces import in_main_checkout
 
 FILE_NAME = "dream.toml"

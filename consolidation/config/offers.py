@@ -7,7 +7,7 @@ from pathlib import Path
 from consolidation.config.editing import LISTS
 from consolidation.memory.hosts.projects import FoundProject
 from consolidation.scope import dream_home
-from consolidation.text.words import digest
+from consolidation.text.hashing import digest
 
 
 def key(memory: Path, setting: str, path: Path) -> str:

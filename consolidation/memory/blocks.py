@@ -4,18 +4,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from consolidation.memory.dates import dates_in
 from consolidation.memory.front_matter import fenced
-from consolidation.memory.tokens import Token, block_tokens
-from consolidation.text.words import STOP_WORDS, literals, sentences, words
+from consolidation.memory.markdown import BlockToken, block_tokens
+from consolidation.text.sentences import sentences
+from consolidation.text.titles import has_value, is_statement
 
 Span = tuple[int, int]
 
 _MARKERS = re.compile(r"(?:[ \t>]*(?:[-*+]|\d{1,9}[.)])(?=\s))*[ \t>]*")
 _COMMENT = re.compile(r"`[^`\n]*`|(<!--(?:(?!<!--).)*?-->)", re.DOTALL)
 _LEAVES = ("paragraph_open", "tr_open", "fence", "code_block", "html_block")
-_VERBS = {"is", "are", "was", "were", "has", "have", "must", "should", "never", "always"}
-_QUESTIONS = {"what", "why", "how", "when", "where", "who", "which", "if"}
 
 
 @dataclass
@@ -29,7 +27,7 @@ class Block:
 
 
 def blocks(text: str, start: int = 0) -> list[Block]:
-    """The blocks from `start` on that hold a claim. Comments and mere titles hold none."""
+    """Return the blocks from `start` on that hold a claim. Comments and mere titles hold none."""
     if not start and (rules := fenced(text)):
         # Claim keys include headings, and those between two opening rules reach no further.
         return [*_blocks(text, *rules.span(1)), *_blocks(text, rules.end(), len(text))]
@@ -61,39 +59,24 @@ def _blocks(text: str, start: int, end: int) -> list[Block]:
     return [block for block in found if block.claims]
 
 
-def _title(text: str, start: int, end: int, heading: Token) -> Span:
-    """A heading without its marks, which stay if its words are removed."""
+def _title(text: str, start: int, end: int, heading: BlockToken) -> Span:
+    """Return the span of a heading without its marks, which stay if its words are removed."""
     lines = heading.title.split("\n")
     first, last = text.find(lines[0], start, end), text.rfind(lines[-1].strip(), start, end)
     return (first, last + len(lines[-1].strip())) if 0 <= first <= last else (start, start)
 
 
-def _states_something(text: str, token: Token) -> bool:
+def _states_something(text: str, token: BlockToken) -> bool:
     """Whether a heading or a table's first row says something, rather than naming what follows."""
     if token.type == "thead_open":
         cells = [cell.strip() for cell in text.strip("|> ").split("|")]
-        is_pair = len(cells) == 2 and _has_value(cells[1]) and not _has_value(cells[0])
-        return is_pair or any(map(_is_statement, cells))
-    return token.type == "heading_open" and _is_statement(text)
+        is_pair = len(cells) == 2 and has_value(cells[1]) and not has_value(cells[0])
+        return is_pair or any(map(is_statement, cells))
+    return token.type == "heading_open" and is_statement(text)
 
 
-def _is_statement(title: str) -> bool:
-    """A sentence, a name with its value, or words that lead up to a value."""
-    title, said = title.strip("*_ "), words(title)
-    if len(said) < 2 or said[0] in _QUESTIONS or title.endswith(("?", ":")) or dates_in(title):
-        return False
-    if len(said) > 2 and (title.endswith((".", "。")) or _VERBS.intersection(said[:-1])):
-        return True
-    parts = title.split()
-    leads = any(part in STOP_WORDS or part.endswith(":") for part in parts[-3:-1])
-    return leads and _has_value(parts[-1])
-
-
-def _has_value(text: str) -> bool:
-    return bool(literals(text)) and not dates_in(text)
-
-
-def _claims(text: str, start: int, end: int, token: Token) -> Iterator[Span]:
+def _claims(text: str, start: int, end: int, token: BlockToken) -> Iterator[Span]:
+    """Yield each line of a code block or table row, and each sentence of any other block."""
     if token.type in ("fence", "code_block", "tr_open", "thead_open"):
         for line in re.compile(r"\S.*\S|\S").finditer(text, start, end):
             if re.search(r"\w", line[0]) and not line[0].startswith(("```", "~~~")):

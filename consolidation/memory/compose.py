@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection
 from datetime import datetime
 
-from consolidation.memory.folder import Memory
 from consolidation.memory.front_matter import scalar
 from consolidation.memory.hosts.layout import Host, Layout
-from consolidation.memory.links import link_to
-from consolidation.text.words import digest
+from consolidation.memory.snapshot import Memory
+from consolidation.text.hashing import digest
+from consolidation.text.links import link_to
+from consolidation.text.sentences import one_line
 
 _LONGEST_NAME = 60
 _RESERVED = re.compile(
@@ -63,5 +64,5 @@ def note_file(
 
 def index_line(index: str, title: str, target: str, hook: str, root: str = "/") -> str:
     """Return the line `- [Title](file.md) — hook` for the index at the path `index`."""
-    hook = " ".join(hook.split())
+    hook = one_line(hook)
     return f"- {link_to(title, target, index, root)}{f' — {hook}' if hook else ''}\n"

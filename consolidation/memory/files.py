@@ -8,7 +8,7 @@ from consolidation.memory.hosts.instructions import NOTE_SUFFIXES
 from consolidation.memory.hosts.layout import Host, Layout, layout_of
 from consolidation.scope import Scope
 from consolidation.tally import Tally
-from consolidation.text.words import digest
+from consolidation.text.hashing import digest
 
 _NOT_NOTES = {"node_modules", "__pycache__"}
 

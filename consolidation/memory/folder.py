@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from consolidation.memory import cache, limits
-from consolidation.memory.encoding import decode
+from consolidation.memory.encoding import file_text
 from consolidation.memory.files import Version, note_files
 from consolidation.memory.front_matter import front_matter_fault
 from consolidation.memory.hosts.layout import Layout, layout_of
@@ -15,9 +15,8 @@ from consolidation.memory.set_aside import is_set_aside
 from consolidation.memory.snapshot import Memory
 from consolidation.scope import Scope
 from consolidation.tally import Tally
+from consolidation.text.decoding import UndecodableError, decode
 from consolidation.transcripts.redaction import secret_line
-
-_TOO_LARGE = "A note file may have {:,} {}. Split or move it."
 
 
 def load_memory(
@@ -82,24 +81,21 @@ def _read(scope: Scope, layout: Layout, path: str, tally: Tally) -> Document | N
     file = layout.root / path
     try:
         status = file.stat()
-        if status.st_size > limits.FILE_BYTES:
-            tally.problem(path, _TOO_LARGE.format(limits.FILE_BYTES, "bytes"))
+        limits.check_size(status.st_size)
+        limits.check_lines(data := file.read_bytes())
+        if is_set_aside(layout, path, text := file_text(data), tally):
             return None
-        data = file.read_bytes()
+        if "\0" in text:
+            tally.problem(path, "This is not a text file. It is left alone; save it as UTF-8.")
+            return None
+        decode(data)  # A file that could not be written back byte for byte is not read.
+        document = parse_in(layout, path, data, datetime.fromtimestamp(status.st_mtime, UTC))
+        limits.check_claims(document)
     except OSError as error:
         tally.problem(path, f"{error.strerror}. It is left alone until it can be read.")
         return None
-    if max(data.count(b"\n"), data.count(b"\r")) > limits.FILE_LINES:
-        tally.problem(path, _TOO_LARGE.format(limits.FILE_LINES, "lines"))
-        return None
-    if is_set_aside(layout, path, text := decode(data).text, tally):
-        return None
-    if "\0" in text:
-        tally.problem(path, "This is not a text file. It is left alone; save it as UTF-8.")
-        return None
-    document = parse_in(layout, path, data, datetime.fromtimestamp(status.st_mtime, UTC))
-    if fault := limits.long_claim(document):
-        tally.problem(path, fault)
+    except (limits.TooLargeError, UndecodableError) as error:
+        tally.problem(path, str(error))
         return None
     return replace(
         document,

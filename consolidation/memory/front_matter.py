@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import yaml
 
+from consolidation.text.sentences import one_line
+
 _FENCED = re.compile(r"\s*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _KEY = re.compile(r"^([ \t]*)([A-Za-z_][\w-]*)[ \t]*:(?=\s)[ \t]*", re.MULTILINE)
 _SAFE_PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off)$)[^\W\d](?:(?!:\s|#).)*(?<![:\s])")
@@ -99,7 +101,7 @@ def _field(text: str, start: int, end: int) -> FrontMatterValue:
         quoted = re.fullmatch(r"""("(?:[^"\\]|\\.)*"|'(?:[^']|'')*')\s+#.*""", source)
         source = quoted[1] if quoted else source
         return FrontMatterValue(_unquoted(source), start, start + len(source))
-    return FrontMatterValue(" ".join(source.split()), start, end)
+    return FrontMatterValue(one_line(source), start, end)
 
 
 def _unquoted(source: str) -> str:
@@ -114,7 +116,7 @@ def _unquoted(source: str) -> str:
 
 def scalar(value: str, like: str = "") -> str:
     """Write a value as YAML, quoted as the source `like` is where that is safe."""
-    value = " ".join(value.split())
+    value = one_line(value)
     if like.startswith("'"):
         return "'" + value.replace("'", "''") + "'"
     if not like.startswith('"') and _SAFE_PLAIN.fullmatch(value):

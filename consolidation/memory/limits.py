@@ -9,13 +9,25 @@ NOTES = 50_000
 """The most notes in one scope."""
 
 
-def long_claim(document: Document) -> str:
-    """Return a message for the user if the file has a claim that is too long."""
+class TooLargeError(Exception):
+    """A file is over a limit. The message says which, and what to do."""
+
+
+def check_size(size: int) -> None:
+    if size > FILE_BYTES:
+        raise TooLargeError(f"A note file may have {FILE_BYTES:,} bytes. Split or move it.")
+
+
+def check_lines(data: bytes) -> None:
+    if max(data.count(b"\n"), data.count(b"\r")) > FILE_LINES:
+        raise TooLargeError(f"A note file may have {FILE_LINES:,} lines. Split or move it.")
+
+
+def check_claims(document: Document) -> None:
     for claim in (claim for note in document.notes for claim in note.claims):
         if len(claim.text) > CLAIM_CHARACTERS:
             line = document.text.count("\n", 0, claim.start) + 1
-            return (
+            raise TooLargeError(
                 f"Line {line} starts a sentence or row of more than {CLAIM_CHARACTERS:,} "
                 "characters, so the file is not read. Shorten it, or move it to another file."
             )
-    return ""

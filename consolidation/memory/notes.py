@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
-from consolidation.text.words import digest, first_sentence, normal
+from consolidation.text.hashing import digest, normal
+from consolidation.text.sentences import first_sentence
 
 
 class Part(StrEnum):

@@ -1,6 +1,5 @@
 """Read one file into notes, claims and index entries."""
 
-import hashlib
 import posixpath
 import re
 from collections.abc import Iterator
@@ -9,13 +8,11 @@ from datetime import datetime
 from pathlib import PurePosixPath
 
 from consolidation.memory.blocks import Block, blocks
-from consolidation.memory.dates import dates_in, parse_time
-from consolidation.memory.encoding import decode
+from consolidation.memory.encoding import checksum, file_text
 from consolidation.memory.front_matter import FrontMatterValue, read_front_matter
 from consolidation.memory.hosts.hermes import as_paragraphs
-from consolidation.memory.hosts.layout import INDEX, OVERFLOW, Layout
 from consolidation.memory.hosts.instructions import is_import
-from consolidation.memory.links import links
+from consolidation.memory.hosts.layout import INDEX, OVERFLOW, Layout
 from consolidation.memory.marks import PAGE_MARK, marked_block, scratch_spans
 from consolidation.memory.notes import (
     Document,
@@ -25,7 +22,9 @@ from consolidation.memory.notes import (
     claim_of,
     with_summaries,
 )
-from consolidation.text.words import digest, normal
+from consolidation.text.dates import dates_in, parse_time
+from consolidation.text.hashing import digest, normal
+from consolidation.text.links import links
 
 _HOST_NAMES = ("claude", "agents", "gemini")
 """A file of such a name, in lower case and with front matter, is a note about that subject."""
@@ -38,17 +37,13 @@ _NAMED_FILE = re.compile(r"`?([\w./-]+\.md)[`*]*(?::| +[-—–]+|$) *(.*?)\s*$"
 _AFTER_LINK = re.compile(r"\**[ \t]*[-—–:]*[ \t]*(.*?)\s*(?:<!--.*)?$")
 
 
-def checksum(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
 def parse(path: str, data: bytes, modified: datetime, *, instructions: bool = False) -> Document:
     """Parse a file's bytes.
 
     A file with a name or description in its front matter, or with a single line, is one note. In
     any other, each bullet, paragraph, table row and code block is a note.
     """
-    text = decode(data).text
+    text = file_text(data)
     document = Document(path, text, checksum(data), modified)
     if re.search(f"^{PAGE_MARK}", text, re.MULTILINE):
         return replace(document, is_page=True)

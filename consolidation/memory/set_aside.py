@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from consolidation.memory.encoding import decode
+from consolidation.memory.encoding import file_text
 from consolidation.memory.front_matter import read_front_matter
 from consolidation.memory.hosts.layout import Host, Layout
 from consolidation.tally import Tally
@@ -73,7 +73,7 @@ def _is_conflict_copy(layout: Layout, path: str, text: str) -> bool:
     if not (named := _POSSIBLE_COPY.fullmatch(file.stem)):
         return False
     try:
-        original = decode((layout.root / file.with_stem(named[1])).read_bytes()).text
+        original = file_text((layout.root / file.with_stem(named[1])).read_bytes())
     except OSError:
         return False
     (title, lines), (other_title, others) = map(_title_and_lines, (text, original))

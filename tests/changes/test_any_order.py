@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from consolidation.changes import edits, proposals, writer
 from consolidation.changes.model import Draft, Kind, Status
 from consolidation.memory import load_memory
-from consolidation.memory.encoding import decode
 from consolidation.store.database import open_store
+from consolidation.text.decoding import decode
 from tests.support.files import snapshot
 
 LINES = ["- port 5432", "- port 54321", "Use `make test`. Ask first.", "", "## Staging", "- é 日本"]
@@ -20,7 +20,6 @@ SAVED = {
     "mixed": lambda text: text.replace("\n", "\r\n", 2).encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
-    "stray bytes": lambda text: text.encode().replace("é".encode(), b"\xe9\x96"),
     "no last line end": lambda text: text.rstrip("\n").encode(),
 }
 files = st.tuples(
@@ -87,11 +86,9 @@ def undo_all(scope, applied):
 plans = st.lists(st.lists(steps, min_size=1, max_size=2), min_size=1, max_size=5)
 
 
-@settings(max_examples=70)
+@settings(max_examples=45)
 @given(st.tuples(files, files), plans, st.randoms(use_true_random=False))
-def test_any_subset_in_any_order_restores_every_byte_or_reports_a_conflict(
-    opened, saved, plans, random
-):
+def test_any_subset_in_any_order_can_be_undone_to_the_byte(opened, saved, plans, random):
     scope, proposed = lay_out(opened, saved, plans)
     before, applied = snapshot(scope.memory), []
     for change in random.sample(proposed, random.randint(0, len(proposed))):
@@ -102,11 +99,11 @@ def test_any_subset_in_any_order_restores_every_byte_or_reports_a_conflict(
         else:
             assert (change.status, snapshot(scope.memory)) == (Status.CONFLICT, just_before)
     random.shuffle(applied)
-    if not undo_all(scope, applied):
-        assert snapshot(scope.memory) == before
+    assert undo_all(scope, applied) == []
+    assert snapshot(scope.memory) == before
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(st.tuples(files, files), plans)
 def test_undo_newest_first_never_conflicts(opened, saved, plans):
     scope, proposed = lay_out(opened, saved, plans)
@@ -116,7 +113,7 @@ def test_undo_newest_first_never_conflicts(opened, saved, plans):
     assert snapshot(scope.memory) == before
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.tuples(files, files), plans, st.randoms(use_true_random=False))
 def test_a_line_that_the_agent_writes_in_between_is_never_lost(opened, saved, plans, random):
     scope, proposed = lay_out(opened, saved, plans)

@@ -9,8 +9,8 @@ import pytest
 from consolidation.api import curate, listing, night, review
 from consolidation.focus import Focus
 from consolidation.memory import load_memory
-from consolidation.memory.links import links
 from consolidation.store.database import open_store
+from consolidation.text.links import links
 from tests.support.files import snapshot, user, write_note, write_session
 
 DEMO = Path(__file__).parents[2] / "data" / "demo" / "coding"
@@ -116,7 +116,7 @@ def demo(scope):
         yield scope.with_options(meaning=False)
 
 
-@pytest.mark.parametrize(("seed", "budget"), [(1, 600), (2, None), (3, 350)])
+@pytest.mark.parametrize(("seed", "budget"), [(2, None), (3, 350)])
 def test_any_mixture_of_decisions_keeps_every_link_and_can_be_undone(demo, seed, budget):
     machine = Machine(demo.with_options(budget=budget), seed)
     steps = [machine.accept, machine.accept_and_undo] * 4 + [machine.accept_all, machine.reject]

@@ -101,3 +101,14 @@ def test_no_escape_code_reaches_a_page_or_a_patch(scope, record, replacing, esca
     write(scope, "a.md", f"{text}\nPort 1.\n")
     printed, left_out = patch(scope, [record(replacing("a.md", "1.", "2."))], scope.root)
     assert (printed, ["control characters" in c.remark for c in left_out]) == (b"", [True])
+
+
+def test_a_file_that_is_not_valid_text_is_reported_and_keeps_every_byte(scope, record, replacing):
+    file = write(scope, "a.md", "The cafe has port 1.\n")
+    change = record(replacing("a.md", "1.", "2."))
+    file.write_bytes(saved := "The café has port 1.\n".encode("cp1252"))
+    change = writer.apply(scope, change)
+    assert (change.status, "a.md" in change.remark) == (Status.CONFLICT, True)
+    (problem,) = consolidation.run(scope.with_options(apply="all", meaning=False)).problems
+    assert (problem.path, "Save it as UTF-8" in problem.message) == ("a.md", True)
+    assert file.read_bytes() == saved

@@ -5,6 +5,7 @@ import pytest
 from consolidation.changes import disk, log, writer
 from consolidation.changes.model import Status
 from consolidation.store.database import open_store
+from tests.support.files import snapshot
 
 TEXT = "Use port 5433 or 5434.\nAsk Ines first.\n"
 
@@ -77,3 +78,23 @@ def test_a_hard_linked_file_that_was_not_cut_to_length_is_finished(
     stopped(scope, change, monkeypatch, overwrite)
     assert recovered(scope, change).status is Status.APPLIED
     assert (tmp_path / "twin.md").read_text() == TEXT.replace("5433", "80")
+
+
+def test_a_file_that_becomes_a_folder_midway_has_the_other_files_taken_back(
+    scope, record, replacing, monkeypatch
+):
+    first, second = scope.memory / "a.md", scope.memory / "b.md"
+    for file in (first, second):
+        file.write_text(TEXT)
+    change = record(replacing("a.md", "5433", "80"), replacing("b.md", "5433", "80"))
+    commit = disk.commit
+
+    def commit_and_interfere(write):
+        if second.is_file():
+            second.unlink()
+            second.mkdir()
+        return commit(write)
+
+    monkeypatch.setattr(disk, "commit", commit_and_interfere)
+    assert writer.apply(scope, change).status is Status.CONFLICT
+    assert snapshot(scope.memory) == {"a.md": TEXT.encode(), "b.md": None}

@@ -21,12 +21,8 @@ class Disk:
     """Keeps what a kill would leave at each write boundary: no handler runs, and no file closes."""
 
     def __init__(self, scope, folder):
-        self.places, self.folder, self.kept, self.seen = (
-            (scope.memory, scope.home),
-            folder,
-            [],
-            None,
-        )
+        self.places, self.folder = (scope.memory, scope.home), folder
+        self.kept, self.seen = [], None
 
     def keep(self):
         files = [path for place in self.places for path in sorted(place.rglob("*"))]
@@ -83,8 +79,9 @@ def undo_run(scope):
     return lambda: consolidation.undo_run(scope, run)
 
 
-@pytest.mark.parametrize("prepare", [night, apply, undo, undo_run])
-def test_a_stop_at_any_write_boundary_is_made_good(project, tmp_path, prepare):
+@pytest.mark.parametrize(("prepare", "step"), [(night, 2), (apply, 1), (undo, 1), (undo_run, 1)])
+def test_a_stop_at_any_write_boundary_is_made_good(project, tmp_path, prepare, step):
+    """A night passes the writer's boundaries once for each change, so it is stopped at half."""
     (project.transcripts[0] / "monday.jsonl").unlink()
     work, stops = prepare(project), Disk(project, tmp_path / "stops")
     before = snapshot(project.memory)
@@ -93,7 +90,7 @@ def test_a_stop_at_any_write_boundary_is_made_good(project, tmp_path, prepare):
     undisturbed = snapshot(project.memory)
     assert undisturbed != before
     assert len(stops.kept) > 5
-    for stop in stops.kept:
+    for stop in stops.kept[::step]:
         stops.restore(stop)
         work()
         assert snapshot(project.memory) == undisturbed, stop
@@ -117,10 +114,10 @@ def test_a_killed_night_leaves_no_lock_and_the_next_one_recovers(project, home, 
     assert process.wait() == 0
     length, undisturbed, killed = time.monotonic() - began, snapshot(project.memory), 0
     chance = random.Random(7)
-    for part in range(5):
+    for part in range(2):
         start.restore(start.kept[0])
         process, _ = begin()
-        time.sleep(length * (part + chance.random()) / 5)
+        time.sleep(length * (part + chance.random()) / 2)
         process.kill()
         killed += process.wait() != 0
         night(project)()

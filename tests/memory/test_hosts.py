@@ -5,26 +5,19 @@ from dataclasses import replace
 import pytest
 
 import consolidation
-from consolidation.checkout.repository import Repository
 from consolidation.errors import ConflictError
-from consolidation.memory import load_memory, loaded
+from consolidation.memory import load_memory
 from consolidation.memory.files import fingerprint
-from consolidation.memory.layout import layout_of
+from consolidation.memory.hosts.layout import layout_of
 from consolidation.night_context import NightContext
 from consolidation.stages.check.corrections import cuts
 from consolidation.tally import Tally
-from tests.support.files import snapshot, user, write_session
+from tests.support.files import lay, snapshot, user, write_session
 from tests.support.project import MOVED, about
 from tests.support.repository import Repo, with_projects
 
 DAILY = "memory/2026-01-05.md"
 STALE = "Late fees are computed in `src/billing/fees.py`."
-
-
-def lay(folder, files):
-    for path, text in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(text if isinstance(text, bytes) else text.encode())
 
 
 @pytest.mark.parametrize(
@@ -60,11 +53,11 @@ def test_a_link_that_leads_out_is_neither_read_nor_written(scope, tmp_path):
     [
         f"---\nname: fees\nodd: [1,\ndescription: a: b\n---\n<!-- mine -->\n{STALE}\n```\nx  \n```",
         f"\ufeff---\r\nname: fees\r\n---\r\n{STALE}\r\nMixed\n",
-        f"- caf\udce9 \udc96 open\n- {STALE} <!-- importance: 3 -->\n",
+        f"- café – open\n- {STALE} <!-- importance: 3 -->\n",
     ],
 )
 def test_an_edit_changes_only_its_own_bytes(scope, saved):
-    before = saved.encode("utf-8", "surrogateescape")
+    before = saved.encode()
     lay(scope.memory, {"fees.md": before})
     write_session(scope, "s", user(MOVED))
     scope = scope.with_options(meaning=False)
@@ -177,16 +170,15 @@ def test_a_scope_reads_what_its_agents_load_now(scope, tmp_path, home):
     assert instructions(claudes) == {*own, repo.folder / "web/AGENTS.md", *shared}
 
 
-def test_a_large_tree_is_listed_once_for_each_commit(scope, tmp_path, monkeypatch):
+def test_the_cached_listing_of_a_large_tree_follows_each_commit(scope, tmp_path):
     repo = Repo(tmp_path / "shop")
-    repo.commit({"api/AGENTS.md": STALE})
+    repo.commit({"api/AGENTS.md": STALE} | {f"data/{n}.csv": "1\n" for n in range(1_000)})
     scope = with_projects(scope, repo.folder)
     scope.make_state()
-    monkeypatch.setattr(loaded, "WORTH_KEEPING", 1)
-    for _ in range(2):
-        monkeypatch.setattr(loaded, "_listed", {})
-        assert instructions(scope) == {repo.folder / "api/AGENTS.md"}
-        monkeypatch.setattr(Repository, "files", None)
+    assert instructions(scope) == {repo.folder / "api/AGENTS.md"}
+    assert any(b"api/AGENTS.md" in file.read_bytes() for file in scope.cache.iterdir())
+    repo.move("api/AGENTS.md", "web/AGENTS.md")
+    assert instructions(scope) == {repo.folder / "web/AGENTS.md"}
 
 
 def test_a_checkout_corrects_no_file_that_projects_share(scope, tmp_path, home):

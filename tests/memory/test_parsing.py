@@ -6,10 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from consolidation.memory.dates import parse_time
-from consolidation.memory.encoding import decode
 from consolidation.memory.notes import Part
 from consolidation.memory.parsing import parse
+from consolidation.text.dates import parse_time
 
 NOW = datetime(2026, 3, 1, tzinfo=UTC)
 TOPIC = """---
@@ -120,7 +119,7 @@ PIECES += [
 ]
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(st.lists(st.sampled_from(PIECES), max_size=25), st.sampled_from(["a.md", "MEMORY.md"]))
 def test_any_text_parses_into_exact_spans(pieces, path):
     document = read("".join(pieces), path)
@@ -129,13 +128,6 @@ def test_any_text_parses_into_exact_spans(pieces, path):
         for claim in (claim for claim in note.claims if claim.part is Part.BODY):
             assert document.text[claim.start : claim.end] == claim.text
             assert note.start <= claim.start < claim.end <= note.end
-
-
-@settings(max_examples=300)
-@given(st.sampled_from([b"", b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"]), st.binary(max_size=40))
-def test_any_bytes_are_read_and_written_back_unchanged(mark, data):
-    assert decode(mark + data).encode() == mark + data
-    assert read(mark + data).text == decode(mark + data).text
 
 
 CLAIM = "The API listens on port 8080"

@@ -5,8 +5,7 @@ import pytest
 import consolidation
 from consolidation.memory import load_memory
 from consolidation.tally import Tally
-from tests.memory.test_hosts import lay
-from tests.support.files import snapshot
+from tests.support.files import lay, snapshot
 
 NOTE = "---\nname: hives\n{}---\n\nThe hives are inspected every 9 days.\n"
 PLAIN = NOTE.format("")

@@ -5,7 +5,8 @@ import tomllib
 
 import pytest
 
-from consolidation.config import Settings, default_path, load_config
+from consolidation.config import default_path, load_config
+from consolidation.config.settings import Settings
 from tests.support.files import snapshot
 from tests.support.transcripts import save
 

@@ -1,6 +1,7 @@
 """Every run finds what a known project has gained, and never what is another project's."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -8,7 +9,6 @@ from consolidation.api.live import LiveMemory
 from consolidation.config import default_path, load_config
 from consolidation.store.database import open_store
 from consolidation.store.events import sessions
-from consolidation.transcripts import origins
 from tests.support.files import snapshot
 from tests.support.transcripts import claude, gemini, save, turn
 
@@ -190,8 +190,14 @@ def test_a_search_opens_only_changed_files_and_a_session_start_opens_none(
     machine.claude(shop)
     dream("init")
     new = machine.codex(shop, "new")
-    opened, origin_of = [], origins.origin_of
-    monkeypatch.setattr(origins, "origin_of", lambda path: opened.append(path) or origin_of(path))
+    opened, real_open = [], Path.open
+
+    def open_and_record(path, *arguments, **options):
+        if path.suffix == ".jsonl":
+            opened.append(path)
+        return real_open(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", open_and_record)
     assert (dream("hook").status, dream("context").status, opened) == (0, 0, [])
     dream("status")
     assert opened == [new]

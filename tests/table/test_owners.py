@@ -10,7 +10,7 @@ from consolidation.api.curate import delete_note
 from consolidation.api.live import LiveMemory
 from consolidation.errors import DreamError
 from consolidation.memory import load_memory
-from consolidation.memory.row_files import row_file, row_text
+from consolidation.memory.table.row_files import row_file, row_text
 from consolidation.tally import Tally
 from tests.support.application import NEW, STALE, note_texts, note_with
 

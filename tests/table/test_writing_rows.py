@@ -11,7 +11,6 @@ from consolidation.api.live import LiveMemory
 from consolidation.changes import disk, write_back
 from consolidation.changes.model import Status
 from consolidation.errors import ConflictError
-from consolidation.memory.row_links import Links
 from tests.support.application import NEW, OLD, STALE, note_texts, note_with
 from tests.support.files import snapshot, user, write_session
 
@@ -176,10 +175,17 @@ def crash(*arguments):
     raise Crash
 
 
+def commit_and_crash(connection, commit=sa.Connection.commit):
+    commit(connection)
+    raise Crash
+
+
 @pytest.mark.parametrize(
-    "place", [(sa.Connection, "commit"), (Links, "committed"), (disk, "commit")], ids=str
+    ("owner", "stop"),
+    [(sa.Connection, crash), (sa.Connection, commit_and_crash), (disk, crash)],
+    ids=["before the commit", "after the commit", "before the files"],
 )
-def test_a_crash_around_the_commit_leaves_each_change_done_once(sqlite, monkeypatch, place):
+def test_a_crash_around_the_commit_leaves_each_change_done_once(sqlite, monkeypatch, owner, stop):
     sqlite.create()
     sqlite.insert(TEA, tag="mine")
     sqlite.insert("Ann lives in Leeds.")
@@ -190,7 +196,7 @@ def test_a_crash_around_the_commit_leaves_each_change_done_once(sqlite, monkeypa
         lambda: delete_note(scope, "note-1.md"),
     ):
         with monkeypatch.context() as patched, pytest.raises(Crash):
-            patched.setattr(*place, crash)
+            patched.setattr(owner, "commit", stop)
             act()
         note_texts(scope)  # A reader comes before the recovery.
         dream.reject(scope, [])

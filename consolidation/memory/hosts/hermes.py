@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from consolidation.memory.encoding import file_text
+
 Span = tuple[int, int]
 
 MOST_CHARACTERS = {"MEMORY.md": 2_200, "USER.md": 1_375}
@@ -20,8 +22,8 @@ def is_memory_folder(folder: Path) -> bool:
     for name, size in MOST_CHARACTERS.items():
         with suppress(OSError):
             if (folder / name).is_file():
-                with (folder / name).open(encoding="utf-8", errors="replace") as file:
-                    if _DELIMITER in file.read(size):
+                with (folder / name).open("rb") as file:
+                    if _DELIMITER in file_text(file.read(4 * size))[:size]:
                         return True
     return False
 

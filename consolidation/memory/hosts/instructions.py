@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING
 
 from consolidation import atomic
 from consolidation.checkout import roles
-from consolidation.memory.encoding import decode
+from consolidation.memory.encoding import file_text
 from consolidation.memory.hosts import agents
 from consolidation.scope import Scope
-from consolidation.text.words import digest
+from consolidation.text.hashing import digest
 
 if TYPE_CHECKING:
     from consolidation.checkout.repository import Repository
@@ -225,7 +225,7 @@ def _imports(file: Path) -> list[Path]:
 def _read_imports(file: Path, version: tuple[int, int]) -> list[Path]:
     """List the files that one imports. `version` is there to expire the cache."""
     with file.open("rb") as opened:
-        text = decode(opened.read(_MOST_BYTES)).text
+        text = file_text(opened.read(_MOST_BYTES))
     written = _IMPORT.findall(_CODE.sub(" ", text)) if "@" in text else []
     names = (name.replace("\\ ", " ") for name in written if name.isprintable())
     return [file.parent / os.path.expanduser(n) for n in names if n.lower().endswith(NOTE_SUFFIXES)]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from consolidation import atomic
 from consolidation.scope import dream_home
-from consolidation.text.words import digest
+from consolidation.text.hashing import digest
 from consolidation.transcripts.origins import Origin, origin_of
 from consolidation.workplaces import is_place
 

@@ -16,6 +16,7 @@ import platformdirs
 
 from consolidation.memory.hosts.agents import Agent, agent_folders
 from consolidation.memory.hosts.origin_cache import OriginCache
+from consolidation.text.decoding import to_text
 from consolidation.transcripts.discovery import OPENCLAW_DATABASE, is_companion
 from consolidation.transcripts.origins import database_directories
 from consolidation.transcripts.values import json_file, record, string
@@ -237,6 +238,6 @@ def _files(folder: Path, pattern: str) -> list[Path]:
 
 def _text(file: Path) -> str:
     try:
-        return file.read_text("utf-8-sig", "replace")
+        return to_text(file.read_bytes(), "replace")
     except OSError:
         return ""

@@ -23,7 +23,7 @@ from consolidation.memory.table.row_files import is_row, row_file, row_path, row
 from consolidation.memory.table.rows import NoteRow, decoded, read_rows
 from consolidation.scope import Scope
 from consolidation.tally import Tally
-from consolidation.text.words import digest
+from consolidation.text.hashing import digest
 
 TEMPORARY = "mirror.draft"
 """The one file in the scope's state in which a crash can leave a row's text."""

@@ -5,10 +5,11 @@ from collections.abc import Collection
 from datetime import datetime
 from itertools import count
 
-from consolidation.memory.dates import parse_time
 from consolidation.memory.front_matter import read_front_matter
 from consolidation.memory.hosts.layout import Layout
-from consolidation.text.words import digest
+from consolidation.text.dates import parse_time
+from consolidation.text.decoding import to_text
+from consolidation.text.hashing import digest
 
 # A row that quotes one of our marks must not pass for a page. A word joiner keeps them apart.
 _MARK = re.compile("<!--(?=\u2060* dream:)")
@@ -38,12 +39,12 @@ def row_file(path: str, text: str, date: object) -> bytes:
 
 def row_text(data: bytes) -> str:
     """Return the row's text from its file, exactly as `row_file` was given it."""
-    text = data.decode("utf-8", "replace")
+    text = to_text(data, "replace")
     if start := read_front_matter(text)[1]:
         text = text[start:].removeprefix("\n")
     return _ESCAPED_MARK.sub("<!--", text.removesuffix("\n"))
 
 
 def row_date(data: bytes) -> datetime | None:
-    field = read_front_matter(data.decode("utf-8", "replace"))[0].get("modified")
+    field = read_front_matter(to_text(data, "replace"))[0].get("modified")
     return parse_time(field.value) if field else None

@@ -2,35 +2,30 @@
 
 import os
 import shutil
-from dataclasses import replace
 
 import pytest
 
-from consolidation.api import night, shift
-from consolidation.api.search import search_memory
-from consolidation.memory import folder, load_memory, parsed
-from tests.support.files import snapshot, user, write_note, write_session
+from consolidation import search_memory
+from consolidation.memory import load_memory
+from consolidation.tally import Tally
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
 
 @pytest.fixture
-def cached(scope, monkeypatch):
-    monkeypatch.setattr(parsed, "WORTH_KEEPING", 1)
+def cached(scope):
     for name in ("api", "queue"):
         (scope.memory / f"{name}.md").write_text(f"The {name} listens on port 8000.\n")
     (scope.memory / "MEMORY.md").write_text("- [API](api.md) — it is public\n")
     scope.make_state()
-    load_memory(scope)
+    save_cache(scope)
     return scope
 
 
-@pytest.fixture
-def opened(cached, monkeypatch):
-    """The paths that are parsed from now on."""
-    paths, parse = [], folder.parse
-    monkeypatch.setattr(folder, "parse", lambda p, *a, **k: paths.append(p) or parse(p, *a, **k))
-    return paths
+def save_cache(scope):
+    """Load the memory with a new page, which is long enough to be worth caching."""
+    (scope.memory / "page.md").write_text("<!-- dream:page -->\n" + "Filler.\n" * 10_000)
+    load_memory(scope)
 
 
 def afresh(scope):
@@ -42,11 +37,25 @@ def kept(scope):
     return b"".join(file.read_bytes() for file in scope.cache.rglob("*") if file.is_file())
 
 
-def test_only_a_changed_file_is_parsed_again(cached, opened):
-    (cached.memory / "queue.md").write_text("The queue is gone.\n")
+def test_an_unchanged_folder_gives_the_same_memory_back(cached):
     memory = load_memory(cached)
-    assert opened == ["queue.md"]
-    assert memory.notes == afresh(cached).notes
+    assert load_memory(cached, known=memory) is memory
+
+
+def test_only_a_changed_file_is_parsed_again(cached):
+    for file in cached.cache.iterdir():
+        file.write_bytes(file.read_bytes().replace(b"port 8000", b"old cache"))
+    (cached.memory / "queue.md").write_text("The queue is gone.\n")
+    texts = [note.text for note in load_memory(cached).notes]
+    assert texts == ["The api listens on old cache.", "The queue is gone."]
+
+
+def test_a_cached_memory_reports_the_same_problems(cached):
+    (cached.memory / "odd.md").write_text("---\nname: a: b\n---\nTea.\n")
+    (cached.memory / "binary.md").write_bytes(b"Tea.\0")
+    save_cache(cached)
+    load_memory(cached, tally := Tally())
+    assert [problem.path for problem in tally.problems] == ["binary.md", "odd.md"]
 
 
 def test_an_edit_that_keeps_the_size_and_the_mtime_is_seen(cached):
@@ -72,6 +81,13 @@ def test_a_deleted_note_is_gone(cached):
     assert list(load_memory(cached).by_id) == ["api.md"]
 
 
+def test_a_deleted_note_leaves_the_cache_when_it_is_next_saved(cached):
+    (cached.memory / "api.md").unlink()
+    save_cache(cached)
+    assert b"The queue listens" in kept(cached)
+    assert b"The api listens" not in kept(cached)
+
+
 @pytest.mark.parametrize("share", [0, 0.1, 0.9])
 def test_a_damaged_cache_is_passed_over(cached, share):
     for file in cached.cache.iterdir():
@@ -88,26 +104,9 @@ def test_a_new_secret_pattern_is_applied_to_cached_files(cached):
 def test_a_secret_is_never_cached(cached, name):
     (cached.memory / name).write_text(f"- [API](api.md) — the token is {SECRET}\n")
     (cached.memory / "queue.md").write_text("The queue is gone.\n")
-    load_memory(cached)
+    save_cache(cached)
     assert b"The queue is gone." in kept(cached)
     assert SECRET.encode() not in kept(cached)
-
-
-def test_nights_end_with_the_same_files_as_when_all_is_read_anew(project, tmp_path, monkeypatch):
-    twin = replace(project, memory=tmp_path / "twin", transcripts=(tmp_path / "talk",))
-    shutil.copytree(project.memory, twin.memory)
-    shutil.copytree(project.transcripts[0], twin.transcripts[0])
-    for scope, worth, moment in ((project, 1, 10**9), (twin, 10**9, 0)):
-        monkeypatch.setattr(shift, "_A_MOMENT", moment)
-        monkeypatch.setattr(parsed, "WORTH_KEEPING", worth)
-        night.run(scope.with_options(apply="all"))
-        write_note(scope, "cache", "Redis listens on port 6379.")
-        said = user("Redis now listens on port 6380, not 6379.")
-        write_session(scope, "friday", said, start="2026-03-13T09:00:00Z")
-        night.run(scope.with_options(apply="all"))
-        assert (scope.cache / "notes.pickle").exists() == (scope is project)
-    assert b"6380" in snapshot(project.memory)["cache.md"]
-    assert snapshot(project.memory) == snapshot(twin.memory)
 
 
 def test_a_search_after_an_edit_leaves_the_other_notes_in_the_cache(cached):
