@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from consolidation.changes.model import EditPlace
+from consolidation.memory.blocks import LINE, block_tokens
 from consolidation.memory.front_matter import read_front_matter
-from consolidation.memory.markdown import LINE, block_tokens
 from consolidation.text.hashing import digest
 from consolidation.text.tokens import words
 

@@ -111,6 +111,6 @@ class Scrub:
 def erase_saved_rows(scope: Scope, texts: TextFilter) -> None:
     """Take the texts out of the table rows that are kept for undo, once the log is scrubbed."""
     if scope.rows:
-        from consolidation.changes import saved_rows  # SQLAlchemy is slow to import.
+        from consolidation.changes import write_back  # SQLAlchemy is slow to import.
 
-        saved_rows.erase(scope, texts)
+        write_back.erase_saved_rows(scope, texts)

@@ -2,25 +2,35 @@
 
 What the transaction will do is saved before it commits. After a crash the rows tell whether it
 did, and the writer's second attempt finds nothing left to do in the table.
+
+A deleted row is saved with all its columns in the scope's state, so that undo can put it back.
 """
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
+from pathlib import Path
 
-from consolidation.changes import saved_rows
+from consolidation.changes import log
 from consolidation.changes.model import Change, Status
 from consolidation.changes.plan import Write
 from consolidation.errors import ConflictError
 from consolidation.memory.hosts.layout import layout_of
+from consolidation.memory.table import mirror
 from consolidation.memory.table.connection import TableError, connect
 from consolidation.memory.table.inserting import WholeRows
 from consolidation.memory.table.mirror import MirrorState, RowLink
 from consolidation.memory.table.row_files import is_row, row_date, row_text
-from consolidation.memory.table.rows import read_rows
+from consolidation.memory.table.rows import Cell, decoded, encoded, read_rows
 from consolidation.scope import Scope
+from consolidation.store.database import open_store
 from consolidation.text.hashing import digest
+from consolidation.transcripts import traces
+from consolidation.transcripts.erasure import TextFilter
+
+_SAVED_ROWS = "saved-rows"
 
 
 @dataclass(frozen=True)
@@ -68,7 +78,19 @@ def write_rows(scope: Scope, change: Change, writes: Sequence[Write]) -> None:
     state.save(scope)
     for old, new in steps:
         if new and not old:
-            saved_rows.drop(scope, change.id, new.path)
+            _saved_file(scope, change.id, new.path).unlink(missing_ok=True)
+
+
+def erase_saved_rows(scope: Scope, texts: TextFilter) -> None:
+    """Delete the saved rows that no change can bring back, and cut the texts from the rest."""
+    with open_store(scope) as db, mirror.lock(scope):
+        (scope.state / mirror.TEMPORARY).unlink(missing_ok=True)  # A crash may have left it.
+        undoable = {change.id for change in log.listed(db) if not change.forgotten}
+        for file in sorted((scope.state / _SAVED_ROWS).glob("*.json")):
+            if file.stem.rpartition("-")[0] in undoable:
+                _save(scope, file, {name: _cut(v, texts) for name, v in _read_saved(file).items()})
+            else:
+                file.unlink()
 
 
 def _steps(writes: Sequence[Write]) -> Iterator[_Step]:
@@ -106,8 +128,8 @@ def _write_row(
     """Insert, update or delete one row, and return its id."""
     if not old:
         assert new
-        if saved := saved_rows.find(scope, change.id, new.path):
-            return rows.restore(saved | {rows.names.text: new.text})
+        if (saved := _saved_file(scope, change.id, new.path)).exists():
+            return rows.restore(_read_saved(saved) | {rows.names.text: new.text})
         return rows.add(new.text, row_date(new.data) or datetime.now(UTC))
     link = state.rows.get(old.path)
     row = rows.locked(link.id) if link else None
@@ -116,7 +138,7 @@ def _write_row(
     if new:
         is_written = new.text == old.text or rows.update(link.id, new.text)
     else:
-        saved_rows.save(scope, change.id, old.path, row)
+        _save(scope, _saved_file(scope, change.id, old.path), row)
         is_written = rows.delete(link.id)
     if not is_written:
         raise ConflictError(
@@ -130,3 +152,26 @@ def _is_newer(link: RowLink, change: Change) -> bool:
     """Whether the application wrote the row after it was judged. An undo judges nothing."""
     is_undo = change.status is Status.APPLIED
     return not is_undo and link.edited is not None and link.edited > change.proposed_at
+
+
+def _cut(value: Cell, texts: TextFilter) -> Cell:
+    """Return the value without the texts, or None if they cannot be cut out."""
+    if isinstance(value, str) and texts.spans(value):
+        value = texts(value)
+    if isinstance(value, bytes):
+        return None if traces.in_bytes(value, texts) else value
+    # A number, or JSON with escapes, can hold a text that cannot be cut out of it.
+    return None if traces.in_bytes(str(value).encode(), texts) else value
+
+
+def _read_saved(file: Path) -> dict[str, Cell]:
+    return {name: decoded(value) for name, value in json.loads(file.read_bytes()).items()}
+
+
+def _save(scope: Scope, file: Path, row: Mapping[str, Cell]) -> None:
+    cells = {name: encoded(value) for name, value in row.items()}
+    mirror.write_file(scope, file, json.dumps(cells).encode())
+
+
+def _saved_file(scope: Scope, change: str, path: str) -> Path:
+    return scope.state / _SAVED_ROWS / f"{change}-{digest(path)}.json"

@@ -1,12 +1,8 @@
-"""What the bytes of a note file are compared and read as."""
+"""Hash a note file's bytes, and read them as text."""
 
 import hashlib
 
-from consolidation.text.decoding import (
-    Decoded,
-    decode,  # noqa: F401  # MOVED
-    to_text,
-)
+from consolidation.text.decoding import Decoded, to_text
 
 readable = str
 
@@ -21,3 +17,6 @@ def file_text(data: bytes) -> str:
     This is for reading only. An edit starts from `text.decoding.decode`, which refuses such bytes.
     """
     return Decoded(to_text(data, "replace")).text
+
+
+from consolidation.text.decoding import decode  # noqa: E402, F401  # MOVED

@@ -14,14 +14,7 @@ from consolidation.memory.hosts.hermes import as_paragraphs
 from consolidation.memory.hosts.instructions import is_import
 from consolidation.memory.hosts.layout import INDEX, OVERFLOW, Layout
 from consolidation.memory.marks import PAGE_MARK, marked_block, scratch_spans
-from consolidation.memory.notes import (
-    Document,
-    IndexEntry,
-    Note,
-    Part,
-    claim_of,
-    with_summaries,
-)
+from consolidation.memory.notes import Document, IndexEntry, Note, Part, claim_of, with_summaries
 from consolidation.text.dates import dates_in, parse_time
 from consolidation.text.hashing import digest, normal
 from consolidation.text.links import links
@@ -162,3 +155,8 @@ def _index_entries(path: str, text: str, start: int, end: int) -> Iterator[Index
             yield IndexEntry(
                 path, *line.span(), target, "", named.start(1), named[2], named.start(2)
             )
+
+
+from consolidation.memory.encoding import checksum  # noqa: E402, F811  # MOVED
+from consolidation.memory.marks import marked_block  # noqa: E402, F811  # MOVED
+from consolidation.memory.notes import claim_of  # noqa: E402, F811  # MOVED

@@ -1,1 +1,1 @@
-from consolidation.memory.markdown import block_tokens  # noqa: F401  # MOVED
+from consolidation.memory.blocks import block_tokens  # noqa: F401  # MOVED

@@ -1,9 +1,11 @@
 """Rule 7, as properties: changes apply and undo in any order, and nobody's text is lost."""
 
+import re
 from itertools import count
+from random import Random
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from consolidation.changes import edits, proposals, writer
@@ -74,21 +76,27 @@ def edit(document, action, line):
 
 def undo_all(scope, applied):
     """Go round until nothing more can be undone, and return what is left."""
-    while applied:
-        left = [c for c in (writer.undo(scope, c) for c in applied) if c.status is Status.APPLIED]
-        assert all(change.remark for change in left)
-        if len(left) == len(applied):
-            break
-        applied = left
-    return applied
+    left = []
+    for change in applied:
+        before = snapshot(scope.memory)
+        if (change := writer.undo(scope, change)).status is Status.APPLIED:
+            assert (bool(change.remark), snapshot(scope.memory)) == (True, before)
+            left.append(change)
+    return left if len(left) == len(applied) else undo_all(scope, left)
 
 
 plans = st.lists(st.lists(steps, min_size=1, max_size=2), min_size=1, max_size=5)
 
 
+TWINS = (["- port 5432"] * 2, "plain")
+
+
 @settings(max_examples=45)
+@example((TWINS, TWINS), [[("reword", "a.md", 0)], [("cut", "a.md", 1)]], Random(6))
 @given(st.tuples(files, files), plans, st.randoms(use_true_random=False))
-def test_any_subset_in_any_order_can_be_undone_to_the_byte(opened, saved, plans, random):
+def test_any_subset_in_any_order_restores_every_byte_or_reports_a_conflict(
+    opened, saved, plans, random
+):
     scope, proposed = lay_out(opened, saved, plans)
     before, applied = snapshot(scope.memory), []
     for change in random.sample(proposed, random.randint(0, len(proposed))):
@@ -99,8 +107,14 @@ def test_any_subset_in_any_order_can_be_undone_to_the_byte(opened, saved, plans,
         else:
             assert (change.status, snapshot(scope.memory)) == (Status.CONFLICT, just_before)
     random.shuffle(applied)
-    assert undo_all(scope, applied) == []
-    assert snapshot(scope.memory) == before
+    stuck = [edit for change in undo_all(scope, applied) for edit in change.edits]
+    after = snapshot(scope.memory)
+    differing = {path for path in before | after if before.get(path) != after.get(path)}
+    assert differing <= {edit.path for edit in stuck}
+    words_left = re.findall(
+        r"new\d+", " ".join(decode(after.get(p) or b"").text for p in differing)
+    )
+    assert set(words_left) <= {(edit.new or "").strip() for edit in stuck}
 
 
 @settings(max_examples=15)

@@ -5,6 +5,7 @@ import posixpath
 import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 
 from consolidation.errors import ConflictError
@@ -68,7 +69,7 @@ class Layout:
         """Whether we may edit it. Codex regenerates its store, so an edit would be lost."""
         return self.host is not Host.CODEX
 
-    @property
+    @cached_property
     def overflow(self) -> str | None:
         """The second index, for the lines that do not fit the first."""
         if self.block or not self.index:

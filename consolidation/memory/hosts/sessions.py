@@ -4,21 +4,25 @@
 # ruff: noqa: PTH110, PTH112, PTH113
 
 import hashlib
+import json
 import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from os.path import exists, isdir, isfile
 from pathlib import Path
 
 import platformdirs
 
+from consolidation import atomic
 from consolidation.memory.hosts.agents import Agent, agent_folders
-from consolidation.memory.hosts.origin_cache import OriginCache
+from consolidation.scope import dream_home
 from consolidation.text.decoding import to_text
+from consolidation.text.hashing import digest
 from consolidation.transcripts.discovery import OPENCLAW_DATABASE, is_companion
-from consolidation.transcripts.origins import database_directories
+from consolidation.transcripts.origins import Origin, database_directories, origin_of
 from consolidation.transcripts.values import json_file, record, string
 from consolidation.workplaces import is_place
 
@@ -39,9 +43,44 @@ class SessionGroup:
     """The folder of notes that the agent keeps with these sessions, if there is one."""
 
 
+class _Origins:
+    """Where each transcript began. It is cached, so that only changed files are opened."""
+
+    def __init__(self) -> None:
+        self._file = dream_home() / "origins.json"
+        self._earlier: dict[str, Origin] = {}
+        self._asked: dict[str, Origin] = {}
+        with suppress(OSError, ValueError, TypeError, AttributeError):
+            saved = json.loads(self._file.read_bytes())
+            self._earlier = {key: Origin(*fields) for key, fields in saved.items()}
+
+    def get(self, path: Path) -> Origin:
+        try:
+            status = path.stat()
+        except OSError:
+            return origin_of(path)
+        key = digest(ascii(path), status.st_size, status.st_ctime_ns)
+        if key not in self._asked:
+            self._asked[key] = self._earlier.get(key) or origin_of(path)
+        return self._asked[key]
+
+    def count(self, files: Iterable[Path]) -> int:
+        """Count the files that hold a session."""
+        return sum(self.get(file).is_session for file in files)
+
+    def directories(self, files: Iterable[Path]) -> Iterator[Path]:
+        """Yield the directory in which each file's session began, where it says."""
+        return (Path(cwd) for file in files if is_place(cwd := self.get(file).cwd))
+
+    def save(self) -> None:
+        if self._asked != self._earlier:
+            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            atomic.write_bytes(self._file, json.dumps(self._asked).encode())
+
+
 def find_sessions(*, keep: bool = True) -> list[SessionGroup]:
     """Find all agents' sessions. With `keep`, the next call opens only the files that changed."""
-    folders, origins = agent_folders(), OriginCache()
+    folders, origins = agent_folders(), _Origins()
     codex = [folders[Agent.CODEX] / "sessions", folders[Agent.CODEX] / "archived_sessions"]
     copilot = [folders[Agent.COPILOT] / "session-state"]
     found = [
@@ -79,7 +118,7 @@ def moved_memory(project: Path) -> Path | None:
     return None
 
 
-def _claude_code(origins: OriginCache, home: Path) -> Iterator[SessionGroup]:
+def _claude_code(origins: _Origins, home: Path) -> Iterator[SessionGroup]:
     for folder in _children(home / "projects"):
         files = [file for file in _files(folder, "*.jsonl*") if not file.name.startswith("agent-")]
         memory = folder / "memory" if isdir(folder / "memory") else None
@@ -89,7 +128,7 @@ def _claude_code(origins: OriginCache, home: Path) -> Iterator[SessionGroup]:
             yield SessionGroup(Agent.CLAUDE_CODE, directory, (folder,), count, memory)
 
 
-def _claude_directory(origins: OriginCache, name: str, files: list[Path]) -> Path | None:
+def _claude_directory(origins: _Origins, name: str, files: list[Path]) -> Path | None:
     """Return the directory that a folder of Claude Code's sessions is named for.
 
     A session that was resumed elsewhere may be filed there too, so the name decides.
@@ -118,7 +157,7 @@ def _undashed(name: str, place: Path, spell: Callable[[Path], str] = _dashed) ->
     return None
 
 
-def _cline(origins: OriginCache, home: Path) -> Iterator[SessionGroup]:
+def _cline(origins: _Origins, home: Path) -> Iterator[SessionGroup]:
     yield from _in_folders(origins, Agent.CLINE, [home / "sessions"], "*/*.messages.json")
     extensions = [_editor_storage(editor) / "saoudrizwan.claude-dev" for editor in _EDITORS]
     history = "*/api_conversation_history.json"
@@ -126,7 +165,7 @@ def _cline(origins: OriginCache, home: Path) -> Iterator[SessionGroup]:
         yield from _in_folders(origins, Agent.CLINE, [folder / "tasks"], history)
 
 
-def _antigravity(origins: OriginCache, home: Path) -> Iterator[SessionGroup]:
+def _antigravity(origins: _Origins, home: Path) -> Iterator[SessionGroup]:
     """Yield the sessions of the CLI, and of the editor, whose folders stand beside it."""
     for folder in _children(home.parent):
         if folder.name.startswith("antigravity"):
@@ -134,7 +173,7 @@ def _antigravity(origins: OriginCache, home: Path) -> Iterator[SessionGroup]:
             yield from _in_folders(origins, Agent.ANTIGRAVITY, [folder / "brain"], logs)
 
 
-def _cursor(origins: OriginCache, home: Path) -> Iterator[SessionGroup]:
+def _cursor(origins: _Origins, home: Path) -> Iterator[SessionGroup]:
     def spell(directory: Path) -> str:
         return re.sub(r"-+", "-", _dashed(directory)).strip("-")
 
@@ -161,7 +200,7 @@ def _editor_storage(editor: str) -> Path:
 
 
 def _in_folders(
-    origins: OriginCache, agent: Agent, folders: list[Path], *patterns: str
+    origins: _Origins, agent: Agent, folders: list[Path], *patterns: str
 ) -> Iterator[SessionGroup]:
     """Group the sessions of an agent that files all projects together."""
     there = tuple(filter(isdir, folders))
@@ -181,14 +220,14 @@ def _by_directory(
     return (SessionGroup(agent, directory, places, count) for directory, count in known.items())
 
 
-def _pi(origins: OriginCache, home: Path) -> Iterator[SessionGroup]:
+def _pi(origins: _Origins, home: Path) -> Iterator[SessionGroup]:
     for folder in _children(home / "sessions"):
         if files := _files(folder, "*.jsonl*"):
             directory = next(origins.directories(files), None)
             yield SessionGroup(Agent.PI, directory, (folder,), origins.count(files))
 
 
-def _openclaw(origins: OriginCache, home: Path) -> Iterator[SessionGroup]:
+def _openclaw(origins: _Origins, home: Path) -> Iterator[SessionGroup]:
     for name in sorted({"main", *(folder.name for folder in _children(home / "agents"))}):
         sessions = home / "agents" / name / "sessions"
         files = _files(sessions, "*.jsonl*")
@@ -206,7 +245,7 @@ def _openclaw(origins: OriginCache, home: Path) -> Iterator[SessionGroup]:
             yield SessionGroup(Agent.OPENCLAW, workspace, transcripts, count, workspace)
 
 
-def _gemini(origins: OriginCache, home: Path, known: Iterable[Path]) -> Iterator[SessionGroup]:
+def _gemini(origins: _Origins, home: Path, known: Iterable[Path]) -> Iterator[SessionGroup]:
     """Yield a group for each project. Older versions name its folder by a hash of the path."""
     listed = record(record(json_file(home / "projects.json")).get("projects"))
     places = {string(name): Path(path) for path, name in listed.items() if is_place(path)}

@@ -141,11 +141,10 @@ def _update_files(scope: Scope, state: MirrorState, notes: list[NoteRow]) -> Non
     for row in notes:
         path, text = paths.get(row.id) or row_path(decoded(row.id), taken), str(row.text)
         taken.add(path)
-        known = state.rows.get(path)
-        is_same = known and known.text == digest(text)
-        rows[path] = (
-            known if known and is_same else RowLink(id=row.id, text=digest(text), edited=now)
-        )
+        link = state.rows.get(path)
+        if not link or link.text != digest(text):
+            link = RowLink(id=row.id, text=digest(text), edited=now)
+        rows[path] = link
         if path not in files or row_text((layout.root / path).read_bytes()) != text:
             fresh[path] = row_file(path, text, row.date)
     gone = files - rows.keys()

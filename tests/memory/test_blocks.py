@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from consolidation.memory.markdown import block_tokens
+from consolidation.memory.blocks import block_tokens
 
 ITEMS = ["- [a](a.md) — one\n", "- [ ] two | three\n", "- [b]: c\n", "- [`c\n"]
 OTHERS = ["\n", "text\n", "  - [nested](n.md)\n", "    code\n", "```\n", "<!--\n", "- [a] -->\n"]
