@@ -2,38 +2,37 @@
 
 import shlex
 import stat
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from consolidation.api.scopes import orphaned_stores
-from consolidation.api.status import open_problems
+from consolidation.api.status import scope_problems
 from consolidation.changes.disk import is_writable
 from consolidation.errors import DreamError, NewerStoreError, StoreError
 from consolidation.llm.health import check_engine
 from consolidation.llm.request import Fault
 from consolidation.memory import load_memory
-from consolidation.scope import Scope
+from consolidation.scope import Scope, dream_home
 from consolidation.search import keywords, model
-from consolidation.store import events, unread
+from consolidation.store import events, markers, unread
 from consolidation.store.database import BACKUP, database_path, open_store, read_every_block
 from consolidation.store.moves import former_store
 from consolidation.store.tool_results import external_tools
-from consolidation.tally import Tally, counted
+from consolidation.tally import Problem, Tally, counted
 from consolidation.transcripts.discovery import transcript_files
-
-State = Literal["ok", "warning", "failed"]
 
 
 @dataclass(frozen=True)
-class Check:
+class Diagnosis:
+    """The result of one check."""
+
     name: str
-    state: State
+    state: Literal["ok", "warning", "failed"]
     message: str
     """What was found and, unless all is well, how to mend it."""
 
 
-def doctor(scope: Scope, *, ask: bool = False) -> list[Check]:
+def doctor(scope: Scope, *, ask: bool = False) -> list[Diagnosis]:
     """Check the scope's folder, store, index, model and key.
 
     With `ask`, the model is sent one tiny request, which holds no text of the user's.
@@ -43,8 +42,8 @@ def doctor(scope: Scope, *, ask: bool = False) -> list[Check]:
     return [
         *_memory(scope),
         _transcripts(scope),
-        *(_ingested(scope) if store.state == "ok" else ()),
-        *(Check("scope", "warning", f"{p.path}: {p.message}") for p in open_problems(scope)),
+        *(_ingested(scope) if store.state == "ok" and database_path(scope).exists() else ()),
+        *_warnings("scope", scope_problems(scope)),
         store,
         *_privacy(scope),
         *index,
@@ -53,76 +52,67 @@ def doctor(scope: Scope, *, ask: bool = False) -> list[Check]:
     ]
 
 
-def lost_stores(configured: Collection[Scope]) -> Iterator[Check]:
-    """A warning for each store that no scope leads to, and that `forget` so cannot reach."""
-    for store in orphaned_stores(configured):
-        name = store.folder.name
-        cause = "no scope in dream.toml has it"
+def orphaned_stores(configured: Collection[Scope]) -> Iterator[Diagnosis]:
+    """Warn of each store that no scope leads to, since `forget` cannot reach it."""
+    taken = {scope.state for scope in configured}
+    for store in markers.stores(dream_home()):
+        if store.folder in taken or (store.marker and not store.marker.is_gone):
+            continue
+        name, cause = store.folder.name, "no scope in dream.toml has it"
         if store.marker:
             cause = f"its memory, {store.marker.memory}, is gone"
-        yield Check(
-            "orphan",
-            "warning",
+        message = (
             f"{store.folder} is orphaned: {cause}. If the memory has moved, run `dream reconnect "
-            f"{name}` with its --scope or --memory. To delete the store, run: dream remove {name}",
+            f"{name}` with its --scope or --memory. To delete the store, run: dream remove {name}"
         )
+        yield Diagnosis("orphan", "warning", message)
 
 
-def _memory(scope: Scope) -> Iterator[Check]:
+def _warnings(name: str, problems: Iterable[Problem]) -> list[Diagnosis]:
+    return [Diagnosis(name, "warning", f"{p.path}: {p.message}") for p in problems]
+
+
+def _memory(scope: Scope) -> Iterator[Diagnosis]:
     if not scope.memory.exists():
         remedy = "Create it, or correct `memory` in dream.toml."
-        yield Check("memory", "failed", f"{scope.memory} does not exist. {remedy}")
+        yield Diagnosis("memory", "failed", f"{scope.memory} does not exist. {remedy}")
         return
-    tally = Tally()
-    memory = load_memory(scope, tally)
+    memory = load_memory(scope, tally := Tally())
     if memory.layout.writable and not is_writable(scope.root):
-        remedy = f"Run: chmod u+w {shlex.quote(str(scope.root))}"
-        yield Check("memory", "failed", f"It is read-only, so no change can be applied. {remedy}")
-    else:
-        found = (
-            f"{counted(len(memory.notes), 'note')} in {scope.memory} ({memory.layout.host} layout)."
+        fault = "It is read-only, so no change can be applied."
+        yield Diagnosis(
+            "memory", "failed", f"{fault} Run: chmod u+w {shlex.quote(str(scope.root))}"
         )
-        yield Check("memory", "ok", found)
-    for problem in tally.problems:
-        yield Check("memory", "warning", f"{problem.path}: {problem.message}")
+    else:
+        notes = counted(len(memory.notes), "note")
+        yield Diagnosis("memory", "ok", f"{notes} in {scope.memory} ({memory.layout.host} layout).")
+    yield from _warnings("memory", tally.problems)
 
 
-def _transcripts(scope: Scope) -> Check:
+def _transcripts(scope: Scope) -> Diagnosis:
     faults: list[OSError] = []
     count = len(transcript_files(scope, faults.append))
     remedy = "Correct `transcripts` in dream.toml, or give --transcripts."
     if faults:
-        return Check(
-            "transcripts", "failed", f"{faults[0].filename}: {faults[0].strerror}. {remedy}"
-        )
+        fault = f"{faults[0].filename}: {faults[0].strerror}."
+        return Diagnosis("transcripts", "failed", f"{fault} {remedy}")
     if not count:
-        return Check("transcripts", "warning", f"There is no file to check notes against. {remedy}")
-    return Check("transcripts", "ok", f"{counted(count, 'file')}.")
+        fault = "There is no file to check notes against."
+        return Diagnosis("transcripts", "warning", f"{fault} {remedy}")
+    return Diagnosis("transcripts", "ok", f"{counted(count, 'file')}.")
 
 
-def _ingested(scope: Scope) -> Iterator[Check]:
-    """What could not be read of the transcripts, and the tools that are no evidence."""
-    if not database_path(scope).exists():
-        return
+def _ingested(scope: Scope) -> Iterator[Diagnosis]:
+    """Report the transcripts that could not be read, and the tools whose output is no evidence."""
     with open_store(scope) as db:
         problems, names = unread.problems(db), ", ".join(external_tools(db)[:8])
-    yield from (Check("transcripts", "warning", f"{p.path}: {p.message}") for p in problems)
+    yield from _warnings("transcripts", problems)
     if names:
         remedy = "If one only observes your own systems, name it in `trusted_tools`."
-        yield Check("tools", "ok", f"No result of these can change a note: {names}. {remedy}")
+        yield Diagnosis("tools", "ok", f"No result of these can change a note: {names}. {remedy}")
 
 
-def _absent_store(scope: Scope) -> Check:
-    try:
-        former = former_store(scope)
-    except DreamError as error:
-        return Check("store", "failed", str(error))
-    if former:
-        return Check("store", "ok", f"The memory has moved. The next command fetches {former}.")
-    return Check("store", "ok", f"The first night creates it in {scope.state}.")
-
-
-def _store(scope: Scope) -> Check:
+def _store(scope: Scope) -> Diagnosis:
     path = database_path(scope)
     if not path.exists():
         return _absent_store(scope)
@@ -131,13 +121,23 @@ def _store(scope: Scope) -> Check:
             read_every_block(db)
             sessions = len(events.sessions(db))
     except NewerStoreError as error:
-        return Check("store", "failed", str(error))
+        return Diagnosis("store", "failed", str(error))
     except StoreError as error:
-        return Check("store", "failed", f"{error.fault} {_store_remedy(scope)}")
+        return Diagnosis("store", "failed", f"{error.fault} {_store_remedy(scope)}")
     except OSError as error:
         remedy = "Make the folder yours, or set DREAM_HOME."
-        return Check("store", "failed", f"{error.filename}: {error.strerror}. {remedy}")
-    return Check("store", "ok", f"{counted(sessions, 'session')} in {path}.")
+        return Diagnosis("store", "failed", f"{error.filename}: {error.strerror}. {remedy}")
+    return Diagnosis("store", "ok", f"{counted(sessions, 'session')} in {path}.")
+
+
+def _absent_store(scope: Scope) -> Diagnosis:
+    try:
+        former = former_store(scope)
+    except DreamError as error:
+        return Diagnosis("store", "failed", str(error))
+    if former:
+        return Diagnosis("store", "ok", f"The memory has moved. The next command fetches {former}.")
+    return Diagnosis("store", "ok", f"The first night creates it in {scope.state}.")
 
 
 def _store_remedy(scope: Scope) -> str:
@@ -152,40 +152,38 @@ def _store_remedy(scope: Scope) -> str:
     )
 
 
-def _privacy(scope: Scope) -> Iterator[Check]:
+def _privacy(scope: Scope) -> Iterator[Diagnosis]:
     if scope.state.exists() and scope.state.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
+        fault = "Other users may read the stored transcripts."
         remedy = f"Run: chmod -R go-rwx {shlex.quote(str(scope.state))}"
-        yield Check("store", "warning", f"Other users may read the stored transcripts. {remedy}")
+        yield Diagnosis("store", "warning", f"{fault} {remedy}")
 
 
-def _index(scope: Scope) -> Check:
-    if not database_path(scope).exists() or not keywords.index_folder(scope).exists():
-        return Check("index", "ok", "The next night or search builds it.")
+def _index(scope: Scope) -> Diagnosis:
+    folder = keywords.index_folder(scope)
+    if not database_path(scope).exists() or not folder.exists():
+        return Diagnosis("index", "ok", "The next night or search builds it.")
     if keywords.level_searcher(scope):
-        return Check("index", "ok", "It is level with the store.")
+        return Diagnosis("index", "ok", "It is level with the store.")
     remedy = "The next `dream search` rebuilds it. Nothing is lost."
-    return Check(
-        "index", "warning", f"{keywords.index_folder(scope)} is damaged or behind. {remedy}"
-    )
+    return Diagnosis("index", "warning", f"{folder} is damaged or behind. {remedy}")
 
 
-def _embeddings(scope: Scope) -> Check:
+def _embeddings(scope: Scope) -> Diagnosis:
     if not scope.options.meaning:
-        return Check("model", "ok", "`meaning` is off, so only keywords are used.")
-    if not model.cached_folder():
+        return Diagnosis("model", "ok", "`meaning` is off, so only keywords are used.")
+    if not (folder := model.cached_folder()):
         remedy = "The next night fetches it from Hugging Face (23 MB), or else uses keywords alone."
-        return Check("model", "warning", f"{model.MODEL} is not in the cache. {remedy}")
+        return Diagnosis("model", "warning", f"{model.MODEL} is not in the cache. {remedy}")
     try:
         model.load()
     except DreamError as error:
-        return Check(
-            "model", "warning", f"{error} If {model.cached_folder()} is damaged, delete it."
-        )
-    return Check("model", "ok", f"The embedding model {model.MODEL} loads.")
+        return Diagnosis("model", "warning", f"{error} If {folder} is damaged, delete it.")
+    return Diagnosis("model", "ok", f"The embedding model {model.MODEL} loads.")
 
 
-def _engine(scope: Scope, *, ask: bool) -> Check:
+def _engine(scope: Scope, *, ask: bool) -> Diagnosis:
     try:
-        return Check("key", "ok", check_engine(scope.options, ask=ask))
+        return Diagnosis("key", "ok", check_engine(scope.options, ask=ask))
     except Fault as fault:
-        return Check("key", "failed", fault.message)
+        return Diagnosis("key", "failed", fault.message)

@@ -3,12 +3,11 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from consolidation.api.about import read_facts, things_of
+from consolidation.api.about import read_facts, things_by_fact
 from consolidation.api.notes import notes
 from consolidation.errors import UsageError
-from consolidation.memory import load_memory
+from consolidation.memory import Memory, load_memory
 from consolidation.scope import Scope
-from consolidation.stages.facts.timeline import Fact
 from consolidation.store import export as tables
 from consolidation.store.database import open_store, to_stored
 from consolidation.store.export import Format
@@ -29,18 +28,12 @@ def export(
     if folder.is_file():
         raise UsageError(f"{folder} is a file. Give a folder, for a file for each table.")
     memory = load_memory(scope)
-    held, facts = memory.by_id, _fact_rows(read_facts(scope, memory))
-    rows = [
-        {name: getattr(note, name) for name in ("id", "path", "title", "type", "text", "verdict")}
-        | {"dated": to_stored(note.dated), "claims": [c.key for c in held[note.id].claims]}
-        for note in notes(scope)
-        if note.id in held
-    ]
+    fact_rows, note_rows = _fact_rows(scope, memory), _note_rows(scope, memory)
     folder.mkdir(0o700, parents=True, exist_ok=True)
     written = {}
     with open_store(scope) as db:
-        tables.stage_notes(db, rows)
-        tables.stage_facts(db, facts)
+        tables.stage_notes(db, note_rows)
+        tables.stage_facts(db, fact_rows)
         for name, query in (tables.TABLES | (tables.TRANSCRIPT_TABLES if events else {})).items():
             file = folder / f"{name}.{format}"
             file.touch(0o600)
@@ -48,7 +41,17 @@ def export(
     return written
 
 
-def _fact_rows(facts: list[Fact]) -> list[dict[str, object]]:
+def _note_rows(scope: Scope, memory: Memory) -> list[dict[str, object]]:
+    return [
+        {name: getattr(view, name) for name in ("id", "path", "title", "type", "text", "verdict")}
+        | {"dated": to_stored(view.dated), "claims": [claim.key for claim in note.claims]}
+        for view in notes(scope)
+        if (note := memory.by_id.get(view.id))
+    ]
+
+
+def _fact_rows(scope: Scope, memory: Memory) -> list[dict[str, object]]:
+    named = things_by_fact(read_facts(scope, memory))
     return [
         {name: getattr(fact, name) for name in ("path", "text", "status", "replacement")}
         | {
@@ -60,5 +63,5 @@ def _fact_rows(facts: list[Fact]) -> list[dict[str, object]]:
             "things": [thing.name for thing in things],
             "triples": [asdict(triple) for triple in fact.triples],
         }
-        for number, (fact, things) in enumerate(things_of(facts).items(), 1)
+        for number, (fact, things) in enumerate(named.items(), 1)
     ]

@@ -14,20 +14,23 @@ from consolidation.stages.ingest import ingest
 from consolidation.tally import Progress, no_progress
 from consolidation.transcripts.discovery import is_database, transcript_files
 
-SAMPLE_BYTES = 40_000_000
-"""Of all scopes' transcripts together, about so much is read."""
-
 
 def first_night_costs(
-    scopes: Sequence[Scope], engines: Sequence[Mapping[str, str]], progress: Progress = no_progress
+    scopes: Sequence[Scope],
+    engines: Sequence[Mapping[str, str]],
+    progress: Progress = no_progress,
+    sample_bytes: int = 40_000_000,
 ) -> list[float]:
-    """The dollars for all the scopes, with each engine's settings."""
+    """Return the dollars for all the scopes with each engine's settings.
+
+    Of all their transcripts together, about `sample_bytes` are read.
+    """
     costs = [0.0] * len(engines)
     for done, scope in enumerate(scopes):
         progress("Estimating a first night", done, len(scopes))
-        # A scope that cannot be read would cost nothing. `dream status` says what ails it.
+        # A scope that cannot be read would cost nothing. `dream status` says what is wrong.
         with tempfile.TemporaryDirectory(prefix="dream-") as home, suppress(DreamError, OSError):
-            files, scale = _sample(scope, SAMPLE_BYTES // len(scopes))
+            files, scale = _sample(scope, sample_bytes // len(scopes))
             trial = replace(scope.with_options(meaning=False), home=Path(home))
             context = NightContext(trial, "")
             ingest(replace(trial, transcripts=files), context.tally)
@@ -38,7 +41,7 @@ def first_night_costs(
 
 
 def _sample(scope: Scope, room: int) -> tuple[tuple[Path, ...], float]:
-    """Evenly spaced files, and how many each stands for. A database cannot be sampled so."""
+    """Return evenly spaced files, and how many each stands for. A database is read whole."""
     files = transcript_files(scope)
     if not files or any(map(is_database, files)):
         return scope.transcripts, 1

@@ -1,4 +1,4 @@
-"""The notes with their verdicts, evidence and history."""
+"""Read the notes with their verdicts, evidence and history, and the wiki's pages."""
 
 import re
 from collections.abc import Iterable
@@ -8,15 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from consolidation.api.about import read_facts
-from consolidation.api.passages import Passage, masked, summary_passage
+from consolidation.api.display import masked
+from consolidation.api.editing.editable import EditableText, editable_summary
 from consolidation.changes import log
 from consolidation.changes.model import PERSON, Change, Kind, Status, Verdict
 from consolidation.errors import UsageError
 from consolidation.memory import Memory, load_memory
+from consolidation.memory.links import links
 from consolidation.memory.notes import Note
 from consolidation.scope import Scope
 from consolidation.stages.check.corrections import summaries_of
 from consolidation.stages.note_status import NoteStatus, standings
+from consolidation.stages.wiki.files import index_path, title_of, was_edited
 from consolidation.store.claims import Support
 from consolidation.store.database import open_store
 from consolidation.text.words import normal
@@ -34,10 +37,10 @@ class NoteView:
     verdict: Verdict
     dated: datetime
     support: tuple[Support, ...]
-    """What confirms it, and the evidence of an accepted rewrite, oldest first."""
+    """The quotes that confirm it, and the evidence of an accepted rewrite, oldest first."""
     doubts: tuple[Change, ...]
     """Pending corrections and flags, and flags that a person accepted."""
-    summaries: tuple[Passage, ...] = ()
+    summaries: tuple[EditableText, ...] = ()
     """Its description, and the parts of each index line."""
 
     def as_json(self) -> dict[str, Any]:
@@ -49,12 +52,12 @@ class NoteView:
 
 
 @dataclass(frozen=True)
-class Story:
-    """Why a note says what it says. A retired note has only its history."""
+class NoteHistory:
+    """The notes that a name stands for, and the changes to them, oldest first."""
 
     notes: list[NoteView]
+    """Empty if the note was retired."""
     history: list[Change]
-    """Every change to its file, oldest first."""
 
     @property
     def reworded(self) -> Change | None:
@@ -65,41 +68,81 @@ class Story:
 
 
 @dataclass(frozen=True)
-class Fact:
+class HeldClaim:
     """A claim, and the time in which it held."""
 
     path: str
     text: str
     since: datetime
-    until: datetime | None = None
+    until: datetime | None
+
+
+@dataclass(frozen=True)
+class PageView:
+    """A wiki page as it is shown, with secrets masked. Paths are relative to the memory folder."""
+
+    path: str
+    title: str
+    text: str
+    """Markdown. Its links are relative to the page."""
+    notes: tuple[str, ...]
+    """The note files that it links to."""
+    pages: tuple[str, ...]
+    """The other pages that it links to."""
+    edited: bool
+    """Someone changed it by hand, so no night replaces it without review."""
 
 
 def notes(scope: Scope) -> list[NoteView]:
-    """Every note with its verdict and support, in order of path."""
+    """Return every note with its verdict and support, in order of path."""
     memory = load_memory(scope)
-    return _views(scope, memory, memory.notes)
+    return _note_views(scope, memory, memory.notes)
 
 
-def why(scope: Scope, name: str) -> Story:
-    """The story of the note with this id, path or name, or at this `FILE:LINE`."""
+def why(scope: Scope, name: str) -> NoteHistory:
+    """Return the evidence and history of the note with this id, path, name or `FILE:LINE`."""
     memory = load_memory(scope)
     with open_store(scope) as db:
         kinds = [kind for kind in Kind if kind not in (Kind.PAGE, Kind.INJECT)]
         logged = [c for c in log.listed(db, kinds=kinds) if c.status is not Status.SUPERSEDED]
     if place := re.fullmatch(r"(.+):(\d{1,9})", name):
-        if path := _file_named(memory, place[1]):
-            note = _note_at(memory, path, int(place[2]))
-            return Story(_views(scope, memory, [note]), [c for c in logged if _touches(c, note)])
+        if path := _find_file(memory, place[1]):
+            note = _note_at_line(memory, path, int(place[2]))
+            history = [change for change in logged if _is_about(change, note)]
+            return NoteHistory(_note_views(scope, memory, [note]), history)
         name = name if any(name == note.name for note in memory.notes) else place[1]
     paths = {name, f"{name}.md"} - memory.documents.keys()
-    gone = any(paths.intersection(change.notes) for change in logged)
-    found = [] if gone else memory.named(name)
+    is_retired = any(paths.intersection(change.notes) for change in logged)
+    found = [] if is_retired else memory.named(name)
     paths |= {note.path for note in found}
-    return Story(_views(scope, memory, found), [c for c in logged if paths.intersection(c.notes)])
+    history = [change for change in logged if paths.intersection(change.notes)]
+    return NoteHistory(_note_views(scope, memory, found), history)
 
 
-def _file_named(memory: Memory, name: str) -> str | None:
-    """By its path from the memory folder or the working one, or an instruction file by its end."""
+def as_of(scope: Scope, day: date) -> list[HeldClaim]:
+    """Return the claims that held at the end of that day, including those corrected since.
+
+    A claim that proved wrong from the start never held.
+    """
+    then, facts = datetime.combine(day, time.max, UTC), read_facts(scope, load_memory(scope))
+    held = (
+        HeldClaim(f.path, f.text, f.since, f.until) for f in facts if f.since and f.held_at(then)
+    )
+    return sorted(dict.fromkeys(held), key=lambda claim: claim.path)
+
+
+def pages(scope: Scope) -> list[PageView]:
+    """Return the wiki's pages: the index first, then in order of path."""
+    memory = load_memory(scope)
+    index = index_path(memory)
+    return [_page_view(scope, memory, p) for p in sorted(memory.pages, key=lambda p: p != index)]
+
+
+def _find_file(memory: Memory, name: str) -> str | None:
+    """Find a file by its path from the memory folder or the working directory.
+
+    An instruction file outside the memory folder is also found by the end of its path.
+    """
     if own := {name, f"{name}.md"} & memory.documents.keys():
         return min(own)
     root = memory.layout.root
@@ -111,8 +154,8 @@ def _file_named(memory: Memory, name: str) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-def _note_at(memory: Memory, path: str, line: int) -> Note:
-    """The note that stands on the line, or the one that an index line there leads to."""
+def _note_at_line(memory: Memory, path: str, line: int) -> Note:
+    """Return the note that stands on the line, or that an index line there links to."""
     document = memory.documents[path]
     ends = [end.end() for end in re.finditer(r"\n|(?<!\n)\Z", document.text)]
     if not 0 < line <= len(ends):
@@ -127,7 +170,7 @@ def _note_at(memory: Memory, path: str, line: int) -> Note:
     raise UsageError(f"Line {line} of {path} holds no note. Leave out the line to see them all.")
 
 
-def _touches(change: Change, note: Note) -> bool:
+def _is_about(change: Change, note: Note) -> bool:
     """Whether a change is about this note, and not only about another in its file."""
     if note.is_file or note.path not in change.notes:
         return note.path in change.notes
@@ -138,35 +181,40 @@ def _touches(change: Change, note: Note) -> bool:
     )
 
 
-def as_of(scope: Scope, day: date) -> list[Fact]:
-    """What held at the end of that day: claims made by then, and old values not yet replaced.
-
-    A claim that proved wrong from the start never held.
-    """
-    then, every = datetime.combine(day, time.max, UTC), read_facts(scope, load_memory(scope))
-    held = [Fact(f.path, f.text, f.since, f.until) for f in every if f.since and f.held_at(then)]
-    return sorted(dict.fromkeys(held), key=lambda fact: fact.path)
-
-
-def _views(scope: Scope, memory: Memory, chosen: Iterable[Note]) -> list[NoteView]:
+def _note_views(scope: Scope, memory: Memory, chosen: Iterable[Note]) -> list[NoteView]:
     with open_store(scope) as db:
-        standing = standings(db, memory)
-    return [_view(scope, memory, note, standing[note.id]) for note in chosen]
+        statuses = standings(db, memory)
+    return [_note_view(scope, memory, note, statuses[note.id]) for note in chosen]
 
 
-def _view(scope: Scope, memory: Memory, note: Note, standing: NoteStatus) -> NoteView:
-    confirming = {(item.event, item.file, item.quote) for item in standing.support}
-    grounds = {(item.event, item.file, item.quote): item for item in standing.grounds}
-    support = [*(item for key, item in grounds.items() if key not in confirming), *standing.support]
+def _note_view(scope: Scope, memory: Memory, note: Note, status: NoteStatus) -> NoteView:
+    confirming = {(item.event, item.file, item.quote) for item in status.support}
+    grounds = {(item.event, item.file, item.quote): item for item in status.grounds}
+    support = [*(item for key, item in grounds.items() if key not in confirming), *status.support]
     return NoteView(
         id=note.id,
         path=note.path,
         title=masked(scope, note.title),
         text=masked(scope, note.text),
         type=note.type,
-        verdict=standing.verdict,
-        dated=standing.dated,
+        verdict=status.verdict,
+        dated=status.dated,
         support=tuple(sorted(support, key=lambda item: item.time)),
-        doubts=standing.doubts,
-        summaries=tuple(summary_passage(scope, s, s.text) for s in summaries_of(memory, note)),
+        doubts=status.doubts,
+        summaries=tuple(editable_summary(scope, s, s.text) for s in summaries_of(memory, note)),
+    )
+
+
+def _page_view(scope: Scope, memory: Memory, path: str) -> PageView:
+    page = memory.pages[path]
+    text = masked(scope, page)
+    targets = dict.fromkeys(link.target for link in links(page, path))
+    known = [target for target in targets if target in memory.documents and target != path]
+    return PageView(
+        path=path,
+        title=title_of(text) or Path(path).stem,
+        text=text,
+        notes=tuple(target for target in known if target not in memory.pages),
+        pages=tuple(target for target in known if target in memory.pages),
+        edited=was_edited(page),
     )

@@ -2,11 +2,10 @@
 
 import glob
 import shutil
-from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from consolidation.api.forget_forms import erase_from_forms
+from consolidation.api.forgetting.forms import erase_from_forms
 from consolidation.config import PLACEHOLDER, Config, load_config
 from consolidation.errors import UsageError
 from consolidation.scope import Scope, dream_home
@@ -14,16 +13,17 @@ from consolidation.store import markers, moves
 from consolidation.store.database import database_path, has_store, open_store, store_lock
 
 _FILE_SUFFIXES = {".md", ".markdown", ".txt", ".json", ".jsonl", ".ndjson"}
+_STORE_FILES = {markers.FILE_NAME, markers.MARKER}
 
 
 def create_scope(name: str, config: Config | None = None) -> Scope:
-    """The scope `TABLE/NAME` of a pattern in dream.toml. Its folders are made if they are new."""
+    """Return the scope `TABLE/NAME` of a pattern in dream.toml, and create its missing folders."""
     scope, own = (config or load_config()).member(name)
     if scope.rows:
-        from consolidation.memory.table.rows import read_rows
+        from consolidation.memory.table.rows import read_rows  # SQLAlchemy is slow to import.
 
         read_rows(scope.rows)  # The table may be missing, or unable to hold such an owner.
-    for pattern, path in reversed(own.items()):  # The memory comes last: it makes it a scope.
+    for pattern, path in reversed(own.items()):  # The scope exists once its memory does.
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             is_file = pattern.suffix.lower() in _FILE_SUFFIXES
@@ -34,7 +34,7 @@ def create_scope(name: str, config: Config | None = None) -> Scope:
 def delete_scope(name: str, config: Config | None = None) -> None:
     """Delete the scope `TABLE/NAME` of a pattern for good, with its own notes and transcripts."""
     scope, own = (config or load_config()).member(name)
-    has_store(scope)
+    state_folder(scope)
     with moves.exclusively(scope.make_state()):
         if scope.rows:
             from consolidation.memory.table.rows import delete_rows
@@ -51,67 +51,61 @@ def delete_scope(name: str, config: Config | None = None) -> None:
 
 def remove(scope: Scope) -> None:
     """Delete the scope's store, recordings and caches. Its notes and transcripts stay."""
-    has_store(scope)
-    remove_store(scope.state)
+    remove_state(state_folder(scope))
 
 
-def remove_store(folder: Path) -> None:
+def remove_state(folder: Path) -> None:
+    """Delete a state folder, once no other process is using it."""
     folder.mkdir(0o700, parents=True, exist_ok=True)
     with moves.exclusively(folder):
         _delete_state(folder)
 
 
 def reconnect(scope: Scope, store: str | None) -> None:
-    """Give a scope that has no store the one with this name, or with None an empty one."""
+    """Give a scope that has no store the store with this name, or an empty one for None."""
     if not scope.memory.exists():
         raise UsageError(f"{scope.memory} does not exist. Correct `memory`, or the path.")
     folder = store_named(store, scope.home) if store else None
     with store_lock(scope):
         if folder != scope.state and database_path(scope).exists():
-            raise UsageError(
-                f"{scope.label} has a store already. To replace it, run `dream remove` on it first."
-            )
+            remedy = "To replace it, run `dream remove` on it first."
+            raise UsageError(f"{scope.label} has a store already. {remedy}")
         if folder and folder != scope.state:
             moves.move_store(folder, scope)
     with open_store(scope, new=True):
         pass
 
 
+def state_folder(scope: Scope) -> Path:
+    """Return the scope's state folder, after fetching its store if the memory has moved."""
+    has_store(scope)
+    return scope.state
+
+
 def store_named(name: str, home: Path | None = None) -> Path:
-    """The state folder with this name or path."""
+    """Return the state folder with this name or path."""
     folder = (home or dream_home()) / "scopes" / Path(name).name
-    if not any((folder / file).exists() for file in (markers.FILE_NAME, markers.MARKER)):
+    if not any((folder / file).exists() for file in _STORE_FILES):
         raise UsageError(f"{folder.parent} has no store {name!r}. `dream doctor` lists lost ones.")
     return folder
 
 
-def orphaned_stores(configured: Collection[Scope]) -> list[markers.Store]:
-    """Those that no configured scope has, unless their memory is known to be in its place."""
-    taken = {scope.state for scope in configured}
-    return [
-        store
-        for store in markers.stores(dream_home())
-        if store.folder not in taken and (not store.marker or store.marker.is_gone)
-    ]
-
-
-def set_aside(state: Path) -> list[Path]:
-    """Copies of a state folder, such as the damaged one that `doctor` says to move away."""
+def state_copies(state: Path) -> list[Path]:
+    """Return the copies of a state folder, such as a damaged one that was moved aside."""
     return sorted(state.parent.glob(f"{glob.escape(state.name)}.*"))
 
 
 def _delete_state(folder: Path) -> None:
-    """The database goes last, so that an interrupted removal is still listed."""
+    """Delete the database last, so that `dream doctor` still lists an interrupted removal."""
     erase_from_forms(folder)
-    last = {markers.FILE_NAME, markers.MARKER}
-    for path in (*set_aside(folder), *folder.iterdir()):
-        if path.name not in last and path.suffix != ".lock":
+    for path in (*state_copies(folder), *folder.iterdir()):
+        if path.name not in _STORE_FILES and path.suffix != ".lock":
             _delete(path)
     shutil.rmtree(folder)
 
 
 def _delete(path: Path) -> None:
-    """A link goes, and what it leads to stays."""
+    """Delete a file, a folder or a link. What a link leads to stays."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:

@@ -1,29 +1,31 @@
 """Search a scope's transcripts, notes and wiki pages."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
 from typing import Literal, get_args
 
-from consolidation.api import pending
+from consolidation.api.agent.pending import PendingCorrection, corrections_of, pending_corrections
 from consolidation.errors import UsageError
 from consolidation.scope import Scope
 from consolidation.search.events import EventSearch
+from consolidation.search.excerpts import excerpt
 from consolidation.search.note_search import NoteIndexSearch, Passage
-from consolidation.store import search as stored
 from consolidation.store.database import Database, database_path, open_store
+from consolidation.store.search import around
 from consolidation.tally import Tally
 from consolidation.transcripts.events import Event, Source
 
 Layer = Literal["transcripts", "notes", "wiki"]
 
-NOTE_FIRST = 0.25
-"""Added to a note's score, so that it comes before the talk that it was written from."""
+_NOTE_BONUS = 0.25
+"""Added to a note's score, so that it comes before the conversation that it was written from."""
 
 
 @dataclass(frozen=True)
 class Hit:
-    """One event, note or page, with its secrets redacted."""
+    """One event, note or page that a search found, with its secrets masked."""
 
     layer: Layer
     text: str
@@ -55,12 +57,12 @@ def search_memory(
     neighbours: int = 0,
     tally: Tally | None = None,
 ) -> list[Hit]:
-    """Events, notes and pages by keywords and meaning, best first. Any query string is safe.
+    """Find events, notes and pages by keywords and meaning, best first. Any query is safe.
 
     Only events have a source, so `sources` leaves out notes and pages. `since` and `until` are
     days or times, in UTC unless they have a zone, and both are included. `tally` receives notices.
     """
-    (hits,) = search_many(
+    return search_many(
         scope,
         [query],
         layer=layer,
@@ -70,8 +72,7 @@ def search_memory(
         until=until,
         neighbours=neighbours,
         tally=tally,
-    )
-    return hits
+    )[0]
 
 
 def search_many(
@@ -86,7 +87,7 @@ def search_many(
     neighbours: int = 0,
     tally: Tally | None = None,
 ) -> list[list[Hit]]:
-    """What `search_memory` gives for each query, at far less cost than one call each."""
+    """Answer many queries as `search_memory` does, at far less cost than one call for each."""
     tally = tally or Tally()
     layers, speakers = _layers(layer, sources), _sources(sources)
     first, last = _moment(since, time.min), _moment(until, time.max)
@@ -97,25 +98,33 @@ def search_many(
 
     answers: list[list[Hit]] = [[] for _ in queries]
     if layers - {"transcripts"}:
-        shelved = NoteIndexSearch(scope, tally).find_many(
+        in_files = NoteIndexSearch(scope, tally).find_many(
             queries, limit=limit, layers=layers, since=first, until=last
         )
-        waiting = pending.corrections(scope)
-        for hits, passages in zip(answers, shelved, strict=True):
-            hits += (_corrected(_passage_hit(passage), waiting) for passage in passages)
+        pending = pending_corrections(scope)
+        for hits, passages in zip(answers, in_files, strict=True):
+            hits += (_file_hit(passage, pending) for passage in passages)
     if "transcripts" in layers and database_path(scope).exists():
-        found = EventSearch(scope, tally, live=True).find_many(
+        in_events = EventSearch(scope, tally, live=True).find_many(
             queries, limit=limit, sources=speakers, since=first, until=last
         )
-        for hits, matches in zip(answers, found, strict=True):
+        for hits, matches in zip(answers, in_events, strict=True):
             hits += (_event_hit(match.event, match.score) for match in matches)
     elif layers == {"transcripts"}:
         tally.notice("No transcript has been read yet. Run `dream ingest` first.")
     answers = [sorted(hits, key=lambda hit: -hit.score)[:limit] for hits in answers]
     if neighbours and any(hit.session for hits in answers for hit in hits):
         with open_store(scope) as db:
-            return [[_surrounded(db, hit, neighbours) for hit in hits] for hits in answers]
+            return [[_with_neighbours(db, hit, neighbours) for hit in hits] for hits in answers]
     return answers
+
+
+def marked_excerpt(hit: Hit, query: str) -> list[tuple[str, bool]]:
+    """Return the best part of a hit's text in pieces, each with whether it matches the query."""
+    text, matching = excerpt(hit.text, query, markdown=not hit.session)
+    words = "|".join(map(re.escape, sorted(matching, key=len, reverse=True)))
+    pieces = re.split(rf"(?<![A-Za-z0-9])({words})(?![A-Za-z0-9])", text) if words else [text]
+    return [(piece, index % 2 == 1) for index, piece in enumerate(pieces)]
 
 
 def _layers(layer: str | None, sources: Collection[str] | None) -> set[str]:
@@ -147,23 +156,19 @@ def _event_hit(event: Event, score: float = 0.0) -> Hit:
     )
 
 
-def _passage_hit(passage: Passage) -> Hit:
+def _file_hit(passage: Passage, pending: Sequence[PendingCorrection]) -> Hit:
     card = passage.card
-    if not card.note:
-        return Hit("wiki", passage.text, card.time, passage.score, path=card.path)
-    score = passage.score + NOTE_FIRST
-    return Hit("notes", passage.text, card.time, score, path=card.path, note=card.note)
+    hit = Hit("wiki", passage.text, card.time, passage.score, path=card.path)
+    if card.note:
+        hit = replace(hit, layer="notes", score=hit.score + _NOTE_BONUS, note=card.note)
+    corrections = corrections_of(hit.text, pending, hit.path if hit.note else None)
+    return replace(hit, corrections=tuple(corrections))
 
 
-def _corrected(hit: Hit, waiting: Sequence[pending.Correction]) -> Hit:
-    lines = pending.bearing_on(waiting, hit.text, hit.path if hit.note else None)
-    return replace(hit, corrections=tuple(lines))
-
-
-def _surrounded(db: Database, hit: Hit, reach: int) -> Hit:
+def _with_neighbours(db: Database, hit: Hit, count: int) -> Hit:
     if hit.session is None or hit.position is None:
         return hit
-    events = stored.around(db, hit.session, hit.position, reach)
+    events = around(db, hit.session, hit.position, count)
     before = tuple(_event_hit(event) for event in events if event.position < hit.position)
     after = tuple(_event_hit(event) for event in events if event.position > hit.position)
     return replace(hit, before=before, after=after)

@@ -2,8 +2,8 @@
 
 import json
 import os
-import shutil
 import tomllib
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Literal
 from pydantic import ValidationError
 from tomlkit.exceptions import TOMLKitError
 
+from consolidation import atomic
 from consolidation.api.discovery import discover
 from consolidation.config import FILE_NAME, Config, Settings, default_path, load_config
 from consolidation.discovered import as_written
@@ -23,42 +24,45 @@ from consolidation.memory.hosts.pairing import LeftOut, Project, pair
 from consolidation.memory.hosts.sightings import host_folders, sightings
 from consolidation.scope import Scope, dream_home
 
-__all__ = ["Finding", "Setup", "new_projects", "set_options", "set_up", "spelled"]
-
 
 @dataclass(frozen=True)
-class Finding:
-    """A project, and what became of it."""
+class FoundProject:
+    """A project that `dream init` found, and what it did about it."""
 
     name: str
     project: Project
     outcome: Literal["new", "extended", "unchanged", "removed"]
-    """`removed`: an earlier run wrote it, and the user took it out."""
+    """`removed` means that an earlier run wrote it, and the user took it out."""
     added: tuple[Path, ...] = ()
     """What an `extended` scope gained."""
 
 
 @dataclass
 class Setup:
+    """What `dream init` found, and whether it wrote the file at `path`."""
+
     path: Path
     searched: list[Path]
     left_out: list[LeftOut]
-    findings: list[Finding] = field(default_factory=list)
+    projects: list[FoundProject] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     changed: bool = False
     """The file was written, or would have been in a dry run."""
 
 
 def set_up(*, dry_run: bool = False) -> Setup:
-    """Only add to an existing file. What was offered once is not offered again."""
+    """Add the projects that are found to the user's `dream.toml`, and change nothing else in it.
+
+    What was added once is recorded, so that it does not come back if the user takes it out.
+    """
     path = default_path()
     exists = path.exists()
     config = load_config(path) if exists else Config(Settings(), path)
-    before = path.read_bytes().decode() if exists else ""
+    before = _read(path) if exists else ""
     projects, left_out = pair(sightings(keep=not dry_run))
     setup = Setup(path, list(host_folders().values()), left_out)
     offered = offers.read(path) if exists else set()
-    text = before.removeprefix("\ufeff") if exists else config_file.HEADER
+    text = before if exists else config_file.HEADER
     try:
         for project in projects:
             text = _add(text, project, config, offered, setup)
@@ -68,14 +72,13 @@ def set_up(*, dry_run: bool = False) -> Setup:
             f"{path} was left as it is, because nothing can be added to its scopes. "
             "Write each as a [scopes.NAME] table, and run `dream init` again."
         ) from None
-    text = "\ufeff" * before.startswith("\ufeff") + text
     setup.changed = text != before
     if not dry_run:
         if setup.changed:
-            _replace(path.resolve(), text)
+            _write(path, text)
         dream_home().mkdir(mode=0o700, parents=True, exist_ok=True)
         offered.update(offer for project in projects for offer in offers.of(project))
-        _replace(offers.record(path), json.dumps(sorted(offered)))
+        _write(offers.record(path), json.dumps(sorted(offered)))
         for scope in load_config(path).scopes:
             discover(scope)
     _warn_if_hidden(setup)
@@ -83,14 +86,14 @@ def set_up(*, dry_run: bool = False) -> Setup:
 
 
 def new_projects(config: Config) -> list[Project]:
-    """The projects that `dream init` would add to this file, the busiest first."""
+    """Return the projects that `dream init` would add to this file, the busiest first."""
     if config.path != default_path():
         return []
     offered = offers.read(default_path())
     found = (
         project
         for project in pair(sightings())[0]
-        if not _configured(project, config)
+        if not _scope_of(project, config)
         and offers.key(project.memory, "memory", project.memory) not in offered
     )
     return sorted(found, key=lambda project: -project.sessions.total())
@@ -98,12 +101,11 @@ def new_projects(config: Config) -> list[Project]:
 
 def set_options(path: Path, options: Mapping[str, str]) -> None:
     """Write keys at the top level of the file."""
-    before = path.read_bytes().decode()
-    text = config_file.with_options(before.removeprefix("\ufeff"), options)
-    _replace(path.resolve(), "\ufeff" * before.startswith("\ufeff") + text)
+    _write(path, config_file.with_options(_read(path), options))
 
 
 def _warn_if_hidden(setup: Setup) -> None:
+    """Add a notice if a nearer `dream.toml` hides the one that was written."""
     nearby = (folder / FILE_NAME for folder in (Path.cwd(), *Path.cwd().parents))
     nearest = next(filter(Path.is_file, nearby), setup.path)
     if nearest != setup.path and not os.environ.get("DREAM_CONFIG"):
@@ -111,25 +113,27 @@ def _warn_if_hidden(setup: Setup) -> None:
 
 
 def _add(text: str, project: Project, config: Config, offered: set[str], setup: Setup) -> str:
-    """The text with all that is new about the project."""
-    scope = _configured(project, config)
+    """Return the file's text with all that is new about the project, and note that in `setup`."""
+    scope = _scope_of(project, config)
     if scope is None:
-        taken = {*config.settings.scopes, *(finding.name for finding in setup.findings)}
+        taken = {*config.settings.scopes, *(found.name for found in setup.projects)}
         name = config_file.name_for(project, taken)
         removed = offers.key(project.memory, "memory", project.memory) in offered
-        setup.findings.append(Finding(name, project, "removed" if removed else "new"))
+        setup.projects.append(FoundProject(name, project, "removed" if removed else "new"))
         return text if removed else config_file.with_scope(text, name, project)
     if scope.memory != project.memory.resolve():
-        setup.notices.append(_other_memory(scope, project.memory, config))
-    new = _missing(project, scope, offered) if scope.name in config.settings.scopes else {}
+        setup.notices.append(_second_memory_notice(scope, project.memory, config))
+    new = _missing_paths(project, scope, offered) if scope.name in config.settings.scopes else {}
     added = tuple(path for paths in new.values() for path in paths)
-    setup.findings.append(Finding(scope.name, project, "extended" if new else "unchanged", added))
+    setup.projects.append(
+        FoundProject(scope.name, project, "extended" if new else "unchanged", added)
+    )
     shared = "transcripts" in new and project.is_filed_with_others
     return config_file.with_paths(text, scope.name, new, shared=shared) if new else text
 
 
-def _other_memory(scope: Scope, other: Path, config: Config) -> str:
-    """A scope's `memory` never changes, since its store goes by that path."""
+def _second_memory_notice(scope: Scope, other: Path, config: Config) -> str:
+    """Explain that the scope keeps its `memory`. Its store is found by that path."""
     kept = f"{scope.name} keeps its memory, {spelled(scope.memory)}"
     found = search(scope, config, sightings(keep=False)).folder if scope.discovers else None
     if other.resolve() == found or other.is_file():
@@ -137,20 +141,18 @@ def _other_memory(scope: Scope, other: Path, config: Config) -> str:
     return f"{kept}. To check {spelled(other)} too, give it a [scopes.NAME] table of its own."
 
 
-def _configured(project: Project, config: Config) -> Scope | None:
-    """The scope with the same memory, or else the one that the user has given the project to."""
+def _scope_of(project: Project, config: Config) -> Scope | None:
+    """Return the scope with the project's memory, or else the one with its main checkout."""
     memory, root = project.memory.resolve(), project.projects[:1]
     same = (scope for scope in config.scopes if scope.memory == memory)
     chosen = (s for s in config.scopes if [path.resolve() for path in s.projects[:1]] == root != [])
     return next(same, None) or next(chosen, None)
 
 
-def _missing(project: Project, scope: Scope, offered: set[str]) -> dict[str, list[Path]]:
-    have = (
-        as_written(scope).transcripts,
-        scope.projects,
-        (*scope.options.instructions, scope.memory),
-    )
+def _missing_paths(project: Project, scope: Scope, offered: set[str]) -> dict[str, list[Path]]:
+    """Return, for each list setting, the project's paths that the scope lacks and never had."""
+    instructions = (*scope.options.instructions, scope.memory)
+    have = as_written(scope).transcripts, scope.projects, instructions
     missing = {}
     for key, paths in zip(LISTS, have, strict=True):
         known = {path.resolve() for path in paths}
@@ -164,14 +166,15 @@ def _missing(project: Project, scope: Scope, offered: set[str]) -> dict[str, lis
     return {key: paths for key, paths in missing.items() if paths}
 
 
-def _replace(file: Path, text: str) -> None:
-    """The file is whole at every moment, and keeps its mode."""
+def _read(file: Path) -> str:
+    return file.read_bytes().decode("utf-8-sig")
+
+
+def _write(file: Path, text: str) -> None:
+    """Replace a file in one step. A link to it, its mode and its byte order mark all stay."""
+    file = file.resolve()
     file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".{file.name}.tmp")
-    try:
-        draft.write_bytes(text.encode())
-        if file.exists():
-            shutil.copymode(file, draft)
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
+    file.touch()
+    mode, mark = file.stat().st_mode, BOM_UTF8 if file.read_bytes().startswith(BOM_UTF8) else b""
+    atomic.write_bytes(file, mark + text.encode())
+    file.chmod(mode)

@@ -1,24 +1,26 @@
-"""How each scope stands."""
+"""Report how a scope stands, and what its past nights found and cost."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from consolidation.api.discovery import discover
+from consolidation.api.forgetting.journal import is_interrupted
 from consolidation.api.listing import injected
 from consolidation.api.quiet import last_night
 from consolidation.changes.model import Kind, Status, Verdict
 from consolidation.errors import DreamError
 from consolidation.memory import load_memory
+from consolidation.memory.hosts import offers
 from consolidation.scope import Scope
 from consolidation.stages.decisions import with_kept_budget
 from consolidation.stages.note_status import standings
 from consolidation.store import changes, events, runs, unread
 from consolidation.store.database import has_store, open_store
 from consolidation.store.runs import Run
+from consolidation.store.usage import Usage, usage_by_run
 from consolidation.tally import Problem, Tally
 from consolidation.transcripts.bookmarks import printable
 from consolidation.transcripts.discovery import transcript_files
@@ -26,6 +28,8 @@ from consolidation.transcripts.discovery import transcript_files
 
 @dataclass(frozen=True)
 class BudgetUse:
+    """The size of the injected list, against its budget."""
+
     path: str
     tokens: int
     limit: int
@@ -37,39 +41,44 @@ class BudgetUse:
 
 @dataclass
 class ScopeStatus:
-    """With an `error`, it holds what could be told before that."""
+    """How a scope stands. With an `error`, it holds only what was read before the error."""
 
     scope: Scope
     sessions: int = 0
     events: int = 0
     newest_session: datetime | None = None
     notes: dict[str, int] = field(default_factory=dict)
-    """By verdict, worst first."""
+    """The number with each verdict, worst first."""
     pending: dict[str, int] = field(default_factory=dict)
-    """By kind, riskiest first."""
+    """The number of pending changes of each kind, riskiest first."""
     budget: BudgetUse | None = None
     """None if the host has no injected list."""
     last_run: Run | None = None
     last_night: datetime | None = None
-    """Quiet nights count here, although they leave no run."""
+    """Unlike `last_run`, this includes nights that had nothing to do."""
     problems: list[Problem] = field(default_factory=list)
     error: str | None = None
 
     def as_json(self) -> dict[str, Any]:
         fields = {name: value for name, value in vars(self).items() if name != "scope"}
-        return {"scope": self.scope.label, "memory": str(self.scope.memory)} | fields | {
+        return {
+            "scope": self.scope.label,
+            "memory": str(self.scope.memory),
+            **fields,
             "budget": self.budget and asdict(self.budget),
             "last_run": self.last_run and asdict(self.last_run),
             "problems": [asdict(problem) for problem in self.problems],
-        }  # fmt: skip
+        }
 
 
-def statuses(scopes: Iterable[Scope]) -> list[ScopeStatus]:
-    return [status(scope) for scope in scopes]
+@dataclass(frozen=True)
+class PastNight:
+    run: Run
+    usage: Usage
 
 
 def status(scope: Scope) -> ScopeStatus:
-    """Sessions, notes by verdict, pending changes, budget use and the last run.
+    """Return the scope's sessions, notes by verdict, pending changes, budget use and last run.
 
     A damaged scope gives a status with an error. One that was never used gets no store.
     """
@@ -83,21 +92,26 @@ def status(scope: Scope) -> ScopeStatus:
     return found
 
 
-def open_problems(scope: Scope) -> list[Problem]:
-    """Projects that are missing, and a `forget` that has not finished."""
+def past_nights(scope: Scope) -> list[PastNight]:
+    """Return each night that had work to do, newest first."""
+    with open_store(scope) as db:
+        used = usage_by_run(db)
+        return [PastNight(run, used.get(run.id, Usage())) for run in runs.latest(db)]
+
+
+def scope_problems(scope: Scope) -> list[Problem]:
+    """Report projects that are missing, and a `forget` that has not finished."""
     missing = "This project is missing, so it checks no note. Correct `projects` in dream.toml."
     gone = (path for path in scope.projects if not path.exists())
     found = [Problem(str(path), missing) for path in gone if not _was_worktree(scope, path)]
-    if any(scope.forgettings.glob("*.json")):
+    if is_interrupted(scope):
         remedy = "Run the same command again."
         found.append(Problem(scope.label, f"A `dream forget` was interrupted. {remedy}"))
     return found
 
 
 def _was_worktree(scope: Scope, path: Path) -> bool:
-    """After the main checkout, `dream init` lists only directories that may come and go."""
-    from consolidation.memory.hosts import offers
-
+    """Whether `dream init` listed the path after the main checkout. Such paths come and go."""
     offered = offers.read(scope.config) if scope.config and path != scope.projects[0] else set()
     return offers.was_made(offered, filter(None, (scope.memory, scope.folder)), "projects", path)
 
@@ -106,14 +120,13 @@ def _fill(found: ScopeStatus) -> None:
     if not (path := found.scope.memory).exists():
         raise DreamError(f"{path} does not exist. Restore it, or correct `memory`.")
     scope = found.scope = discover(found.scope)
-    tally = Tally()
     used = has_store(scope)
-    memory = load_memory(scope, tally)
+    memory = load_memory(scope, tally := Tally())
     faults: list[OSError] = []
     transcript_files(scope, faults.append)
     for fault in faults:
         tally.problem(printable(fault.filename), f"It cannot be read: {fault.strerror}.")
-    found.problems = [*tally.problems, *open_problems(scope)]
+    found.problems = [*tally.problems, *scope_problems(scope)]
     found.last_night = last_night(scope)
     if (listed := injected(kept := with_kept_budget(scope), ranked=False)).path:
         is_set, is_cut = "budget" in kept.options.model_fields_set, bool(listed.overflow)
@@ -122,7 +135,7 @@ def _fill(found: ScopeStatus) -> None:
     if used:
         with open_store(scope) as db:
             found.problems += unread.problems(db)
-            verdicts = Counter(standing.verdict for standing in standings(db, memory).values())
+            verdicts = Counter(note.verdict for note in standings(db, memory).values())
             pending = changes.counts(db, Status.PROPOSED)
             found.sessions, found.events = events.totals(db)
             found.newest_session = events.clock(db)

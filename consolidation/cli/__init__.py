@@ -1,4 +1,9 @@
-"""The `dream` command. Each module here adds its own verbs, and imports heavy code lazily."""
+"""The `dream` command.
+
+`app.py` has the list of commands and the flags that they share, and `output.py` writes to the
+terminal. Every module here is imported at the start and adds its own commands. A command imports
+the API only when it runs, so that `dream --help` is quick.
+"""
 
 import atexit
 import gc

@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Argument, Exit, Option
 
-from consolidation.cli.app import NIGHT, Json, app
+from consolidation.cli.app import BaseUrl, Command, Engine, Json, MaxCost, Model, app
 from consolidation.cli.output import complain, print_json, progress_bars, say
-from consolidation.cli.run import BaseUrl, Command, Engine, Model
 from consolidation.errors import UsageError
 from consolidation.tally import counted
 
@@ -26,38 +25,33 @@ _MEANINGS = {
 }
 
 
-@app.command("eval", rich_help_panel=NIGHT)
+@app.command("eval")
 def evaluate(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(help="Scenario files, or folders of them. Default: the bundled cases."),
+        Argument(help="Name scenario files or folders. The default is the bundled cases."),
     ] = None,
     questions: Annotated[
         str | None,
-        typer.Option(
-            help="Compare kinds of memory on the questions in this file or folder, or `bundled`.",
-            metavar="FILE",
-        ),
+        Option(metavar="PATH", help="Compare kinds of memory on these questions, or on `bundled`."),
     ] = None,
     budget: Annotated[
-        int | None,
-        typer.Option(help="The tokens that each gets for a question. Otherwise 4000.", metavar="N"),
+        int | None, Option(metavar="N", help="Give each question N tokens. The default is 4000.")
     ] = None,
     engine: Engine = None,
     model: Model = None,
     base_url: BaseUrl = None,
     command: Command = None,
-    max_cost: Annotated[
-        float | None, typer.Option(help="What the whole evaluation may spend.", metavar="DOLLARS")
-    ] = None,
-    verbose: Annotated[bool, typer.Option("--verbose", help="Name every miss and fault.")] = False,
+    max_cost: MaxCost = None,
+    verbose: Annotated[bool, Option("--verbose", help="Name every miss and fault.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Score an engine on labelled scenarios or questions. Your own notes are not touched."""
-    from consolidation.api import compare
+    """Score an engine on labelled scenarios or questions.
+
+    Your own notes are not touched. --max-cost covers the whole evaluation.
+    """
     from consolidation.api import evaluate as api
     from consolidation.config import load_config
-    from consolidation.evaluation.arms import Comparison
     from consolidation.options import Options
     from consolidation.scope import Scope
 
@@ -70,30 +64,23 @@ def evaluate(
     options = configured.with_options(
         engine=engine, model=model, base_url=base_url, command=command, max_cost=max_cost
     ).options
-    evaluation: Evaluation | Comparison
-    with progress_bars() as progress:
-        if questions is None:
-            evaluation = api.evaluate(paths or (), options, progress)
-        else:
-            sets = [] if questions == "bundled" else [Path(questions)]
-            tokens = compare.BUDGET if budget is None else budget
-            evaluation = compare.compare(sets, options, progress, tokens)
-    if as_json:
-        print_json(evaluation.as_json())
+    result: Evaluation | Comparison
+    if questions is None:
+        with progress_bars() as progress:
+            result = api.evaluate(paths or (), options, progress)
+        print_json(result.as_json()) if as_json else _print_figures(result, verbose)
     else:
-        if isinstance(evaluation, Comparison):
-            _print_arms(evaluation, verbose)
-        else:
-            if verbose:
-                _print_details(evaluation)
-            _print_figures(evaluation)
-        _print_usage(evaluation.usage, options.max_cost)
-        _print_problems(evaluation)
-    if evaluation.unfinished:
-        raise typer.Exit(1)
+        sets = [] if questions == "bundled" else [Path(questions)]
+        with progress_bars() as progress:
+            result = api.compare(sets, options, progress, api.BUDGET if budget is None else budget)
+        print_json(result.as_json()) if as_json else _print_arms(result, verbose)
+    if not as_json:
+        _print_usage(result.usage, options.max_cost)
+        _print_problems(result)
+    raise Exit(1 if result.unfinished else 0)
 
 
-def _print_details(evaluation: "Evaluation") -> None:
+def _print_misses(evaluation: "Evaluation") -> None:
     for outcome in evaluation.outcomes:
         for miss in outcome.misses:
             verdict = miss.figure if miss.counts else f"not {miss.figure}"
@@ -105,7 +92,9 @@ def _print_details(evaluation: "Evaluation") -> None:
     say()
 
 
-def _print_figures(evaluation: "Evaluation") -> None:
+def _print_figures(evaluation: "Evaluation", verbose: bool) -> None:
+    if verbose:
+        _print_misses(evaluation)
     total = len(evaluation.outcomes)
     scored = total - len(evaluation.unfinished)
     share = f"{scored} of " if evaluation.unfinished else ""
@@ -152,7 +141,7 @@ def _print_usage(usage: "Usage", max_cost: float) -> None:
 
 
 def _print_problems(evaluation: "Evaluation | Comparison") -> None:
-    """Each message once, since a fault of the server or the key hits every scenario."""
+    """Print each message once, since a fault of the server or the key hits every scenario."""
     affected: dict[str, list[str]] = {}
     for outcome in evaluation.outcomes:
         for message in dict.fromkeys(problem.message for problem in outcome.problems):

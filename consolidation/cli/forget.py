@@ -2,107 +2,101 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Option
 
-from consolidation.cli.app import CURATE, Json, Memory, ScopeName, Transcripts, app, chosen_scope
+from consolidation.cli.app import Json, Memory, ScopeName, Transcripts, Yes, app, chosen_scope
 from consolidation.cli.cards import diff_lines
-from consolidation.cli.output import confirmed, console, print_json, progress_bars, say
+from consolidation.cli.output import (
+    IN_JSON,
+    confirmed,
+    console,
+    print_json,
+    progress_bars,
+    say,
+    say_first,
+)
 from consolidation.errors import DreamError
 from consolidation.tally import counted
 
 if TYPE_CHECKING:
-    from consolidation.api.forget import Forgetting
+    from consolidation.api.forgetting.journal import Forgetting
     from consolidation.scope import Scope
 
-_LISTED = 20
 
-
-@app.command(rich_help_panel=CURATE)
+@app.command()
 def forget(
     text: Annotated[
-        str | None, typer.Option(help="These words, and each claim that holds them.")
+        str | None, Option(metavar="WORDS", help="Erase these words, and each claim that has them.")
     ] = None,
     session: Annotated[
-        str | None, typer.Option(help="A session, and the notes added from it alone.", metavar="ID")
+        str | None, Option(metavar="ID", help="Erase a session, and the notes added from it alone.")
     ] = None,
     note: Annotated[
-        str | None, typer.Option(help="A note and its history.", metavar="PATH")
+        str | None, Option(metavar="PATH", help="Erase a note and its history.")
     ] = None,
-    everything: Annotated[
-        bool, typer.Option("--all", help="The whole scope: every note, page and event.")
-    ] = False,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    everything: Annotated[bool, Option("--all", help="Erase every note, page and event.")] = False,
+    yes: Yes = False,
     memory: Memory = None,
     scope: ScopeName = None,
     transcripts: Transcripts = None,
     as_json: Json = False,
 ) -> None:
     """Erase something for good, from the notes and from all that dream stores."""
-    from consolidation.api import forget as api
+    from consolidation.api.forgetting.erasure import forget
+    from consolidation.api.forgetting.plan import plan_forgetting
 
     chosen = chosen_scope(memory, scope, transcripts)
     with progress_bars() as progress:
-        found = api.plan_forgetting(
+        plan = plan_forgetting(
             chosen, text=text, session=session, note=note, everything=everything, progress=progress
         )
     if not as_json:
-        _preview(found)
-    agreed = yes or (not as_json and confirmed("Forget this? It cannot be undone."))
-    if agreed:
+        _print_plan(plan)
+    if agreed := yes or (not as_json and confirmed("Forget this?")):
         with progress_bars() as progress:
-            api.forget(chosen, found, progress)
+            forget(chosen, plan, progress)
     if as_json:
-        print_json(found.as_json() | {"forgotten": agreed})
+        print_json(plan.as_json() | {"forgotten": agreed})
     elif agreed:
-        _conclude(chosen, found)
+        _print_result(chosen, plan)
     if not agreed:
         raise DreamError("Nothing was forgotten. Answer y, or give --yes.")
 
 
-def _preview(found: "Forgetting") -> None:
-    files = found.as_json()["notes"]
-    if found.resumed:
+def _is_nowhere(plan: "Forgetting") -> bool:
+    stored = plan.sessions or plan.events or plan.changes
+    return not (plan.everything or plan.resumed or plan.diff or stored)
+
+
+def _print_plan(plan: "Forgetting") -> None:
+    files = plan.as_json()["notes"]
+    if plan.resumed:
         say("This finishes a `dream forget` that was interrupted.")
-    if _is_nowhere(found):
+    if _is_nowhere(plan):
         say("No note, stored event or logged change holds that. Check the spelling.", "yellow")
         say("Forgetting it only keeps it out of what is ingested later.")
         return
-    if found.everything:
-        _print_files(files)
+    if plan.everything:
+        say_first(20, files, indent=2, hint=IN_JSON)
     elif files:
-        console().print(*diff_lines(found.diff), "", sep="\n")
-    sessions = f" of {counted(len(found.sessions), 'session')}" if found.sessions else ""
-    say(
-        f"This reaches {counted(len(files), 'memory file')}, "
-        f"{counted(found.events, 'stored event')}{sessions} and "
-        f"{counted(found.changes, 'logged change')}.",
-        "bold",
-    )
+        console().print(*diff_lines(plan.diff), "", sep="\n")
+    events, changes = counted(plan.events, "stored event"), counted(plan.changes, "logged change")
+    if plan.sessions:
+        events += f" of {counted(len(plan.sessions), 'session')}"
+    say(f"This reaches {counted(len(files), 'memory file')}, {events} and {changes}.", "bold")
     say("It also goes from pages, summaries, kept model answers, the search index and backups.")
 
 
-def _is_nowhere(found: "Forgetting") -> bool:
-    stored = found.sessions or found.events or found.changes
-    return not (found.everything or found.resumed or found.diff or stored)
-
-
-def _conclude(scope: "Scope", found: "Forgetting") -> None:
-    if _is_nowhere(found):
+def _print_result(scope: "Scope", plan: "Forgetting") -> None:
+    if _is_nowhere(plan):
         say("Nothing was erased. No later ingest will store it.", "bold")
     else:
         say("Forgotten. No later ingest will bring it back.", "bold")
-    if found.remaining:
+    if plan.remaining:
         say("\nThese are not dream's to change, and still hold it or cannot be read:", "yellow")
-        for path in found.remaining:
-            say(f"  {path} -> {path.readlink()}" if path.is_symlink() else f"  {path}")
-    for warning in found.warnings:
+    for path in plan.remaining:
+        say(f"  {path} -> {path.readlink()}" if path.is_symlink() else f"  {path}")
+    for warning in plan.warnings:
         say(f"\n{warning}", "yellow")
     if any((folder / ".git").exists() for folder in (scope.root, *scope.root.parents)):
         say("\nThe notes lie in a git repository, whose history may still hold it.", "yellow")
-
-
-def _print_files(files: list[str]) -> None:
-    for file in files[:_LISTED]:
-        say(f"  {file}")
-    if len(files) > _LISTED:
-        say(f"  ... and {len(files) - _LISTED} more; --json lists them.")

@@ -1,24 +1,32 @@
 """`dream init`."""
 
-import os
 import shlex
 import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
 from rich.text import Text
+from typer import Option
 
-from consolidation.cli.app import SET_UP, Json, app
-from consolidation.cli.engine_choice import offer_engines
-from consolidation.cli.output import console, plain, print_json, say
+from consolidation.cli.app import Json, app
+from consolidation.cli.output import (
+    IN_JSON,
+    ask,
+    console,
+    plain,
+    print_json,
+    program,
+    progress_bars,
+    say,
+    say_first,
+)
 from consolidation.tally import counted
 
 if TYPE_CHECKING:
-    from consolidation.api.setup import Finding, Setup
+    from consolidation.api.setup import FoundProject, Setup
+    from consolidation.llm.available import Available
 
-_LISTED = 10
 _OUTCOMES = {
     "new": ("new", "green"),
     "extended": ("extended", "green"),
@@ -27,33 +35,40 @@ _OUTCOMES = {
 }
 
 
-@app.command(rich_help_panel=SET_UP)
+@app.command()
 def init(
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show what is found, and write nothing.")
-    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show it all, and write nothing.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Find your agents' projects, and write dream.toml. A rerun only adds what is new."""
-    from consolidation.api.setup import set_up, spelled
+    """Find your agents' projects, and write dream.toml.
+
+    A later run only adds what is new.
+    """
+    from consolidation.api.setup import set_up
+    from consolidation.memory.hosts.config_file import spelled
 
     setup = set_up(dry_run=dry_run)
     if as_json:
-        return print_json(_as_json(setup, dry_run))
-    for finding in setup.findings:
-        _print_finding(finding)
-    if not setup.findings:
+        print_json(_as_json(setup, dry_run))
+        return
+    for found in setup.projects:
+        _print_project(found)
+    if not setup.projects:
         say(f"No agent's notes were found in {', '.join(map(spelled, setup.searched))}.\n")
-    _print_left_out(setup)
+    if left_out := sorted(setup.left_out, key=lambda left: -left.sessions):
+        say("Left out", "bold")
+        lines = (
+            f"{spelled(o.path)} ({counted(o.sessions, 'session')}): {o.reason}" for o in left_out
+        )
+        say_first(10, lines, indent=2, hint=IN_JSON)
+        say()
     for notice in setup.notices:
         say(notice, "yellow")
-    if setup.changed:
-        say(f"{'Would write' if dry_run else 'Wrote'} {spelled(setup.path)}.")
-    else:
-        say(f"Nothing new for {spelled(setup.path)}.")
+    verb = "Nothing new for" if not setup.changed else "Would write" if dry_run else "Wrote"
+    say(f"{verb} {spelled(setup.path)}.")
     if not dry_run and sys.stdin.isatty() and sys.stdout.isatty():
-        offer_engines(setup.path)
-    return say(_next_step(setup, dry_run), "bold")
+        _offer_engines(setup.path)
+    say(_next_step(setup, dry_run), "bold")
 
 
 def _as_json(setup: "Setup", dry_run: bool) -> dict[str, object]:
@@ -61,23 +76,22 @@ def _as_json(setup: "Setup", dry_run: bool) -> dict[str, object]:
         "config": setup.path,
         "written": setup.changed and not dry_run,
         "scopes": [
-            {"name": found.name, "outcome": found.outcome} | vars(found.project)
-            for found in setup.findings
+            {"name": p.name, "outcome": p.outcome} | vars(p.project) for p in setup.projects
         ],
         "left_out": [asdict(left) for left in setup.left_out],
         "notices": setup.notices,
     }
 
 
-def _print_finding(finding: "Finding") -> None:
-    from consolidation.api.setup import spelled
+def _print_project(found: "FoundProject") -> None:
+    from consolidation.memory.hosts.config_file import spelled
 
-    project = finding.project
-    console().print(Text.assemble(plain(finding.name, "bold"), "  ", _OUTCOMES[finding.outcome]))
-    held = (counted(count, f"{host} session") for host, count in project.sessions.items())
-    say(f"  {'found':14}{', '.join(held)}")
-    rows = {"added": list(finding.added)}
-    if finding.outcome == "new":
+    project = found.project
+    console().print(Text.assemble(plain(found.name, "bold"), "  ", _OUTCOMES[found.outcome]))
+    sessions = (counted(count, f"{host} session") for host, count in project.sessions.items())
+    say(f"  {'found':14}{', '.join(sessions)}")
+    rows = {"added": list(found.added)}
+    if found.outcome == "new":
         rows = {
             "projects": project.projects,
             "memory": [project.memory],
@@ -90,29 +104,66 @@ def _print_finding(finding: "Finding") -> None:
     say()
 
 
-def _print_left_out(setup: "Setup") -> None:
-    from consolidation.api.setup import spelled
-
-    if not setup.left_out:
-        return
-    say("Left out", "bold")
-    for left in sorted(setup.left_out, key=lambda left: -left.sessions)[:_LISTED]:
-        say(f"  {spelled(left.path)} ({counted(left.sessions, 'session')}): {left.reason}")
-    if len(setup.left_out) > _LISTED:
-        say(f"  ... and {len(setup.left_out) - _LISTED} more; --json lists them.")
-    say()
-
-
 def _next_step(setup: "Setup", dry_run: bool) -> str:
-    program, here = os.environ.get("DREAM_PROGRAM", "dream"), Path.cwd().resolve()
-    usable = [finding for finding in setup.findings if finding.outcome != "removed"]
+    usable = [found for found in setup.projects if found.outcome != "removed"]
     if dry_run and setup.changed:
-        return f"Next: {program} init"
+        return f"Next: {program()} init"
     if not usable:
-        return f"Next: add a scope to that file, or try `{program} demo`."
+        return f"Next: add a scope to that file, or try `{program()} demo`."
+    step, here = f"Next, see what a night proposes: {program()} run", Path.cwd().resolve()
     if any(here.is_relative_to(path) for found in usable for path in found.project.projects):
-        command = "run"
+        return step
+    busiest = max(usable, key=lambda found: found.project.sessions.total())
+    return f"{step} --scope {shlex.quote(busiest.name)}"
+
+
+def _offer_engines(path: Path) -> None:
+    """Ask which engine should judge, unless the file says. Only an answer changes the file."""
+    from consolidation.api.first_night import first_night_costs
+    from consolidation.api.setup import set_options
+    from consolidation.config import load_config
+    from consolidation.llm.available import available_engines
+    from consolidation.memory.hosts.config_file import spelled
+
+    config = load_config(path)
+    scopes = [scope for scope in config.scopes if "engine" not in scope.options.model_fields_set]
+    if not scopes:
+        return
+    if not (engines := list(available_engines())):
+        say("No model's key or program was found, so nights run offline. See docs/engines.md.")
+        return
+    with progress_bars() as progress:
+        costs = first_night_costs(scopes, [engine.settings for engine in engines], progress)
+    say("\nWho should judge your notes?", "bold")
+    say("  0  No model: free, sends nothing, and corrects only what can be proved")
+    for number, (engine, cost) in enumerate(zip(engines, costs, strict=True), 1):
+        say(f"  {number}  {engine.label}: {_price(engine, cost)}")
+    say("A model is sent your notes, and redacted parts of your sessions and code.")
+    say(f"A run stops at ${config.settings.max_cost:.2f} (`max_cost`), and the next carries on.")
+    if settings := _ask_for_engine(engines):
+        set_options(path, settings)
+        say(f"Set the {settings['engine']} engine in {spelled(path)}.\n")
     else:
-        busiest = max(usable, key=lambda finding: finding.project.sessions.total())
-        command = f"run --scope {shlex.quote(busiest.name)}"
-    return f"Next, see what a night proposes: {program} {command}"
+        say("None was chosen, so nights run offline. `dream init` will ask again.\n")
+
+
+def _price(engine: "Available", cost: float) -> str:
+    if not cost:
+        return "a first night is free"
+    dollars = f"about ${cost:.2f}" if cost >= 0.01 else "under $0.01"
+    if engine.is_subscription:
+        return f"a first night uses your plan's quota, worth {dollars}"
+    return f"a first night costs {dollars}{', depending on the model' * engine.needs_model}"
+
+
+def _ask_for_engine(engines: list["Available"]) -> dict[str, str] | None:
+    numbered = {str(number): engine for number, engine in enumerate(engines, 1)}
+    while answer := ask("Type a number, or press Enter to decide later: "):
+        if answer == "0":
+            return {"engine": "offline"}
+        if engine := numbered.get(answer):
+            if not engine.needs_model:
+                return engine.settings
+            model = ask("The model's name: ")
+            return engine.settings | {"model": model} if model and model.isprintable() else None
+    return None

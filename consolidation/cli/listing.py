@@ -1,11 +1,11 @@
-"""`dream injected`, `dream pin`, `dream unpin` and `dream prune`."""
+"""`dream injected`, `pin`, `unpin` and `prune`."""
 
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Argument, Option
 
-from consolidation.cli.app import CURATE, READ, Json, Memory, ScopeName, app, chosen_scope
+from consolidation.cli.app import Json, Memory, ScopeName, app, chosen_scope
 from consolidation.cli.cards import print_list
 from consolidation.cli.output import command_for, print_json, say
 from consolidation.tally import counted
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from consolidation.api.listing import Pinning
     from consolidation.scope import Scope
 
-NoteName = Annotated[str, typer.Argument(help="A note's path, id or name.")]
+NoteName = Annotated[str, Argument(help="Name a note by its path, id or name.")]
 
 
-@app.command(rich_help_panel=READ)
+@app.command()
 def injected(memory: Memory = None, scope: ScopeName = None, as_json: Json = False) -> None:
     """Show why each note is in the list that sessions load, or is not."""
     from consolidation.api import listing
@@ -39,7 +39,7 @@ def injected(memory: Memory = None, scope: ScopeName = None, as_json: Json = Fal
     return None
 
 
-@app.command(rich_help_panel=CURATE)
+@app.command()
 def pin(
     note: NoteName, memory: Memory = None, scope: ScopeName = None, as_json: Json = False
 ) -> None:
@@ -47,10 +47,10 @@ def pin(
     from consolidation.api import listing
 
     chosen = chosen_scope(memory, scope)
-    _report(chosen, "Pinned", listing.pin(chosen, note), as_json)
+    _print_pinning(chosen, "Pinned", listing.pin(chosen, note), as_json)
 
 
-@app.command(rich_help_panel=CURATE)
+@app.command()
 def unpin(
     note: NoteName, memory: Memory = None, scope: ScopeName = None, as_json: Json = False
 ) -> None:
@@ -58,10 +58,10 @@ def unpin(
     from consolidation.api import listing
 
     chosen = chosen_scope(memory, scope)
-    _report(chosen, "Unpinned", listing.unpin(chosen, note), as_json)
+    _print_pinning(chosen, "Unpinned", listing.unpin(chosen, note), as_json)
 
 
-def _report(scope: "Scope", verb: str, done: "Pinning", as_json: bool) -> None:
+def _print_pinning(scope: "Scope", verb: str, done: "Pinning", as_json: bool) -> None:
     if as_json:
         print_json({"notes": done.notes, "changes": [c.as_json() for c in done.changes]})
         return
@@ -70,16 +70,16 @@ def _report(scope: "Scope", verb: str, done: "Pinning", as_json: bool) -> None:
         say(f"Bring the list up to date: {command_for(scope, f'apply {change.id}')}", "bold")
 
 
-@app.command(rich_help_panel=CURATE)
+@app.command()
 def prune(
     unused_days: Annotated[
-        int, typer.Option(help="Days without use, counted back from the newest session.", min=1)
+        int, Option(metavar="N", min=1, help="Look back N days from the newest session.")
     ],
     memory: Memory = None,
     scope: ScopeName = None,
     as_json: Json = False,
 ) -> None:
-    """Propose to retire notes that no session has read or confirmed for long."""
+    """Propose to retire notes that no session has read or confirmed for a long time."""
     from consolidation.api import listing
 
     chosen = chosen_scope(memory, scope)

@@ -1,68 +1,59 @@
-"""`dream notes` and `dream why`."""
+"""`dream notes`, `why`, `about` and `export`."""
 
 from dataclasses import asdict
 from datetime import datetime
 from itertools import groupby
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
 from rich.text import Text
+from typer import Argument, Option
 
-from consolidation.cli.app import READ, Json, Memory, ScopeName, app, chosen_scope
-from consolidation.cli.cards import print_card
-from consolidation.cli.evidence import evidence_lines
-from consolidation.cli.output import console, plain, print_json, say
+from consolidation.cli.app import Json, Memory, ScopeName, app, chosen_scope, day_option
+from consolidation.cli.cards import evidence_lines, print_card
+from consolidation.cli.output import (
+    VERDICT_STYLES,
+    console,
+    plain,
+    print_json,
+    say,
+    say_in_one_line,
+)
+from consolidation.errors import UsageError
+from consolidation.tally import counted
 
 if TYPE_CHECKING:
-    from consolidation.api.notes import Fact, NoteView
+    from consolidation.api.about import ThingCount
+    from consolidation.api.notes import HeldClaim, NoteView
 
-_VERDICTS = {"wrong": "red", "outdated": "yellow", "disputed": "cyan", "supported": "green"}
+AsOf = Annotated[datetime | None, day_option("Show what held at the end of this day.")]
+_MOST_THINGS = 40
 
 
-@app.command(rich_help_panel=READ)
+@app.command()
 def notes(
-    memory: Memory = None,
-    scope: ScopeName = None,
-    as_of: Annotated[
-        datetime | None,
-        typer.Option(help="What was held true on that day.", formats=["%Y-%m-%d"], metavar="DATE"),
-    ] = None,
-    as_json: Json = False,
+    memory: Memory = None, scope: ScopeName = None, as_of: AsOf = None, as_json: Json = False
 ) -> None:
     """List the notes with their verdicts."""
     from consolidation.api import notes as api
 
     chosen = chosen_scope(memory, scope)
     if as_of:
-        return _print_facts(api.as_of(chosen, as_of.date()), as_json)
-    found = api.notes(chosen)
-    if as_json:
-        return print_json([note.as_json() for note in found])
-    for note in found:
-        text = plain(" " * 12 + " ".join(note.text.split()), "dim")
-        text.truncate(max(console().width, 40), overflow="ellipsis")
-        console().print(_headline(note), text, sep="\n")
-    return None if found else say("No notes.")
+        held = api.as_of(chosen, as_of.date())
+        print_json([asdict(claim) for claim in held]) if as_json else _print_held(held)
+    elif as_json:
+        print_json([note.as_json() for note in api.notes(chosen)])
+    elif found := api.notes(chosen):
+        for note in found:
+            console().print(_headline(note))
+            say_in_one_line(note.text, indent=12)
+    else:
+        say("No notes.")
 
 
-def _print_facts(facts: list["Fact"], as_json: bool) -> None:
-    if as_json:
-        return print_json([asdict(fact) for fact in facts])
-    for path, held in groupby(facts, lambda fact: fact.path):
-        say(path, "bold")
-        for fact in held:
-            say(f"  {fact.text}" + (f" (until {fact.until:%Y-%m-%d})" if fact.until else ""))
-    return None if facts else say("No note had been made by then.")
-
-
-def _headline(note: "NoteView") -> Text:
-    verdict = (f"{note.verdict:12}", _VERDICTS.get(note.verdict, "dim"))
-    return Text.assemble(verdict, plain(note.id, "bold"), (f"  {note.dated:%Y-%m-%d}", "dim"))
-
-
-@app.command(rich_help_panel=READ)
+@app.command()
 def why(
-    note: Annotated[str, typer.Argument(help="A note's path, id or name, or FILE:LINE.")],
+    note: Annotated[str, Argument(help="Name a note by its path, id or name, or as FILE:LINE.")],
     memory: Memory = None,
     scope: ScopeName = None,
     as_json: Json = False,
@@ -70,25 +61,97 @@ def why(
     """Show a note's verdict, its evidence and its history."""
     from consolidation.api import notes as api
 
-    story = api.why(chosen_scope(memory, scope), note)
+    found = api.why(chosen_scope(memory, scope), note)
     if as_json:
-        history = [change.as_json() for change in story.history]
-        print_json({"notes": [view.as_json() for view in story.notes], "history": history})
+        history = [change.as_json() for change in found.history]
+        print_json({"notes": [view.as_json() for view in found.notes], "history": history})
         return
-    for view in story.notes:
+    for view in found.notes:
         console().print(_headline(view), plain(view.text), sep="\n")
         if view.support:
             say("\nConfirmed by:", "bold")
-            quotes = evidence_lines(view.support, view.text, view.text, "--json has them all")
-            console().print(*list(quotes)[1:], sep="\n")
-        elif story.reworded and len(story.notes) == 1:
-            say(f"\nIt was worded on review, on the evidence of {story.reworded.id}.", "bold")
+            _, *quotes = evidence_lines(view.support, view.text, view.text, "--json has them all")
+            console().print(*quotes, sep="\n")
+        elif found.reworded and len(found.notes) == 1:
+            say(f"\nIt was worded on review, on the evidence of {found.reworded.id}.", "bold")
         else:
             say("\nNothing has confirmed it yet.", "bold")
         say()
-    if not story.notes:
+    if not found.notes:
         say("This note is no longer in the folder.\n")
-    say("History:" if story.history else "No change has touched it.", "bold")
-    for change in story.history:
+    say("History:" if found.history else "No change has touched it.", "bold")
+    for change in found.history:
         say()
         print_card(change)
+
+
+@app.command()
+def about(
+    name: Annotated[str | None, Argument(help="Name a file, a person or a service.")] = None,
+    memory: Memory = None,
+    scope: ScopeName = None,
+    as_of: AsOf = None,
+    as_json: Json = False,
+) -> None:
+    """Show what is known of a file, a person or a service, and its history.
+
+    Without a name, list the things that the notes name most.
+    """
+    from consolidation.api import about as api
+
+    chosen = chosen_scope(memory, scope)
+    if name is None:
+        if as_of:
+            raise UsageError("--as-of needs a name, as in `dream about staging --as-of DATE`.")
+        things = api.things(chosen)
+        print_json([asdict(thing) for thing in things]) if as_json else _print_things(things)
+        return
+    found = api.about(chosen, name, as_of.date() if as_of else None)
+    if as_json:
+        print_json(found.as_json())
+    elif sections := found.sections():
+        for heading, lines in sections.items():
+            say(f"{heading}:", "bold")
+            say("".join(f"  {line}\n" for line in lines))
+    else:
+        say(found.nothing_known)
+
+
+@app.command()
+def export(
+    folder: Annotated[Path, Argument(help="Write the files here.")] = Path("dream-export"),
+    format: Annotated[Literal["parquet", "json"], Option(help="Write this format.")] = "parquet",
+    events: Annotated[bool, Option("--events", help="Add the stored transcripts.")] = False,
+    memory: Memory = None,
+    scope: ScopeName = None,
+    as_json: Json = False,
+) -> None:
+    """Write the notes, their evidence and the changes as Parquet or JSON files."""
+    from consolidation.api import export as api
+
+    written = api.export(chosen_scope(memory, scope), folder, format, events=events)
+    if as_json:
+        print_json([{"path": file, "rows": rows} for file, rows in written.items()])
+    else:
+        say("\n".join(f"{file}: {counted(rows, 'row')}" for file, rows in written.items()))
+
+
+def _headline(note: "NoteView") -> Text:
+    verdict = (f"{note.verdict:12}", VERDICT_STYLES.get(note.verdict, "dim"))
+    return Text.assemble(verdict, plain(note.id, "bold"), (f"  {note.dated:%Y-%m-%d}", "dim"))
+
+
+def _print_held(claims: list["HeldClaim"]) -> None:
+    for path, held in groupby(claims, lambda claim: claim.path):
+        say(path, "bold")
+        for claim in held:
+            say(f"  {claim.text}" + (f" (until {claim.until:%Y-%m-%d})" if claim.until else ""))
+    if not claims:
+        say("No note had been made by then.")
+
+
+def _print_things(things: list["ThingCount"]) -> None:
+    lines = (f"{thing.facts:4}  {thing.name}" for thing in things[:_MOST_THINGS])
+    say("\n".join(lines) or "The notes name no file, person or service.")
+    if things[_MOST_THINGS:]:
+        say(f"--json lists all {len(things):,}.", "dim")

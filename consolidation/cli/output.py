@@ -1,11 +1,11 @@
-"""Write to the terminal. Users' text is never markup or a control sequence."""
+"""Write to the terminal. Users' text is never taken as markup or as a control sequence."""
 
 import json
 import os
 import re
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date
 from typing import TYPE_CHECKING
@@ -18,6 +18,8 @@ from consolidation.tally import Progress, no_progress
 if TYPE_CHECKING:
     from consolidation.scope import Scope
 
+VERDICT_STYLES = {"wrong": "red", "outdated": "yellow", "disputed": "cyan", "supported": "green"}
+IN_JSON = "; --json lists them"
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\U0010fe80-\U0010feff]"
 )
@@ -28,7 +30,7 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def plain(text: object, style: str = "") -> Text:
-    """Text from a note, a transcript or a path, made safe to print."""
+    """Make the text of a note, a transcript or a path safe to print."""
     return Text(_UNPRINTABLE.sub("\ufffd", str(text).replace("\r\n", "\n")), style)
 
 
@@ -36,45 +38,73 @@ def say(text: object = "", style: str = "") -> None:
     console().print(plain(text, style))
 
 
-def complain(message: str) -> None:
-    console(stderr=True).print(plain(message, "red"))
+def complain(message: object, style: str = "red") -> None:
+    """Print to standard error."""
+    console(stderr=True).print(plain(message, style))
+
+
+def say_first(
+    most: int, lines: Iterable[str], style: str = "", *, indent: int = 0, hint: str = ""
+) -> None:
+    """Print the first lines, and count the rest. `hint` follows the count."""
+    lines = list(lines)
+    if left := len(lines[most:]):
+        lines[most:] = [f"... and {left} more{hint}."]
+    for line in lines:
+        say(" " * indent + line, style)
+
+
+def say_in_one_line(text: str, indent: int) -> None:
+    """Print as much of the text as fits on one line of the terminal."""
+    line = plain(" " * indent + " ".join(text.split()), "dim")
+    line.truncate(max(console().width, 40), overflow="ellipsis")
+    console().print(line)
+
+
+def ask(question: str) -> str:
+    """Return the user's answer, which is empty if there is no input to read."""
+    try:
+        return input(question).strip()
+    except (EOFError, OSError):
+        return ""
 
 
 def confirmed(question: str) -> bool:
-    """Whether the answer is yes. With no input to read, it is no."""
-    try:
-        return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
-    except (EOFError, OSError):
-        return False
+    return ask(f"{question} It cannot be undone. [y/N] ").lower() in ("y", "yes")
 
 
 def print_json(value: object) -> None:
-    """One JSON value on one line."""
-    print(json.dumps(value, default=_spelled), flush=True)
+    """Print one JSON value on one line."""
+    print(json.dumps(value, default=_json_string), flush=True)
 
 
-def _spelled(value: object) -> str:
+def _json_string(value: object) -> str:
     return value.isoformat() if isinstance(value, date) else str(value)
 
 
+def program() -> str:
+    """Return what the user types to start dream. The demo's launcher sets its own path."""
+    return os.environ.get("DREAM_PROGRAM", "dream")
+
+
 def command_for(scope: "Scope", words: str) -> str:
-    """A command to type next, with the flag that names this scope."""
+    """Return a command to type next, with the flag that names this scope."""
     flag = ["--scope", scope.name] if scope.name else ["--memory", str(scope.memory)]
-    program = os.environ.get("DREAM_PROGRAM", "dream")  # The demo's launcher sets it.
-    return f"{program} {words} {shlex.join(flag)}"
+    return f"{program()} {words} {shlex.join(flag)}"
 
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """One bar for each label, on standard error, when that is a terminal."""
+    """Show a bar for each label on standard error, if that is a terminal."""
     if not sys.stderr.isatty():
         yield no_progress
         return
-    from rich.progress import Progress as Bars
-    from rich.progress import TaskID
+    from rich import progress
 
-    tasks: dict[str, TaskID] = {}
-    with Bars(console=console(stderr=True), transient=True, redirect_stdout=False) as bars:
+    tasks: dict[str, progress.TaskID] = {}
+    with progress.Progress(
+        console=console(stderr=True), transient=True, redirect_stdout=False
+    ) as bars:
 
         def show(label: str, done: int, total: int) -> None:
             if label not in tasks:

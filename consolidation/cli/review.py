@@ -3,17 +3,26 @@
 import os
 import re
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Option
 
-from consolidation.cli.app import REVIEW, AllScopes, Memory, ScopeName, app, chosen_scopes
+from consolidation.cli.app import (
+    AllScopes,
+    Memory,
+    ScopeName,
+    app,
+    chosen_scopes,
+    named_or_all_scopes,
+)
 from consolidation.cli.cards import print_card
 from consolidation.cli.changes import require_this_checkout
 from consolidation.cli.output import command_for, complain, console, plain, say
@@ -21,8 +30,8 @@ from consolidation.errors import DreamError, UsageError
 from consolidation.tally import counted
 
 if TYPE_CHECKING:
-    from consolidation.api.passages import Passage
-    from consolidation.api.review import Outcome
+    from consolidation.api.editing.editable import EditableText
+    from consolidation.api.review import ReviewOutcome
     from consolidation.changes.model import Change
     from consolidation.scope import Scope
 
@@ -32,68 +41,97 @@ _GENERATED_KEYS = "[a]ccept, accept all [g]enerated files, [r]eject, [s]kip, [q]
 _DIVIDER = "#dream: "
 
 
-@app.command(rich_help_panel=REVIEW)
+@app.command()
 def review(
     memory: Memory = None,
     scope: ScopeName = None,
     all_scopes: AllScopes = False,
-    web: Annotated[bool, typer.Option("--web", help="Open the review page instead.")] = False,
+    web: Annotated[bool, Option("--web", help="Open the review page instead.")] = False,
     port: Annotated[
-        int, typer.Option(help="Of the review page. The default is any free one.", min=0, max=65535)
+        int,
+        Option(
+            "--port", metavar="PORT", min=0, max=65535, help="Serve it here. 0 takes a free port."
+        ),
     ] = 0,
 ) -> None:
-    """Go through the pending changes, riskiest first. Edits use $EDITOR."""
-    if web:
-        from consolidation.cli.web import serve_review_page
+    """Accept, edit or reject each pending change, riskiest first.
 
-        return serve_review_page(memory, scope, port)
+    Edits open in $EDITOR.
+    """
     from consolidation.api.review import inbox
 
+    if web:
+        return _serve_page(memory, scope, port)
     scopes = chosen_scopes(memory, scope, all_scopes)
     if not any(map(inbox, scopes)):
         return say("Nothing waits for review.")
     decided: Counter[str] = Counter()
     for chosen in scopes:
-        if not _go_through(chosen, decided):
+        if not _review_scope(chosen, decided):
             break
+    if not decided:
+        return say("Nothing was decided.")
     done = ", ".join(f"{count} {status}" for status, count in decided.items())
-    return say(
-        f"\nReviewed {counted(decided.total(), 'change')}: {done}."
-        if done
-        else "Nothing was decided."
-    )
+    return say(f"\nReviewed {counted(decided.total(), 'change')}: {done}.")
 
 
-def _go_through(scope: "Scope", decided: Counter[str]) -> bool:
-    """False if the person quits. The inbox is read anew each time, as a decision can alter it."""
-    from consolidation.api import review as api
+def _serve_page(memory: Path | None, name: str | None, port: int) -> None:
+    import webbrowser
 
-    passed: set[str] = set()
+    from consolidation.config import load_config
+    from consolidation.web.server import ReviewServer
+
+    def scopes() -> Sequence["Scope"]:
+        return named_or_all_scopes(memory, name) if memory or name else load_config().scopes
+
+    named_or_all_scopes(memory, name)
+    for number in (signal.SIGINT, signal.SIGTERM):  # A background job starts with SIGINT ignored.
+        signal.signal(number, signal.default_int_handler)
+    # Without a desktop, Python would start a text browser in this terminal.
+    desktop = sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+    with suppress(KeyboardInterrupt), ReviewServer(scopes, port) as server:
+        say(f"Review page: {server.url}")
+        say("Press Ctrl-C to stop.", "dim")
+        if desktop and sys.stdout.isatty():
+            webbrowser.open(server.url)
+        server.wait()
+
+
+def _review_scope(scope: "Scope", decided: Counter[str]) -> bool:
+    """Ask about each pending change, and return False if the person quits."""
+    from consolidation.api.review import ReviewOutcome, apply, inbox, reject
+
+    skipped: set[str] = set()
     unsaved: dict[str, str] = {}
-    while waiting := [change for change in api.inbox(scope) if change.slot not in passed]:
-        change = waiting[0]
-        console().rule(plain(f"{len(waiting)} left in {scope.label}"), style="dim")
+    # The inbox is read again each time, since a decision can alter other changes.
+    while pending := [change for change in inbox(scope) if change.slot not in skipped]:
+        change, outcome = pending[0], ReviewOutcome()
+        console().rule(plain(f"{len(pending)} left in {scope.label}"), style="dim")
         generated = change.kind in ("page", "inject")
         print_card(change, command_for(scope, f"show {change.id}") if generated else "")
-        key = _ask(change)
-        if key == "q":
+        if (key := _ask_key(change)) == "q":
             return False
         try:
             if key in "ae":
                 require_this_checkout(scope, [change.id])
-            outcome = _edit(scope, change, unsaved) if key == "e" else _decide(scope, key, waiting)
+            if key == "e":
+                outcome = _edit(scope, change, unsaved)
+            elif key == "g":
+                outcome = apply(scope, [other.id for other in pending if other.derived])
+            elif key != "s":
+                outcome = apply(scope, [change.id]) if key == "a" else reject(scope, [change.id])
         except DreamError as error:
-            complain(str(error))
+            complain(error)
             continue
         for failed in outcome.failed:
             complain(f"{failed.id} was not applied. {failed.remark}")
         decided.update(str(done.status) for done in outcome.done)
         if not outcome.done:
-            passed.add(change.slot)
+            skipped.add(change.slot)
     return True
 
 
-def _ask(change: "Change") -> str:
+def _ask_key(change: "Change") -> str:
     choices = _GENERATED_KEYS if change.derived else _KEYS if change.edits else _FLAG_KEYS
     while True:
         console().print(plain(f"\n{choices}: ", "bold"), end="")
@@ -105,58 +143,41 @@ def _ask(change: "Change") -> str:
             return key
 
 
-def _decide(scope: "Scope", key: str, waiting: list["Change"]) -> "Outcome":
-    from consolidation.api import review as api
+def _edit(scope: "Scope", change: "Change", unsaved: dict[str, str]) -> "ReviewOutcome":
+    """Edit and accept a change. Text that is refused is printed, and kept for another try."""
+    from consolidation.api.editing.editable import editable_texts
+    from consolidation.api.editing.edits import amend
+    from consolidation.api.editing.summaries import SummaryError
 
-    change = waiting[0]
-    if key == "g":
-        return api.apply(scope, [other.id for other in waiting if other.derived])
-    decide = {"a": api.apply, "r": api.reject}.get(key)
-    return decide(scope, [change.id]) if decide else api.Outcome()
-
-
-def _edit(scope: "Scope", change: "Change", unsaved: dict[str, str]) -> "Outcome":
-    """Edit and accept. Text that is refused is printed, and kept in `unsaved` for another try."""
-    from consolidation.api.passages import passages
-
-    if not (offered := passages(scope, change)):
+    if not (offered := editable_texts(scope, change)):
         raise UsageError(f"{change.id} writes no text to edit. Accept or reject it.")
-    typed = _in_editor(change, unsaved.get(change.id) or _form(offered))
+    form = unsaved.get(change.id) or _form(offered, "Edit the text below")
+    typed = unsaved[change.id] = _in_editor(change, form)
     try:
-        return _amend(scope, change, typed, len(offered), unsaved)
+        texts = _read_form(typed, len(offered))
+        try:
+            return amend(scope, change.id, texts)
+        except SummaryError as error:  # The editor opens again for those summaries.
+            say(error)
+            keys, form = (
+                [p.key for p in error.passages],
+                _form(error.passages, "Check that it still holds"),
+            )
+        summaries = _read_form(_in_editor(change, form), len(keys))
+        return amend(scope, change.id, texts, dict(zip(keys, summaries, strict=True)))
     except DreamError as error:
-        kept = unsaved[change.id]
-        raise UsageError(f"{error}\nYour text is kept for the next edit:\n{kept}") from None
+        raise UsageError(f"{error}\nYour text is kept for the next edit:\n{typed}") from None
 
 
-def _amend(
-    scope: "Scope", change: "Change", typed: str, count: int, unsaved: dict[str, str]
-) -> "Outcome":
-    """The editor opens again for a description or index line that cannot follow the text."""
-    from consolidation.api.curate import amend
-    from consolidation.api.summaries import SummaryError
-
-    unsaved[change.id] = typed
-    texts = _texts(typed, count)
-    try:
-        return amend(scope, change.id, texts)
-    except SummaryError as error:
-        say(error)
-        asked = error.passages
-    worded = _texts(_in_editor(change, _form(asked, "Check that it still holds")), len(asked))
-    summaries = {passage.key: text for passage, text in zip(asked, worded, strict=True)}
-    return amend(scope, change.id, texts, summaries)
-
-
-def _form(passages: Sequence["Passage"], hint: str = "Edit the text below") -> str:
+def _form(texts: Sequence["EditableText"], hint: str) -> str:
     return "".join(
-        f"{_DIVIDER}{' '.join(p.place.split()).rstrip(',')}. {hint}, and keep this line.\n"
-        f"{p.text}\n"
-        for p in passages
+        f"{_DIVIDER}{' '.join(one.place.split()).rstrip(',')}. {hint}, and keep this line.\n"
+        f"{one.text}\n"
+        for one in texts
     )
 
 
-def _texts(form: str, count: int) -> list[str]:
+def _read_form(form: str, count: int) -> list[str]:
     above, *texts = re.split(rf"^{_DIVIDER}.*\n?", form, flags=re.MULTILINE)
     if count == 1 and not texts and above.strip():
         return [above]

@@ -1,56 +1,34 @@
 """`dream run`."""
 
-from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
+from typer import Exit, Option
 
 from consolidation.cli.app import (
-    NIGHT,
     AllScopes,
+    BaseUrl,
+    Command,
+    Engine,
     Json,
+    MaxCost,
     Memory,
+    Model,
     ScopeName,
     Transcripts,
     app,
     chosen_scope,
+    day_option,
 )
 from consolidation.cli.output import print_json, progress_bars
-from consolidation.cli.summary import print_summary
-from consolidation.cli.totals import print_totals
+from consolidation.cli.summary import print_summary, print_totals
 from consolidation.errors import UsageError
 from consolidation.focus import STAGES, Focus
 from consolidation.gc_tuning import collect_rarely
 
-_MODEL, _PART = "Model engines", "Part of a night"
 
-Engine = Annotated[
-    Literal["offline", "claude", "openai", "command"] | None,
-    typer.Option(help="Who judges. The default, offline, needs no key and sends nothing."),
-]
-Model = Annotated[
-    str | None, typer.Option(help="The model.", metavar="NAME", rich_help_panel=_MODEL)
-]
-BaseUrl = Annotated[
-    str | None, typer.Option(help="The model server.", metavar="URL", rich_help_panel=_MODEL)
-]
-Command = Annotated[
-    str | None,
-    typer.Option(
-        help="claude-code, codex, or another program for the command engine.",
-        metavar="LINE",
-        rich_help_panel=_MODEL,
-    ),
-]
-MaxCost = Annotated[
-    float | None,
-    typer.Option(help="Stop before spending more.", metavar="DOLLARS", rich_help_panel=_MODEL),
-]
-
-
-@app.command(rich_help_panel=NIGHT)
+@app.command()
 def run(
     memory: Memory = None,
     scope: ScopeName = None,
@@ -58,64 +36,44 @@ def run(
     transcripts: Transcripts = None,
     apply: Annotated[
         Literal["none", "safe", "all"] | None,
-        typer.Option(
-            help="none (the default) writes nothing; safe applies pages, list and repairs."
-        ),
+        Option(help="Apply these changes at once. Safe ones are repairs, the wiki and the list."),
     ] = None,
     budget: Annotated[
-        int | None, typer.Option(help="The size of the injected list.", metavar="TOKENS")
+        int | None, Option(metavar="TOKENS", help="Fit the injected list to this size.")
     ] = None,
     engine: Engine = None,
     model: Model = None,
     learn_model: Annotated[
-        str | None,
-        typer.Option(help="The model that reads sessions.", metavar="NAME", rich_help_panel=_MODEL),
+        str | None, Option(metavar="NAME", help="Read sessions with this model.")
     ] = None,
     base_url: BaseUrl = None,
     command: Command = None,
     context_tokens: Annotated[
-        int | None,
-        typer.Option(help="The model's context size.", metavar="TOKENS", rich_help_panel=_MODEL),
+        int | None, Option(metavar="TOKENS", help="Fit requests to a context of this size.")
     ] = None,
     max_cost: MaxCost = None,
     batch: Annotated[
-        bool, typer.Option("--batch", help="Half the price, slower.", rich_help_panel=_MODEL)
+        bool, Option("--batch", help="Send requests in batches, which are slower and cost half.")
     ] = False,
     dry_run: Annotated[
-        bool,
-        typer.Option("--dry-run", help="Estimate the cost; send nothing.", rich_help_panel=_MODEL),
+        bool, Option("--dry-run", help="Estimate the cost, and send nothing.")
     ] = False,
     dump: Annotated[
-        Path | None,
-        typer.Option(
-            help="A dry run that writes each request here.",
-            metavar="FOLDER",
-            rich_help_panel=_MODEL,
-        ),
+        Path | None, Option(metavar="FOLDER", help="Make a dry run, and write each request here.")
     ] = None,
-    since: Annotated[
-        datetime | None,
-        typer.Option(
-            help="Skip older sessions.", formats=["%Y-%m-%d"], metavar="DATE", rich_help_panel=_PART
-        ),
-    ] = None,
+    since: Annotated[datetime | None, day_option("Skip the sessions before this day.")] = None,
     stage: Annotated[
         list[str] | None,
-        typer.Option(
-            help=f"Of {', '.join(STAGES)}. Repeats.", metavar="NAME", rich_help_panel=_PART
-        ),
+        Option(metavar="NAME", help=f"Run only one of {', '.join(STAGES)}. It may be repeated."),
     ] = None,
-    note: Annotated[
-        str | None,
-        typer.Option(help="Check only this note.", metavar="PATH", rich_help_panel=_PART),
-    ] = None,
-    again: Annotated[
-        bool,
-        typer.Option("--again", help="Judge although nothing changed.", rich_help_panel=_PART),
-    ] = False,
+    note: Annotated[str | None, Option(metavar="PATH", help="Check only this note.")] = None,
+    again: Annotated[bool, Option("--again", help="Judge even if nothing has changed.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Check the notes against the project and its sessions, and propose changes."""
+    """Check the notes against the project and its sessions, and propose changes.
+
+    By default no note is written until you accept a change.
+    """
     from consolidation.api import night
 
     flags = {
@@ -134,30 +92,18 @@ def run(
     focus = Focus(tuple(stage or ()), note, again, dry_run or dump is not None, dump)
     collect_rarely()
     if all_scopes:
+        from consolidation.api.all_scopes import run_all
+        from consolidation.config import load_config
+
         if memory or scope or transcripts or note:
-            raise UsageError(
-                "--all-scopes cannot be combined with --memory, --scope, --transcripts or --note."
-            )
-        raise typer.Exit(_run_everywhere(flags, focus, as_json))
+            others = "--memory, --scope, --transcripts or --note"
+            raise UsageError(f"--all-scopes cannot be combined with {others}.")
+        with progress_bars() as progress:
+            totals = run_all(load_config(), flags, focus, progress)
+        print_json(totals.as_json()) if as_json else print_totals(totals)
+        raise Exit(0 if all(outcome.is_done for outcome in totals.outcomes) else 1)
     chosen = chosen_scope(memory, scope, transcripts).with_options(**flags)
     with progress_bars() as progress:
         report = night.run(chosen, focus, progress)
-    if as_json:
-        print_json(report.as_json())
-    else:
-        print_summary(chosen, report)
-    raise typer.Exit(1 if report.unfinished else 0)
-
-
-def _run_everywhere(flags: Mapping[str, object], focus: Focus, as_json: bool) -> int:
-    """Run every scope, print the outcome, and return the exit status."""
-    from consolidation.api.all_scopes import run_all
-    from consolidation.config import load_config
-
-    with progress_bars() as progress:
-        night = run_all(load_config(), flags, focus, progress)
-    if as_json:
-        print_json(night.as_json())
-    else:
-        print_totals(night)
-    return int(not all(outcome.is_done for outcome in night.outcomes))
+    print_json(report.as_json()) if as_json else print_summary(chosen, report)
+    raise Exit(1 if report.unfinished else 0)

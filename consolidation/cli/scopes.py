@@ -2,21 +2,21 @@
 
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
-from consolidation.cli.app import CURATE, SET_UP, Json, Memory, ScopeName, app, chosen_scope
+from consolidation.cli.app import Json, Memory, ScopeName, Yes, app, chosen_scope
 from consolidation.cli.output import confirmed, print_json, say
 from consolidation.errors import DreamError, UsageError
 
 StoreName = Annotated[
-    str | None, typer.Argument(help="A store that `dream doctor` lists.", metavar="[STORE]")
+    str | None, Argument(metavar="[STORE]", help="Name a store that `dream doctor` lists.")
 ]
 
 
-@app.command(rich_help_panel=SET_UP)
+@app.command()
 def reconnect(
     store: StoreName = None,
-    new: Annotated[bool, typer.Option("--new", help="Start with an empty store instead.")] = False,
+    new: Annotated[bool, Option("--new", help="Start with an empty store instead.")] = False,
     memory: Memory = None,
     scope: ScopeName = None,
     as_json: Json = False,
@@ -34,30 +34,27 @@ def reconnect(
         say(f"{chosen.label} has {'an empty store' if new else 'its store again'}.", "bold")
 
 
-@app.command(rich_help_panel=CURATE)
+@app.command()
 def remove(
     store: StoreName = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    yes: Yes = False,
     memory: Memory = None,
     scope: ScopeName = None,
     as_json: Json = False,
 ) -> None:
-    """Delete all that dream holds for a scope, or a lost store, and none of your notes."""
+    """Delete a scope's store, or one that no scope has. Your notes stay."""
     from consolidation.api import scopes as api
-    from consolidation.store.database import has_store
 
     if store and (memory or scope):
         raise UsageError("Give a store or a scope, not both.")
     chosen = None if store else chosen_scope(memory, scope)
-    if chosen:
-        has_store(chosen)
-    folder = chosen.state if chosen else api.store_named(store or "")
+    folder = api.state_folder(chosen) if chosen else api.store_named(store or "")
     if not as_json:
         say(f"This deletes {folder}: the stored and recorded transcripts, the history of changes,")
         say("and the record of what was rejected or forgotten. The memory folder stays as it is.")
-    agreed = yes or (not as_json and confirmed("Remove it? It cannot be undone."))
+    agreed = yes or (not as_json and confirmed("Remove it?"))
     if agreed:
-        api.remove_store(folder)
+        api.remove_state(folder)
     if as_json:
         print_json({"store": folder, "removed": agreed})
     if not agreed:

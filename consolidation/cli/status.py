@@ -1,97 +1,153 @@
-"""`dream status`."""
+"""`dream status` and `dream doctor`."""
 
-from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from dataclasses import asdict
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-import typer
 from rich.text import Text
+from typer import Exit, Option
 
-from consolidation.cli.app import SET_UP, Json, Memory, ScopeName, app, chosen_scope
-from consolidation.cli.output import command_for, console, plain, print_json, say
+from consolidation.cli.app import (
+    Engine,
+    Json,
+    Memory,
+    ScopeName,
+    Transcripts,
+    app,
+    named_or_all_scopes,
+)
+from consolidation.cli.output import (
+    IN_JSON,
+    VERDICT_STYLES,
+    command_for,
+    console,
+    plain,
+    print_json,
+    say,
+    say_first,
+)
 from consolidation.errors import UsageError
 from consolidation.tally import counted
 
 if TYPE_CHECKING:
-    from consolidation.api.status import ScopeStatus
-    from consolidation.config import Config
+    from consolidation.api.doctor import Diagnosis
+    from consolidation.api.status import BudgetUse, ScopeStatus
 
-_VERDICTS = {"wrong": "red", "outdated": "yellow", "disputed": "cyan", "supported": "green"}
-_LISTED = 5
+_STATE_STYLES = {"ok": "green", "warning": "yellow", "failed": "red"}
+_MOST_LISTED = 5
 
 
-@app.command(rich_help_panel=SET_UP)
+@app.command()
 def status(memory: Memory = None, scope: ScopeName = None, as_json: Json = False) -> None:
     """Show each scope's sessions, notes, pending changes, budget and last run."""
-    from consolidation.api.status import statuses
-    from consolidation.config import load_config
+    from consolidation.api import status as api
 
-    config = load_config()
-    scopes = [chosen_scope(memory, scope)] if memory or scope else config.scopes
-    if not scopes:
-        raise UsageError("No scope is set up. Run `dream init`, or give --memory.")
-    found = statuses(scopes)
+    found = [api.status(chosen) for chosen in named_or_all_scopes(memory, scope)]
     if as_json:
         print_json([each.as_json() for each in found])
     else:
         for number, each in enumerate(found):
             say("\n" * bool(number) + each.scope.label, "bold")
-            _print(each)
+            _print_status(each)
         if not (memory or scope):
-            _print_new_projects(config)
-    if any(each.error for each in found):
-        raise typer.Exit(1)
+            _print_new_projects()
+    raise Exit(1 if any(each.error for each in found) else 0)
 
 
-def _print_new_projects(config: "Config") -> None:
-    from consolidation.api.setup import new_projects, spelled
+@app.command()
+def doctor(
+    memory: Memory = None,
+    scope: ScopeName = None,
+    transcripts: Transcripts = None,
+    engine: Engine = None,
+    ask: Annotated[bool, Option("--ask", help="Send the model one tiny request.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Check the configuration, store, index, model and key, and say what to mend."""
+    found, heading = [], ""
+    for label, check in _diagnoses(memory, scope, transcripts or [], engine, ask):
+        found.append(asdict(check) | {"scope": label})
+        if not as_json:
+            if label != heading:
+                say(f"\n{(heading := label)}", "bold")
+            state = (f"{check.state:9}", _STATE_STYLES[check.state])
+            console().print(Text.assemble(state, f"{check.name:13}", plain(check.message)))
+    if as_json:
+        print_json(found)
+    raise Exit(1 if any(check["state"] == "failed" for check in found) else 0)
 
-    if not (projects := new_projects(config)):
-        return
-    say(f"\n{counted(len(projects), 'new project')} with no scope yet", "bold")
-    for project in projects[:_LISTED]:
-        place = next(iter(project.projects), project.memory)
-        say(f"  {spelled(place)} ({counted(project.sessions.total(), 'session')})")
-    if len(projects) > _LISTED:
-        say(f"  ... and {len(projects) - _LISTED} more.")
-    _row("next", Text("dream init", "bold"))
+
+def _diagnoses(
+    memory: Path | None, name: str | None, transcripts: list[Path], engine: str | None, ask: bool
+) -> Iterator[tuple[str, "Diagnosis"]]:
+    """Check the configuration, then the named scope or every one. Each comes with its label."""
+    from consolidation.api.doctor import Diagnosis, doctor, orphaned_stores
+    from consolidation.config import Config, Settings, load_config
+
+    try:
+        config = load_config()
+    except UsageError as error:
+        yield "", Diagnosis("config", "failed", str(error))
+        config, name = Config(Settings()), None
+    else:
+        if config.scopes or memory:
+            yield "", Diagnosis("config", "ok", f"{config.path or 'None is needed with --memory.'}")
+        else:
+            yield "", Diagnosis("config", "warning", "No scope is set up. Run `dream init`.")
+        yield from (("", check) for check in orphaned_stores(config.scopes))
+    for scope in [config.scope(name, memory, transcripts)] if memory or name else config.scopes:
+        for check in doctor(scope.with_options(engine=engine), ask=ask):
+            yield scope.label, check
+
+
+def _print_new_projects() -> None:
+    from consolidation.api.setup import new_projects
+    from consolidation.config import load_config
+    from consolidation.memory.hosts.config_file import spelled
+
+    if projects := new_projects(load_config()):
+        say(f"\n{counted(len(projects), 'new project')} with no scope yet", "bold")
+        places = ((next(iter(p.projects), p.memory), p.sessions.total()) for p in projects)
+        lines = (f"{spelled(place)} ({counted(count, 'session')})" for place, count in places)
+        say_first(_MOST_LISTED, lines, indent=2)
+        _row("next", Text("dream init", "bold"))
 
 
 def _row(label: str, text: Text | str) -> None:
     console().print(Text.assemble((f"  {label:10}", "dim"), text))
 
 
-def _print(found: "ScopeStatus") -> None:
+def _print_status(found: "ScopeStatus") -> None:
     if found.scope.name:
         _row("memory", plain(found.scope.memory))
     if found.scope.folder:
         _row("", plain(found.scope.folder))
     if found.error:
-        return _row("error", plain(found.error, "red"))
+        _row("error", plain(found.error, "red"))
+        return
     newest = f", the newest on {found.newest_session:%Y-%m-%d}" if found.newest_session else ""
     _row("sessions", f"{found.sessions:,}{newest}")
-    _row("notes", _shares(found.notes))
-    _row("pending", _shares(found.pending))
-    _row("budget", _budget(found))
+    _row("notes", _total_and_parts(found.notes))
+    _row("pending", _total_and_parts(found.pending))
+    _row("budget", _budget(found.budget) if found.budget else "no injected list")
     _row("last run", _last_run(found))
-    for problem in found.problems[:_LISTED]:
+    for problem in found.problems[:_MOST_LISTED]:
         _row("problem", plain(f"{problem.path}: {problem.message}", "yellow"))
-    if len(found.problems) > _LISTED:
-        _row("", f"... and {len(found.problems) - _LISTED} more; --json lists them.")
+    if more := len(found.problems[_MOST_LISTED:]):
+        _row("", f"... and {more} more{IN_JSON}.")
     if found.pending or not found.last_run or found.last_run.outcome != "done":
         _row("next", plain(command_for(found.scope, "review" if found.pending else "run"), "bold"))
-    return None
 
 
-def _shares(counts: dict[str, int]) -> Text:
-    parts = [Text(f"{n:,} {name}", _VERDICTS.get(name, "")) for name, n in counts.items() if n]
-    if not parts:
-        return Text("none")
-    return Text.assemble(f"{sum(counts.values()):,} (", Text(", ").join(parts), ")")
+def _total_and_parts(counts: dict[str, int]) -> Text | str:
+    parts = [Text(f"{n:,} {name}", VERDICT_STYLES.get(name, "")) for name, n in counts.items() if n]
+    total = f"{sum(counts.values()):,}"
+    return Text.assemble(total, " (", Text(", ").join(parts), ")") if parts else "none"
 
 
-def _budget(found: "ScopeStatus") -> Text:
-    if not (use := found.budget):
-        return Text("no injected list")
+def _budget(use: "BudgetUse") -> Text:
     text = f"{use.tokens:,} of {use.limit:,} tokens ({use.tokens / use.limit:.0%}) in {use.path}"
     if use.cut_by_host:
         return plain(f"{text}; the agent does not load its end", "red")
@@ -104,14 +160,10 @@ def _budget(found: "ScopeStatus") -> Text:
 def _last_run(found: "ScopeStatus") -> Text:
     if not (run := found.last_run):
         return Text("never")
-    outcome = run.outcome or "running or interrupted"
-    text = f"{_local(run.started)}, {run.engine}, {outcome}, {counted(run.changes, 'change')}"
+    started, outcome = run.started.astimezone(), run.outcome or "running or interrupted"
+    text = f"{started:%Y-%m-%d %H:%M}, {run.engine}, {outcome}, {counted(run.changes, 'change')}"
     if run.problems:
         text += f", {counted(run.problems, 'problem')}"
     if run.ended and found.last_night and found.last_night - run.ended > timedelta(minutes=1):
-        text += f"; nothing new on {_local(found.last_night)}"
+        text += f"; nothing new on {found.last_night.astimezone():%Y-%m-%d %H:%M}"
     return plain(text, "" if run.outcome == "done" else "yellow")
-
-
-def _local(time: datetime) -> str:
-    return f"{time.astimezone():%Y-%m-%d %H:%M}"

@@ -6,11 +6,8 @@ from dataclasses import replace
 import pytest
 from mcp import Client
 
-from consolidation.api import night, review
-from consolidation.api.context import context
-from consolidation.api.forget import forget
-from consolidation.api.forget_plan import plan_forgetting
-from consolidation.api.mcp import mcp_server
+from consolidation import apply, context, forget, inbox, plan_forgetting, run, undo
+from consolidation.api.agent.mcp_server import mcp_server
 from consolidation.text.words import estimate_tokens
 from tests.support.files import assistant, tool, user, write_note, write_session
 from tests.support.project import about, configure
@@ -41,18 +38,18 @@ def test_a_turn_is_marked_while_its_correction_is_pending_or_applied(project):
     write_note(project, "production", other)
     turns = user(OLD), user(f"Remember: {other}"), user("Staging Postgres is slow.")
     write_session(project, "before", *turns, start="2026-03-01T08:00:00Z")
-    night.run(project)
+    run(project)
 
     def marked():
         lines = context(project, "staging Postgres port").text.splitlines()
         return [line for line in lines if line.startswith("[Corrected")]
 
     expected = [f"[Corrected since: now “Staging Postgres listens on port 6543.”] user: {OLD}"]
-    change = about(review.inbox(project), "staging.md")
+    change = about(inbox(project), "staging.md")
     assert marked() == expected
-    review.apply(project, [change.id])
+    apply(project, [change.id])
     assert marked() == expected
-    review.undo(project, [change.id])
+    undo(project, [change.id])
     assert marked() == []
 
 
@@ -60,8 +57,8 @@ def test_an_unreviewed_flag_marks_no_turn(plain):
     write_note(plain, "bins", "The bins are collected on Tuesday.")
     write_session(plain, "a", user("The bins are collected on Tuesday."), start="2026-03-01T08:00Z")
     write_session(plain, "b", user("The bins are collected on Friday over Diwali, not Tuesday."))
-    night.run(plain)
-    assert about(review.inbox(plain), "bins.md", "flag")
+    run(plain)
+    assert about(inbox(plain), "bins.md", "flag")
     assert "\nuser: The bins are collected on Tuesday.\n" in context(plain, "bins day").text
 
 
@@ -87,7 +84,7 @@ def test_no_other_text_passes_for_the_users(plain):
 
 def test_forgotten_text_returns_in_no_turn_and_no_mark(project):
     write_session(project, "before", user(OLD), start="2026-03-01T08:00:00Z")
-    night.run(project.with_options(apply="all"))
+    run(project.with_options(apply="all"))
     assert "6543" in line_with(context(project, "staging port").text, OLD)
     forget(project, plan_forgetting(project, text="6543"))
     write_session(project, "again", user("Staging has port 6543."), start="2026-04-01T08:00:00Z")

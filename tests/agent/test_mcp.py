@@ -7,7 +7,7 @@ import sys
 from mcp import Client, StdioServerParameters
 
 import consolidation
-from consolidation.api.mcp import mcp_server
+from consolidation.api.agent.mcp_server import mcp_server
 from tests.support.files import snapshot, write_note
 from tests.support.project import configure
 

@@ -5,8 +5,8 @@ import asyncio
 import pytest
 from mcp import Client
 
-from consolidation.api import night, review
-from consolidation.api.mcp import mcp_server
+from consolidation import apply, inbox, reject, run
+from consolidation.api.agent.mcp_server import mcp_server
 from tests.support.files import snapshot, user, write_note, write_session
 from tests.support.project import configure
 
@@ -31,7 +31,7 @@ def told(scope, dream, topic):
 
 def test_a_pending_correction_is_shown_with_its_new_value_everywhere(project, dream, home):
     configure(project, home)
-    night.run(project)
+    run(project)
     assert [text for text in told(project, dream, "staging") if SAYS not in text] == []
 
 
@@ -43,11 +43,11 @@ def test_an_unreviewed_flag_changes_nothing_that_the_agent_sees(scope, dream, ho
     if not listed:
         (scope.memory / "MEMORY.md").unlink()
     write_session(scope, "a", user("The bins are collected on Friday over Diwali, not Tuesday."))
-    night.run(scope)
-    (flag,) = review.inbox(scope)
+    run(scope)
+    (flag,) = inbox(scope)
     seen = told(scope, dream, "bins"), snapshot(scope.memory)
-    review.reject(scope, [flag.id])
-    night.run(scope)
+    reject(scope, [flag.id])
+    run(scope)
     assert (told(scope, dream, "bins"), snapshot(scope.memory)) == seen
-    review.apply(scope, [flag.id])
+    apply(scope, [flag.id])
     assert "doubt" in dream("context", "bins").out

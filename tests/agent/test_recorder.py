@@ -1,6 +1,7 @@
 """The recorder stores each turn once, whatever was trimmed, and only people's words as theirs."""
 
 import copy
+import itertools
 import json
 import random
 import re
@@ -13,11 +14,10 @@ from pydantic import BaseModel
 
 import consolidation
 from consolidation import DreamError, Recorder, search_memory
-from consolidation.api import recorder as recorder_module
-from consolidation.api import recording
+from consolidation.api.agent.recorder import index_recordings
+from consolidation.api.agent.recording import Recording
 from consolidation.store.database import open_store
 from consolidation.store.events import select_events
-from consolidation.transcripts.erasure import TextFilter
 from tests.support.model_server import ModelServer, Say
 from tests.support.transcripts import Reading
 
@@ -47,18 +47,15 @@ def scope(scope):
 
 
 @pytest.fixture
-def saved(scope, monkeypatch):
-    """Records each list, and gives what the file then reads as. It is quick, with no store."""
-    monkeypatch.setattr(recorder_module, "index_recordings", lambda scope: None)
-    monkeypatch.setattr(recording, "open_store", lambda scope: memoryview(b""))
-    monkeypatch.setattr(recording.forgotten, "text_filter", lambda db: TextFilter([]))
-    monkeypatch.setattr(recording.forgotten, "is_forgotten", lambda db, session: False)
+def saved(tmp_path):
+    """Records each list into a new file, with no store, and gives what the file then reads as."""
+    numbers = itertools.count()
 
     def record(*lists, restarts=True):
-        recorder = Recorder(scope)
+        recording, file = Recording(), tmp_path / f"{next(numbers)}.jsonl"
         for messages in lists:
-            recorder = Recorder(scope, recorder.session) if restarts else recorder
-            file = recorder.record(copy.deepcopy(messages) if restarts else messages)
+            recording = Recording() if restarts else recording
+            recording.save(file, "chat", copy.deepcopy(messages) if restarts else messages, str)
         return [(draft.source, draft.text) for draft in Reading(file).drafts]
 
     return record
@@ -271,10 +268,10 @@ def test_no_secret_and_nothing_forgotten_stays_in_a_call_or_comes_back(scope):
     assert len(stored(scope)) == 3
 
 
-def test_a_long_ingest_delays_only_the_search(scope, monkeypatch):
-    monkeypatch.setattr(recording, "PATIENCE", 0)
+def test_a_long_ingest_delays_only_the_search(scope):
     with FileLock(scope.make_state() / "ingest.lock"):
-        Recorder(scope).record([user("Hello.")])
+        Recording().save(scope.recording("chat"), "chat", [user("Hello.")], str)
+        index_recordings(scope, timeout=0)
     assert consolidation.ingest(scope).events == 1
 
 
@@ -293,8 +290,9 @@ def test_the_manual_s_agent_recalls_an_evicted_turn(scope, monkeypatch):
         found = isinstance(last, list) and re.search(r"code is (\d+)", json.dumps(last))
         return f"It is {found[1]}." if found else "Noted."
 
-    manual, example = (Path(__file__).parents[2] / "docs" / "live.md").read_text(), {}
-    exec(re.search(r"## Long conversations.*?```python\n(.*?)```", manual, re.DOTALL)[1], example)
+    manual = "".join(page.read_text() for page in Path(__file__).parents[2].glob("docs/*.md"))
+    blocks, example = re.findall(r"```python\n(.*?)```", manual, re.DOTALL), {}
+    exec(next(block for block in blocks if "def converse" in block), example)
     prompts = ["My locker code is 4417.", "Go on.", "Go on.", "What was my locker code?"]
     with ModelServer(claude) as server:
         monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")

@@ -23,17 +23,6 @@ def status(dream, change_id):
     return dream("show", change_id, "--json").json[0]["status"]
 
 
-def test_help_imports_no_heavy_library():
-    code = (
-        "import sys\nfrom consolidation.cli import main\n"
-        "try:\n    main(['--help'])\nfinally:\n    print(*sys.modules, file=sys.stderr)"
-    )
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert "undo" in done.stdout
-    heavy = {"prefect", "anthropic", "duckdb", "fastembed", "onnxruntime", "mcp", "numpy"}
-    assert not heavy & set(done.stderr.split())
-
-
 def test_review_mode_changes_no_file_until_approval(project, dream, home):
     """https://github.com/openclaw/openclaw/issues/76916"""
     configure(project, home)

@@ -9,12 +9,13 @@ import pytest
 
 import consolidation
 from consolidation import Recorder
-from consolidation.api import forget as api
+from consolidation.scope import database_in, prefect_home
 from consolidation.store import database
 from consolidation.store.database import open_store
 from consolidation.transcripts.erasure import TextFilter
 from tests.support.files import assistant, snapshot, user, write_note, write_session
 from tests.support.project import about, configure
+from tests.support.transcripts import save
 
 NAME = "Zorina Quill"
 RULE = "From now on, always run the quokka linter before you commit."
@@ -268,42 +269,61 @@ def test_a_note_saved_in_windows_1252_loses_the_claim(scope):
 
 
 @pytest.mark.parametrize("what", [{"note": "health.md"}, {"text": NAME}])
-def test_pages_and_the_list_lose_it_even_if_nothing_is_rendered(project, monkeypatch, what):
+def test_pages_that_a_person_edited_lose_what_they_repeat_of_it(project, what):
     write_note(project, "health", f"Reviews wait: {NAME} takes [zolpidem](fees.md) for insomnia.")
     write_note(project, "review-days", "Reviews are done on Mondays.")
     consolidation.run(project.with_options(apply="all"))
     assert any(path.startswith("wiki/") for path in holding(project, "zolpidem"))
-    monkeypatch.setattr(api, "refresh", lambda scope, run: [])
+    for page in project.memory.glob("wiki/*"):
+        page.write_text(f"{page.read_text()}\nMine.\n")
     forget(project, **what)
     assert [holding(project, word) for word in ("zolpidem", "insomnia")] == [[], []]
     assert not any(b"health" in (data or b"") for data in snapshot(project.memory).values())
-    assert consolidation.run(project.with_options(apply="all")).pending == 0
-    assert "two approvals" in "".join(f.read_text() for f in project.memory.glob("wiki/*"))
+    page = (project.memory / "wiki" / "reviews.md").read_text()
+    assert "two approvals" in page and "Mine." in page
+
+
+def interrupt_at_the_notes(scope, plan):
+    (scope.memory / "health.md").write_text("The owner takes zolpidem at night. Since May.\n")
+    consolidation.forget(scope, plan)
+
+
+def interrupt_at_the_events(scope, plan):
+    consolidation.forget(scope, plan, lambda label, done, total: sys.exit())
+
+
+def interrupt_at_the_end(scope, plan):
+    damaged = save(database_in(prefect_home()), b"not a database" * 100)
+    try:
+        consolidation.forget(scope, plan)
+    finally:
+        damaged.unlink()
 
 
 @pytest.mark.parametrize(
-    ("step", "then"),
-    [("_erase_events", "health.md"), ("refresh", "reviews.md"), ("purge", "health.md")],
+    ("interrupt", "then"),
+    [
+        (interrupt_at_the_notes, consolidation.run),
+        (interrupt_at_the_events, lambda scope: forget(scope, note="reviews.md")),
+        (interrupt_at_the_events, lambda scope: forget(scope, note="health.md")),
+        (interrupt_at_the_end, lambda scope: forget(scope, note="health.md")),
+    ],
 )
-def test_the_next_forget_finishes_one_that_was_interrupted(project, monkeypatch, step, then):
+def test_a_night_or_any_forget_finishes_one_that_was_interrupted(project, interrupt, then):
     write_note(project, "health", "The owner takes zolpidem at night.")
     write_session(project, "said", user("The owner takes zolpidem at night."))
     consolidation.run(project.with_options(apply="all"))
-    with monkeypatch.context() as patched:
-        patched.setattr(api, step, lambda *given: sys.exit())
-        with pytest.raises(SystemExit):
-            forget(project, note="health.md")
+    with pytest.raises((SystemExit, consolidation.DreamError)):
+        interrupt(project, consolidation.plan_forgetting(project, note="health.md"))
     assert "interrupted" in consolidation.status(project).problems[0].message
-    forget(project, note=then)
+    then(project)
     assert holding(project, "zolpidem") == consolidation.status(project).problems == []
 
 
-def test_a_night_finishes_a_forgetting_and_stores_no_branch_named_after_it(project, monkeypatch):
-    write_note(project, "visa", f"The visa of {NAME} ends in May.")
-    with monkeypatch.context() as patched:
-        patched.setattr(api, "_write", lambda *given: sys.exit())
-        with pytest.raises(SystemExit):
-            forget(project, text=NAME)
+def test_a_night_finishes_a_forgetting_before_it_stores_a_branch_named_after_it(project):
+    write_note(project, "health", f"{NAME} is away in May.")
+    with pytest.raises(consolidation.DreamError):
+        interrupt_at_the_notes(project, consolidation.plan_forgetting(project, text=NAME))
     write_session(project, "later", user("Fix the css."), branch="fix/zorina-quill")
     consolidation.run(project)
     assert holding(project, "zorina") == []

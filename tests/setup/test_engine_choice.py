@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from consolidation.api import first_night
+from consolidation.api.first_night import first_night_costs
 from consolidation.config import default_path, load_config
 from tests.support.transcripts import claude, save, turn
 
@@ -76,14 +76,13 @@ def test_outside_a_terminal_nothing_is_asked(programs, dream):
     assert load_config().scopes[0].options.engine == "offline"
 
 
-def test_the_estimate_from_a_sample_is_near_that_of_a_dry_run(machine, dream, monkeypatch):
+def test_the_estimate_from_a_sample_is_near_that_of_a_dry_run(machine, dream):
     folder = machine.claude(shop := machine.repository("shop"), notes=True)
     for n in range(40):
         said = turn("user", f"Session {n} is about the staging server. " * 40)
         save(folder / f"t{n}.jsonl", claude(said, session=f"t{n}", cwd=shop))
     save(default_path(), b"meaning = false\n")
     dream("init")
-    monkeypatch.setattr(first_night, "SAMPLE_BYTES", 30_000)
-    (cost,) = first_night.first_night_costs(load_config().scopes, [{"engine": "claude"}])
+    (cost,) = first_night_costs(load_config().scopes, [{"engine": "claude"}], sample_bytes=30_000)
     whole = dream("run", "--engine", "claude", "--dry-run", "--json").json["estimate"]["cost"]
     assert cost == pytest.approx(whole, rel=0.2)

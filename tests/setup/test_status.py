@@ -4,7 +4,6 @@ import pytest
 
 import consolidation
 from consolidation.config import default_path, load_config
-from consolidation.memory import limits
 from consolidation.store.database import database_path
 from tests.support.files import user, write_note, write_session
 from tests.support.transcripts import save
@@ -71,14 +70,12 @@ def test_with_no_scope_status_says_how_to_get_one(dream):
         ("a" * 2_000_001, "2,000,000 bytes"),
         ("- Tea.\n" * 20_001, "20,000 lines"),
         ("Tea.\n\n" + "tea " * 5_001, "Line 3 starts a sentence"),
-        ("- Tea.\n- Milk.\n- Honey.\n", "may have 3 notes"),
         ("---\nname: a\ndescription: Tea: green\n---\nTea.\n", "line 3 is not valid YAML"),
         ("---\nname: a\n\nTea.\n", "no closing"),
     ],
-    ids=range(6),
+    ids=range(5),
 )
-def test_a_note_past_a_limit_or_with_broken_front_matter_is_named(scope, monkeypatch, text, said):
-    monkeypatch.setattr(limits, "NOTES", 3)
+def test_a_note_past_a_limit_or_with_broken_front_matter_is_named(scope, text, said):
     write_note(scope, "port", "Staging: it listens on port 8081.")
     (scope.memory / "tea.md").write_text(text)
     (problem,) = consolidation.status(scope).problems

@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from consolidation.api import curate, notes, review
-from consolidation.api.passages import passages
-from consolidation.api.summaries import SummaryError
+from consolidation import SummaryError, amend
+from consolidation.api import notes, review
+from consolidation.api.editing.editable import editable_texts
+from consolidation.api.editing.edits import delete_note, edit_note
 from consolidation.changes import edits, proposals
 from consolidation.changes.model import Draft, Evidence, Kind, Status, Verdict
 from consolidation.errors import UsageError
@@ -32,12 +33,12 @@ def propose(scope, old, new, quotes=("They are kept for 90 days now.",)):
         for number, quote in enumerate(quotes)
     )
     verdict = Verdict.DISPUTED if new is None else Verdict.OUTDATED
-    rulings = [
+    findings = [
         VerifiedFinding(claim, verdict, "So.", evidence, new and claim.text.replace(old, new), THEN)
         for claim in memory.claims.values()
         if old in claim.text
     ]
-    (change,) = proposals.propose(scope, "night", "offline", corrections.drafts(memory, rulings))
+    (change,) = proposals.propose(scope, "night", "offline", corrections.drafts(memory, findings))
     return change
 
 
@@ -73,7 +74,7 @@ def review_with(dream, monkeypatch):
 def test_a_claim_has_one_box_and_its_words_reach_every_copy(backups, review_with):
     before, change = snapshot(backups.memory), propose(backups, "30", "90")
     assert len(change.revisions) == 3
-    assert [passage.place for passage in passages(backups, change)] == ["backups.md:9"]
+    assert [passage.place for passage in editable_texts(backups, change)] == ["backups.md:9"]
     review_with("e", "90", "60")
     assert snapshot(backups.memory) == {p: b.replace(b"30", b"60") for p, b in before.items()}
     (applied,) = review.list_changes(backups, [Status.APPLIED])
@@ -85,7 +86,7 @@ def test_a_claim_has_one_box_and_its_words_reach_every_copy(backups, review_with
 def test_a_shortened_claim_is_not_garbled_in_the_index(scope, new):
     write_note(scope, "logs", "Log with `structlog`, never `print()`. Keep names out.")
     (scope.memory / "MEMORY.md").write_text("- [Logging](logs.md) — `structlog`, never `print()`\n")
-    curate.amend(scope, propose(scope, "structlog", new).id, ["Log with `loguru`."])
+    amend(scope, propose(scope, "structlog", new).id, ["Log with `loguru`."])
     assert copies(scope, "logs") == [
         *("Log with `loguru`. Keep names out.", "Log with `loguru`."),
         *("Logging", "Log with `loguru`"),
@@ -96,9 +97,9 @@ def test_a_claim_in_two_files_has_one_box_and_keeps_typed_breaks_in_its_list_ite
     write_note(scope, "backups", BACKUPS)
     (scope.memory / "ops.md").write_text(f"# Backups\n\n- {BACKUPS}\n- Restores are tested.\n")
     change = propose(scope, "30", "90")
-    (passage,) = passages(scope, change)
+    (passage,) = editable_texts(scope, change)
     assert set(passage.place.split(" and ")) == {"backups.md:9", "ops.md:3"}
-    curate.amend(scope, change.id, ["Backups are kept for 60 days.\r\nAsk Ana first."])
+    amend(scope, change.id, ["Backups are kept for 60 days.\r\nAsk Ana first."])
     assert copies(scope)[:2] == [
         "Backups are kept for 60 days.\nAsk Ana first.",
         "Backups are kept for 60 days.",
@@ -110,7 +111,7 @@ def test_the_terminal_asks_about_an_index_line_that_cannot_follow(backups, revie
     (backups.memory / "MEMORY.md").write_text("- [Backups](backups.md) — 30 days, off site\n")
     before, change = snapshot(backups.memory), propose(backups, "30", "90")
     with pytest.raises(SummaryError, match=r"the index line of backups\.md"):
-        curate.amend(backups, change.id, [BACKUPS.replace("30 days", "good")])
+        amend(backups, change.id, [BACKUPS.replace("30 days", "good")])
     assert snapshot(backups.memory) == before
     review_with("e", "90 days", "good")
     body = BACKUPS.replace("30 days", "good")
@@ -128,9 +129,9 @@ def test_refused_text_is_printed_and_is_there_for_the_next_edit(backups, review_
 def test_the_notes_own_words_reject_a_rewrite_and_decide_no_flag(backups):
     before, flag = snapshot(backups.memory), propose(backups, "30", None)
     with pytest.raises(UsageError, match="as it was"):
-        curate.amend(backups, flag.id, [BACKUPS])
+        amend(backups, flag.id, [BACKUPS])
     change = propose(backups, "30", "90")
-    (done,) = curate.amend(backups, change.id, [BACKUPS]).done
+    (done,) = amend(backups, change.id, [BACKUPS]).done
     assert (done.id, done.status) == (change.id, Status.REJECTED)
     assert snapshot(backups.memory) == before
 
@@ -141,10 +142,10 @@ def test_an_addition_is_offered_once_and_adds_nothing_when_emptied(scope):
         draft = Draft(kind=Kind.ADD, slot="a", reason="", edits=(edits.create("backups.md", text),))
         return proposals.record(scope, "night", "offline", draft)
 
-    assert [passage.text for passage in passages(scope, addition())] == [BACKUPS]
-    assert curate.amend(scope, addition().id, [" \n"]).done[0].status is Status.REJECTED
+    assert [passage.text for passage in editable_texts(scope, addition())] == [BACKUPS]
+    assert amend(scope, addition().id, [" \n"]).done[0].status is Status.REJECTED
     assert snapshot(scope.memory) == {}
-    curate.amend(scope, addition().id, ["Backups: 60 days.\n\nAsk Ana."])
+    amend(scope, addition().id, ["Backups: 60 days.\n\nAsk Ana."])
     assert copies(scope) == ["Backups: 60 days.\n\nAsk Ana.", "Backups: 60 days."]
 
 
@@ -159,7 +160,7 @@ def test_an_accepted_rewrite_is_the_notes_evidence_until_it_is_undone(backups, d
 
 
 def test_evidence_does_not_confirm_other_words_that_the_reviewer_typed(backups, dream):
-    curate.amend(backups, propose(backups, "30", "90").id, [BACKUPS.replace("30", "60")])
+    amend(backups, propose(backups, "30", "90").id, [BACKUPS.replace("30", "60")])
     shown = dream("why", "backups").out
     assert "Confirmed" not in shown
     assert "worded on review" in shown
@@ -172,9 +173,9 @@ def test_deleting_or_rewording_a_note_takes_its_rewrite_out_of_the_inbox(backups
     other = propose(backups, "5432", "6543")
     propose(backups, "30", "90")
     if text:
-        curate.edit_note(backups, "backups.md", text)
+        edit_note(backups, "backups.md", text)
     else:
-        curate.delete_note(backups, "backups.md")
+        delete_note(backups, "backups.md")
     assert [change.id for change in review.inbox(backups)] == [other.id]
 
 

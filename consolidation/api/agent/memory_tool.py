@@ -2,24 +2,16 @@
 
 from anthropic.lib.tools import BetaFunctionToolResultType, ToolError
 from anthropic.tools.memory import BetaAbstractMemoryTool
-from anthropic.types.beta import (
-    BetaCacheControlEphemeralParam,
-    BetaMemoryTool20250818Command,
-    BetaMemoryTool20250818CreateCommand,
-    BetaMemoryTool20250818DeleteCommand,
-    BetaMemoryTool20250818InsertCommand,
-    BetaMemoryTool20250818RenameCommand,
-    BetaMemoryTool20250818StrReplaceCommand,
-    BetaMemoryTool20250818ViewCommand,
-)
+from anthropic.types import beta
 from pydantic import TypeAdapter, ValidationError
 
-from consolidation.api.live import LiveMemory
+from consolidation.api.agent.live_memory import LiveMemory
 from consolidation.errors import DreamError, UsageError
 from consolidation.scope import Scope, describe
 
 ROOT = "/memories"
-_COMMANDS: TypeAdapter[BetaMemoryTool20250818Command] = TypeAdapter(BetaMemoryTool20250818Command)
+_Command = beta.BetaMemoryTool20250818Command
+_COMMANDS: TypeAdapter[_Command] = TypeAdapter(_Command)
 
 
 class MemoryTool(BetaAbstractMemoryTool):
@@ -33,7 +25,7 @@ class MemoryTool(BetaAbstractMemoryTool):
         scope: Scope,
         session: str | None = None,
         *,
-        cache_control: BetaCacheControlEphemeralParam | None = None,
+        cache_control: beta.BetaCacheControlEphemeralParam | None = None,
     ) -> None:
         super().__init__(cache_control=cache_control)
         if not scope.memory.exists():
@@ -41,7 +33,7 @@ class MemoryTool(BetaAbstractMemoryTool):
         self._live = LiveMemory(scope, session)
 
     def call(self, input: object) -> BetaFunctionToolResultType:
-        """The SDK passes on whatever the model wrote, so it is validated here."""
+        """Validate a command and run it. The SDK passes on whatever the model wrote."""
         try:
             return self.execute(_COMMANDS.validate_python(input))
         except ValidationError as error:
@@ -51,40 +43,41 @@ class MemoryTool(BetaAbstractMemoryTool):
         except OSError as error:
             raise ToolError(f"{error.strerror}. Nothing was changed.") from None
 
-    def view(self, command: BetaMemoryTool20250818ViewCommand) -> str:
-        path = _inside(command.path)
+    def view(self, command: beta.BetaMemoryTool20250818ViewCommand) -> str:
+        path = _relative(command.path)
         if self._live.is_folder(path):
             files = [f"{ROOT}/{file}" for file in self._live.files(path)]
             return "\n".join([f"{command.path} holds {len(files)} files.", *files])
         if not self._live.files(path):
             raise UsageError(f"{command.path} does not exist.")
         lines = list(enumerate(self._live.read(path).split("\n"), 1))
-        first, last = command.view_range if len(command.view_range or ()) == 2 else (1, -1)  # type: ignore[misc]
+        asked = command.view_range or []
+        first, last = asked if len(asked) == 2 else (1, -1)
         shown = lines[max(first, 1) - 1 : None if last == -1 else last]
         return "\n".join([f"{command.path}:", *(f"{number:6}\t{line}" for number, line in shown)])
 
-    def create(self, command: BetaMemoryTool20250818CreateCommand) -> str:
-        self._live.create(_inside(command.path), command.file_text)
+    def create(self, command: beta.BetaMemoryTool20250818CreateCommand) -> str:
+        self._live.create(_relative(command.path), command.file_text)
         return f"Created {command.path}."
 
-    def str_replace(self, command: BetaMemoryTool20250818StrReplaceCommand) -> str:
-        self._live.replace(_inside(command.path), command.old_str, command.new_str)
+    def str_replace(self, command: beta.BetaMemoryTool20250818StrReplaceCommand) -> str:
+        self._live.replace(_relative(command.path), command.old_str, command.new_str)
         return f"Edited {command.path}."
 
-    def insert(self, command: BetaMemoryTool20250818InsertCommand) -> str:
-        self._live.insert(_inside(command.path), command.insert_line, command.insert_text)
+    def insert(self, command: beta.BetaMemoryTool20250818InsertCommand) -> str:
+        self._live.insert(_relative(command.path), command.insert_line, command.insert_text)
         return f"Edited {command.path}."
 
-    def delete(self, command: BetaMemoryTool20250818DeleteCommand) -> str:
-        self._live.delete(_inside(command.path))
+    def delete(self, command: beta.BetaMemoryTool20250818DeleteCommand) -> str:
+        self._live.delete(_relative(command.path))
         return f"Deleted {command.path}."
 
-    def rename(self, command: BetaMemoryTool20250818RenameCommand) -> str:
-        self._live.move(_inside(command.old_path), _inside(command.new_path))
+    def rename(self, command: beta.BetaMemoryTool20250818RenameCommand) -> str:
+        self._live.move(_relative(command.old_path), _relative(command.new_path))
         return f"Renamed {command.old_path} to {command.new_path}."
 
 
-def _inside(path: str) -> str:
+def _relative(path: str) -> str:
     if not f"{path}/".startswith(f"{ROOT}/"):
         raise UsageError(f"{path!r} is outside {ROOT}, where every path must lie.")
     return path.removeprefix(ROOT).strip("/")

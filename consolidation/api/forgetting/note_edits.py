@@ -1,4 +1,4 @@
-"""The edits that take forgotten claims, and no others, out of a memory folder."""
+"""Build the edits that take forgotten claims, and no others, out of a memory folder."""
 
 import posixpath
 from collections import defaultdict
@@ -16,11 +16,11 @@ from consolidation.text.words import first_sentence, literals, normal, sentences
 from consolidation.transcripts.erasure import TextFilter
 
 _MARK = "forgotten"
-"""What stands for the text in a heading or a name, where brackets would be markup."""
+"""This replaces the text in a heading or a file's name, where brackets would be markup."""
 
 
 def matching_claims(memory: Memory, texts: TextFilter) -> set[Claim]:
-    """The claims and summaries that hold any part of one of the texts."""
+    """Return the claims and summaries that hold any part of one of the texts."""
     spans = {path: texts.spans(document.text) for path, document in memory.documents.items()}
     return {
         claim
@@ -30,21 +30,21 @@ def matching_claims(memory: Memory, texts: TextFilter) -> set[Claim]:
     }
 
 
-def note_edits(memory: Memory, claims: Collection[Claim], texts: TextFilter) -> list[Edit]:
+def remove(memory: Memory, claims: Collection[Claim], texts: TextFilter) -> list[Edit]:
     """Remove the claims, then the texts from headings, comments and the names of files."""
-    folder = _Folder(memory, texts)
+    folder = _FolderEditor(memory, texts)
     for note in memory.notes:
         if note.is_file:
-            folder.topic(note, claims)
+            folder.cut_topic_file(note, claims)
         else:
             folder.cut(note, claims)
     for entry in memory.entries:
         if entry.target in memory.documents:
-            folder.pointer(entry)
+            folder.rewrite_index_line(entry)
     return list(folder.edits())
 
 
-def all_edits(memory: Memory) -> Iterator[Edit]:
+def delete_all(memory: Memory) -> Iterator[Edit]:
     """Delete every note and page. An instruction file is the user's, and loses only our block."""
     for path, document in memory.documents.items():
         if not memory.layout.is_instructions(path):
@@ -53,23 +53,24 @@ def all_edits(memory: Memory) -> Iterator[Edit]:
             yield edits.replace_span(document, *cuts(document.text, [block])[0], "")
 
 
-class _Folder:
-    """The note files, as they will be."""
+class _FolderEditor:
+    """Collects the cuts, replacements, deletions and renames for each file of a memory."""
 
     def __init__(self, memory: Memory, texts: TextFilter) -> None:
         self._memory, self._texts = memory, texts
         self._cut: dict[str, list[tuple[int, int]]] = defaultdict(list)
         self._replaced: dict[str, list[tuple[int, int, str]]] = defaultdict(list)
         self._deleted: set[str] = set()
-        self._names: dict[str, str] = {}
+        self._new_names: dict[str, str] = {}
         for path in filter(texts.spans, memory.documents.keys() - memory.pages.keys()):
             if path not in memory.layout.named:
-                self._names[path] = self._free_name(path)
+                self._new_names[path] = self._free_name(path)
 
     def cut(self, note: Note, claims: Collection[Claim]) -> None:
         self._cut[note.path] += [(c.start, c.end) for c in note.body_claims if c in claims]
 
-    def topic(self, note: Note, claims: Collection[Claim]) -> None:
+    def cut_topic_file(self, note: Note, claims: Collection[Claim]) -> None:
+        """Cut the claims and rewrite the summaries, or delete the file if nothing is left."""
         left = [claim for claim in note.claims if claim not in claims]
         if len(left) == len(note.claims) and not any(s in claims for s in note.summaries):
             return
@@ -84,10 +85,10 @@ class _Folder:
         for summary in (summary for summary in note.summaries if summary.part is not Part.TITLE):
             repeats = normal(summary.text).rstrip(".… ") in normal(body)
             if summary not in left and (summary in claims or not repeats):
-                self._summarise(summary, body, said=summary in note.claims)
+                self._summarise(summary, body, is_claim=summary in note.claims)
 
-    def pointer(self, entry: Entry) -> None:
-        """An index line that leads to a longer file may repeat a part of a claim that is cut."""
+    def rewrite_index_line(self, entry: Entry) -> None:
+        """Give the index line of a longer file new words, if it repeats something that is cut."""
         document, gone = self._memory.documents[entry.target], self._cut[entry.target]
         if entry.hook and not any(note.is_file for note in document.notes):
             cut = normal(" ".join(document.text[slice(*span)] for span in gone))
@@ -99,31 +100,32 @@ class _Folder:
 
     def edits(self) -> Iterator[Edit]:
         for path, document in self._memory.documents.items():
-            if path in self._deleted or path in self._names:
+            if path in self._deleted or path in self._new_names:
                 yield edits.delete(document)
-            if path in self._names and path not in self._deleted:
-                yield edits.create(self._names[path], self._text(path))
+            if path in self._new_names and path not in self._deleted:
+                yield edits.create(self._new_names[path], self._text(path))
             elif path not in self._deleted and not document.is_page:
                 yield from edits.rewrite(document, self._text(path))
 
-    def _summarise(self, summary: Claim, body: str, *, said: bool) -> None:
-        """A summary that `said` something of its own keeps its other sentences."""
-        parts = (summary.text[slice(*span)] for span in sentences(summary.text) if said)
+    def _summarise(self, summary: Claim, body: str, *, is_claim: bool) -> None:
+        """Replace a summary. One that is a claim itself keeps its other sentences."""
+        parts = (summary.text[slice(*span)] for span in sentences(summary.text) if is_claim)
         text = " ".join(p for p in parts if not self._texts.spans(p)) or first_sentence(body)
         if summary.part is Part.DESCRIPTION:
             text = scalar(text)
         self._replaced[summary.path].append((summary.start, summary.end, text))
 
     def _text(self, path: str) -> str:
+        """Return the file's new text, with its index lines following deletions and renames."""
         document = self._memory.documents[path]
         text, changes = document.text, self._replaced[path]
         for entry in document.entries:
-            if entry.target in self._deleted or entry.target in self._names:
+            if entry.target in self._deleted or entry.target in self._new_names:
                 hook = next((new for at, _, new in changes if at == entry.hook_start), entry.hook)
                 changes = [c for c in changes if not entry.start <= c[0] < entry.end]
                 line = ""
                 if entry.target not in self._deleted:
-                    line = index_line(path, entry.title, self._names[entry.target], hook)
+                    line = index_line(path, entry.title, self._new_names[entry.target], hook)
                 changes.append((entry.start, entry.end, line))
         changes += [(start, end, "") for start, end in cuts(text, self._cut[path])]
         for start, end, new in sorted(changes, reverse=True):
@@ -132,7 +134,7 @@ class _Folder:
 
     def _free_name(self, path: str) -> str:
         stem, suffix = posixpath.splitext(path)
-        taken = {name.lower() for name in (*self._memory.versions, *self._names.values())}
+        taken = {name.lower() for name in (*self._memory.versions, *self._new_names.values())}
         stem = self._texts(stem, _MARK)
         names = (f"{stem}{f'-{n}' if n > 1 else ''}{suffix}" for n in range(1, len(taken) + 2))
         return next(name for name in names if name.lower() not in taken)

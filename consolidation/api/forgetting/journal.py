@@ -1,10 +1,14 @@
-"""Keep a forgetting on disk until it is done, since it erases what it was planned from."""
+"""The plan of an erasure, and the journal that keeps it on disk until it has been carried out.
+
+An erasure destroys what it was planned from, so an interrupted one could not be planned again.
+"""
 
 import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+from consolidation import atomic
 from consolidation.changes.edits import paths_of
 from consolidation.changes.model import Edit
 from consolidation.changes.scrubbing import Scrub
@@ -18,44 +22,46 @@ _SAVED = (*_LISTS, "everything", "sweeps_notes", "request", "run")
 
 @dataclass(frozen=True)
 class Forgetting:
-    """What will go. `forget` carries it out."""
+    """All that `forget` will erase, and the copies that it cannot reach."""
 
     texts: tuple[str, ...] = ()
-    """Cut from stored events, and from all that is ingested later."""
+    """These are cut from stored events, and from all that is ingested later."""
     echoes: tuple[str, ...] = ()
-    """The claims and summaries that go with them, which pages and old diffs repeat."""
+    """The claims and summaries that go with the texts. Pages and old diffs repeat them."""
     sessions: tuple[str, ...] = ()
     everything: bool = False
     sweeps_notes: bool = False
-    """Any claim that holds one of the texts goes, not only the chosen ones."""
+    """Any claim that holds one of the texts goes, and not only those in `claims`."""
     claims: tuple[str, ...] = ()
+    """The keys of the claims that go."""
     files: tuple[str, ...] = ()
-    """Topic files that go whole."""
+    """The topic files that go whole."""
     edits: tuple[Edit, ...] = ()
     diff: str = ""
     events: int = 0
     changes: int = 0
-    """Logged changes that are scrubbed."""
+    """How many stored events and logged changes lose text."""
     remaining: tuple[Path, ...] = ()
-    """Files and folders that are not ours to change, and that may still hold it."""
+    """Files and folders that may still hold the text, and that dream must not change."""
     warnings: tuple[str, ...] = ()
     """A sentence for each copy that has no known path."""
     paths: tuple[str, ...] = ()
     """The memory files that are edited or deleted."""
     removed: tuple[str, ...] = ()
-    """Every claim, summary and title that goes, however short."""
+    """The text of every claim, summary and title that goes, however short."""
     request: str = ""
     """A hash of what was asked for."""
     run: str = field(default_factory=new_run_id)
     resumed: bool = False
-    """It finishes one that was interrupted."""
+    """This plan finishes one that was interrupted."""
 
     @property
     def scrub(self) -> Scrub:
+        """What to erase from the change log."""
         return Scrub(TextFilter.of((*self.texts, *self.echoes)), self.sessions, self.files)
 
     def resuming(self, earlier: Self) -> Self:
-        """This plan, with all that an interrupted attempt set out to erase."""
+        """Return this plan, with all that an interrupted attempt set out to erase."""
         joined: dict[str, Any] = {
             name: tuple(dict.fromkeys(getattr(earlier, name) + getattr(self, name)))
             for name in _LISTS
@@ -74,23 +80,24 @@ class Forgetting:
         }
 
 
-def begin(scope: Scope, found: Forgetting) -> None:
-    draft = scope.forgettings / "draft"
-    draft.parent.mkdir(0o700, exist_ok=True)
-    draft.touch(0o600)
-    draft.write_text(json.dumps({name: getattr(found, name) for name in _SAVED}), "ascii")
-    draft.replace(_file(scope, found))
+def begin(scope: Scope, plan: Forgetting) -> None:
+    scope.forgettings.mkdir(0o700, exist_ok=True)
+    saved = json.dumps({name: getattr(plan, name) for name in _SAVED})
+    atomic.write_bytes(scope.forgettings / f"{plan.request}.json", saved.encode())
 
 
-def end(scope: Scope, found: Forgetting) -> None:
-    _file(scope, found).unlink()
+def end(scope: Scope, plan: Forgetting) -> None:
+    """Delete the saved plan, and any half-written one that a killed process has left."""
+    for file in scope.forgettings.iterdir():
+        if file.suffix != ".json" or file.stem == plan.request:
+            file.unlink()
+
+
+def is_interrupted(scope: Scope) -> bool:
+    return any(scope.forgettings.glob("*.json"))
 
 
 def unfinished(scope: Scope) -> list[Forgetting]:
-    """Those that were begun and not ended. They have no edits, which go stale."""
+    """Read the plans that were begun and not ended. Their edits go stale, so none are kept."""
     saved = (json.loads(file.read_bytes()) for file in sorted(scope.forgettings.glob("*.json")))
     return [Forgetting(**one | {name: tuple(one[name]) for name in _LISTS}) for one in saved]
-
-
-def _file(scope: Scope, found: Forgetting) -> Path:
-    return scope.forgettings / f"{found.request}.json"

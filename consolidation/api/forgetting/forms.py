@@ -7,23 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from consolidation.api import review
-from consolidation.api.form_fields import card
+from consolidation.api.views.form_fields import change_fields
 from consolidation.errors import DreamError
 from consolidation.scope import Scope, database_in, prefect_home
 
-WAIT_SECONDS = 30
-
 
 def erase_from_forms(state: Path, scope: Scope | None = None) -> None:
-    """Show a store's changes in each form as its scope now has them, or with no scope as erased.
+    """Rewrite each form's copy of a store's changes from the log. With no scope, blank them.
 
-    It writes to the database's file, so the server need not be running.
+    This writes to the database's file, so the server need not be running.
     """
     path = database_in(prefect_home())
     if not path.exists():
         return
     try:
-        with closing(sqlite3.connect(path, timeout=WAIT_SECONDS)) as db:
+        with closing(sqlite3.connect(path, timeout=30)) as db:
             db.execute("PRAGMA secure_delete = ON")
             with db:
                 _rewrite_forms(db, state, scope)
@@ -41,7 +39,7 @@ def _rewrite_forms(db: sqlite3.Connection, state: Path, scope: Scope | None) -> 
     update = "UPDATE flow_run_input SET value = ? WHERE flow_run_id = ? AND key = ?"
     for run, key, stored in db.execute(query).fetchall():
         schema = json.loads(stored)
-        if _redraw(schema.get("properties", {}), state, scope):
+        if _rewrite_fields(schema.get("properties", {}), state, scope):
             db.execute(update, [json.dumps(schema), run, key])
             # An answer from Prefect's UI repeats the diffs, and lies here until the run reads it.
             answer = key.removesuffix("schema") + "response"
@@ -51,8 +49,8 @@ def _rewrite_forms(db: sqlite3.Connection, state: Path, scope: Scope | None) -> 
                 db.execute(update, [json.dumps(choices), run, answer])
 
 
-def _redraw(fields: dict[str, Any], state: Path, scope: Scope | None) -> bool:
-    """Replace the texts of the scope's changes. False if the form has none."""
+def _rewrite_fields(fields: dict[str, Any], state: Path, scope: Scope | None) -> bool:
+    """Replace the texts of the store's changes in one form, and return whether it has any."""
     own = {
         int(name.removeprefix("change_")): field["origin"][1]
         for name, field in fields.items()
@@ -61,6 +59,6 @@ def _redraw(fields: dict[str, Any], state: Path, scope: Scope | None) -> bool:
     logged = {change.id: change for change in review.list_changes(scope)} if own and scope else {}
     label = scope.label if scope else "a removed scope"
     for number, change in own.items():
-        for name, texts in card(number, label, logged.get(change)).items():
+        for name, texts in change_fields(number, label, logged.get(change)).items():
             fields[name] |= texts
     return bool(own)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from consolidation.stages.rewording import Rewording
+from consolidation.api.editing.rewording import reword_summary
 
 WINDOW = "Do not deploy to production on Saturdays."
 FRIDAYS = WINDOW.replace("Saturdays", "Fridays")
@@ -61,10 +61,9 @@ EMAIL = "Reminders go out 2 days before the due date."
         ("备份保留30天。", "备份保留60天。", "每晚，保留30天", "每晚，保留60天"),
     ],
 )
-def test_a_description_or_index_line(old, new, summary, expected):
-    assert Rewording(old, new, new, "Rolling back a deploy").summary(summary, is_title=False) == (
-        expected
-    )
+def test_a_description_or_index_line_follows_only_where_that_is_safe(old, new, summary, expected):
+    title = "Rolling back a deploy"
+    assert reword_summary(summary, old, new, new, title, is_title=False) == expected
 
 
 @pytest.mark.parametrize(
@@ -78,4 +77,4 @@ def test_a_description_or_index_line(old, new, summary, expected):
     ],
 )
 def test_a_title_never_becomes_a_sentence(old, new, title, expected):
-    assert Rewording(old, new, new, title).summary(title, is_title=True) == expected
+    assert reword_summary(title, old, new, new, title, is_title=True) == expected
