@@ -15,7 +15,10 @@ from consolidation.memory.things import Thing, ThingKind, key_of, things_in, thi
 from consolidation.scope import Scope
 from consolidation.stages.facts.timeline import Fact, FactStatus, facts
 from consolidation.store.database import open_store
-from consolidation.text.words import FRAMING, STOP_WORDS, phrase_pattern, stem, words
+from consolidation.text.phrases import phrase_pattern
+from consolidation.text.sentences import one_line
+from consolidation.text.tokens import GENERIC_TERMS, stem, words
+from consolidation.text.wordlists import STOP_WORDS
 from consolidation.verify.findings import Triple
 
 _MOST_RELATED = 12
@@ -75,7 +78,7 @@ class About:
 
 def about(scope: Scope, name: str, as_of: date | None = None) -> About:
     """Return what is known of a file, a person or a service, with its relations and history."""
-    name = _relative_to_project(scope, " ".join(name.split()).strip("`"))
+    name = _relative_to_project(scope, one_line(name).strip("`"))
     if not words(name):
         raise UsageError("Give the name of a file, a person or a service.")
     memory = load_memory(scope)
@@ -155,7 +158,9 @@ def _matcher(name: str, known: Iterable[Thing]) -> Callable[[str], bool]:
     """Return a test of whether a text has the name, as whole words or whole parts of a path."""
     key = key_of(name) or name
     pattern = phrase_pattern(name.removeprefix("./").removesuffix("()").rstrip("/") or name)
-    needs_capital = name.istitle() and (key in STOP_WORDS or stem(key) in FRAMING)  # "Will", "Go"
+    needs_capital = name.istitle() and (
+        key in STOP_WORDS or stem(key) in GENERIC_TERMS
+    )  # "Will", "Go"
     paths = {thing.key for thing in known if thing.kind is ThingKind.FILE}
     short_forms = {  # `fees.py` means `src/fees.py`, unless the notes know of another.
         short

@@ -2,7 +2,6 @@
 
 from consolidation.changes.edits import paths_of
 from consolidation.changes.model import Change, Revision
-from consolidation.memory.encoding import readable
 from consolidation.scope import Scope
 from consolidation.transcripts.redaction import redact
 
@@ -15,8 +14,8 @@ _SPEAKERS = {
 
 
 def masked(scope: Scope, text: str) -> str:
-    """Return a note's text as it may be shown: readable, and with its secrets masked."""
-    return redact(readable(text), scope.options.redact)
+    """Return a text as it may be shown, with its secrets masked."""
+    return redact(text, scope.options.redact)
 
 
 def speaker(source: str) -> str:

@@ -14,7 +14,6 @@ from consolidation.changes import log
 from consolidation.changes.model import PERSON, Change, Kind, Status, Verdict
 from consolidation.errors import UsageError
 from consolidation.memory import Memory, load_memory
-from consolidation.memory.links import links
 from consolidation.memory.notes import Note
 from consolidation.scope import Scope
 from consolidation.stages.check.corrections import summaries_of
@@ -22,7 +21,8 @@ from consolidation.stages.note_status import NoteStatus, standings
 from consolidation.stages.wiki.files import index_path, title_of, was_edited
 from consolidation.store.claims import Support
 from consolidation.store.database import open_store
-from consolidation.text.words import normal
+from consolidation.text.hashing import normal
+from consolidation.text.links import links
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from consolidation.changes.model import Change, Kind, Status
 from consolidation.changes.preview import Preview
 from consolidation.errors import ConflictError, UsageError
 from consolidation.memory.layout import layout_of
-from consolidation.memory.links import links
 from consolidation.scope import Scope
 from consolidation.store import runs
 from consolidation.store.database import Database, open_store
 from consolidation.tally import Progress, no_progress
+from consolidation.text.links import links
 
 
 @dataclass

@@ -23,6 +23,7 @@ from consolidation.memory.hosts.discovery import search
 from consolidation.memory.hosts.pairing import LeftOut, Project, pair
 from consolidation.memory.hosts.sightings import host_folders, sightings
 from consolidation.scope import Scope, dream_home
+from consolidation.text.decoding import to_text
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def set_up(*, dry_run: bool = False) -> Setup:
     path = default_path()
     exists = path.exists()
     config = load_config(path) if exists else Config(Settings(), path)
-    before = _read(path) if exists else ""
+    before = to_text(path.read_bytes()) if exists else ""
     projects, left_out = pair(sightings(keep=not dry_run))
     setup = Setup(path, list(host_folders().values()), left_out)
     offered = offers.read(path) if exists else set()
@@ -101,7 +102,7 @@ def new_projects(config: Config) -> list[Project]:
 
 def set_options(path: Path, options: Mapping[str, str]) -> None:
     """Write keys at the top level of the file."""
-    _write(path, config_file.with_options(_read(path), options))
+    _write(path, config_file.with_options(to_text(path.read_bytes()), options))
 
 
 def _warn_if_hidden(setup: Setup) -> None:
@@ -164,10 +165,6 @@ def _missing_paths(project: Project, scope: Scope, offered: set[str]) -> dict[st
             and not offers.was_made(offered, (project.memory, scope.memory), key, path)
         ]
     return {key: paths for key, paths in missing.items() if paths}
-
-
-def _read(file: Path) -> str:
-    return file.read_bytes().decode("utf-8-sig")
 
 
 def _write(file: Path, text: str) -> None:

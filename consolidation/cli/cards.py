@@ -10,7 +10,7 @@ from rich.text import Text
 from consolidation.changes.citations import place_of
 from consolidation.cli.output import console, plain, say_in_one_line
 from consolidation.tally import counted
-from consolidation.text.words import terms
+from consolidation.text.tokens import terms
 
 if TYPE_CHECKING:
     from consolidation.changes.model import Change, Evidence

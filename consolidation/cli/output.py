@@ -14,6 +14,7 @@ from rich.console import Console
 from rich.text import Text
 
 from consolidation.tally import Progress, no_progress
+from consolidation.text.sentences import one_line
 
 if TYPE_CHECKING:
     from consolidation.scope import Scope
@@ -56,7 +57,7 @@ def say_first(
 
 def say_in_one_line(text: str, indent: int) -> None:
     """Print as much of the text as fits on one line of the terminal."""
-    line = plain(" " * indent + " ".join(text.split()), "dim")
+    line = plain(" " * indent + one_line(text), "dim")
     line.truncate(max(console().width, 40), overflow="ellipsis")
     console().print(line)
 

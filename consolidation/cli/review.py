@@ -28,6 +28,8 @@ from consolidation.cli.changes import require_this_checkout
 from consolidation.cli.output import command_for, complain, console, plain, say
 from consolidation.errors import DreamError, UsageError
 from consolidation.tally import counted
+from consolidation.text.decoding import decode
+from consolidation.text.sentences import one_line
 
 if TYPE_CHECKING:
     from consolidation.api.editing.editable import EditableText
@@ -171,8 +173,7 @@ def _edit(scope: "Scope", change: "Change", unsaved: dict[str, str]) -> "ReviewO
 
 def _form(texts: Sequence["EditableText"], hint: str) -> str:
     return "".join(
-        f"{_DIVIDER}{' '.join(one.place.split()).rstrip(',')}. {hint}, and keep this line.\n"
-        f"{one.text}\n"
+        f"{_DIVIDER}{one_line(one.place).rstrip(',')}. {hint}, and keep this line.\n{one.text}\n"
         for one in texts
     )
 
@@ -193,6 +194,6 @@ def _in_editor(change: "Change", text: str) -> str:
         file.write_text(text, "utf-8")
         try:
             subprocess.run([*shlex.split(editor), str(file)], check=True)
-            return file.read_text("utf-8-sig")
+            return decode(file.read_bytes()).text
         except (OSError, ValueError, subprocess.CalledProcessError):
             raise UsageError(f"{editor} failed, so nothing changed. Check $EDITOR.") from None

@@ -16,7 +16,7 @@ def do(tool, command, **given):
 
 
 def test_every_write_is_a_change_that_undoes_and_none_waits_for_a_night(scope):
-    (scope.memory / "old.txt").write_bytes(b"caf\xe9\r\nkept\r\n")
+    (scope.memory / "old.txt").write_bytes("café\r\nkept\r\n".encode("utf-16"))
     before, tool = snapshot(scope.memory), MemoryTool(scope)
     with night_lock(scope):
         do(tool, "create", path="/memories/a/b.md", file_text="Likes tea.\nLives in Oslo.")
@@ -45,6 +45,7 @@ def test_every_write_is_a_change_that_undoes_and_none_waits_for_a_night(scope):
         ("view", {"path": "/memories/link/a.md"}),
         ("view", {"path": "/memoriesx"}),
         ("view", {"path": "/memories/missing.md"}),
+        ("view", {"path": "/memories/latin.md"}),
         ("view", {}),
         ("create", {"path": "/memories/link/b.md", "file_text": "x"}),
         ("create", {"path": "/memories/a.md", "file_text": "overwritten"}),
@@ -66,6 +67,7 @@ def test_a_refused_command_is_explained_and_changes_nothing(scope, tmp_path, com
     (tmp_path / "outside" / "a.md").write_text("Private.")
     (scope.memory / "link").symlink_to(tmp_path / "outside")
     (scope.memory / "a.md").write_text("one and one\n")
+    (scope.memory / "latin.md").write_bytes(b"caf\xe9\n")
     before = snapshot(scope.memory), snapshot(tmp_path / "outside")
     with pytest.raises(ToolError):
         do(MemoryTool(scope), command, **given)

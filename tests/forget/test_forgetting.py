@@ -262,25 +262,23 @@ def test_each_copy_that_is_not_erased_is_named(scope, tmp_path):
     assert not (memory / "note.md").exists()
 
 
-def test_a_note_saved_in_windows_1252_loses_the_claim(scope):
-    (scope.memory / "a.md").write_bytes("Renée is away. The café is shut.\n".encode("cp1252"))
-    assert forget(scope, text="Renée").remaining == ()
-    assert (scope.memory / "a.md").read_bytes() == "The café is shut.\n".encode("cp1252")
+def test_a_note_saved_in_windows_1252_is_named_and_left_alone(scope):
+    file = save(scope.memory / "a.md", data := "Renée is away. Tea.\n".encode("cp1252"))
+    assert (forget(scope, text="Renée").remaining, file.read_bytes()) == ((file,), data)
 
 
 @pytest.mark.parametrize("what", [{"note": "health.md"}, {"text": NAME}])
-def test_pages_that_a_person_edited_lose_what_they_repeat_of_it(project, what):
+def test_a_page_that_a_person_edited_loses_what_it_repeats_of_it(project, what):
     write_note(project, "health", f"Reviews wait: {NAME} takes [zolpidem](fees.md) for insomnia.")
     write_note(project, "review-days", "Reviews are done on Mondays.")
     consolidation.run(project.with_options(apply="all"))
     assert any(path.startswith("wiki/") for path in holding(project, "zolpidem"))
-    for page in project.memory.glob("wiki/*"):
-        page.write_text(f"{page.read_text()}\nMine.\n")
+    page = project.memory / "wiki" / "reviews.md"
+    page.write_text(f"{page.read_text()}\nMine.\n")
     forget(project, **what)
     assert [holding(project, word) for word in ("zolpidem", "insomnia")] == [[], []]
     assert not any(b"health" in (data or b"") for data in snapshot(project.memory).values())
-    page = (project.memory / "wiki" / "reviews.md").read_text()
-    assert "two approvals" in page and "Mine." in page
+    assert "two approvals" in page.read_text() and "Mine." in page.read_text()
 
 
 def interrupt_at_the_notes(scope, plan):

@@ -35,7 +35,8 @@ from consolidation.stages.wiki.files import unsealed
 from consolidation.store.changes import claims_of
 from consolidation.store.database import open_store
 from consolidation.tally import Tally
-from consolidation.text.words import estimate_tokens, normal
+from consolidation.text.hashing import normal
+from consolidation.text.token_counts import estimate_tokens
 
 _LIST_SHARE, _LIST_TOKENS = 0.1, 200
 """The injected list gets at least this share, or this many tokens up to half the budget."""

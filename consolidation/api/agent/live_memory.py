@@ -13,7 +13,6 @@ from consolidation.errors import ConflictError, UsageError
 from consolidation.focus import new_run_id
 from consolidation.memory import load_memory
 from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
-from consolidation.memory.encoding import decode, readable
 from consolidation.memory.files import all_files
 from consolidation.memory.folder import MAX_FILE_BYTES, refresh_mirror
 from consolidation.memory.layout import PAGE_MARK, Host, layout_of
@@ -21,7 +20,10 @@ from consolidation.memory.notes import Document
 from consolidation.memory.parsing import parse
 from consolidation.scope import Scope
 from consolidation.tally import Tally
-from consolidation.text.words import digest, first_sentence, normal, words
+from consolidation.text.decoding import UndecodableError, decode
+from consolidation.text.hashing import digest, normal
+from consolidation.text.sentences import first_sentence
+from consolidation.text.tokens import words
 from consolidation.transcripts.redaction import MASK, redact
 
 _SECRET = "The text holds a secret, so nothing was saved. Say where it is kept instead."
@@ -82,10 +84,10 @@ class LiveMemory:
     def replace(self, path: str, old: str, new: str) -> None:
         """Replace a text that stands in the file exactly once."""
         document, old = self._document(path), old.replace("\r\n", "\n")
-        shown = readable(document.text)
-        if (count := shown.count(old)) != 1 or not old:
+        if (count := document.text.count(old)) != 1 or not old:
             raise UsageError(f"The text to replace stands {count} times in {path}, not once.")
-        self._splice(document, shown.index(old), shown.index(old) + len(old), new)
+        start = document.text.index(old)
+        self._splice(document, start, start + len(old), new)
 
     def insert(self, path: str, line: int, text: str) -> None:
         """Add lines after the line with this number. 0 is the top."""
@@ -107,10 +109,10 @@ class LiveMemory:
         self._refuse_secrets(target)
         moved = []
         for file in self._existing(path):
-            saved = decode(self._file(file).read_bytes())
+            document, saved = self._document(file), decode(self._file(file).read_bytes())
             name = self._relative(target + file.removeprefix(self._relative(path)))
             moved.append(Edit(path=name, old=None, new=saved.raw, encoding=saved.encoding))
-            moved.append(edits.delete(self._document(file)))
+            moved.append(edits.delete(document))
         self._commit(Kind.REPAIR, "renamed this", moved)
 
     def _file(self, path: str) -> Path:
@@ -145,7 +147,10 @@ class LiveMemory:
             raise UsageError(f"{path} does not exist, or is no file.")
         if file.stat().st_size > MAX_FILE_BYTES:
             raise UsageError(f"{path} has more than {MAX_FILE_BYTES:,} bytes.")
-        return parse(self._relative(path), file.read_bytes(), datetime.now(UTC))
+        try:
+            return parse(self._relative(path), file.read_bytes(), datetime.now(UTC))
+        except UndecodableError as error:
+            raise UsageError(f"{path}: {error}") from None
 
     def _splice(self, document: Document, start: int, end: int, new: str) -> None:
         new = new.replace("\r\n", "\n")

@@ -18,7 +18,9 @@ from consolidation.search.overtaken import Correction, Corrections
 from consolidation.store.database import Database, open_store
 from consolidation.store.events import clock
 from consolidation.tally import Tally
-from consolidation.text.words import estimate_tokens, normal
+from consolidation.text.hashing import normal
+from consolidation.text.sentences import one_line
+from consolidation.text.token_counts import estimate_tokens
 from consolidation.transcripts.events import Event, EventKind, Source
 
 CORRECTED_MARK = "[Corrected since: "
@@ -111,7 +113,7 @@ def _turn(
     elif event.error:
         speaker += ", failed"
     marks = "".join(mask(_mark(found)) for found in corrections.overtaking(event, text))
-    line = " ".join(f"{marks}{speaker}: {text}".split())
+    line = one_line(f"{marks}{speaker}: {text}")
     return PastTurn(event.time, event.session, event.position, f"{line}\n")
 
 

@@ -13,7 +13,7 @@ from consolidation.memory import load_memory
 from consolidation.scope import Scope
 from consolidation.store import runs
 from consolidation.store.database import database_path, open_store
-from consolidation.text.words import normal
+from consolidation.text.hashing import normal
 
 _MOST_IN_ALERT = 12
 _OVERDUE = timedelta(days=3)

@@ -13,7 +13,7 @@ from consolidation.memory.parsing import parse
 from consolidation.scope import Scope
 from consolidation.stages.check.copies import substitutions, wording
 from consolidation.stages.check.corrections import part_of
-from consolidation.text.words import terms
+from consolidation.text.tokens import terms
 from consolidation.transcripts.redaction import MASK
 
 _PART_NAMES = {
@@ -51,7 +51,7 @@ def editable_summary(scope: Scope, summary: Claim, text: str) -> EditableText:
 
 
 def unmasked(scope: Scope, actual: str, typed: str) -> str:
-    """Put back the real words wherever the person left a masked or decoded word as it was shown."""
+    """Put back the real words wherever the person left a masked word as it was shown."""
     shown, real = masked(scope, actual).split(), actual.split()
     originals = dict(zip(shown, real, strict=False))
     if len(shown) == len(real) and len(set(real)) == len(originals):

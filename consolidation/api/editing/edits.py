@@ -21,7 +21,9 @@ from consolidation.scope import Scope
 from consolidation.stages.check import corrections
 from consolidation.stages.check.copies import summary_after, with_bodies, with_copies, wording
 from consolidation.store.database import open_store
-from consolidation.text.words import digest, smallest_edit
+from consolidation.text.hashing import digest
+from consolidation.text.phrases import smallest_edit
+from consolidation.text.sentences import one_line
 from consolidation.verify.verdicts import VerifiedFinding
 
 _LIST_AND_QUOTE_MARKERS = re.compile(r"(?:[ \t>]*(?:[-*+]|\d{1,9}[.)])(?=\s))*[ \t>]*")
@@ -207,7 +209,7 @@ def _update_summaries(
 def _with_line_breaks(memory: Memory, claim: Claim, text: str) -> str:
     """Indent typed line breaks for the claim's list item or quotation, or else keep its own."""
     if claim.part is not Part.BODY:
-        return " ".join(text.split())
+        return one_line(text)
     if "\n" not in text:
         return smallest_edit(claim.text, claim.text, text) if "\n" in claim.text else text
     source = memory.documents[claim.path].text

@@ -12,21 +12,11 @@ from functools import cached_property
 
 from consolidation.stages.check.copies import ENDING, followed, plain_substitutions
 from consolidation.stages.rewording import sentences_of
-from consolidation.text.words import (
-    NEGATIONS,
-    STOP_WORDS,
-    is_literal,
-    literals,
-    normal,
-    phrase_pattern,
-    stem,
-    terms,
-    tokens,
-    words,
-)
-
-_CLAUSE_END = re.compile(r"(;\s+|[.!?]\s+|[；。])")
-_REGULAR_PLURAL = re.compile(r"[A-Za-z]+(?:[^\Wesuiy\d]|[aeou]y)s")
+from consolidation.text.hashing import normal
+from consolidation.text.phrases import phrase_pattern
+from consolidation.text.substitution import capitalised_words, inflections, statements, unit_after
+from consolidation.text.tokens import is_literal, literals, stem, terms, tokens, words
+from consolidation.text.wordlists import NEGATIONS, STOP_WORDS
 
 
 def reword_summary(
@@ -68,9 +58,8 @@ class _SentenceEdit:
         """Replace the clause that the edit outdates. None if that clause said anything more."""
         if self._is_copied_in(text):
             return followed(text, self.old, self.new, self.body)
-        pieces = _CLAUSE_END.split(self._swapped(text))
         kept, replacement = "", self.new.rstrip(ENDING)
-        for clause, end in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
+        for clause, end in statements(self._swapped(text)):
             if not self._outdates(clause):
                 kept += clause + end
                 continue
@@ -113,8 +102,7 @@ class _SentenceEdit:
     @cached_property
     def _values(self) -> set[str]:
         """The terms of the old sentence's numbers, code and names."""
-        names = re.findall(r"(?<=\s)[A-Z]\w*", self.old)
-        return terms(" ".join([*literals(self.old), *names]))
+        return terms(" ".join([*literals(self.old), *capitalised_words(self.old)]))
 
     @cached_property
     def _lost(self) -> set[str]:
@@ -130,7 +118,7 @@ class _SentenceEdit:
         for (gone, come), count in swaps.items():
             alike = len(gone.split()) == len(come.split()) or (literals(gone) and literals(come))
             if alike and len(phrase_pattern(gone).findall(self.old)) == count:
-                for old, new in _inflections(gone, come):
+                for old, new in inflections(gone, come):
                     found = list(phrase_pattern(old).finditer(text))
                     if len(found) == 1 and self._means_the_same(found[0]):
                         places[found[0].span()] = new
@@ -146,22 +134,13 @@ class _SentenceEdit:
         around = (t for t in tokens(text) if t.start() < end and t.end() > start)
         if not is_literal(found[0]) and any(t.start() < start or t.end() > end for t in around):
             return False
-        unit = re.match(r"[ -]?[^\W\d]+", text[end:]) if found[0][-1].isdigit() else None
-        if unit and not terms(unit[0]) <= terms(self.old):
+        if not terms(unit_after(found)) <= terms(self.old):
             return False
         own, said = _stems(found[0]), f" {' '.join(_stems(self.old))} "
         phrases = [[*_stems(text[:start])[-1:], *own], [*own, *_stems(text[end:])[:1]]]
         if any(phrase != own and f" {' '.join(phrase)} " in said for phrase in phrases):
             return True
         return bool(terms(found[0])) and not phrase_pattern(found[0]).search(self.body)
-
-
-def _inflections(gone: str, come: str) -> Iterator[tuple[str, str]]:
-    """Yield the exchange, and its singular or plural if both words are regular nouns."""
-    yield gone, come
-    for old, new in ((gone, come), (f"{gone}s", f"{come}s")):
-        if _REGULAR_PLURAL.fullmatch(old) and _REGULAR_PLURAL.fullmatch(new):
-            yield (old[:-1], new[:-1]) if old == gone else (old, new)
 
 
 def _stems(text: str) -> list[str]:

@@ -9,6 +9,7 @@ from consolidation.errors import ConflictError, UsageError
 from consolidation.memory.notes import Claim, Note, Part
 from consolidation.scope import Scope
 from consolidation.stages.rewording import sentences_of
+from consolidation.text.sentences import one_line
 
 
 class SummaryError(UsageError):
@@ -61,7 +62,7 @@ class SummaryUpdates:
         return {summary: text for summary, text in self._texts.items() if text != summary.text}
 
     def _typed_text(self, summary: Claim) -> str:
-        if text := " ".join(self._typed[summary.key].split()):
+        if text := one_line(self._typed[summary.key]):
             return unmasked(self._scope, summary.text, text)
         place = editable_summary(self._scope, summary, "").place
         raise UsageError(f"Give {place} some words. It cannot be empty.")

@@ -10,7 +10,6 @@ from consolidation.api.scopes import state_copies
 from consolidation.changes.plan import Write
 from consolidation.checkout.files import open_checkout
 from consolidation.memory import Memory
-from consolidation.memory.encoding import readable
 from consolidation.scope import Scope
 from consolidation.tally import Progress
 from consolidation.transcripts import traces
@@ -23,16 +22,16 @@ def remaining_paths(
     scope: Scope,
     memory: Memory,
     plan: Forgetting,
-    writes: Sequence[Write],
     transcripts: Sequence[Path],
+    session_files: Sequence[Path],
     progress: Progress,
 ) -> tuple[Path, ...]:
-    """Return the plan's `remaining`, with every other file or folder that would still hold it."""
+    """Return every file or folder that would still hold what the plan forgets."""
     texts = TextFilter.of(plan.texts)
     found = {
-        *plan.remaining,
+        *session_files,
         *_in_transcripts(plan, transcripts, progress),
-        *_in_memory(scope, memory, plan, writes),
+        *_in_memory(scope, memory, plan),
         *(_in_projects(scope, texts) if texts else ()),
         *_in_names([scope.memory, *scope.projects, *transcripts], texts),
         *state_copies(scope.state),
@@ -64,10 +63,8 @@ def _in_transcripts(plan: Forgetting, files: Sequence[Path], progress: Progress)
             yield file
 
 
-def _in_memory(
-    scope: Scope, memory: Memory, plan: Forgetting, writes: Sequence[Write]
-) -> Iterator[Path]:
-    """Find hidden, linked and unread files, and notes whose encoding hides the text from edits."""
+def _in_memory(scope: Scope, memory: Memory, plan: Forgetting) -> Iterator[Path]:
+    """Find hidden, linked and unread files, and instruction files, which are never deleted."""
     layout, texts = memory.layout, plan.scrub.texts
     documents = memory.documents if layout.writable else {}
     ours = {(layout.root / path).resolve(): path for path in documents}
@@ -78,14 +75,8 @@ def _in_memory(
                 yield file
         elif named or plan.everything or traces.holds(file, texts) or file.is_dir():
             yield file
-    after, asked = {write.file: write.after for write in writes}, TextFilter.of(plan.texts)
-    for file, path in ours.items():
-        if plan.everything and layout.is_instructions(path):
-            yield file
-        elif asked and readable(documents[path].text) != documents[path].text:
-            data = after[file] if file in after else file.read_bytes()
-            if traces.in_bytes(data or b"", asked):
-                yield file
+    if plan.everything:
+        yield from (file for file, path in ours.items() if layout.is_instructions(path))
 
 
 def _in_projects(scope: Scope, texts: TextFilter) -> Iterator[Path]:

@@ -12,7 +12,9 @@ from consolidation.memory.front_matter import scalar
 from consolidation.memory.notes import Claim, Entry, Note, Part
 from consolidation.memory.parsing import marked_block
 from consolidation.stages.check.corrections import cuts
-from consolidation.text.words import first_sentence, literals, normal, sentences
+from consolidation.text.hashing import normal
+from consolidation.text.sentences import first_sentence, sentences
+from consolidation.text.tokens import literals
 from consolidation.transcripts.erasure import TextFilter
 
 _MARK = "forgotten"

@@ -22,7 +22,8 @@ from consolidation.store import erasing, events, forgotten, lessons
 from consolidation.store.bookmarks import file_stamps
 from consolidation.store.database import Database, open_store
 from consolidation.tally import Progress, no_progress
-from consolidation.text.words import digest, normal, words
+from consolidation.text.hashing import digest, normal
+from consolidation.text.tokens import words
 from consolidation.transcripts.discovery import transcript_files
 from consolidation.transcripts.erasure import TextFilter
 
@@ -59,13 +60,13 @@ def plan_forgetting(
         touched = log.listed(db) if everything else list(plan.scrub.touched(db))
         transcripts = sorted({*map(Path, file_stamps(db)), *transcript_files(scope)})
     writes = plan_writes(memory.layout, plan.edits)
-    plan = replace(plan, remaining=tuple(Path(stored.path) for stored in sessions if stored.path))
+    files = [Path(stored.path) for stored in sessions if stored.path]
     return replace(
         plan,
         diff=shown_diff(writes, scope.options.redact),
         events=len(held) + sum(stored.events for stored in sessions),
         changes=len(touched),
-        remaining=copies.remaining_paths(scope, memory, plan, writes, transcripts, progress),
+        remaining=copies.remaining_paths(scope, memory, plan, transcripts, files, progress),
         warnings=tuple(copies.warnings(scope, plan, writes)),
     )
 
