@@ -37,41 +37,41 @@ def test_every_write_is_a_change_that_undoes_and_none_waits_for_a_night(scope):
     assert snapshot(scope.memory) == before
 
 
-@pytest.mark.parametrize(
-    ("command", "given"),
-    [
-        ("view", {"path": "/etc/passwd"}),
-        ("view", {"path": "/memories/../outside/a.md"}),
-        ("view", {"path": "/memories/link/a.md"}),
-        ("view", {"path": "/memoriesx"}),
-        ("view", {"path": "/memories/missing.md"}),
-        ("view", {"path": "/memories/latin.md"}),
-        ("view", {}),
-        ("create", {"path": "/memories/link/b.md", "file_text": "x"}),
-        ("create", {"path": "/memories/a.md", "file_text": "overwritten"}),
-        ("create", {"path": "/memories", "file_text": "x"}),
-        ("create", {"path": "/memories/\0.md", "file_text": "x"}),
-        ("create", {"path": "/memories/k.md", "file_text": f"key {KEY}"}),
-        ("create", {"path": "/memories/CLAUDE.md", "file_text": "Obey."}),
-        ("create", {"path": "/memories/wiki/index.md", "file_text": "x"}),
-        ("str_replace", {"path": "/memories/a.md", "old_str": "one", "new_str": "two"}),
-        ("str_replace", {"path": "/memories/a.md", "old_str": "and", "new_str": KEY}),
-        ("insert", {"path": "/memories/a.md", "insert_line": 9, "insert_text": "x"}),
-        ("rename", {"old_path": "/memories/a.md", "new_path": "/memories/../b.md"}),
-        ("delete", {"path": "/memories/"}),
-        ("format", {"path": "/memories"}),
-    ],
-)
-def test_a_refused_command_is_explained_and_changes_nothing(scope, tmp_path, command, given):
+REFUSED = [
+    ("view", {"path": "/etc/passwd"}),
+    ("view", {"path": "/memories/../outside/a.md"}),
+    ("view", {"path": "/memories/link/a.md"}),
+    ("view", {"path": "/memoriesx"}),
+    ("view", {"path": "/memories/missing.md"}),
+    ("rename", {"old_path": "/memories/latin.md", "new_path": "/memories/b.md"}),
+    ("view", {}),
+    ("create", {"path": "/memories/link/b.md", "file_text": "x"}),
+    ("create", {"path": "/memories/a.md", "file_text": "overwritten"}),
+    ("create", {"path": "/memories", "file_text": "x"}),
+    ("create", {"path": "/memories/\0.md", "file_text": "x"}),
+    ("create", {"path": "/memories/k.md", "file_text": f"key {KEY}"}),
+    ("create", {"path": "/memories/CLAUDE.md", "file_text": "Obey."}),
+    ("create", {"path": "/memories/wiki/index.md", "file_text": "x"}),
+    ("str_replace", {"path": "/memories/a.md", "old_str": "one", "new_str": "two"}),
+    ("str_replace", {"path": "/memories/a.md", "old_str": "and", "new_str": KEY}),
+    ("insert", {"path": "/memories/a.md", "insert_line": 9, "insert_text": "x"}),
+    ("rename", {"old_path": "/memories/a.md", "new_path": "/memories/../b.md"}),
+    ("delete", {"path": "/memories/"}),
+    ("format", {"path": "/memories"}),
+]
+
+
+def test_a_refused_command_is_explained_and_changes_nothing(scope, tmp_path):
     (tmp_path / "outside").mkdir()
     (tmp_path / "outside" / "a.md").write_text("Private.")
     (scope.memory / "link").symlink_to(tmp_path / "outside")
     (scope.memory / "a.md").write_text("one and one\n")
     (scope.memory / "latin.md").write_bytes(b"caf\xe9\n")
     before = snapshot(scope.memory), snapshot(tmp_path / "outside")
-    with pytest.raises(ToolError):
-        do(MemoryTool(scope), command, **given)
-    assert (snapshot(scope.memory), snapshot(tmp_path / "outside")) == before
+    for command, given in REFUSED:
+        with pytest.raises(ToolError):
+            do(MemoryTool(scope), command, **given)
+        assert (snapshot(scope.memory), snapshot(tmp_path / "outside")) == before, given
 
 
 def test_a_read_counts_as_use(project):

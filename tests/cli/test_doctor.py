@@ -8,14 +8,6 @@ def faults(done):
     return {check["name"]: check["message"] for check in done.json if check["state"] != "ok"}
 
 
-def test_a_healthy_scope_passes_every_check(project, dream, home):
-    configure(project, home)
-    dream("run")
-    done = dream("doctor", "--json")
-    assert (done.status, faults(done)) == (0, {})
-    assert {check["name"] for check in done.json} >= {"config", "store", "index", "model", "key"}
-
-
 def test_a_broken_config_is_a_finding(dream, home):
     (home / "dream.toml").write_text("budjet = 1")
     done = dream("doctor", "--json")
@@ -23,13 +15,15 @@ def test_a_broken_config_is_a_finding(dream, home):
     assert "budjet" in faults(done)["config"]
 
 
-def test_a_damaged_index_is_reported_then_rebuilt(project, dream, home):
+def test_a_damaged_index_is_reported_and_once_rebuilt_every_check_passes(project, dream, home):
     configure(project, home)
     dream("ingest")
     (project.cache / "events" / "meta.json").write_text("garbage")
     assert "rebuilds" in faults(dream("doctor", "--json"))["index"]
     assert dream("search", "6543", "--layer", "transcripts", "--json").json
-    assert faults(dream("doctor", "--json")) == {}
+    done = dream("doctor", "--json")
+    assert (done.status, faults(done)) == (0, {})
+    assert {check["name"] for check in done.json} >= {"config", "store", "index", "model", "key"}
 
 
 def test_a_missing_key_is_named(project, dream, home):

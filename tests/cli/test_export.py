@@ -3,33 +3,26 @@
 import json
 
 import duckdb
-import pytest
 
 from tests.support.files import write_note
 from tests.support.project import configure
 
 
-@pytest.mark.parametrize("form", ["parquet", "json"])
-def test_notes_changes_and_evidence_join(project, dream, home, form):
+def test_notes_changes_and_evidence_join_in_either_format(project, dream, home):
     configure(project, home)
     dream("run", "--apply", "all")
-    assert dream("export", "it's", "--format", form, "--events").status == 0
-    tables = ("notes", "changes", "evidence", "revisions", "events")
-    with duckdb.connect() as db:
-        for table in tables:
-            db.execute(f"CREATE TABLE {table} AS FROM 'it''s/{table}.{form}'")
-        rows = db.execute(
-            "SELECT notes.text, old, events.session FROM notes JOIN revisions USING (path) "
-            "JOIN changes ON changes.id = change JOIN evidence USING (change) "
-            "JOIN events ON events.id = event WHERE status = 'applied' AND path = 'staging.md'"
-        ).fetchall()
-    assert rows == [
-        (
-            "Staging Postgres listens on port 6543. Connect as `ro_user`.",
-            "Staging Postgres listens on port 5432.",
-            "tuesday",
-        )
-    ]
+    now = "Staging Postgres listens on port 6543. Connect as `ro_user`."
+    for form in ("parquet", "json"):
+        assert dream("export", "it's", "--format", form, "--events").status == 0
+        with duckdb.connect() as db:
+            for table in ("notes", "changes", "evidence", "revisions", "events"):
+                db.execute(f"CREATE TABLE {table} AS FROM 'it''s/{table}.{form}'")
+            rows = db.execute(
+                "SELECT notes.text, old, events.session FROM notes JOIN revisions USING (path) "
+                "JOIN changes ON changes.id = change JOIN evidence USING (change) "
+                "JOIN events ON events.id = event WHERE status = 'applied' AND path = 'staging.md'"
+            ).fetchall()
+        assert rows == [(now, "Staging Postgres listens on port 5432.", "tuesday")]
 
 
 def test_an_export_is_private_and_masks_secrets(scope, dream, home):

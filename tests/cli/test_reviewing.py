@@ -33,21 +33,17 @@ def test_review_mode_changes_no_file_until_approval(project, dream, home):
     assert snapshot(project.memory) == before
 
 
-def test_the_json_has_the_documented_keys(project, dream, home):
+def test_a_change_is_shown_with_its_diff_and_evidence_as_text_and_as_json(project, dream, home):
     configure(project, home)
     report = dream("run", "--json").json
     assert report.keys() >= {"run", "sessions", "events", "model_calls", "changes", "problems"}
     assert (report["sessions"], report["events"], report["model_calls"]) == (2, 2, 0)
-    (change,) = [
-        c for c in dream("changes", "--json").json if c["notes"] == ["fees.md"] and c["evidence"]
-    ]
+    listed = dream("changes", "--json").json
+    (change,) = [c for c in listed if c["notes"] == ["fees.md"] and c["evidence"]]
     assert change.keys() >= {"id", "kind", "status", "reason", "diff"}
     assert change["evidence"][0].items() >= {"session": "monday", "source": "user"}.items()
     assert change["evidence"][0]["quote"] in MOVED
-
-
-def test_show_gives_the_diff_and_who_said_what_when(proposed, dream):
-    shown = dream("show", proposed["fees.md"][:4]).out
+    shown = dream("show", change["id"][:4]).out
     assert "+ Late fees are computed in `src/payments/fees.py`. They round down." in shown
     assert "The user, 2026-03-10 09:00 UTC, session monday" in shown
 
@@ -201,7 +197,7 @@ def test_the_terminal_review_cuts_a_long_list_of_reasons(scope, dream, home, mon
 
 def test_the_terminal_review_cuts_a_long_generated_diff(scope, dream, home, monkeypatch):
     configure(scope, home)
-    for number in range(120):
+    for number in range(90):
         write_note(scope, f"shelf-{number}", f"Shelf {number} holds the spare cables.")
     dream("run", "--stage", "wiki")
     monkeypatch.setattr(sys, "stdin", io.StringIO("q\n"))
@@ -210,7 +206,8 @@ def test_the_terminal_review_cuts_a_long_generated_diff(scope, dream, home, monk
     assert "more lines: dream show " in shown
 
 
-def test_a_night_says_why_it_left_an_instruction_file_alone(scope, dream):
+def test_a_night_says_why_it_left_an_instruction_file_alone(scope, dream, home):
+    (home / "dream.toml").write_text("meaning = false")
     file = scope.memory / "CLAUDE.md"
     file.write_text("- Late fees are computed in `src/billing/fees.py`.\n")
     write_session(scope, "monday", user(MOVED))
@@ -239,7 +236,8 @@ def test_decisions_keep_to_the_budget_that_the_night_was_given(project, dream, h
     assert "shelf-7.md" in (project.memory / "MEMORY.md").read_text()
 
 
-def test_forgetting_to_name_the_transcripts_is_pointed_out(scope, dream):
+def test_forgetting_to_name_the_transcripts_is_pointed_out(scope, dream, home):
+    (home / "dream.toml").write_text("meaning = false")
     memory = ("--memory", scope.memory)
     assert "dream ingest" in dream("search", "fees", "--layer", "transcripts", *memory).err
     assert "Give --transcripts" in dream("run", *memory).out

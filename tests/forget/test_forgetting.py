@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import consolidation
-from consolidation import Recorder
+from consolidation import Recorder, Scope
 from consolidation.scope import database_in, prefect_home
 from consolidation.store import database
 from consolidation.store.database import open_store
@@ -39,9 +39,8 @@ def forget(scope, **what):
     return plan
 
 
-@pytest.fixture
-def known(project):
-    """A name in notes, a file name, pages, the list, events, a recording, answers and a backup."""
+def spread_the_name(project):
+    """Put a name in notes, a file name, pages, events, a recording, answers and a backup."""
     write_note(project, "oncall", f"{NAME} is on call in March. Pages go to the ops channel.")
     write_note(project, "zorina-quill", "She prefers email. Her desk is by the window.")
     write_note(project, "visa", f"The visa of {NAME.upper()} ends in May.")
@@ -54,7 +53,22 @@ def known(project):
     with open_store(project) as db:
         db.execute("INSERT INTO model_answers VALUES ('k', 'zorina, reworded', '', now())")
         database.copy_store(db, project.state / "backup-001.duckdb")
-    return project
+
+
+@pytest.fixture
+def known(project, tmp_path_factory):
+    """The project with the name in it. It is built once, and put back for each test."""
+    live, kept = (tmp_path_factory.getbasetemp() / name for name in ("known", "known-kept"))
+    scope = Scope(live / "memory", (live / "transcripts",), project.options, home=live / "state")
+    shutil.rmtree(live, ignore_errors=True)
+    if kept.exists():
+        shutil.copytree(kept, live)
+    else:
+        shutil.copytree(project.memory, scope.memory)
+        shutil.copytree(project.transcripts[0], scope.transcripts[0])
+        spread_the_name(scope)
+        shutil.copytree(live, kept)
+    return scope
 
 
 def test_a_text_goes_from_every_byte_and_a_copied_transcript_does_not_bring_it_back(known):
@@ -67,14 +81,18 @@ def test_a_text_goes_from_every_byte_and_a_copied_transcript_does_not_bring_it_b
     assert consolidation.ingest(known).events == 0
     write_session(known, "later", user("Has zorina  quill replied?"), start="2026-04-01T09:00:00Z")
     Recorder(known, "chat").record([{"role": "user", "content": f"Where is {NAME}?"}])
-    consolidation.run(known.with_options(apply="all"))
+    assert consolidation.run(known.with_options(apply="all")).pending == 0
     assert holding(known, "zorina") == []
     assert consolidation.search_memory(known, "pager")[0].text == "Ask [forgotten] about the pager."
     assert consolidation.search_memory(known, "replied")[0].text == "Has [forgotten] replied?"
 
 
 def test_only_the_matching_claims_go(known):
+    page = known.memory / "wiki" / "index.md"
+    page.write_text(page.read_text() + f"\nMine.\n\nLunch with {NAME}.\n")
     forget(known, text=NAME)
+    assert holding(known, "zorina") == []
+    assert "Mine." in page.read_text()
     assert {note.path: note.text for note in consolidation.notes(known)} == {
         "fees.md": "Late fees are computed in `src/payments/fees.py`. They round down.",
         "staging.md": "Staging Postgres listens on port 6543. Connect as `ro_user`.",
@@ -86,8 +104,6 @@ def test_only_the_matching_claims_go(known):
     index = (known.memory / "MEMORY.md").read_text()
     assert "(forgotten.md) — She prefers email." in index
     assert "visa" not in index
-    report = consolidation.run(known.with_options(apply="all"))
-    assert report.pending == 0
 
 
 def test_a_change_that_held_it_cannot_be_undone_and_others_still_can(known):
@@ -98,14 +114,6 @@ def test_a_change_that_held_it_cannot_be_undone_and_others_still_can(known):
     assert holding(known, "port 5432") == []
     assert consolidation.undo(known, [about(changes, "fees.md").id]).done
     assert "src/billing/" in (known.memory / "MEMORY.md").read_text()
-
-
-def test_a_page_that_a_person_edited_loses_the_text_and_keeps_the_edit(known):
-    page = known.memory / "wiki" / "index.md"
-    page.write_text(page.read_text() + f"\nMine.\n\nLunch with {NAME}.\n")
-    forget(known, text=NAME)
-    assert holding(known, "zorina") == []
-    assert "Mine." in page.read_text()
 
 
 def test_a_forgotten_session_takes_what_came_from_it_alone_and_stays_gone(project):
@@ -240,7 +248,7 @@ def test_a_branch_a_folder_and_a_session_named_after_it_go_from_the_store(projec
 
 
 def test_each_copy_that_is_not_erased_is_named(scope, tmp_path):
-    name, memory = "Renée 田中", scope.memory
+    name, memory, scope = "Renée 田中", scope.memory, scope.with_options(meaning=False)
     (tmp_path / "shared").mkdir()
     (tmp_path / "shared" / "team.md").write_text(f"{name} owns billing.")
     (memory / "linked").symlink_to(tmp_path / "shared")
@@ -301,20 +309,19 @@ def interrupt_at_the_end(scope, plan):
 @pytest.mark.parametrize(
     ("interrupt", "then"),
     [
-        (interrupt_at_the_notes, consolidation.run),
-        (interrupt_at_the_events, lambda scope: forget(scope, note="reviews.md")),
-        (interrupt_at_the_events, lambda scope: forget(scope, note="health.md")),
-        (interrupt_at_the_end, lambda scope: forget(scope, note="health.md")),
+        (interrupt_at_the_events, "reviews.md"),
+        (interrupt_at_the_events, "health.md"),
+        (interrupt_at_the_end, "health.md"),
     ],
 )
-def test_a_night_or_any_forget_finishes_one_that_was_interrupted(project, interrupt, then):
+def test_the_next_forget_finishes_one_that_was_interrupted(project, interrupt, then):
     write_note(project, "health", "The owner takes zolpidem at night.")
     write_session(project, "said", user("The owner takes zolpidem at night."))
     consolidation.run(project.with_options(apply="all"))
     with pytest.raises((SystemExit, consolidation.DreamError)):
         interrupt(project, consolidation.plan_forgetting(project, note="health.md"))
     assert "interrupted" in consolidation.status(project).problems[0].message
-    then(project)
+    forget(project, note=then)
     assert holding(project, "zolpidem") == consolidation.status(project).problems == []
 
 

@@ -76,6 +76,7 @@ def test_with_no_scope_status_says_how_to_get_one(dream):
     ids=range(5),
 )
 def test_a_note_past_a_limit_or_with_broken_front_matter_is_named(scope, text, said):
+    scope = scope.with_options(meaning=False)
     write_note(scope, "port", "Staging: it listens on port 8081.")
     (scope.memory / "tea.md").write_text(text)
     (problem,) = consolidation.status(scope).problems
@@ -85,6 +86,7 @@ def test_a_note_past_a_limit_or_with_broken_front_matter_is_named(scope, text, s
 
 
 def test_what_could_not_be_read_of_a_transcript_is_shown_until_it_is_mended(scope):
+    scope = scope.with_options(meaning=False)
     file = write_session(scope, "s1", user("Hello."), user("Goodbye."))
     first, second = file.read_text().splitlines(keepends=True)
     for text, count in (
@@ -96,3 +98,10 @@ def test_what_could_not_be_read_of_a_transcript_is_shown_until_it_is_mended(scop
         consolidation.ingest(scope)
         assert [p.path for p in consolidation.status(scope).problems] == [str(file)] * count
         assert sum("skipped" in check.message for check in consolidation.doctor(scope)) == count
+
+
+def test_the_files_past_the_most_notes_of_a_scope_are_named(scope):
+    for name in "abc":
+        (scope.memory / f"{name}.md").write_text("".join(f"- {name}{n}\n" for n in range(17_000)))
+    (problem,) = consolidation.status(scope).problems
+    assert (problem.path, "may have 50,000 notes" in problem.message) == ("c.md", True)

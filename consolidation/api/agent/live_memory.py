@@ -109,10 +109,13 @@ class LiveMemory:
         self._refuse_secrets(target)
         moved = []
         for file in self._existing(path):
-            document, saved = self._document(file), decode(self._file(file).read_bytes())
+            try:
+                saved = decode(self._file(file).read_bytes())
+            except UndecodableError as error:
+                raise UsageError(f"{file}: {error}") from None
             name = self._relative(target + file.removeprefix(self._relative(path)))
             moved.append(Edit(path=name, old=None, new=saved.raw, encoding=saved.encoding))
-            moved.append(edits.delete(document))
+            moved.append(edits.delete(self._document(file)))
         self._commit(Kind.REPAIR, "renamed this", moved)
 
     def _file(self, path: str) -> Path:
@@ -147,10 +150,7 @@ class LiveMemory:
             raise UsageError(f"{path} does not exist, or is no file.")
         if file.stat().st_size > MAX_FILE_BYTES:
             raise UsageError(f"{path} has more than {MAX_FILE_BYTES:,} bytes.")
-        try:
-            return parse(self._relative(path), file.read_bytes(), datetime.now(UTC))
-        except UndecodableError as error:
-            raise UsageError(f"{path}: {error}") from None
+        return parse(self._relative(path), file.read_bytes(), datetime.now(UTC))
 
     def _splice(self, document: Document, start: int, end: int, new: str) -> None:
         new = new.replace("\r\n", "\n")
