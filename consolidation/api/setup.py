@@ -27,7 +27,7 @@ from consolidation.text.decoding import to_text
 
 
 @dataclass(frozen=True)
-class FoundProject:
+class ProjectOutcome:
     """A project that `dream init` found, and what it did about it."""
 
     name: str
@@ -45,7 +45,7 @@ class Setup:
     path: Path
     searched: list[Path]
     left_out: list[LeftOut]
-    projects: list[FoundProject] = field(default_factory=list)
+    projects: list[ProjectOutcome] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     changed: bool = False
     """The file was written, or would have been in a dry run."""
@@ -120,14 +120,14 @@ def _add(text: str, project: Project, config: Config, offered: set[str], setup: 
         taken = {*config.settings.scopes, *(found.name for found in setup.projects)}
         name = config_file.name_for(project, taken)
         removed = offers.key(project.memory, "memory", project.memory) in offered
-        setup.projects.append(FoundProject(name, project, "removed" if removed else "new"))
+        setup.projects.append(ProjectOutcome(name, project, "removed" if removed else "new"))
         return text if removed else config_file.with_scope(text, name, project)
     if scope.memory != project.memory.resolve():
         setup.notices.append(_second_memory_notice(scope, project.memory, config))
     new = _missing_paths(project, scope, offered) if scope.name in config.settings.scopes else {}
     added = tuple(path for paths in new.values() for path in paths)
     setup.projects.append(
-        FoundProject(scope.name, project, "extended" if new else "unchanged", added)
+        ProjectOutcome(scope.name, project, "extended" if new else "unchanged", added)
     )
     shared = "transcripts" in new and project.is_filed_with_others
     return config_file.with_paths(text, scope.name, new, shared=shared) if new else text

@@ -24,7 +24,7 @@ from consolidation.cli.output import (
 from consolidation.tally import counted
 
 if TYPE_CHECKING:
-    from consolidation.api.setup import FoundProject, Setup
+    from consolidation.api.setup import ProjectOutcome, Setup
     from consolidation.llm.available import Available
 
 _OUTCOMES = {
@@ -83,7 +83,7 @@ def _as_json(setup: "Setup", dry_run: bool) -> dict[str, object]:
     }
 
 
-def _print_project(found: "FoundProject") -> None:
+def _print_project(found: "ProjectOutcome") -> None:
     from consolidation.memory.hosts.config_file import spelled
 
     project = found.project
