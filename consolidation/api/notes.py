@@ -52,7 +52,7 @@ class NoteView:
 
 
 @dataclass(frozen=True)
-class NoteHistory:
+class NoteExplanation:
     """The notes that a name stands for, and the changes to them, oldest first."""
 
     notes: list[NoteView]
@@ -99,7 +99,7 @@ def notes(scope: Scope) -> list[NoteView]:
     return _note_views(scope, memory, memory.notes)
 
 
-def why(scope: Scope, name: str) -> NoteHistory:
+def why(scope: Scope, name: str) -> NoteExplanation:
     """Return the evidence and history of the note with this id, path, name or `FILE:LINE`."""
     memory = load_memory(scope)
     with open_store(scope) as db:
@@ -109,14 +109,14 @@ def why(scope: Scope, name: str) -> NoteHistory:
         if path := _find_file(memory, place[1]):
             note = _note_at_line(memory, path, int(place[2]))
             history = [change for change in logged if _is_about(change, note)]
-            return NoteHistory(_note_views(scope, memory, [note]), history)
+            return NoteExplanation(_note_views(scope, memory, [note]), history)
         name = name if any(name == note.name for note in memory.notes) else place[1]
     paths = {name, f"{name}.md"} - memory.documents.keys()
     is_retired = any(paths.intersection(change.notes) for change in logged)
     found = [] if is_retired else memory.named(name)
     paths |= {note.path for note in found}
     history = [change for change in logged if paths.intersection(change.notes)]
-    return NoteHistory(_note_views(scope, memory, found), history)
+    return NoteExplanation(_note_views(scope, memory, found), history)
 
 
 def as_of(scope: Scope, day: date) -> list[HeldClaim]:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rich.text import Text
 
-from consolidation.changes.citations import place_of
 from consolidation.cli.output import console, plain, say_in_one_line
 from consolidation.tally import counted
 from consolidation.text.tokens import terms
@@ -85,6 +84,7 @@ def evidence_lines(
 ) -> Iterator[Text]:
     """Yield the quoted lines that bear most on an edit, under who said them, when and where."""
     from consolidation.api.display import speaker
+    from consolidation.changes.citations import place_of
 
     every = [
         _QuotedLine(index, number, text)

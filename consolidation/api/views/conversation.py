@@ -24,7 +24,7 @@ Quote = Evidence | Support
 
 
 @dataclass(frozen=True)
-class ShownEvent:
+class MarkedEvent:
     event: Event
     parts: list[tuple[str, bool]]
     """Its shortened text in pieces, each with whether it is quoted."""
@@ -39,13 +39,13 @@ class QuotedExchange:
     """Quotes that lie close together in one session, or that come from one file."""
 
     quotes: list[Quote]
-    turns: list[ShownEvent]
+    turns: list[MarkedEvent]
     """The quoted events between their neighbours. Empty if they are not stored."""
 
 
 @dataclass(frozen=True)
 class SessionPage:
-    turns: list[ShownEvent]
+    turns: list[MarkedEvent]
     earlier: int | None
     later: int | None
     """The positions at which to open the pages before and after, if there are any."""
@@ -102,7 +102,7 @@ def _exchanges(quotes: Sequence[Quote], events: Mapping[int, Event]) -> list[Quo
     return [*found, *(QuotedExchange(own, []) for own in files.values())]
 
 
-def _neighbour(event: Event, direction: int, events: Mapping[int, Event]) -> list[ShownEvent]:
+def _neighbour(event: Event, direction: int, events: Mapping[int, Event]) -> list[MarkedEvent]:
     """Return the nearest message that somebody wrote before or after the event, if there is one."""
     for step in range(1, _NEIGHBOUR_REACH + 1):
         other = events.get(event.id + direction * step)
@@ -113,7 +113,7 @@ def _neighbour(event: Event, direction: int, events: Mapping[int, Event]) -> lis
     return []
 
 
-def _show(event: Event, quotes: Iterable[Quote], margin: int) -> ShownEvent:
+def _show(event: Event, quotes: Iterable[Quote], margin: int) -> MarkedEvent:
     """Keep `margin` characters around each quote, or at the start of an event that has none."""
     text = event.text.strip()
     quoted: set[int] = set()
@@ -130,7 +130,7 @@ def _show(event: Event, quotes: Iterable[Quote], margin: int) -> ShownEvent:
             gap = f"{_head(gap, margin)} {_tail(gap, margin)}"
         done = start + len(rest) + 1
         parts += [(gap, False), (text[start:done], True)]
-    return ShownEvent(event, [*parts, (_head(text[done:], margin), False)])
+    return MarkedEvent(event, [*parts, (_head(text[done:], margin), False)])
 
 
 def _head(text: str, length: int) -> str:
