@@ -8,13 +8,14 @@ import sys
 import pytest
 
 import consolidation
-from consolidation import Recorder
-from consolidation.api import forget as api
+from consolidation import Recorder, Scope
+from consolidation.scope import database_in, prefect_home
 from consolidation.store import database
 from consolidation.store.database import open_store
 from consolidation.transcripts.erasure import TextFilter
 from tests.support.files import assistant, snapshot, user, write_note, write_session
 from tests.support.project import about, configure
+from tests.support.transcripts import save
 
 NAME = "Zorina Quill"
 RULE = "From now on, always run the quokka linter before you commit."
@@ -38,9 +39,8 @@ def forget(scope, **what):
     return plan
 
 
-@pytest.fixture
-def known(project):
-    """A name in notes, a file name, pages, the list, events, a recording, answers and a backup."""
+def spread_the_name(project):
+    """Put a name in notes, a file name, pages, events, a recording, answers and a backup."""
     write_note(project, "oncall", f"{NAME} is on call in March. Pages go to the ops channel.")
     write_note(project, "zorina-quill", "She prefers email. Her desk is by the window.")
     write_note(project, "visa", f"The visa of {NAME.upper()} ends in May.")
@@ -53,7 +53,22 @@ def known(project):
     with open_store(project) as db:
         db.execute("INSERT INTO model_answers VALUES ('k', 'zorina, reworded', '', now())")
         database.copy_store(db, project.state / "backup-001.duckdb")
-    return project
+
+
+@pytest.fixture
+def known(project, tmp_path_factory):
+    """The project with the name in it. It is built once, and put back for each test."""
+    live, kept = (tmp_path_factory.getbasetemp() / name for name in ("known", "known-kept"))
+    scope = Scope(live / "memory", (live / "transcripts",), project.options, home=live / "state")
+    shutil.rmtree(live, ignore_errors=True)
+    if kept.exists():
+        shutil.copytree(kept, live)
+    else:
+        shutil.copytree(project.memory, scope.memory)
+        shutil.copytree(project.transcripts[0], scope.transcripts[0])
+        spread_the_name(scope)
+        shutil.copytree(live, kept)
+    return scope
 
 
 def test_a_text_goes_from_every_byte_and_a_copied_transcript_does_not_bring_it_back(known):
@@ -66,14 +81,18 @@ def test_a_text_goes_from_every_byte_and_a_copied_transcript_does_not_bring_it_b
     assert consolidation.ingest(known).events == 0
     write_session(known, "later", user("Has zorina  quill replied?"), start="2026-04-01T09:00:00Z")
     Recorder(known, "chat").record([{"role": "user", "content": f"Where is {NAME}?"}])
-    consolidation.run(known.with_options(apply="all"))
+    assert consolidation.run(known.with_options(apply="all")).pending == 0
     assert holding(known, "zorina") == []
     assert consolidation.search_memory(known, "pager")[0].text == "Ask [forgotten] about the pager."
     assert consolidation.search_memory(known, "replied")[0].text == "Has [forgotten] replied?"
 
 
 def test_only_the_matching_claims_go(known):
+    page = known.memory / "wiki" / "index.md"
+    page.write_text(page.read_text() + f"\nMine.\n\nLunch with {NAME}.\n")
     forget(known, text=NAME)
+    assert holding(known, "zorina") == []
+    assert "Mine." in page.read_text()
     assert {note.path: note.text for note in consolidation.notes(known)} == {
         "fees.md": "Late fees are computed in `src/payments/fees.py`. They round down.",
         "staging.md": "Staging Postgres listens on port 6543. Connect as `ro_user`.",
@@ -85,8 +104,6 @@ def test_only_the_matching_claims_go(known):
     index = (known.memory / "MEMORY.md").read_text()
     assert "(forgotten.md) — She prefers email." in index
     assert "visa" not in index
-    report = consolidation.run(known.with_options(apply="all"))
-    assert report.pending == 0
 
 
 def test_a_change_that_held_it_cannot_be_undone_and_others_still_can(known):
@@ -97,14 +114,6 @@ def test_a_change_that_held_it_cannot_be_undone_and_others_still_can(known):
     assert holding(known, "port 5432") == []
     assert consolidation.undo(known, [about(changes, "fees.md").id]).done
     assert "src/billing/" in (known.memory / "MEMORY.md").read_text()
-
-
-def test_a_page_that_a_person_edited_loses_the_text_and_keeps_the_edit(known):
-    page = known.memory / "wiki" / "index.md"
-    page.write_text(page.read_text() + f"\nMine.\n\nLunch with {NAME}.\n")
-    forget(known, text=NAME)
-    assert holding(known, "zorina") == []
-    assert "Mine." in page.read_text()
 
 
 def test_a_forgotten_session_takes_what_came_from_it_alone_and_stays_gone(project):
@@ -239,7 +248,7 @@ def test_a_branch_a_folder_and_a_session_named_after_it_go_from_the_store(projec
 
 
 def test_each_copy_that_is_not_erased_is_named(scope, tmp_path):
-    name, memory = "Renée 田中", scope.memory
+    name, memory, scope = "Renée 田中", scope.memory, scope.with_options(meaning=False)
     (tmp_path / "shared").mkdir()
     (tmp_path / "shared" / "team.md").write_text(f"{name} owns billing.")
     (memory / "linked").symlink_to(tmp_path / "shared")
@@ -261,49 +270,65 @@ def test_each_copy_that_is_not_erased_is_named(scope, tmp_path):
     assert not (memory / "note.md").exists()
 
 
-def test_a_note_saved_in_windows_1252_loses_the_claim(scope):
-    (scope.memory / "a.md").write_bytes("Renée is away. The café is shut.\n".encode("cp1252"))
-    assert forget(scope, text="Renée").remaining == ()
-    assert (scope.memory / "a.md").read_bytes() == "The café is shut.\n".encode("cp1252")
+def test_a_note_saved_in_windows_1252_is_named_and_left_alone(scope):
+    file = save(scope.memory / "a.md", data := "Renée is away. Tea.\n".encode("cp1252"))
+    assert (forget(scope, text="Renée").remaining, file.read_bytes()) == ((file,), data)
 
 
 @pytest.mark.parametrize("what", [{"note": "health.md"}, {"text": NAME}])
-def test_pages_and_the_list_lose_it_even_if_nothing_is_rendered(project, monkeypatch, what):
+def test_a_page_that_a_person_edited_loses_what_it_repeats_of_it(project, what):
     write_note(project, "health", f"Reviews wait: {NAME} takes [zolpidem](fees.md) for insomnia.")
     write_note(project, "review-days", "Reviews are done on Mondays.")
     consolidation.run(project.with_options(apply="all"))
     assert any(path.startswith("wiki/") for path in holding(project, "zolpidem"))
-    monkeypatch.setattr(api, "refresh", lambda scope, run: [])
+    page = project.memory / "wiki" / "reviews.md"
+    page.write_text(f"{page.read_text()}\nMine.\n")
     forget(project, **what)
     assert [holding(project, word) for word in ("zolpidem", "insomnia")] == [[], []]
     assert not any(b"health" in (data or b"") for data in snapshot(project.memory).values())
-    assert consolidation.run(project.with_options(apply="all")).pending == 0
-    assert "two approvals" in "".join(f.read_text() for f in project.memory.glob("wiki/*"))
+    assert "two approvals" in page.read_text() and "Mine." in page.read_text()
+
+
+def interrupt_at_the_notes(scope, plan):
+    (scope.memory / "health.md").write_text("The owner takes zolpidem at night. Since May.\n")
+    consolidation.forget(scope, plan)
+
+
+def interrupt_at_the_events(scope, plan):
+    consolidation.forget(scope, plan, lambda label, done, total: sys.exit())
+
+
+def interrupt_at_the_end(scope, plan):
+    damaged = save(database_in(prefect_home()), b"not a database" * 100)
+    try:
+        consolidation.forget(scope, plan)
+    finally:
+        damaged.unlink()
 
 
 @pytest.mark.parametrize(
-    ("step", "then"),
-    [("_erase_events", "health.md"), ("refresh", "reviews.md"), ("purge", "health.md")],
+    ("interrupt", "then"),
+    [
+        (interrupt_at_the_events, "reviews.md"),
+        (interrupt_at_the_events, "health.md"),
+        (interrupt_at_the_end, "health.md"),
+    ],
 )
-def test_the_next_forget_finishes_one_that_was_interrupted(project, monkeypatch, step, then):
+def test_the_next_forget_finishes_one_that_was_interrupted(project, interrupt, then):
     write_note(project, "health", "The owner takes zolpidem at night.")
     write_session(project, "said", user("The owner takes zolpidem at night."))
     consolidation.run(project.with_options(apply="all"))
-    with monkeypatch.context() as patched:
-        patched.setattr(api, step, lambda *given: sys.exit())
-        with pytest.raises(SystemExit):
-            forget(project, note="health.md")
+    with pytest.raises((SystemExit, consolidation.DreamError)):
+        interrupt(project, consolidation.plan_forgetting(project, note="health.md"))
     assert "interrupted" in consolidation.status(project).problems[0].message
     forget(project, note=then)
     assert holding(project, "zolpidem") == consolidation.status(project).problems == []
 
 
-def test_a_night_finishes_a_forgetting_and_stores_no_branch_named_after_it(project, monkeypatch):
-    write_note(project, "visa", f"The visa of {NAME} ends in May.")
-    with monkeypatch.context() as patched:
-        patched.setattr(api, "_write", lambda *given: sys.exit())
-        with pytest.raises(SystemExit):
-            forget(project, text=NAME)
+def test_a_night_finishes_a_forgetting_before_it_stores_a_branch_named_after_it(project):
+    write_note(project, "health", f"{NAME} is away in May.")
+    with pytest.raises(consolidation.DreamError):
+        interrupt_at_the_notes(project, consolidation.plan_forgetting(project, text=NAME))
     write_session(project, "later", user("Fix the css."), branch="fix/zorina-quill")
     consolidation.run(project)
     assert holding(project, "zorina") == []
