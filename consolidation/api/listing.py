@@ -1,9 +1,10 @@
-"""The injected list: what a session loads, why, and a person's say in it."""
+"""Show the injected list, pin notes in it, and retire notes that are not used."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import timedelta
 
-from consolidation.changes.model import PERSON, Change
+from consolidation.changes.model import PERSON, Change, Draft, Kind
 from consolidation.engines.offline.engine import OfflineEngine
 from consolidation.errors import UsageError
 from consolidation.focus import new_run_id
@@ -11,20 +12,21 @@ from consolidation.memory import load_memory
 from consolidation.memory.encoding import readable
 from consolidation.night_context import NightContext
 from consolidation.scope import Scope
+from consolidation.stages.check.corrections import removal
 from consolidation.stages.decisions import with_kept_budget
-from consolidation.stages.promote import pins, usage
-from consolidation.stages.promote.budget import Budget
-from consolidation.stages.promote.explanation import refused
-from consolidation.stages.promote.index_file import has_list
-from consolidation.stages.promote.inputs import PromoteInputs
-from consolidation.stages.promote.plan import Item, Plan
-from consolidation.stages.promote.prune import PRUNE_SLOT, retirements
+from consolidation.stages.promote import usage
+from consolidation.stages.promote.candidates import ListCandidate
+from consolidation.stages.promote.injected_list import InjectedList
 from consolidation.stages.promote.ranking import Ranking
+from consolidation.stages.promote.selection import ListSelection
 from consolidation.stages.promote.stage import promote
 from consolidation.stages.proposing import propose
+from consolidation.store import events
 from consolidation.store.database import open_store
-from consolidation.text.words import estimate_tokens
+from consolidation.text.words import digest, estimate_tokens
 from consolidation.transcripts.redaction import redact
+
+PRUNE_SLOT = "prune:"
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Injected:
 
 @dataclass(frozen=True)
 class Pinning:
+    """The result of pinning or unpinning."""
+
     notes: tuple[str, ...]
     """The ids of the notes that were meant."""
     changes: tuple[Change, ...]
@@ -74,7 +78,7 @@ def pin(scope: Scope, note: str) -> Pinning:
 
 
 def unpin(scope: Scope, note: str) -> Pinning:
-    """Rank it like any other, even if its front matter says `pinned`."""
+    """Rank the note like any other, even if its front matter says `pinned`."""
     return _set_pinned(scope, note, False)
 
 
@@ -82,17 +86,16 @@ def _set_pinned(scope: Scope, name: str, wanted: bool) -> Pinning:
     context = NightContext(with_kept_budget(scope), new_run_id(), author=PERSON)
     notes = context.memory.named(name)
     with open_store(scope) as db:
-        pins.set_pinned(db, context.memory, notes, wanted)
-    return Pinning(
-        tuple(note.id for note in notes), tuple(promote(context, OfflineEngine(context)))
-    )
+        usage.set_pinned(db, context.memory, notes, wanted)
+    changes = promote(context, OfflineEngine(context))
+    return Pinning(tuple(note.id for note in notes), tuple(changes))
 
 
 def pinned(scope: Scope) -> set[str]:
-    """The ids of the pinned notes."""
+    """Return the ids of the pinned notes."""
     memory = load_memory(scope)
     with open_store(scope) as db:
-        return pins.pinned(db, memory)
+        return usage.pinned(db, memory)
 
 
 def record_use(scope: Scope, note_ids: Iterable[str], session: str) -> None:
@@ -101,47 +104,65 @@ def record_use(scope: Scope, note_ids: Iterable[str], session: str) -> None:
 
 
 def injected(scope: Scope, *, ranked: bool = True) -> Injected:
-    """The list that every session loads, against its budget.
+    """Return the list that every session loads, with its size and its budget.
 
     Without `ranked` there are no entries, and the store is not opened.
     """
     scope = with_kept_budget(scope) if ranked else scope
     memory = load_memory(scope)
-    budget = Budget(memory, scope.options)
+    current = InjectedList(scope, memory)
 
     def shown(text: str) -> str:
         return redact(readable(text), scope.options.redact)
 
-    def listed(item: Item, reason: str) -> Listed:
+    def listed(item: ListCandidate, reason: str) -> Listed:
         title, hook, rank = shown(item.title), shown(item.hook), item.rank
         return Listed(item.note, item.path, title, hook, rank.score, reason, rank.pinned)
 
     entries, waiting = [], []
-    if ranked and has_list(memory):
-        plan = Plan(PromoteInputs(scope, memory))
-        items = sorted([*plan.items, *(item for item, _ in plan.barred)], key=lambda i: i.order)
+    if ranked and current.is_editable:
+        with open_store(scope) as db:
+            selection = ListSelection(db, current)
+        items = sorted(selection.candidates, key=lambda item: (-item.rank.score, item.order))
         entries = [listed(item, item.rank.reason) for item in items if item.is_listed]
-        waiting = [listed(i, f"due to be promoted; {i.rank.reason}") for i in plan.promoted]
-        waiting += [listed(item, why) for item, why in refused(plan)]
-    loaded, overflow = budget.cut_by_host()
+        waiting = [listed(i, f"due to be promoted; {i.rank.reason}") for i in selection.promoted]
+        waiting += [listed(item, why) for item, why in selection.kept_out(with_overflow=True)]
+    loaded, overflow = current.split_at_host_limit()
     return Injected(
         path=memory.layout.index,
         text=shown(loaded),
-        tokens=estimate_tokens(readable(budget.text)),
+        tokens=estimate_tokens(readable(current.text)),
         budget=scope.options.budget,
         overflow=shown(overflow),
-        entries=tuple(sorted(entries, key=lambda entry: -entry.score)),
+        entries=tuple(entries),
         kept_out=tuple(waiting),
     )
 
 
 def prune(scope: Scope, unused_days: int) -> list[Change]:
-    """Propose to retire each note unused for so many days before the newest session."""
+    """Propose to retire each note unused for so many days before the newest session (rule 4).
+
+    Pinned notes stay, and so do rules, since a rule that is obeyed leaves no trace in a transcript.
+    """
     if unused_days < 1:
         raise UsageError("--unused-days must be at least 1.")
     context = NightContext(scope, new_run_id(), author=PERSON)
     if not context.memory.layout.writable:
         raise UsageError(f"{scope.memory} is Codex's generated store, which is never edited.")
     with open_store(scope) as db:
-        ranking = Ranking(scope, db, context.memory)
-    return propose(context, retirements(ranking, unused_days), replacing=PRUNE_SLOT)
+        ranking, clock = Ranking(scope, db, context.memory), events.clock(db)
+    drafts = []
+    for note in context.memory.notes:
+        rank = ranking.with_file_reads(note)
+        idle = (clock - rank.active) // timedelta(days=1) if clock else 0
+        if idle >= unused_days and not (rank.pinned or rank.rule or note.instruction):
+            draft = Draft(
+                kind=Kind.RETIRE,
+                slot=PRUNE_SLOT + digest(note.id),
+                reason=f"No session has read or confirmed it since {rank.active:%Y-%m-%d}, "
+                f"{idle} days before the newest one. It may still be true.",
+                notes=(note.path,),
+                edits=tuple(removal(context.memory, note)),
+            )
+            drafts.append(draft)
+    return propose(context, drafts, replacing=PRUNE_SLOT)

@@ -85,7 +85,7 @@ def test_a_claim_is_asked_about_once_and_facts_follow_each_decision(handed_over,
     server.requests.clear()
     write_note(handed_over, "tea", "Ravi drinks green tea.")
     assert consolidation.about(handed_over, "green tea").facts[0].status == "unchecked"
-    night(handed_over, server, Focus(("check", "facts")))
+    night(handed_over, server, Focus(("check", "wiki")))
     assert asked_for_facts(server) == ["Ravi drinks green tea."]
     consolidation.undo(handed_over, [change.id])
     found = consolidation.about(handed_over, "Ines", date(2026, 7, 1))
@@ -93,10 +93,11 @@ def test_a_claim_is_asked_about_once_and_facts_follow_each_decision(handed_over,
 
 
 def test_the_estimate_counts_the_question_until_it_is_answered(handed_over, server):
-    dry = Focus(("facts",), dry_run=True)
-    estimate = night(handed_over, server, dry).estimate
-    assert (estimate.calls, server.requests) == (1, [])
-    assert night(handed_over, server, Focus(("facts",))).usage.calls == 0  # Nothing is checked.
+    assert night(handed_over, server, Focus(("wiki",))).usage.calls == 0  # Nothing is checked.
+    night(handed_over, server, Focus(("ingest", "learn", "check")))
+    server.requests.clear()
+    dry = Focus(dry_run=True)
+    assert (night(handed_over, server, dry).estimate.calls, server.requests) == (1, [])
     night(handed_over, server)
     assert night(handed_over, server, dry).estimate.calls == 0
     assert night(handed_over, server).usage.calls == 0
@@ -110,11 +111,11 @@ def test_facts_nominate_a_pair_once_and_only_the_check_flags_it(scope, server, i
     if is_clash:
         server.reply.findings = [finding("Ines", "", verdict="clash", other_note="n2")]
     server.requests.clear()
-    report = night(scope, server, Focus(("facts",)), apply="none")
+    report = night(scope, server, Focus(("wiki",)), apply="none", render_wiki=False)
     assert list(map(kind, server.requests)) == ["facts", "check"]
     assert [c.notes for c in report.changes] == [("teams.md", "invoices.md")] * is_clash
     assert {fact.status for fact in consolidation.about(scope, "billing").facts} == {"unverified"}
-    again = night(scope, server, Focus(("facts",)))
+    again = night(scope, server, Focus(("wiki",)), render_wiki=False)
     assert again.usage.calls == 0
 
 

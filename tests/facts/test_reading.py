@@ -6,8 +6,8 @@ import pytest
 
 from consolidation.changes.model import Evidence
 from consolidation.memory.things import things_in, things_in_each
-from consolidation.stages.facts.nomination import nominated
-from consolidation.stages.facts.timeline import Fact, FactStatus
+from consolidation.stages.wiki.contradictions import nominated
+from consolidation.stages.wiki.facts import Fact, FactStatus
 from consolidation.verify.change_dates import changed_on
 from consolidation.verify.findings import Triple
 from consolidation.verify.quotes import Refused

@@ -11,8 +11,8 @@ from consolidation.changes import edits, proposals
 from consolidation.changes.model import Draft, Kind
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
-from consolidation.stages.promote.hooks import shortened
 from consolidation.stages.wiki.files import sealed
+from consolidation.text.shortening import shorten
 from consolidation.text.words import estimate_tokens
 from tests.support.files import snapshot, write_note
 from tests.support.lists import all_text, reached, read, run, tokens
@@ -155,7 +155,7 @@ def test_a_pending_correction_and_a_restructuring_apply_in_either_order(prose, o
     ],
 )
 def test_a_shortened_hook_never_loses_a_condition_or_half_a_command(text, short):
-    assert shortened(text, 40) == short
+    assert shorten(text, 40) == short
 
 
 _SHAPES = (

@@ -4,10 +4,7 @@ import shutil
 from dataclasses import replace
 from importlib.resources import files
 
-import pytest
-
 from consolidation.api import wiki
-from consolidation.stages.wiki import stage
 from consolidation.store.database import open_store
 from consolidation.store.wiki import drop_wording
 from tests.support.files import write_note
@@ -101,16 +98,18 @@ def test_a_page_that_outgrows_its_size_links_to_the_rest(built):
     assert not broken_links(built) | out_of_reach(built)
 
 
-@pytest.mark.parametrize("apply", ["all", "none"])
-def test_only_the_page_of_a_changed_note_is_rendered(scope, monkeypatch, apply):
-    for name, text in NOTES.items():
-        write_note(scope, name, text)
-    render(scope, apply)
-    rendered, real = [], stage.render
-    monkeypatch.setattr(stage, "render", lambda p, notes: rendered.append(p.path) or real(p, notes))
-    write_note(scope, "deploy-window", "Never deploy on Sundays.")
-    assert "Sundays" in "".join(change.diff for change in render(scope, apply).changes)
-    assert sorted(rendered) == ["wiki/deploy.md", "wiki/index.md"]
+def test_a_stray_that_is_edited_joins_the_subject_that_it_now_names(built):
+    stray = built.memory / "stray.md"
+    stray.write_text("Tea is at four.")
+    assert written(render(built)) == ["index.md"]
+    stray.write_text("Email goes out at four.")
+    render(built)
+    assert page_of(built, "stray") == "email.md"
+
+
+def test_the_wiki_is_the_same_without_the_cache(built):
+    shutil.rmtree(built.cache)
+    assert not render(built).changes
 
 
 def test_a_title_that_the_notes_no_longer_bear_out_changes_but_the_file_stays(built):

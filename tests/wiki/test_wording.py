@@ -5,7 +5,7 @@ import pytest
 from consolidation.api import review
 from consolidation.changes import writer
 from consolidation.night_context import NightContext
-from consolidation.stages.wiki.stage import wiki
+from consolidation.stages.wiki.stage import propose_pages
 from tests.support.files import write_note
 from tests.support.wiki import pages, propose_fix, write_notes
 
@@ -25,7 +25,7 @@ class Wordsmith:
 
 def night(scope):
     engine = Wordsmith()
-    for change in wiki(NightContext(scope.with_options(apply="all"), "run"), engine):
+    for change in propose_pages(NightContext(scope, "run"), engine):
         writer.apply(scope, change)
     return engine.asked
 

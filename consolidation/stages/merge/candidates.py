@@ -16,16 +16,16 @@ from consolidation.memory.notes import Document, Note
 from consolidation.night_context import NightContext
 from consolidation.search.texts import to_embed
 from consolidation.search.vectors import Vectors
-from consolidation.stages.merge.sequences import runs
 from consolidation.text.statements import senses
+from consolidation.text.steps import comparable_items
 from consolidation.text.words import normal
 from consolidation.transcripts.redaction import redact_all
 
 NEIGHBOURS = 4
 ALIKE_IN_WORDS = 0.2
-"""The cosine of two notes' terms, rare ones counting most, that nominates without the model."""
+"""Without embeddings, a pair needs this cosine of its terms, in which rare ones count most."""
 ALIKE = 0.5
-"""That cosine plus the cosine of their meanings."""
+"""With embeddings, it needs this sum of that cosine and the cosine of their vectors."""
 MOST_CLAIMS = 200
 """A longer note is a document, and comparing two costs the product of their lengths."""
 
@@ -36,7 +36,7 @@ _STEP_FILE = re.compile(r"(?<![a-z])step[-_ ]?\d", re.IGNORECASE)
 _BULLET = re.compile(r"\s*[-*+]\s")
 
 
-def is_whole(memory: Memory, note: Note) -> bool:
+def fills_file(memory: Memory, note: Note) -> bool:
     """Whether the note is all that its file holds, but for front matter or one heading."""
     document = memory.documents[note.path]
     if note.is_file or len(document.notes) > 1:
@@ -46,8 +46,8 @@ def is_whole(memory: Memory, note: Note) -> bool:
     return not is_index and bool(re.fullmatch(r"\s*(?:#+ .*)?\s*", rest))
 
 
-def circles(memory: Memory) -> list[list[Note]]:
-    """Notes that share their context: the topic files of a folder, or the items of one list.
+def comparable_sets(memory: Memory) -> list[list[Note]]:
+    """Return the sets of notes that may merge: a folder's topic files, or one list's items.
 
     Under another heading or lead-in the same words are about something else, and on another day
     they are another event.
@@ -57,23 +57,20 @@ def circles(memory: Memory) -> list[list[Note]]:
     for note in memory.notes:
         if note.instruction or note.dated or not 0 < len(note.body_claims) <= MOST_CLAIMS:
             continue
-        if not is_whole(memory, note):
+        if not fills_file(memory, note):
             items[note.path][note.id] = note
         elif not _STEP_FILE.search(note.path):
             folders[posixpath.dirname(note.path)].append(note)
-    return [
-        *folders.values(),
-        *(
-            [own[note.id] for note in run if note.id in own]
-            for path, own in items.items()
-            for lead_in, listed in _lists(memory.documents[path])
-            for run in runs(listed, lead_in)
-        ),
-    ]
+    found = list(folders.values())
+    for path, eligible in items.items():
+        for lead_in, listed in _lists(memory.documents[path]):
+            for places in comparable_items([note.text for note in listed], lead_in):
+                found.append([eligible[listed[n].id] for n in places if listed[n].id in eligible])
+    return found
 
 
 def _lists(document: Document) -> list[tuple[str, list[Note]]]:
-    """Each unbroken run of bullets or paragraphs, with the title and line that introduce it."""
+    """Return each unbroken run of bullets or paragraphs, with the text that introduces it."""
     entries, text = {entry.start for entry in document.entries}, as_paragraphs(document.text)
     found: list[tuple[str, list[Note]]] = []
     end, was_bullet = 0, False
@@ -93,7 +90,12 @@ def _lists(document: Document) -> list[tuple[str, list[Note]]]:
 def nominate(
     context: NightContext, notes: Sequence[Note], fresh: Collection[str]
 ) -> list[tuple[Note, Note]]:
-    """Each copy of a text with the next, and then the nearest texts, one note standing for each."""
+    """Return the pairs worth asking about, each with a `fresh` note or a copy of one.
+
+    Each exact copy is paired with the next. The first copy stands for them all among the rest.
+    """
+    if not any(note.id in fresh for note in notes):
+        return []
     copies = defaultdict(list)
     for note in notes:
         copies[normal(note.text)].append(note)
@@ -106,31 +108,31 @@ def nominate(
 def _nearest(
     context: NightContext, notes: Sequence[Note], fresh: Collection[str]
 ) -> list[tuple[Note, Note]]:
-    """Each fresh note with its nearest few, the most alike first."""
+    """Pair each fresh note with its nearest few, the most alike first."""
     rows = np.array([row for row, note in enumerate(notes) if note.id in fresh])
-    if len(notes) < 2 or not len(rows):
+    if len(notes) < 2:
         return []
     secrets = context.scope.options.redact
-    spelled = _term_vectors(notes)
-    meant = context.embedder.embed(redact_all(list(map(to_embed, notes)), secrets))
+    by_terms = _term_vectors(notes)
+    by_meaning = context.embedder.embed(redact_all(list(map(to_embed, notes)), secrets))
     count = min(NEIGHBOURS, len(notes) - 1)
     found: dict[tuple[int, int], float] = {}
     for start in range(0, len(rows), _ROWS_PER_PRODUCT):
         batch = rows[start : start + _ROWS_PER_PRODUCT]
-        scores = spelled[batch] @ spelled.T
-        if meant is not None:
-            scores += meant[batch] @ meant.T
+        scores = by_terms[batch] @ by_terms.T
+        if by_meaning is not None:
+            scores += by_meaning[batch] @ by_meaning.T
         scores[np.arange(len(batch)), batch] = -1
         nearest = np.argpartition(-scores, count - 1, axis=1)[:, :count]
         best = np.take_along_axis(scores, nearest, axis=1)
-        for row, rank in np.argwhere(best >= (ALIKE_IN_WORDS if meant is None else ALIKE)):
+        for row, rank in np.argwhere(best >= (ALIKE_IN_WORDS if by_meaning is None else ALIKE)):
             one, other = sorted((int(batch[row]), int(nearest[row, rank])))
             found[one, other] = round(float(best[row, rank]), 4)
     return [(notes[a], notes[b]) for a, b in sorted(found, key=lambda pair: (-found[pair], pair))]
 
 
 def _term_vectors(notes: Sequence[Note]) -> Vectors:
-    """A unit row of hashed terms for each note. Signs make collisions cancel out."""
+    """Return a unit vector of hashed terms for each note. Signs make collisions cancel out."""
     held = [senses(note.text) for note in notes]
     counts = Counter(term for terms in held for term in terms)
     cells = [(row, zlib.crc32(t.encode()), counts[t]) for row, ts in enumerate(held) for t in ts]

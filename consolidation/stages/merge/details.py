@@ -1,12 +1,12 @@
-"""Rule 1 for a merge: the survivor keeps every detail of both notes, and adds none."""
+"""Verify a merged text: it must keep every detail of both notes, and add none (rules 1 and 5)."""
 
 import re
 
 from consolidation.engines.protocol import Pair
 from consolidation.memory.links import links
 from consolidation.memory.notes import Note
-from consolidation.stages.merge.sequences import loses_a_step
 from consolidation.text.statements import Clause, keeps_code, read, senses
+from consolidation.text.steps import loses_a_step
 from consolidation.text.words import words
 from consolidation.verify.quotes import Refused
 from consolidation.verify.values import invented
@@ -15,6 +15,7 @@ from consolidation.verify.vetoes import difference, may_deny
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _HEADING = re.compile(r"^#+ +(.+)", re.MULTILINE)
 _EXCEPTIONS = frozenset({"except", "unless"})
+_LIMITS = _EXCEPTIONS | {"only", "until"}
 
 
 def check_details(pair: Pair, text: str) -> None:
@@ -32,30 +33,32 @@ def check_details(pair: Pair, text: str) -> None:
             raise Refused("the merged note leaves out something that a note says")
         if loses_a_step(note.text, text):
             raise Refused("the merged note drops or reorders a step")
-    if _turns_round(pair, text):
+    if _reverses(pair, text):
         raise Refused("the merged note turns a statement round")
     sources = [note.searchable for note in notes]
-    known = senses("\n".join(sources))
-    new = merged.terms - known
-    if invented(_without_openers(text), sources) or len(new) > 1 + len(merged.terms) // 8:
-        raise Refused("the merged note has something that neither note says")
-    if any(len(clause.terms & new) > len(clause.terms) / 2 for clause in merged.clauses):
+    new = merged.terms - senses("\n".join(sources))
+    if (
+        invented(_without_openers(text), sources)
+        or len(new) > 1 + len(merged.terms) // 8
+        or any(len(clause.terms & new) > len(clause.terms) / 2 for clause in merged.clauses)
+    ):
         raise Refused("the merged note has something that neither note says")
 
 
 def _marks(text: str, note: Note) -> set[str]:
-    """What counts although it is no statement: links and comments."""
+    """Return the text's links and comments, which must be kept although they state nothing."""
     return {link.target for link in links(text, note.path)} | set(_COMMENT.findall(text))
 
 
 def _loses_words(note: Note, other: Note, text: str) -> bool:
-    """A clause may go only if the other note words it otherwise, and that wording stays."""
+    """Whether the merged text leaves out a shared term, a heading, an exception or a clause.
+
+    A clause may go only if the other note words it differently, and that wording stays.
+    """
     ours, theirs, kept = read(note.text), read(other.text), senses(text)
     if (ours.terms & theirs.terms) - kept or senses(" ".join(_HEADING.findall(note.text))) - kept:
         return True
-    if _EXCEPTIONS.intersection(words(note.text)) and not {*_EXCEPTIONS, "only", "until"} & {
-        *words(text)
-    }:
+    if _EXCEPTIONS.intersection(words(note.text)) and _LIMITS.isdisjoint(words(text)):
         return True
     rewordings = [c for c in theirs.clauses if c.terms - ours.terms and _is_kept(c, kept)]
     return any(
@@ -68,8 +71,8 @@ def _is_kept(clause: Clause, kept: frozenset[str]) -> bool:
     return len(clause.terms - kept) <= len(clause.terms) // 3
 
 
-def _turns_round(pair: Pair, text: str) -> bool:
-    """The text may take either note's way of forbidding something, but not drop or add one."""
+def _reverses(pair: Pair, text: str) -> bool:
+    """Whether the text drops or adds a negation. It may take either note's way of forbidding."""
     notes = (pair.first.text, pair.second.text)
     both = "\n\n".join(notes)
     denied = all(may_deny(read(text), read(source)) for source in (both, *notes))
@@ -77,6 +80,6 @@ def _turns_round(pair: Pair, text: str) -> bool:
 
 
 def _without_openers(text: str) -> str:
-    """A new word that opens a sentence is no name. The count of new terms still covers it."""
+    """Lower-case the first word of each sentence, so that a new one is not taken for a name."""
     said = (statement.text for statement in read(text).statements)
     return "\n".join(re.sub(r"^[A-Z][a-z]+\b", lambda word: word[0].lower(), s) for s in said)

@@ -1,4 +1,4 @@
-"""The edits of a merge: the survivor's text and front matter, the removals, and the links."""
+"""Build the edits of a merge: the survivor's text and front matter, the removals, and the links."""
 
 import re
 from collections import defaultdict
@@ -12,8 +12,8 @@ from consolidation.memory.front_matter import read_front_matter
 from consolidation.memory.notes import Document, Entry, Note
 from consolidation.memory.parsing import marked_block
 from consolidation.stages.check.corrections import cuts
-from consolidation.stages.merge.candidates import is_whole
-from consolidation.stages.merge.inbound import Links
+from consolidation.stages.merge.backlinks import Backlinks
+from consolidation.stages.merge.candidates import fills_file
 from consolidation.text.statements import read, senses
 from consolidation.verify.quotes import Refused
 
@@ -23,27 +23,33 @@ _OWN_KEYS = frozenset(
 )
 """Front matter that describes one file, and so does not pass to another."""
 MOST_CUTS = 10
-"""More are made as one edit, since each copy of a line needs a long anchor to tell it apart."""
+"""More removals are made as one edit, since each copy of a line needs a long anchor."""
 _MARKER = re.compile(r"[ \t]*[-*+][ \t]+")
 
 
-def merge_edits(inbound: Links, survivor: Note, gone: Sequence[Note], text: str) -> list[Edit]:
-    """The survivor's text is always among them, so that apply and undo depend on it (rule 7)."""
-    memory = inbound.memory
+def merge_edits(
+    backlinks: Backlinks, survivor: Note, gone: Sequence[Note], text: str
+) -> list[Edit]:
+    """Return the edits that give the survivor this text, and remove the other notes.
+
+    The text is replaced even if it stays the same, so that apply and undo depend on it (rule 7).
+    """
+    memory = backlinks.memory
     document = memory.documents[survivor.path]
-    if not is_whole(memory, survivor):
+    if not fills_file(memory, survivor):
         return _item_edits(document, survivor, gone, text)
-    if any(map(inbound.must_stay, gone)):
+    if any(map(backlinks.must_stay, gone)):
         raise Refused("a link to the other note cannot be pointed at the survivor")
     return [
         edits.replace_span(document, survivor.start, survivor.end, text),
         *_front_matter(document, [memory.documents[note.path] for note in gone]),
-        *_relinked(inbound, survivor, gone),
+        *_relinked(backlinks, survivor, gone),
         *(edits.delete(memory.documents[note.path]) for note in gone),
     ]
 
 
 def _item_edits(document: Document, survivor: Note, gone: Sequence[Note], item: str) -> list[Edit]:
+    """Return the edits that merge items of one list."""
     text = document.text
     removed = cuts(text, [(note.start, note.end) for note in gone])
     spans = [(survivor.start, survivor.end, item), *((start, end, "") for start, end in removed)]
@@ -58,7 +64,7 @@ def _item_edits(document: Document, survivor: Note, gone: Sequence[Note], item: 
 
 
 def with_summaries(memory: Memory, survivor: Note, gone: Sequence[Note], text: str) -> str:
-    """The text, and any description or index line that would take a detail of its own with it."""
+    """Return the text, plus each description or index line whose detail would be lost."""
     staying = "\n\n".join(_summaries(memory, survivor))
     titles = senses(" ".join(note.title for note in (survivor, *gone)))
     bodies = senses(" ".join(note.text for note in gone))
@@ -71,14 +77,15 @@ def with_summaries(memory: Memory, survivor: Note, gone: Sequence[Note], text: s
 
 
 def _summaries(memory: Memory, note: Note) -> list[str]:
-    if not is_whole(memory, note):
+    """Return what is said of a topic file outside its body: headings, description and hooks."""
+    if not fills_file(memory, note):
         return []
     hooks = [entry.hook for entry in memory.entries_to.get(note.path, ()) if "[" not in entry.hook]
     return [said for said in dict.fromkeys([*note.headings, note.description, *hooks]) if said]
 
 
 def as_item(survivor: Note, text: str) -> str:
-    """The text as one bullet or paragraph, whatever marker the engine gave it."""
+    """Return the text as one bullet or paragraph like the survivor, or raise `Refused`."""
     marker, given = _MARKER.match(survivor.text), _MARKER.match(text)
     text = (marker[0] if marker else "") + text[given.end() if given else 0 :]
     if len(blocks(text)) != 1 or re.search(r"^#+ ", text, re.MULTILINE):
@@ -87,7 +94,7 @@ def as_item(survivor: Note, text: str) -> str:
 
 
 def _front_matter(survivor: Document, gone: Sequence[Document]) -> Iterator[Edit]:
-    """Keys that we do not know move to the survivor. Two values for one key stop the merge."""
+    """Yield the edits that move unknown keys to the survivor. Two values for one are refused."""
     fields, body = read_front_matter(survivor.text)
     values = {key: field.value for key, field in fields.items()}
     top, nested = "", ""
@@ -116,9 +123,9 @@ def _front_matter(survivor: Document, gone: Sequence[Document]) -> Iterator[Edit
         yield edits.replace_span(survivor, end, end, top)
 
 
-def _relinked(inbound: Links, survivor: Note, gone: Sequence[Note]) -> Iterator[Edit]:
-    """An index keeps one line for the survivor. Every other link is pointed at it."""
-    memory = inbound.memory
+def _relinked(backlinks: Backlinks, survivor: Note, gone: Sequence[Note]) -> Iterator[Edit]:
+    """Yield the edits that leave each index one line for the survivor, and move other links."""
+    memory = backlinks.memory
     listed = {entry.path for entry in memory.entries_to.get(survivor.path, ())}
     leaving = {note.path for note in gone}
     dropped: dict[str, list[Entry]] = defaultdict(list)
@@ -131,10 +138,10 @@ def _relinked(inbound: Links, survivor: Note, gone: Sequence[Note]) -> Iterator[
             yield edits.replace_span(document, entry.start, entry.end, "")
         listed.add(entry.path)
     for note in gone:
-        for link in inbound.to(note):
+        for link in backlinks.to(note):
             is_dropped = any(e.start <= link.start < e.end for e in dropped[link.source])
             if link.source not in leaving and not is_dropped:
-                new = inbound.retargeted(link, note.path, survivor.path)
+                new = backlinks.retargeted(link, note.path, survivor.path)
                 yield edits.replace_span(memory.documents[link.source], link.start, link.end, new)
 
 

@@ -1,7 +1,7 @@
-"""Put pairs to the engine, and grow the pairs that it joins into groups."""
+"""Put pairs of notes to the engine, and grow the pairs that it joins into groups."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import product
 
 from consolidation.engines.protocol import Engine, MergeDecision, Pair
@@ -12,17 +12,21 @@ from consolidation.text.words import digest
 from consolidation.verify.quotes import Refused
 from consolidation.verify.vetoes import difference
 
+HasObstacle = Callable[[Sequence[Note], Sequence[Note]], bool]
+"""Says whether two groups of notes must stay apart, whatever their texts are."""
+
 
 def content_key(note: Note) -> str:
+    """Return a hash that changes when the note is edited."""
     return digest(note.id, note.title, note.description, note.text)
 
 
-def pair_key(pair: Pair) -> str:
+def _pair_key(pair: Pair) -> str:
     return digest(*sorted(map(content_key, (pair.first, pair.second))))
 
 
 @dataclass(frozen=True)
-class Group:
+class MergeGroup:
     """Notes that say the same thing."""
 
     members: tuple[Note, ...]
@@ -31,81 +35,81 @@ class Group:
     reason: str = ""
 
 
-@dataclass
-class Grouping:
-    """An engine words two notes at a time, so a group grows over rounds and is checked in each."""
+class MergeGrouper:
+    """Grows groups over several rounds, since an engine merges two texts at a time.
 
-    engine: Engine
-    apart: set[str]
-    """The keys of pairs that were decided before."""
-    barred: Callable[[Sequence[Note], Sequence[Note]], bool]
-    parted: set[str] = field(default_factory=set)
-    """The keys of pairs that were decided tonight."""
-    unanswered: set[str] = field(default_factory=set)
-    """Ids of notes."""
-    refusals: list[tuple[MergeDecision, Refused]] = field(default_factory=list)
-    _groups: dict[str, Group] = field(default_factory=dict)
+    `apart` holds the keys of the pairs that earlier nights decided to keep apart.
+    """
 
-    def group(self, nominated: Sequence[tuple[Note, Note]]) -> list[Group]:
-        self._groups = {note.id: Group((note,), note) for pair in nominated for note in pair}
+    def __init__(self, engine: Engine, apart: set[str], has_obstacle: HasObstacle) -> None:
+        self._engine, self._has_obstacle = engine, has_obstacle
+        self.apart = set(apart)
+        """Those keys, and the keys of the pairs that are kept apart now."""
+        self.unanswered: set[str] = set()
+        """The ids of the notes about which the engine gave no answer."""
+        self.refusals: list[tuple[MergeDecision, Refused]] = []
+        self._group_of: dict[str, MergeGroup] = {}
+
+    def group(self, nominated: Sequence[tuple[Note, Note]]) -> list[MergeGroup]:
+        """Return the groups that these pairs grow into."""
+        self._group_of = {note.id: MergeGroup((note,), note) for pair in nominated for note in pair}
         ties = [(first.id, second.id) for first, second in nominated]
-        while pairs := self._pairs(ties):
-            agreed = self._ask(pairs)
-            joined: set[str] = set()
-            for answer in agreed:
-                ids = {answer.pair.first.id, answer.pair.second.id}
-                if not ids & joined:
+        while pairs := self._open_pairs(ties):
+            agreed, joined = [], set[str]()
+            for answer in self._ask(pairs):
+                agreed.append(ids := (answer.pair.first.id, answer.pair.second.id))
+                if joined.isdisjoint(ids):  # Otherwise its text is for a group that has grown.
                     self._join(answer)
-                    joined |= ids
-            ties = [(answer.pair.first.id, answer.pair.second.id) for answer in agreed] + [
-                tie for tie in ties if any(self._groups[end].merged.id in joined for end in tie)
-            ]
-        groups = {group.merged.id: group for group in self._groups.values()}
+                    joined.update(ids)
+            grown = [t for t in ties if any(self._group_of[end].merged.id in joined for end in t)]
+            ties = agreed + grown
+        groups = {group.merged.id: group for group in self._group_of.values()}
         return [group for group in groups.values() if len(group.members) > 1]
 
-    def _pairs(self, ties: Sequence[tuple[str, str]]) -> list[Pair]:
-        """The open questions. A veto between any two members keeps their groups apart."""
+    def _open_pairs(self, ties: Sequence[tuple[str, str]]) -> list[Pair]:
+        """Return a pair for each two groups that a tie connects and that nothing keeps apart."""
         pairs = []
-        sides = (tuple(self._groups[end].merged.id for end in tie) for tie in ties)
+        sides = (tuple(self._group_of[end].merged.id for end in tie) for tie in ties)
         for ids in {frozenset(ids): ids for ids in sides if ids[0] != ids[1]}.values():
-            one, other = (self._groups[end] for end in ids)
-            key = pair_key(pair := Pair(one.merged, other.merged))
-            if key not in self.apart and key not in self.parted and not self._vetoed(one, other):
+            one, other = (self._group_of[end] for end in ids)
+            pair = Pair(one.merged, other.merged)
+            if _pair_key(pair) not in self.apart and not self._is_vetoed(one, other):
                 pairs.append(pair)
         return pairs
 
-    def _vetoed(self, one: Group, other: Group) -> bool:
+    def _is_vetoed(self, one: MergeGroup, other: MergeGroup) -> bool:
+        """Whether any two members differ in a subject, value or negation, or may not merge."""
         texts = (set(map(own_words, group.members)) for group in (one, other))
         differ = any(difference(ours, theirs) for ours, theirs in product(*texts))
-        return differ or self.barred(one.members, other.members)
-
-    def _answers(self, pairs: Sequence[Pair]) -> Iterator[MergeDecision]:
-        """Items of one list that are the same to the letter need no engine."""
-        asked = []
-        for pair in pairs:
-            if (pair.first.path, pair.first.text) == (pair.second.path, pair.second.text):
-                yield MergeDecision(
-                    pair, pair.first, pair.first.text, "The notes have the same words."
-                )
-            else:
-                asked.append(pair)
-        yield from self.engine.merge(asked) if asked else ()
+        return differ or self._has_obstacle(one.members, other.members)
 
     def _ask(self, pairs: Sequence[Pair]) -> list[MergeDecision]:
-        answers = {pair_key(answer.pair): answer for answer in self._answers(pairs)}
+        """Return the verified decisions to merge, and record the outcome of every other pair."""
+        answers = {_pair_key(answer.pair): answer for answer in self._answers(pairs)}
         agreed = []
         for pair in pairs:
-            answer = answers.get(pair_key(pair))
+            answer = answers.get(_pair_key(pair))
             if answer is None:
                 for note in (pair.first, pair.second):
-                    self.unanswered |= {member.id for member in self._groups[note.id].members}
-            elif answer.survivor and self._holds(answer := replace(answer, pair=pair)):
+                    self.unanswered |= {member.id for member in self._group_of[note.id].members}
+            elif answer.survivor and self._verify(answer := replace(answer, pair=pair)):
                 agreed.append(answer)
             else:
-                self.parted.add(pair_key(pair))
+                self.apart.add(_pair_key(pair))
         return agreed
 
-    def _holds(self, answer: MergeDecision) -> bool:
+    def _answers(self, pairs: Sequence[Pair]) -> Iterator[MergeDecision]:
+        """Yield the engine's decisions. Identical items of one list merge without asking it."""
+        asked = []
+        for pair in pairs:
+            first, second = pair.first, pair.second
+            if (first.path, first.text) == (second.path, second.text):
+                yield MergeDecision(pair, first, first.text, "The notes have the same words.")
+            else:
+                asked.append(pair)
+        yield from self._engine.merge(asked) if asked else ()
+
+    def _verify(self, answer: MergeDecision) -> bool:
         try:
             check_details(answer.pair, answer.text)
         except Refused as refusal:
@@ -115,7 +119,7 @@ class Grouping:
 
     def _join(self, answer: MergeDecision) -> None:
         first, second = answer.pair.first, answer.pair.second
-        members = self._groups[first.id].members + self._groups[second.id].members
+        members = self._group_of[first.id].members + self._group_of[second.id].members
         chosen = second if answer.survivor and answer.survivor.id == second.id else first
-        group = Group(members, replace(chosen, text=answer.text.strip("\n")), answer.reason)
-        self._groups |= {member.id: group for member in members}
+        group = MergeGroup(members, replace(chosen, text=answer.text.strip("\n")), answer.reason)
+        self._group_of |= {member.id: group for member in members}

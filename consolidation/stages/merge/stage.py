@@ -1,7 +1,7 @@
-"""Merge: join notes that say the same thing. Similarity nominates, and never decides (rule 5)."""
+"""The merge stage: join duplicates. Similarity nominates a merge but never decides it (rule 5)."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from consolidation.changes import log
@@ -12,10 +12,10 @@ from consolidation.memory import Memory
 from consolidation.memory.notes import Note
 from consolidation.memory.parsing import parse
 from consolidation.night_context import NightContext
-from consolidation.stages.merge.candidates import circles, is_whole, nominate
+from consolidation.stages.merge.backlinks import Backlinks
+from consolidation.stages.merge.candidates import comparable_sets, fills_file, nominate
 from consolidation.stages.merge.edits import as_item, merge_edits, with_summaries
-from consolidation.stages.merge.groups import Group, Grouping, content_key
-from consolidation.stages.merge.inbound import Links
+from consolidation.stages.merge.groups import MergeGroup, MergeGrouper, content_key
 from consolidation.stages.proposing import propose
 from consolidation.store import claims, events, merges
 from consolidation.store.database import Database, open_store, transaction
@@ -29,30 +29,34 @@ SLOT = "merge:"
 
 
 def merge(context: NightContext, engine: Engine) -> list[Change]:
+    """Compare each new or edited note with those like it, and propose a merge for each group."""
     memory, options = context.memory, context.scope.options
     if not memory.layout.writable:
         return []
     judge = f"{options.engine} {'meaning' if context.embedder.available else 'words'}"
-    inbound = Links(memory, context.scope.projects)
+    backlinks = Backlinks(memory, context.scope.projects)
     with open_store(context.scope) as db:
-        busy = _busy(context, db, inbound)
+        busy = _doubted(memory, db)
+        busy |= _review_pending(context, db, backlinks, busy)
         declined = log.listed(db, [Status.REJECTED, Status.UNDONE], [Kind.MERGE])
         compared = set() if context.focus.again else merges.compared(db, judge)
         apart = set() if context.focus.again else merges.kept_apart(db, judge)
-    free = [[note for note in circle if note.id not in busy] for circle in circles(memory)]
-    keys = {note.id: content_key(note) for circle in free for note in circle}
+    free = [[note for note in notes if note.id not in busy] for notes in comparable_sets(memory)]
+    keys = {note.id: content_key(note) for notes in free for note in notes}
+    if set(keys.values()) == compared:
+        return []
     fresh = {note for note, key in keys.items() if key not in compared}
-    bars = _Bars(context, inbound, declined)
-    grouping = Grouping(engine, apart, bars.between)
-    groups = grouping.group([pair for circle in free for pair in nominate(context, circle, fresh)])
+    obstacles = _Obstacles(context, backlinks, declined)
+    grouper = MergeGrouper(engine, apart, obstacles.between)
+    groups = grouper.group([pair for notes in free for pair in nominate(context, notes, fresh)])
     if context.focus.dry_run:
         return []
     with open_store(context.scope) as db, transaction(db):
-        for answer, refusal in grouping.refusals:
+        for answer, refusal in grouper.refusals:
             record_refusal(context, db, answer.pair.first.path, refusal, answer.text)
-        changes, open_notes = _propose(context, db, inbound, groups)
-        open_notes |= grouping.unanswered | bars.linked
-        merges.keep_apart(db, judge, grouping.parted)
+        changes, open_notes = _propose(context, db, backlinks, groups)
+        open_notes |= grouper.unanswered | obstacles.linked
+        merges.keep_apart(db, judge, grouper.apart - apart)
         merges.set_compared(db, judge, {key for n, key in keys.items() if n not in open_notes})
     return changes
 
@@ -65,41 +69,48 @@ def _tags(change: Change) -> set[str]:
     return set(change.slot.removeprefix(SLOT).split("+"))
 
 
-def _busy(context: NightContext, db: Database, inbound: Links) -> set[str]:
-    """The notes that are in doubt or in a pending merge. A new doubt or link withdraws it."""
-    memory = context.memory
+def _doubted(memory: Memory, db: Database) -> set[str]:
+    """Return the ids of the notes that have a pending correction or flag, or an accepted flag."""
     doubts = log.doubts(db)
-    waiting = [change for change in doubts if change.status is Status.PROPOSED]
     keys = {key for change in doubts for key in change.claims}
-    busy = {memory.claims[key].note for key in keys if key in memory.claims}
-    paths = {path for change in waiting for path in change.notes}
-    busy |= {note.id for note in memory.notes if note.path in paths and is_whole(memory, note)}
-    if pending := log.pending(db, [Kind.MERGE]):
-        tagged = {_tag(note): note.id for note in memory.notes}
-        for change in pending:
-            members = {tagged[tag] for tag in _tags(change) if tag in tagged}
-            why = "One of its notes is now in doubt." if members & busy else ""
-            if not (why := why or _missed_link(inbound, change)):
-                busy |= members
-            elif not context.focus.dry_run:
-                log.withdraw(db, change, Status.SUPERSEDED, why)
-    return busy
+    paths = {path for change in doubts if change.status is Status.PROPOSED for path in change.notes}
+    files = {note.id for note in memory.notes if note.path in paths and fills_file(memory, note)}
+    return files | {memory.claims[key].note for key in keys if key in memory.claims}
 
 
-def _missed_link(inbound: Links, change: Change) -> str:
-    """Why the merge would now leave a dead link, if it would. The list follows by itself."""
-    layout = inbound.memory.layout
+def _review_pending(
+    context: NightContext, db: Database, backlinks: Backlinks, doubted: set[str]
+) -> set[str]:
+    """Withdraw each pending merge that a new doubt or link upsets, and return the others' notes."""
+    pending, waiting = log.pending(db, [Kind.MERGE]), set[str]()
+    tagged = {_tag(note): note.id for note in context.memory.notes} if pending else {}
+    for change in pending:
+        members = {tagged[tag] for tag in _tags(change) if tag in tagged}
+        is_doubted = members & (doubted | waiting)
+        why = "One of its notes is now in doubt." if is_doubted else _missed_link(backlinks, change)
+        if not why:
+            waiting |= members
+        elif not context.focus.dry_run:
+            log.withdraw(db, change, Status.SUPERSEDED, why)
+    return waiting
+
+
+def _missed_link(backlinks: Backlinks, change: Change) -> str:
+    """Say which file outside the list the merge would now leave with a dead link, if any."""
+    layout = backlinks.memory.layout
     covered = {*paths_of(change.edits), layout.index, layout.overflow}
     deleted = (edit.path for edit in change.edits if edit.new is None)
-    sources = {link.source for path in deleted for link in inbound.to_file(path)} - covered
+    sources = {link.source for path in deleted for link in backlinks.to_file(path)} - covered
     return f"{min(sources)} now links to one of its notes." if sources else ""
 
 
-class _Bars:
+class _Obstacles:
     """What keeps two groups of notes apart whatever they say."""
 
-    def __init__(self, context: NightContext, inbound: Links, declined: Sequence[Change]) -> None:
-        self.inbound = inbound
+    def __init__(
+        self, context: NightContext, backlinks: Backlinks, declined: Sequence[Change]
+    ) -> None:
+        self.backlinks = backlinks
         self.linked: set[str] = set()
         """The ids of notes that only links keep apart. They are compared again."""
         self._has_secret = cache(lambda text: redact(text, context.scope.options.redact) != text)
@@ -109,7 +120,7 @@ class _Bars:
                 self._declined[tag].add(change.id)
 
     def between(self, one: Sequence[Note], other: Sequence[Note]) -> bool:
-        """A person said no (rule 9), a secret would be copied, or links need both files."""
+        """Whether a person said no (rule 9), a secret would be copied, or links need both."""
         ours, theirs = (
             {change for note in side for change in self._declined[_tag(note)]}
             for side in (one, other)
@@ -118,21 +129,21 @@ class _Bars:
             return True
         if self._links_to(one, other) or self._links_to(other, one):
             return True
-        if all(any(map(self.inbound.must_stay, side)) for side in (one, other)):
+        if all(any(map(self.backlinks.must_stay, side)) for side in (one, other)):
             self.linked.update(note.id for note in (*one, *other))
             return True
         return False
 
     def _links_to(self, one: Sequence[Note], other: Sequence[Note]) -> bool:
-        """A note's writer who links to another knew of both, and meant them as two."""
+        """Whether one side links to the other. Its writer then knew both, and meant them as two."""
         paths = {note.path for note in one}
-        return any(link.source in paths for note in other for link in self.inbound.to(note))
+        return any(link.source in paths for note in other for link in self.backlinks.to(note))
 
 
 def _propose(
-    context: NightContext, db: Database, inbound: Links, groups: Sequence[Group]
+    context: NightContext, db: Database, backlinks: Backlinks, groups: Sequence[MergeGroup]
 ) -> tuple[list[Change], set[str]]:
-    """The changes, and the notes whose merge is not settled until a person decides."""
+    """Propose the merges. Return them, and the ids of the notes that a person has to decide on."""
     if not groups:
         return [], set()
     memory, support = context.memory, claims.support(db)
@@ -140,7 +151,7 @@ def _propose(
     drafts, heirs, unsettled = [], {}, set()
     for group in groups:
         try:
-            draft, survivor, text = _draft(inbound, group, _evidence(db, group, support))
+            draft, survivor, text = _draft(backlinks, group, _evidence(db, group, support))
         except Refused as refusal:
             record_refusal(context, db, group.merged.path, refusal, group.merged.text)
             continue
@@ -157,32 +168,34 @@ def _propose(
 
 def _is_topic(memory: Memory, path: str) -> bool:
     notes = memory.documents[path].notes
-    return bool(notes) and is_whole(memory, notes[0])
+    return bool(notes) and fills_file(memory, notes[0])
 
 
-def _draft(inbound: Links, group: Group, evidence: tuple[Evidence, ...]) -> tuple[Draft, Note, str]:
-    """The change, the note that stays, and its new text."""
-    memory = inbound.memory
+def _draft(
+    backlinks: Backlinks, group: MergeGroup, evidence: tuple[Evidence, ...]
+) -> tuple[Draft, Note, str]:
+    """Return the change that merges a group, the note that stays, and its new text."""
+    memory = backlinks.memory
 
-    def standing(note: Note) -> tuple[bool, ...]:
+    def priority(note: Note) -> tuple[bool, ...]:
         is_rule = note.type in ("user", "feedback")
-        return inbound.must_stay(note), note.pinned, is_rule, note.id == group.merged.id
+        return backlinks.must_stay(note), note.pinned, is_rule, note.id == group.merged.id
 
-    survivor, *gone = sorted(group.members, key=standing, reverse=True)
+    survivor, *gone = sorted(group.members, key=priority, reverse=True)
     text = with_summaries(memory, survivor, gone, group.merged.text)
-    text = text if is_whole(memory, survivor) else as_item(survivor, text)
+    text = text if fills_file(memory, survivor) else as_item(survivor, text)
     draft = Draft(
         kind=Kind.MERGE,
         slot=SLOT + "+".join(sorted(map(_tag, group.members))),
         reason=_reason(group, survivor, gone),
         notes=tuple(dict.fromkeys(note.path for note in (survivor, *gone))),
-        edits=tuple(merge_edits(inbound, survivor, gone, text)),
+        edits=tuple(merge_edits(backlinks, survivor, gone, text)),
         evidence=evidence,
     )
     return draft, survivor, text
 
 
-def _reason(group: Group, survivor: Note, gone: Sequence[Note]) -> str:
+def _reason(group: MergeGroup, survivor: Note, gone: Sequence[Note]) -> str:
     if survivor.path == gone[0].path:
         outcome = f"{len(group.members)} items of {survivor.path} become one."
     else:
@@ -192,13 +205,11 @@ def _reason(group: Group, survivor: Note, gone: Sequence[Note]) -> str:
 
 
 def _evidence(
-    db: Database, group: Group, support: dict[str, list[claims.Support]]
+    db: Database, group: MergeGroup, support: dict[str, list[claims.Support]]
 ) -> tuple[Evidence, ...]:
-    """One quote from each session that confirms any of the notes."""
+    """Return one quote from each session that confirms any of the notes."""
     keys = dict.fromkeys(claim.key for note in group.members for claim in note.claims)
-    quoted: Collection[claims.Support] = {
-        item.session: item for key in keys for item in support.get(key, ())
-    }.values()
+    quoted = {item.session: item for key in keys for item in support.get(key, ())}.values()
     stored = events.events_by_id(db, [item.event for item in quoted])
     return tuple(
         Evidence(
@@ -214,8 +225,10 @@ def _evidence(
     )
 
 
-def _heirs(memory: Memory, group: Group, survivor: Note, text: str) -> Iterator[tuple[str, str]]:
-    """Each claim that the merge takes away, with the survivor's claim that is most like it."""
+def _heirs(
+    memory: Memory, group: MergeGroup, survivor: Note, text: str
+) -> Iterator[tuple[str, str]]:
+    """Yield the key of each claim that the merge removes, and of the survivor's most like it."""
     document = memory.documents[survivor.path]
     edited = document.text[: survivor.start] + text + document.text[survivor.end :]
     notes = parse(survivor.path, edited.encode("utf-8", "surrogateescape"), document.modified).notes

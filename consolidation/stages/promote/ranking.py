@@ -1,41 +1,34 @@
 """Rank notes by what it would cost the agent not to know them."""
 
-import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from math import log2
+from typing import NamedTuple
 
 from consolidation.changes.model import Change, Kind
 from consolidation.memory import Memory
 from consolidation.memory.notes import Note
 from consolidation.scope import Scope
-from consolidation.stages.note_status import NoteStatus, standings
-from consolidation.stages.promote import pins, usage
+from consolidation.stages.note_status import standings
+from consolidation.stages.promote import usage
 from consolidation.store import events
 from consolidation.store.database import Database
+from consolidation.tally import counted
+from consolidation.text import note_kinds
 from consolidation.transcripts.events import Source
 
-PINNED, RULE, ABOUT_USER, WORDED_AS_RULE = 1000.0, 8.0, 5.0, 3.0
-PER_DOUBLING = 1.5
-"""For the first session that confirms or reads a note, and each time that their number doubles."""
-FRESH, HALF_LIFE_DAYS = 2.0, 45
+# A note's score is the sum of the points that apply to it.
+PINNED, USER_RULE, ABOUT_USER, OTHER_RULE = 1000.0, 8.0, 5.0, 3.0
 DIARY, DISCREDITED = -1.5, -100.0
-
-_RULE_WORDS = re.compile(
-    r"(?:^|[.:;!*—] ?|- )(?:always|never|do not|don['’]t)\b"
-    r"|\b(?:must(?: not| never| always)? |user (?:prefers|wants|insists))",
-    re.IGNORECASE | re.MULTILINE,
-)
-_USER_HEADING = re.compile(r"\b(?:preferences|feedback|user rules|about (?:me|the user))\b", re.I)
-_RULE_HEADING = re.compile(
-    r"\b(?:rules?|conventions?|critical|important|gotchas?|pitfalls?|traps?|known issues)\b", re.I
-)
+PER_DOUBLING = 1.5
+"""Points for the first session that confirms or reads a note, and whenever their number doubles."""
+FRESH, HALF_LIFE_DAYS = 2.0, 45
+"""Points for a note that was used in the newest session, and how fast they fade."""
 
 
-@dataclass(frozen=True)
-class Rank:
+class Rank(NamedTuple):
+    """A note's score, with the reasons for it."""
+
     score: float
     reason: str
     active: datetime
@@ -44,91 +37,79 @@ class Rank:
     rule: bool = False
     """It is the user's standing rule, or says who the user is."""
     proven: bool = False
-    """It has shown its worth, which a fragment of a longer file must do to be listed."""
+    """It is pinned or a rule, or several sessions read it or heard it from the user."""
     doubted: bool = False
     discredited: bool = False
     """A person accepted a doubt about it."""
 
 
 class Ranking:
-    """The rank of each note, as the store and the files have it now."""
+    """The rank of each note. `pending` spares a caller that has them a second read of the log."""
 
     def __init__(
         self, scope: Scope, db: Database, memory: Memory, pending: Iterable[Change] | None = None
     ) -> None:
-        self.memory = memory
-        self._standings = standings(db, memory, pending)
-        self._pinned = pins.pinned(db, memory)
+        self._statuses = standings(db, memory, pending)
+        self._pinned = usage.pinned(db, memory)
         self._reads = usage.reads(scope, db, memory)
-        self.clock = events.clock(db)
-        """The end of the newest session, if there is one."""
-        self._newest = max((s.dated for s in self._standings.values()), default=None)
+        dates = (status.dated for status in self._statuses.values())
+        self._now = events.clock(db) or max(dates, default=None)
+        self.ranks = {n.id: self._rank(n, self._reads.get(n.id, {})) for n in memory.notes}
+        """By the note's id."""
 
-    @cached_property
-    def notes(self) -> dict[str, Rank]:
-        """By id."""
-        return {n.id: self._rank(n, self._reads.get(n.id, {})) for n in self.memory.notes}
-
-    def as_read(self, note: Note) -> Rank:
-        """Its rank if each read of its file counts as a read of the note."""
+    def with_file_reads(self, note: Note) -> Rank:
+        """Return the note's rank when each read of its file counts as a read of the note."""
         if note.is_file or note.path not in self._reads:
-            return self.notes[note.id]
+            return self.ranks[note.id]
         return self._rank(note, self._reads[note.path] | self._reads.get(note.id, {}))
 
     def _rank(self, note: Note, reads: Mapping[str, datetime]) -> Rank:
-        standing = self._standings[note.id]
-        witnesses, readers = standing.witnesses - {note.origin}, reads.keys() - {note.origin}
-        told = {item.session for item in standing.support if item.source is Source.USER}
-        heard = (item.time for item in standing.support if item.session)
-        active = max([standing.dated, *reads.values(), *heard])
-        idle = max(((self.clock or self._newest or active) - active).days, 0)
+        status, pinned = self._statuses[note.id], note.id in self._pinned
+        witnesses, readers = status.witnesses - {note.origin}, reads.keys() - {note.origin}
+        told = {item.session for item in status.support if item.source is Source.USER}
+        confirmed = [item.time for item in status.support if item.session]
+        active = max([status.dated, *reads.values(), *confirmed])
         weight, kind = _kind(note, bool(told))
-        pinned = note.id in self._pinned
-        terms = [
-            (PINNED * pinned, "pinned"),
-            (DISCREDITED * standing.doubt_accepted, "its doubt was accepted on review"),
-            (weight, kind),
-            (DIARY * bool(note.dated and not weight), "part of one day's record"),
-        ]
-        for verb, count in (("confirmed", len(witnesses)), ("read", len(readers))):
-            if count:
-                terms.append((PER_DOUBLING * log2(1 + count), f"{verb} in {_sessions(count)}"))
-        reasons = [reason for points, reason in terms if points]
+        is_doubt_accepted = status.doubt_accepted
+        points = {
+            "pinned": PINNED * pinned,
+            "its doubt was accepted on review": DISCREDITED * is_doubt_accepted,
+            kind: weight,
+            "part of one day's record": DIARY * bool(note.dated and not weight),
+        }
+        for verb, sessions in (("confirmed", len(witnesses)), ("read", len(readers))):
+            if sessions:
+                reason = f"{verb} in {counted(sessions, 'session')}"
+                points[reason] = PER_DOUBLING * log2(1 + sessions)
+        idle = max(((self._now or active) - active).days, 0)
+        day = active.date()
+        age = f"last used {day}" if active > status.dated else f"dated {day} and not used since"
         return Rank(
-            score=sum(points for points, _ in terms) + FRESH * 0.5 ** (idle / HALF_LIFE_DAYS),
-            reason=", ".join([*reasons, _age(standing, active)]),
+            score=sum(points.values()) + FRESH * 0.5 ** (idle / HALF_LIFE_DAYS),
+            reason=", ".join([*filter(points.get, points), age]),
             active=active,
             pinned=pinned,
             rule=weight >= ABOUT_USER,
             proven=pinned or weight >= ABOUT_USER or len(told | readers) > 1,
-            doubted=standing.doubt_accepted or any(map(_withholds, standing.doubts)),
-            discredited=standing.doubt_accepted and not pinned,
+            doubted=is_doubt_accepted or any(map(_keeps_out, status.doubts)),
+            discredited=is_doubt_accepted and not pinned,
         )
 
 
-def _withholds(change: Change) -> bool:
-    """Whether the change keeps its note out: a correction, or a flag that it is only hearsay.
+def _keeps_out(change: Change) -> bool:
+    """Whether a pending change keeps its note out of the list.
 
-    No other flag does until it is accepted (rule 16).
+    A correction does, and so does a flag that the note has no trusted source. No other flag does
+    until it is accepted (rule 16).
     """
     return change.kind is not Kind.FLAG or change.sources in ({Source.EXTERNAL}, {Source.ASSISTANT})
 
 
-def _kind(note: Note, told: bool) -> tuple[float, str]:
-    """`told`: the user has been heard to say it."""
-    worded, headings = bool(_RULE_WORDS.search(note.text)), " ".join(note.headings)
-    if note.type == "feedback" or (worded and (told or note.type == "user")):
-        return RULE, "the user's standing rule"
-    if note.type == "user" or _USER_HEADING.search(headings):
-        return RULE if worded else ABOUT_USER, "about the user"
-    return WORDED_AS_RULE * bool(worded or _RULE_HEADING.search(headings)), "a rule or a trap"
-
-
-def _sessions(count: int) -> str:
-    return f"{count} session{'s' * (count != 1)}"
-
-
-def _age(standing: NoteStatus, active: datetime) -> str:
-    if active > standing.dated:
-        return f"last used {active.date()}"
-    return f"dated {active.date()} and not used since"
+def _kind(note: Note, said_by_user: bool) -> tuple[float, str]:
+    """Return the points for what kind of note this is, and that kind in words."""
+    is_rule, headings = note_kinds.is_rule(note.text), " ".join(note.headings)
+    if note.type == "feedback" or (is_rule and (said_by_user or note.type == "user")):
+        return USER_RULE, "the user's standing rule"
+    if note.type == "user" or note_kinds.heads_preferences(headings):
+        return USER_RULE if is_rule else ABOUT_USER, "about the user"
+    return OTHER_RULE * (is_rule or note_kinds.heads_rules(headings)), "a rule or a trap"

@@ -3,115 +3,191 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import date
+from functools import cached_property
 from itertools import groupby
 
+from consolidation.changes import log
+from consolidation.changes.model import CORRECTIONS, DOUBTS, Change, Kind, Status, Verdict
 from consolidation.memory.links import links
-from consolidation.memory.notes import Note
-from consolidation.stages.wiki.files import was_edited
-from consolidation.stages.wiki.page import Entry, Page, Pointer
-from consolidation.stages.wiki.passages import MaskedNotes, Passage
-from consolidation.stages.wiki.record import Past, Record
-from consolidation.stages.wiki.subjects import Subject
-from consolidation.stages.wiki.vocabulary import holds, telling
+from consolidation.memory.notes import Claim, Note, Part
+from consolidation.stages.wiki.files import index_path, was_edited
+from consolidation.stages.wiki.page import PageEntry, PageLink, PastClaim, WikiPage
+from consolidation.stages.wiki.passages import MaskedNotes, WikiPassage, passage_key
+from consolidation.stages.wiki.subjects import WikiSubject
+from consolidation.store import wiki as table
+from consolidation.store.database import Database
+from consolidation.text.keyphrases import Terms, has_phrase, key_terms
 from consolidation.text.words import is_literal, normal
 
 INDEX_TITLE = "Wiki"
 
 
-class Outline:
+class NoteHistory:
+    """What the store knows of the notes: accepted doubts, corrected claims, and dates.
+
+    With `deciding`, it is as it will be once that change is applied or, if it is applied, undone.
+    """
+
+    def __init__(self, db: Database, deciding: Change | None = None) -> None:
+        by_id = {
+            change.id: change for change in log.listed(db, [Status.APPLIED], [*DOUBTS, Kind.ADD])
+        }
+        if deciding and not by_id.pop(deciding.id, None):
+            by_id[deciding.id] = deciding
+        applied = sorted(by_id.values(), key=lambda change: change.number)
+        self._doubted = {key for c in applied if c.kind is Kind.FLAG for key in c.claims}
+        self._confirmed, self._written = table.confirmed(db), table.first_written(db)
+        self._proved: dict[str, list[tuple[str, date]]] = defaultdict(list)
+        """For each file, the texts that changes wrote there, with the day of their evidence."""
+        for change in (c for c in applied if c.evidence and c.kind in (Kind.ADD, Kind.REWRITE)):
+            day = max(evidence.time for evidence in change.evidence).date()
+            for part in change.edits if change.kind is Kind.ADD else change.revisions:
+                self._proved[part.path].append((normal(part.new or ""), day))
+        past = {
+            (revision.path, revision.old): PastClaim(
+                path=revision.path,
+                old=revision.old,
+                new=revision.new or "",
+                was_wrong=revision.verdict is Verdict.WRONG,
+                until=revision.held_until.date() if revision.held_until else None,
+            )
+            for change in applied
+            for revision in change.revisions
+            if revision.old and change.kind in CORRECTIONS and not change.forgotten
+        }
+        self.past = sorted(past.values(), key=lambda item: item.until or date.min, reverse=True)
+        """The claims that were corrected or withdrawn, newest first."""
+
+    def is_doubted(self, note: Note) -> bool:
+        """Whether a person accepted a flag on the note. One on its index line does not count."""
+        own = (claim.key for claim in note.claims if claim.part is not Part.HOOK)
+        return bool(self._doubted) and not self._doubted.isdisjoint(own)
+
+    def stamp(self, notes: Sequence[Note]) -> str:
+        """Say when the notes were last verified, or else written. "" if neither is known."""
+        claims = [claim for note in notes for claim in note.body_claims]
+        if days := [day for claim in claims if (day := self._verified_on(claim))]:
+            is_whole = len(days) == len(claims)
+            return f"verified {min(days)}" if is_whole else f"partly verified {max(days)}"
+        days = [self._written[claim.key] for claim in claims if claim.key in self._written]
+        return f"written {max(days)}" if days else ""
+
+    def _verified_on(self, claim: Claim) -> date | None:
+        days = [day for text, day in self._proved.get(claim.path, ()) if normal(claim.text) in text]
+        return max(filter(None, (*days, self._confirmed.get(claim.key))), default=None)
+
+
+class WikiOutline:
+    """The pages that the notes and their subjects give."""
+
     def __init__(
-        self, library: MaskedNotes, subjects: Sequence[Subject], record: Record, index: str
+        self, notes: MaskedNotes, subjects: Iterable[WikiSubject], history: NoteHistory
     ) -> None:
-        self.library, self.record, self.index_path = library, record, index
-        living = (subject for subject in subjects if subject.has_page(library))
-        self.subjects = {s.path: s for s in sorted(living, key=lambda s: s.title.casefold())}
-        past = self._past = self._histories()
+        self.notes, self.memory, self._history = notes, notes.memory, history
+        self.index_path = index_path(notes.memory) or ""
+        shown = (subject for subject in subjects if subject.has_page(notes))
+        self._subjects = {s.path: s for s in sorted(shown, key=lambda s: s.title.casefold())}
+        self._past = self._past_by_page()
         self.pages = {
-            path: Page(
+            path: WikiPage(
                 path,
                 subject.title,
-                entries=tuple(self._entries(subject.passages(library))),
-                past=tuple(past[path]),
-                loaded=self._loaded(subject.name or subject.title),
+                entries=tuple(self._entries(subject.passages(notes))),
+                past=tuple(self._past[path]),
+                loaded=self._loaded_about(subject.name or subject.title),
             )
-            for path, subject in self.subjects.items()
+            for path, subject in self._subjects.items()
         }
         """Each subject's page, without its links to other pages."""
-        self._homes: dict[str, list[str]] = defaultdict(list)
+        self.paths = {*self.pages, self.index_path}
+        self._pages_of: dict[str, list[str]] = defaultdict(list)
         for path, page in self.pages.items():
             for file in page.files:
-                self._homes[file].append(path)
-        self.others = tuple(file for file in library.files if file not in self._homes)
-        """The files that are neither loaded nor on a page."""
+                self._pages_of[file].append(path)
+        self.others = tuple(file for file in notes.files if file not in self._pages_of)
+        """The note files that are neither loaded nor on a page."""
 
-    @property
-    def paths(self) -> set[str]:
-        return {*self.pages, self.index_path}
-
-    def page(self, path: str, there: Collection[str]) -> Page:
-        """One of `paths`, with links to those pages that are `there`."""
+    def page(self, path: str, existing: Collection[str]) -> WikiPage:
+        """Return the page at one of `paths`, with links only to pages among `existing`."""
         if path == self.index_path:
-            return self._index(there)
+            return self._index(existing)
         page = self.pages[path]
-        linked = {f for e in page.entries for note in e.notes for f in self.library.linked(note)}
-        related = {homes[0] for file in linked if len(homes := self._homes.get(file, [])) == 1}
-        pointers = (Pointer(self.pages[p].title, p) for p in sorted(related - {path}) if p in there)
-        return replace(page, related=tuple(pointers))
-
-    def _index(self, there: Collection[str]) -> Page:
-        """Where there is no subject, it shows the notes itself."""
-        if not self.pages:
-            entries = tuple(self._entries(self.library.passages.values()))
-            return Page(self.index_path, INDEX_TITLE, entries=entries, past=tuple(self._past[""]))
-        pointers = tuple(
-            Pointer(page.title, path, page.files)
-            for path, page in self.pages.items()
-            if path in there
+        notes = (note for entry in page.entries for note in entry.notes)
+        homes = (self._pages_of.get(f, ()) for note in notes for f in self.notes.linked_files(note))
+        related = sorted({pages[0] for pages in homes if len(pages) == 1} - {path})
+        linked = (
+            PageLink(self.pages[other].title, other) for other in related if other in existing
         )
-        missed = (file for path in self.pages for file in self._missed(path, there))
-        others = tuple(dict.fromkeys((*self.others, *missed)))
-        return Page(self.index_path, INDEX_TITLE, subjects=pointers, others=others)
+        return replace(page, related=tuple(linked))
 
-    def _missed(self, path: str, there: Collection[str]) -> Iterator[str]:
-        """A page's own files that it does not lead to, since it is edited or is not there."""
-        text = self.library.memory.pages.get(path)
-        if path not in there or (text and was_edited(text)):
-            shown = {link.target for link in links(text or "", path)}
-            yield from (file for file in self.pages[path].files if file not in shown)
+    def _index(self, existing: Collection[str]) -> WikiPage:
+        """Return the index page. Where there is no subject, it shows the notes itself."""
+        if not self.pages:
+            entries = tuple(self._entries(self.notes.passages.values()))
+            return WikiPage(self.index_path, INDEX_TITLE, entries=entries, past=(*self._past[""],))
+        subjects, others = [], list(self.others)
+        for path, page in self.pages.items():
+            if path in existing:
+                subjects.append(PageLink(page.title, path, page.files))
+            text = self.memory.pages.get(path, "")
+            if path not in existing or (text and was_edited(text)):  # It may not lead to its notes.
+                shown = {link.target for link in links(text, path)}
+                others += (file for file in page.files if file not in shown)
+        distinct = tuple(dict.fromkeys(others))
+        return WikiPage(self.index_path, INDEX_TITLE, subjects=tuple(subjects), others=distinct)
 
-    def _entries(self, passages: Iterable[Passage]) -> Iterator[Entry]:
+    def _entries(self, passages: Iterable[WikiPassage]) -> Iterator[PageEntry]:
         for passage in sorted(passages, key=lambda p: (p.path, p.notes[0].start)):
-            for doubted, group in groupby(passage.notes, self.record.doubts):
-                notes = tuple(group)
-                stamp = "" if doubted else self.record.stamp(notes)
-                yield Entry(notes, tuple(note.id for note in notes), doubted, stamp)
+            for is_doubted, run in groupby(passage.notes, self._history.is_doubted):
+                notes = tuple(run)
+                stamp = "" if is_doubted else self._history.stamp(notes)
+                yield PageEntry(notes, tuple(note.id for note in notes), is_doubted, stamp)
 
-    def _loaded(self, name: str) -> tuple[Pointer, ...]:
-        """The sections of loaded files that have the name as a heading, or the file or code."""
-        library, key = self.library, telling(name)
-        is_code = is_literal(name) and not name.isalnum()
-        found = {
-            Pointer(section.heading, section.path)
-            for section in library.loaded
-            if holds(section.terms, key) or (is_code and name in section.text)
-        }
-        return tuple(sorted(found, key=lambda pointer: (pointer.path, pointer.title)))
+    def _loaded_about(self, name: str) -> tuple[PageLink, ...]:
+        """Return the sections of loaded files that have the name in their heading, or as code."""
+        terms, is_code = key_terms(name), is_literal(name) and not name.isalnum()
+        return tuple(
+            PageLink(heading, path)
+            for path, heading, heading_terms, text in self._loaded_sections
+            if has_phrase(heading_terms, terms) or (is_code and name in text)
+        )
 
-    def _histories(self) -> dict[str, list[Past]]:
-        """By the page that has the corrected note, or else whose name the old claim has."""
-        homes = {key: path for path, subject in self.subjects.items() for key in subject.members}
-        notes: dict[str, list[tuple[Note, str]]] = defaultdict(list)
-        for key in homes.keys() & self.library.passages.keys():
-            passage = self.library.passages[key]
-            notes[passage.path] += [(note, homes[key]) for note in passage.notes]
-        names = {path: telling(subject.name) for path, subject in self.subjects.items()}
+    @cached_property
+    def _loaded_sections(self) -> list[tuple[str, str, Terms, str]]:
+        """The path, heading, heading's terms and text of each section that sessions load.
+
+        The overflow file counts as part of the list, so that moving a line changes no page.
+        """
+        layout, texts = self.memory.layout, defaultdict(list)
+        for note in self.memory.notes:
+            if note.path not in self.notes.files and note.path not in layout.shared:
+                path = (layout.index or "") if note.path == layout.overflow else note.path
+                is_title = path == layout.index and len(note.headings) < 2
+                texts[path, "" if is_title else self.notes.label(note)].append(note.text)
+        return sorted(
+            (path, heading, key_terms(heading), "\n".join(parts))
+            for (path, heading), parts in texts.items()
+            if path in self.memory.documents
+        )
+
+    def _past_by_page(self) -> dict[str, list[PastClaim]]:
+        """Put each past claim on the page of its note, or else on one whose name it mentions."""
+        homes = {key: path for path, subject in self._subjects.items() for key in subject.members}
+        placed: dict[str, list[tuple[Note, str]]] = defaultdict(list)
+        for key in homes.keys() & self.notes.passages.keys():
+            passage = self.notes.passages[key]
+            placed[passage.path] += [(note, homes[key]) for note in passage.notes]
+        names = {path: key_terms(subject.name) for path, subject in self._subjects.items()}
         found = defaultdict(list)
-        for item in self.record.past:
-            if self.library.is_loaded(item.path):
+        for claim in self._history.past:
+            if self.notes.is_loaded(claim.path):
                 continue
-            new, terms = normal(item.new), telling(item.old)
-            holding = sorted(p for note, p in notes[item.path] if new and new in normal(note.text))
-            naming = (path for path, name in names.items() if holds(terms, name))
-            home = homes.get(self.library.key_of(item.path)) or next(iter(holding or naming), "")
-            found[home].append(item)
+            new, terms = normal(claim.new), key_terms(claim.old)
+            holding = sorted(
+                p for note, p in placed[claim.path] if new and new in normal(note.text)
+            )
+            naming = (path for path, name in names.items() if has_phrase(terms, name))
+            home = homes.get(passage_key(claim.path)) or next(iter(holding or naming), "")
+            found[home].append(claim)
         return found

@@ -3,144 +3,170 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import PurePosixPath
 
 from consolidation.memory.links import address
 from consolidation.memory.notes import Note
-from consolidation.stages.wiki import sections
 from consolidation.stages.wiki.files import sealed
 from consolidation.stages.wiki.passages import MaskedNotes
 from consolidation.stages.wiki.prose import bullet, inline, plain
-from consolidation.stages.wiki.record import Past
-from consolidation.text.words import digest, normal
+from consolidation.text.note_kinds import has_command, has_failure, has_reason
+from consolidation.text.words import digest, first_sentence, normal
 
 FORMAT = 3
-"""Raise it when the same notes would be rendered otherwise."""
+"""Raise it when the same notes would be grouped or rendered differently."""
 MOST_ENTRIES, MOST_PAST, MOST_NAMED = 30, 10, 6
 EMPTIED = "The notes add nothing to this page."
+COMMANDS, FAILED, DECISIONS = "Commands", "What failed, and what to avoid", "Decisions and reasons"
+FACTS, DOUBTED = "Facts", "In doubt"
 
 
 @dataclass(frozen=True)
-class Pointer:
-    """Another page, or a section of a loaded file."""
+class PageLink:
+    """A link to another page, or to a section of a file that sessions load."""
 
     title: str
     path: str
     files: tuple[str, ...] = ()
-    """The notes of that page."""
+    """The note files on that page."""
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A topic file, or the notes of one section."""
+class PageEntry:
+    """One item of a page: a topic file, or the notes of one section."""
 
     notes: tuple[Note, ...] = field(repr=False)
     ids: tuple[str, ...]
-    doubted: bool
+    """Stands for the notes in `WikiPage.fingerprint`."""
+    is_doubted: bool
     stamp: str
 
 
 @dataclass(frozen=True)
-class Page:
+class PastClaim:
+    """A claim that an applied change corrected or withdrew."""
+
+    path: str
+    old: str
+    new: str
+    was_wrong: bool
+    """It never held."""
+    until: date | None
+    """The day on which it ended, according to the evidence."""
+
+
+@dataclass(frozen=True)
+class WikiPage:
+    """The contents of a page."""
+
     path: str
     title: str
     remark: str = ""
-    entries: tuple[Entry, ...] = ()
-    past: tuple[Past, ...] = ()
-    loaded: tuple[Pointer, ...] = ()
-    related: tuple[Pointer, ...] = ()
-    subjects: tuple[Pointer, ...] = ()
+    entries: tuple[PageEntry, ...] = ()
+    past: tuple[PastClaim, ...] = ()
+    loaded: tuple[PageLink, ...] = ()
+    related: tuple[PageLink, ...] = ()
+    subjects: tuple[PageLink, ...] = ()
     others: tuple[str, ...] = ()
-    """Files that are only linked."""
+    """Note files that are only linked."""
 
     @property
     def files(self) -> tuple[str, ...]:
+        """The note files that have an entry."""
         return tuple(dict.fromkeys(entry.notes[0].path for entry in self.entries))
 
-    def inputs(self, library: MaskedNotes) -> str:
-        """A hash of everything that `render` reads."""
-        documents = library.memory.documents
-        paths = (*self.files, *(item.path for item in self.past))
+    def fingerprint(self, notes: MaskedNotes) -> str:
+        """Return a hash of everything that `render` reads, at a fraction of its cost."""
+        documents = notes.memory.documents
+        quoted = (*self.files, *(claim.path for claim in self.past))
         named = (*self.others, *(file for page in self.subjects for file in page.files))
-        return digest(
-            FORMAT,
-            *library.secrets,
-            self,
-            *(path in documents and documents[path].checksum for path in paths),
-            *map(library.file_label, named),
-        )
+        checksums = [path in documents and documents[path].checksum for path in quoted]
+        firsts = (note for path in named for note in documents[path].notes[:1])
+        labels = [note.is_file and (note.title, note.type) for note in firsts]
+        return digest(FORMAT, notes.secrets, self, checksums, labels)
 
 
-def render(page: Page, library: MaskedNotes) -> str:
-    return sealed("\n\n".join(filter(None, _Writer(page, library).parts())))
+def render(page: WikiPage, notes: MaskedNotes) -> str:
+    """Return the page's text, sealed."""
+    return sealed("\n\n".join(filter(None, _PageWriter(page, notes).parts())))
 
 
-class _Writer:
-    def __init__(self, page: Page, library: MaskedNotes) -> None:
-        self.page, self.library, self.memory = page, library, library.memory
+class _PageWriter:
+    def __init__(self, page: WikiPage, notes: MaskedNotes) -> None:
+        self.page, self.notes = page, notes
 
     def parts(self) -> Iterator[str]:
+        """Yield the title and the sections. A section with nothing in it is ""."""
         page = self.page
         yield f"# {plain(page.title)}"
         yield page.remark
         yield _section("Subjects", list(map(self._subject, page.subjects)))
         shown, items = page.entries[-MOST_ENTRIES:], defaultdict(list)
         for entry in shown:
-            text = self.library.markdown(entry.notes)
-            heading = sections.DOUBTED if entry.doubted else sections.heading_for(text)
-            items[heading].append(self._entry(entry, text))
-        for heading in filter(items.get, sections.HEADINGS):
+            text = self.notes.markdown(entry.notes)
+            items[DOUBTED if entry.is_doubted else _heading(text)].append(self._entry(entry, text))
+        for heading in filter(items.get, (COMMANDS, FAILED, DECISIONS, FACTS, DOUBTED)):
             yield "\n".join([f"## {heading}", "", *items[heading]])
         cited = {entry.notes[0].path for entry in shown}
         others = [*page.others, *(file for file in page.files if file not in cited)]
-        yield _section("Other notes", self._cited(others))
-        history = list(map(self._past, page.past[:MOST_PAST]))
-        yield _section("What changed", history, len(page.past) - MOST_PAST)
+        yield _section("Other notes", list(map(self._citation, others)))
+        past, hidden = list(map(self._past, page.past[:MOST_PAST])), len(page.past[MOST_PAST:])
+        yield _section("What changed", [*past, f"And {hidden} earlier."] if hidden else past)
         yield _section("Already loaded", list(self._loaded()))
         yield _section("Related pages", [self._link(p.title, p.path) for p in page.related])
 
-    def _entry(self, entry: Entry, text: str) -> str:
+    def _entry(self, entry: PageEntry, text: str) -> str:
         note = entry.notes[0]
-        lead = ["**Doubted, check before use:**"] if entry.doubted else []
+        lead = ["**Doubted, check before use:**"] if entry.is_doubted else []
         # Without its headings, a part of a file might seem to say something else.
-        if context := self.library.context(note):
-            lead.append(f"**{plain(' › '.join(context))}:**")
-        (citation,) = self._cited([note.path])
-        citation += f", {entry.stamp}" if entry.stamp else ""
-        return bullet(text, citation, " ".join(lead), sections.is_useful)
+        if headings := self.notes.headings(note):
+            lead.append(f"**{plain(' › '.join(headings))}:**")
+        citation = ", ".join(filter(None, (self._citation(note.path), entry.stamp)))
+        return bullet(text, citation, " ".join(lead))
 
-    def _past(self, item: Past) -> str:
-        when = f"{item.until}: " if item.until else ""
-        old, new = (inline(self.library.mask(text)) for text in (item.old, item.new))
-        line = f"{when}“{old}” **no longer holds**" + (", as it was wrong." if item.wrong else ".")
-        document = self.memory.documents.get(item.path)
+    def _past(self, claim: PastClaim) -> str:
+        when = f"{claim.until}: " if claim.until else ""
+        old, new = (inline(self.notes.mask(text)) for text in (claim.old, claim.new))
+        line = f"{when}“{old}” **no longer holds**{', as it was wrong' if claim.was_wrong else ''}."
+        document = self.notes.memory.documents.get(claim.path)
         if not document or document.is_page:
             return f"{line} Its note was removed."
-        if not item.new:
+        if not claim.new:
             line += " It was withdrawn."
-        elif normal(item.new) in normal(document.text):
+        elif normal(claim.new) in normal(document.text):
             line += f" Now: “{new}”"
-        return f"{line} ({self._cited([item.path])[0]})"
+        return f"{line} ({self._citation(claim.path)})"
 
-    def _subject(self, pointer: Pointer) -> str:
-        labels = [plain(self.library.file_label(file)) for file in pointer.files[:MOST_NAMED]]
-        more = f"; and {len(pointer.files) - MOST_NAMED} more" if pointer.files[MOST_NAMED:] else ""
-        return f"{self._link(pointer.title, pointer.path)}: {'; '.join(labels)}{more}"
+    def _subject(self, link: PageLink) -> str:
+        labels = [plain(self.notes.file_label(file)) for file in link.files[:MOST_NAMED]]
+        if rest := link.files[MOST_NAMED:]:
+            labels.append(f"and {len(rest)} more")
+        return f"{self._link(link.title, link.path)}: {'; '.join(labels)}"
 
     def _loaded(self) -> Iterator[str]:
-        for path in dict.fromkeys(pointer.path for pointer in self.page.loaded):
+        for path in dict.fromkeys(link.path for link in self.page.loaded):
             titles = [f"“{plain(p.title)}”" for p in self.page.loaded if p.path == path and p.title]
-            link = self._link(self.library.mask(PurePosixPath(path).name), path)
+            link = self._link(self.notes.mask(PurePosixPath(path).name), path)
             yield f"{link}, under {', '.join(titles[:MOST_NAMED])}" if titles else link
 
-    def _cited(self, paths: Sequence[str]) -> list[str]:
-        return [self._link(self.library.file_label(path), path) for path in paths]
+    def _citation(self, path: str) -> str:
+        return self._link(self.notes.file_label(path), path)
 
     def _link(self, title: str, path: str) -> str:
-        root = self.memory.layout.root.as_posix()
+        root = self.notes.memory.layout.root.as_posix()
         return f"[{plain(title) or 'note'}]({address(path, self.page.path, root)})"
 
 
-def _section(heading: str, lines: Sequence[str], hidden: int = 0) -> str:
-    lines = [*lines, f"And {hidden} earlier."] if hidden > 0 else lines
+def _heading(text: str) -> str:
+    """Choose the section for a note. Its first sentence counts for more than the rest."""
+    opening = first_sentence(text)
+    if has_failure(opening):
+        return FAILED
+    if has_command(opening):
+        return COMMANDS
+    return DECISIONS if has_reason(text) else COMMANDS if has_command(text) else FACTS
+
+
+def _section(heading: str, lines: Sequence[str]) -> str:
     return "\n".join([f"## {heading}", "", *(f"- {line}" for line in lines)]) if lines else ""

@@ -1,17 +1,16 @@
 """Copy a note's Markdown into a page, so that it reads the same and can break nothing."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from markdown_it import MarkdownIt
 
+from consolidation.text.note_kinds import is_actionable
 from consolidation.text.words import sentences
 
-ROOM = 1200
-"""Characters of one note that a page shows. The link leads to the rest."""
-SHORT = 600
-"""Characters. A note up to this length is shown whole."""
+SHOWN_WHOLE, MOST_SHOWN = 600, 1200
+"""A note of up to the first number of characters is shown whole, and none beyond the second."""
 _MORE = "_More in the note._"
 
 _parser = MarkdownIt("commonmark").enable("table").disable(["inline", "html_block", "reference"])
@@ -31,40 +30,43 @@ _OPENS_BLOCK = re.compile(r"^(\d+)(?=[.)](?:\s|$))|^(?=[>#]|[-+*](?:\s|$)|~~~|[-
 
 @dataclass(frozen=True)
 class _Block:
+    """A paragraph, heading or block of code, at some depth in a list."""
+
     text: str
     marker: str = ""
-    """Of a list item."""
+    """The bullet or number, if it starts a list item."""
     depth: int = 0
     code: bool = False
     heading: bool = False
 
 
-def printable(text: str) -> str:
-    """The text without escape codes and control characters, which a terminal would obey."""
+def _printable(text: str) -> str:
+    """Return the text without escape codes and control characters, which terminals obey."""
     return _CONTROLS.sub("", re.sub(r"\r\n?|[\v\f\x85]", "\n", text))
 
 
 def _one_line(text: str) -> str:
-    return " ".join(printable(text).split())
+    return " ".join(_printable(text).split())
 
 
 def code(text: str) -> str:
-    """A name as a span of code."""
+    """Return a name as a span of code."""
     return f"`{_one_line(text.replace('`', ''))}`"
 
 
 def plain(text: str) -> str:
-    """A title on one line, with nothing in it taken for Markdown."""
+    """Return a title on one line, with nothing in it taken for Markdown."""
     return re.sub(r"[\\`*\[\]<#~]|%(?=%)|(?<!\w)_|_(?!\w)", r"\\\g<0>", _one_line(text))
 
 
 def inline(text: str) -> str:
-    """One line that keeps emphasis, code and web links. Other links and HTML become text."""
+    """Return the text on one line, keeping emphasis, code and web links but no other markup."""
     line = _INLINE.sub(_defused, _one_line(text)).strip()
     return _OPENS_BLOCK.sub(r"\g<0>\\", line, count=1) if line else ""
 
 
 def _defused(found: re.Match[str]) -> str:
+    """Return what replaces a piece of inline markup, so that it can break nothing around it."""
     if found["comment"]:
         return ""
     if found["sign"]:
@@ -81,14 +83,9 @@ def _defused(found: re.Match[str]) -> str:
     return title if needless else f"{title} ({code(target)})"
 
 
-def bullet(
-    markdown: str, citation: str, lead: str = "", is_useful: Callable[[str], bool] = bool
-) -> str:
-    """A list item that holds the text, with the citation on its first line.
-
-    Of a long text it holds the opening, the code, and the parts that are useful.
-    """
-    blocks = list(_shortened(_excerpt(list(_blocks(markdown)), is_useful)))
+def bullet(markdown: str, citation: str, lead: str = "") -> str:
+    """Return the text, or an excerpt, as one list item with the citation on its first line."""
+    blocks = list(_shortened(_excerpt(list(_blocks(markdown)))))
     first = blocks.pop(0) if blocks and not blocks[0].code else _Block("Code:" if blocks else "")
     marker, opening = first.marker or "-", [lead, first.text]
     while blocks and not (first.marker or blocks[0].marker or blocks[0].code):
@@ -108,8 +105,9 @@ def bullet(
 
 
 def _blocks(markdown: str) -> Iterator[_Block]:
+    """Yield the blocks of a text. A table becomes a sentence that names its columns."""
     depth, marker, columns = 0, "", list[str]()
-    tokens = _parser.parse(printable(markdown))
+    tokens = _parser.parse(_printable(markdown))
     for number, token in enumerate(tokens):
         parent = tokens[number - 1].type
         if token.type == "list_item_open":
@@ -118,39 +116,45 @@ def _blocks(markdown: str) -> Iterator[_Block]:
             depth -= 1
         elif token.type in ("fence", "code_block"):
             yield _Block(token.content, depth=depth, code=True)
-        elif parent in ("th_open", "td_open") and token.type == "inline":
-            columns += [inline(token.content)] * (parent == "th_open")
+        elif parent == "th_open":
+            columns.append(inline(token.content))
         elif token.type == "table_close":
             names = ", ".join(filter(None, columns))
             yield _Block(f"The note has a table{names and ' of '}{names}.", marker, depth)
             marker, columns = "", []
-        elif token.type == "inline" and (text := inline(token.content)):
+        elif token.type == "inline" and parent != "td_open" and (text := inline(token.content)):
             heading = parent == "heading_open"
             text = f"**{text.strip('*:')}:**" if heading else text
             yield _Block(text, marker, depth, heading=heading)
             marker = ""
 
 
-def _excerpt(blocks: list[_Block], is_useful: Callable[[str], bool]) -> list[_Block]:
-    """A block comes with those that lead into it and those that it leads into."""
-    if sum(len(block.text) for block in blocks) <= SHORT:
+def _excerpt(blocks: list[_Block]) -> list[_Block]:
+    """Cut a long text down to its opening, its code and what can be acted on.
+
+    Each of those comes with the blocks that introduce it, and with those that it introduces.
+    """
+    if sum(len(block.text) for block in blocks) <= SHOWN_WHOLE:
         return blocks
     kept, leads = {0}, list[int]()
-    wanted = {n for n, block in enumerate(blocks) if not n or block.code or is_useful(block.text)}
+    wanted = {0} | {n for n, block in enumerate(blocks) if block.code or is_actionable(block.text)}
     for n, block in enumerate(blocks):
-        leads = [m for m in leads if _leads_into(blocks[m], block, n - m)]
+        leads = [m for m in leads if _introduces(blocks[m], block, n - m)]
         if n in wanted or wanted.intersection(leads):
             kept.update((*leads, n))
         leads.append(n)
     if len(kept) == len(blocks):
         return blocks
+    # After a gap, a paragraph becomes an item, so that it does not seem to continue the last.
     parts = (
-        b if n - 1 in kept or not n else _as_item(b) for n, b in enumerate(blocks) if n in kept
+        blocks[n] if n - 1 in kept or not n else replace(blocks[n], marker=blocks[n].marker or "-")
+        for n in sorted(kept)
     )
     return [*parts, _Block(_MORE, "-")]
 
 
-def _leads_into(lead: _Block, block: _Block, distance: int) -> bool:
+def _introduces(lead: _Block, block: _Block, distance: int) -> bool:
+    """Whether `lead` introduces the block, as its heading, parent item, earlier step or caption."""
     if lead.heading:
         return not block.heading
     is_open = bool(lead.marker) or lead.text.rstrip("*").endswith(":")
@@ -158,14 +162,9 @@ def _leads_into(lead: _Block, block: _Block, distance: int) -> bool:
     return is_step or (is_open and block.depth > lead.depth) or (block.code and distance == 1)
 
 
-def _as_item(block: _Block) -> _Block:
-    """After a gap, a paragraph must not seem to go on from the one before."""
-    return replace(block, marker=block.marker or "-")
-
-
 def _shortened(blocks: list[_Block]) -> Iterator[_Block]:
-    """Whole blocks or sentences, never a part of one, which might say something else."""
-    room = ROOM
+    """Yield the blocks that fit. A sentence is never cut, as a part might say something else."""
+    room = MOST_SHOWN
     for block in blocks:
         if len(block.text) > room:
             ends = [] if block.code else [end for _, end in sentences(block.text) if end <= room]

@@ -1,166 +1,258 @@
-"""Group the notes that are not loaded into subjects, and propose the wiki as one change."""
+"""The wiki stage: find facts, group the notes by subject, and propose the pages as one change."""
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from consolidation.changes import edits, log
+from consolidation import atomic
+from consolidation.changes import log
 from consolidation.changes.model import PAGE_SLOT, Change, Draft, Hold, Kind, Status
 from consolidation.changes.preview import Preview
 from consolidation.engines.protocol import Engine
 from consolidation.errors import ConflictError
-from consolidation.memory import Memory
+from consolidation.llm.providers import provider_for
+from consolidation.memory.dates import dates_in
+from consolidation.memory.layout import Host
 from consolidation.memory.links import links
 from consolidation.night_context import NightContext
+from consolidation.scope import Scope
 from consolidation.stages.check.dating import record_claims
-from consolidation.stages.promote.following import wiki_link
+from consolidation.stages.promote.injected_list import InjectedList
+from consolidation.stages.promote.lines import topic_line, wiki_link_edits
 from consolidation.stages.proposing import propose
 from consolidation.stages.wiki import files
-from consolidation.stages.wiki.following import page_edits
-from consolidation.stages.wiki.grouping import group
-from consolidation.stages.wiki.naming import give_paths, mend_titles, word_titles
-from consolidation.stages.wiki.need import needs_index
-from consolidation.stages.wiki.outline import Outline
-from consolidation.stages.wiki.page import EMPTIED, Page, render
+from consolidation.stages.wiki.contradictions import extract_triples, flag_contradictions
+from consolidation.stages.wiki.outline import NoteHistory, WikiOutline
+from consolidation.stages.wiki.page import EMPTIED, FORMAT, WikiPage, render
 from consolidation.stages.wiki.passages import MaskedNotes
-from consolidation.stages.wiki.record import Record
-from consolidation.stages.wiki.stamps import settled, unstamped
-from consolidation.stages.wiki.subjects import SUBJECTS, taken_up
+from consolidation.stages.wiki.subjects import (
+    SUBJECTS,
+    WikiSubject,
+    group,
+    recover_subject,
+    unplaced,
+)
+from consolidation.stages.wiki.titles import ask_for_titles, assign_paths, rename_outdated
 from consolidation.store import wiki as table
-from consolidation.store.database import open_store
+from consolidation.store.database import Database, open_store
+from consolidation.text.words import digest
+
+NAMED_IN_REASON = 5
 
 
 def wiki(context: NightContext, engine: Engine) -> list[Change]:
-    memory, index = context.memory, files.index_path(context.memory)
-    is_on = context.scope.options.render_wiki
-    if index is None or not (is_on or memory.pages):
-        return propose(context, [], replacing=PAGE_SLOT) if index else []
-    with open_store(context.scope) as db:
-        record_claims(db, memory)  # A page dates what was just written, too.
-        stored, record, additions = table.subjects(db), Record(db), log.pending(db, [Kind.ADD])
+    """Have a model read the claims as facts and check those that disagree, then render the wiki.
+
+    Without a model there is only the wiki: dated facts are derived whenever they are read.
+    """
+    if not provider_for(context.scope.options).has_model:
+        return propose_pages(context, None)
+    extract_triples(context, engine)
+    flags = [] if context.focus.dry_run else flag_contradictions(context, engine)
+    context.reload()  # The agent may have written notes while the model was answering.
+    return [*flags, *propose_pages(context, engine)]
+
+
+def propose_pages(context: NightContext, model: Engine | None) -> list[Change]:
+    """Propose the wiki that the notes give. If there is a model, it writes the pages' titles."""
+    scope, memory = context.scope, context.memory
+    if memory.layout.wiki is None:
+        return []
+    if not (scope.options.render_wiki or memory.pages):
+        return propose(context, [], replacing=PAGE_SLOT)
+    with open_store(scope) as db:
+        record_claims(db, memory)  # Pages also date what this night has just written.
+        stored, history, additions = (
+            table.subjects(db),
+            NoteHistory(db),
+            log.pending(db, [Kind.ADD]),
+        )
         declined = log.listed(db, [Status.REJECTED, Status.UNDONE], [Kind.PAGE])
         offered = [*log.pending(db, [Kind.PAGE]), *declined]
+    notes, done = MaskedNotes(memory, scope.options.redact), _DoneWork(scope)
     subjects = SUBJECTS.validate_python(stored)
     on_disk = [path for path in memory.pages if posixpath.dirname(path) == memory.layout.wiki]
-    library = MaskedNotes(memory, context.scope.options.redact)
-    if is_on:
-        unknown = set(on_disk) - {index, *(subject.path for subject in subjects)}
-        subjects += list(taken_up(library, subjects, sorted(unknown)))
+
+    if scope.options.render_wiki:
+        known = {files.index_path(memory), *(subject.path for subject in subjects)}
+        for path in sorted(set(on_disk) - known):
+            subjects += filter(None, [recover_subject(notes, subjects, path)])
         # A proposed note gets its subject now, so that accepting it needs no grouping.
-        foreseen = MaskedNotes(_with(additions, memory), library.secrets) if additions else library
-        mend_titles(foreseen, subjects)
-        group(foreseen, subjects)
-        word_titles(context, engine, foreseen, record, subjects)
-        give_paths(memory, subjects)
-    outline = Outline(library, subjects, record, index)
-    is_wanted = is_on and (outline.pages or needs_index(context.scope, outline))
+        foreseen = _with_additions(notes, additions)
+        rename_outdated(foreseen, subjects)
+        if not done.has(_grouping_inputs(foreseen, subjects)):
+            group(foreseen, subjects)
+            done.add(_grouping_inputs(foreseen, subjects))
+        if model:
+            ask_for_titles(context, model, foreseen, history, subjects)
+        assign_paths(memory, subjects)
+
+    outline = WikiOutline(notes, subjects, history)
+    is_wanted = scope.options.render_wiki and (outline.pages or _needs_index(scope, outline))
     wanted = outline.paths - memory.unread if is_wanted else set()
+    edited = [path for path in on_disk if files.was_edited(memory.pages[path])]
     drafts: list[Draft] = []
-    if on_disk or not _was_declined(declined, library):
-        drafts += _whole_wiki(context, outline, wanted, on_disk, offered)
-    drafts += _edited_pages(context, outline, wanted, on_disk)  # The index follows these in turn.
+    if on_disk or not _was_declined(declined, notes):
+        texts: dict[str, str | None] = dict.fromkeys(set(on_disk) - wanted - set(edited))
+        texts |= _changed_pages(outline, wanted, edited, offered, done)
+        drafts += _wiki_draft(context, texts, wanted)
+    if context.focus.dry_run:
+        return []
 
-    before = {row["path"]: row for row in stored}
-    after = {row["path"]: row for row in SUBJECTS.dump_python(subjects) if row["path"]}
-    if after != before and not context.focus.dry_run:
-        changed = {path: row for path, row in after.items() if row != before.get(path)}
-        with open_store(context.scope) as db:
+    with open_store(scope) as db:
+        drafts += _edited_page_drafts(db, outline, edited, wanted & set(on_disk))
+        before = {row["path"]: row for row in stored}
+        after = {row["path"]: row for row in SUBJECTS.dump_python(subjects) if row["path"]}
+        if after != before:
+            changed = {path: row for path, row in after.items() if row != before.get(path)}
             table.save(db, changed, before.keys() - after.keys())
-    return propose(context, drafts, replacing=PAGE_SLOT)
+        done.save()
+        return propose(context, drafts, replacing=PAGE_SLOT)
 
 
-def _with(additions: list[Change], memory: Memory) -> Memory:
-    preview = Preview(memory.layout)
+class _DoneWork:
+    """Hashes of the inputs that the last night grouped and rendered, which this one can skip.
+
+    Without its file, all the work is done again, with the same result.
+    """
+
+    def __init__(self, scope: Scope) -> None:
+        self._file = scope.cache / "wiki-inputs"
+        self._earlier = set(self._file.read_bytes().split()) if self._file.exists() else set()
+        self._current: set[bytes] = set()
+
+    def has(self, inputs: str) -> bool:
+        """Whether the last night had these inputs. If it did, they are kept for the next."""
+        self._current |= (found := self._earlier & {inputs.encode()})
+        return bool(found)
+
+    def add(self, inputs: str) -> None:
+        self._current.add(inputs.encode())
+
+    def save(self) -> None:
+        if self._current != self._earlier:
+            self._file.parent.mkdir(mode=0o700, exist_ok=True)
+            atomic.write_bytes(self._file, b"\n".join(self._current))
+
+
+def _with_additions(notes: MaskedNotes, additions: Sequence[Change]) -> MaskedNotes:
+    """Return the notes as they would be if the pending additions were accepted."""
+    preview = Preview(notes.memory.layout)
     for change in additions:
         with suppress(ConflictError):
             preview = preview.edited(change.edits)
-    return preview.over(memory)
+    return MaskedNotes(preview.over(notes.memory), notes.secrets) if additions else notes
 
 
-def _was_declined(declined: list[Change], library: MaskedNotes) -> bool:
-    """Whether a person declined to have a wiki, when it led to all the notes that it would now."""
+def _grouping_inputs(notes: MaskedNotes, subjects: Sequence[WikiSubject]) -> str:
+    """Return a hash of everything that `group` reads."""
+    documents, names = notes.memory.documents, sorted(subject.name for subject in subjects)
+    loose = [
+        passage.key + documents[passage.path].checksum for passage in unplaced(notes, subjects)
+    ]
+    return digest(FORMAT, notes.secrets, len(notes.passages), names, loose)
+
+
+def _needs_index(scope: Scope, outline: WikiOutline) -> bool:
+    """Whether a wiki with no subject is needed, for notes that the list has no room for.
+
+    Promote runs later in the night, so the answer must not change when it moves a line.
+    """
+    if not outline.others:
+        return False
+    listed = InjectedList(scope, memory := outline.memory)
+    unreached = [path for path in outline.others if path not in listed.reached]
+    if not unreached and outline.index_path not in memory.pages:
+        return False
+    # A daily note gets no line until it has proved its worth.
+    has_daily = any(dates_in(posixpath.basename(path)) for path in outline.others)
+    if has_daily or memory.layout.host is Host.OPENCLAW or not listed.paths:
+        return True
+    if listed.overflow and listed.overflow.document:
+        return True
+    lines = (topic_line(listed, path) or f"- [{path}]({path})\n" for path in unreached)
+    return not listed.size(listed.text + "".join(lines)).within(listed.own_target)
+
+
+def _was_declined(declined: Sequence[Change], notes: MaskedNotes) -> bool:
+    """Whether a person declined a wiki that led to all the notes that it would now (rule 9)."""
     created = [edit for change in declined for edit in change.edits if edit.old is None]
     linked = {link.target for edit in created for link in links(edit.new or "", edit.path)}
-    return bool(created) and linked >= library.files.keys()
+    return bool(created) and linked >= notes.files.keys()
 
 
-def _whole_wiki(
-    context: NightContext,
-    outline: Outline,
+def _changed_pages(
+    outline: WikiOutline,
     wanted: set[str],
-    on_disk: list[str],
-    offered: list[Change],
-) -> Iterator[Draft]:
-    """`offered` are the changes that wait or were declined, which new dates do not replace."""
-    memory = context.memory
-    earlier = defaultdict(list, {path: [text] for path, text in memory.pages.items()})
+    edited: Sequence[str],
+    offered: Sequence[Change],
+    done: _DoneWork,
+) -> Iterator[tuple[str, str]]:
+    """Yield the path and text of each wanted page that is not on disk as it should be.
+
+    A text on disk, or in a change that was `offered`, is kept if only its stamps lag a little.
+    """
+    earlier = defaultdict(list, {path: [text] for path, text in outline.memory.pages.items()})
     for edit in (edit for change in offered for edit in change.edits):
         if edit.new and not files.was_edited(edit.new):
             earlier[edit.path].append(edit.new)
-    edited = {path for path in on_disk if files.was_edited(memory.pages[path])}
-    texts: dict[str, str | None] = dict.fromkeys(set(on_disk) - wanted - edited)
-    for path in wanted - edited:
-        if text := _rendered(outline, outline.page(path, wanted), earlier[path]):
-            texts[path] = text
-    if changed := page_edits(memory, texts):
-        yield Draft(
-            kind=Kind.PAGE,
-            slot=PAGE_SLOT,
-            reason=_reason(context, texts, wanted),
-            edits=(*changed, *wiki_link(context.scope, memory, outline.index_path in wanted)),
+    for path in wanted.difference(edited):
+        page = outline.page(path, wanted)
+        inputs = page.fingerprint(outline.notes)
+        text = next(
+            (text for text in earlier[path] if done.has(inputs + files.seal_of(text))), None
         )
+        if not text:
+            text = render(page, outline.notes)
+            text = files.equivalent(text, earlier[path]) or text
+            done.add(inputs + files.seal_of(text))
+        if files.seal_of(text) != files.seal_of(outline.memory.pages.get(path, "")):
+            yield path, text
 
 
-def _rendered(outline: Outline, page: Page, earlier: list[str]) -> str | None:
-    """None if the page on disk says the same. What was rendered from the same is not again."""
-    inputs, subject = page.inputs(outline.library), outline.subjects.get(page.path)
-    known = subject.seal if subject and subject.rendered_for == inputs else None
-    text = next((text for text in earlier if files.seal_of(text) == known), None)
-    text = text or settled(render(page, outline.library), earlier)
-    if subject:
-        subject.rendered_for, subject.seal = inputs, files.seal_of(text)
-    on_disk = outline.library.memory.pages.get(page.path, "")
-    return None if files.seal_of(text) == files.seal_of(on_disk) else text
-
-
-def _reason(context: NightContext, texts: Mapping[str, str | None], wanted: set[str]) -> str:
-    memory = context.memory
-    if not context.scope.options.render_wiki:
-        return "Removes the wiki, since `render_wiki` is false. The notes stay as they are."
-    if not wanted:
-        return "Removes the wiki, which adds nothing to the notes and the files that are loaded."
-    if not memory.pages:
-        return "Adds the wiki: what the notes that are not loaded say, by subject."
-    names = sorted(files.title_of(text or memory.pages[path]) for path, text in texts.items())
-    more = f" and {len(names) - 5} more" if names[5:] else ""
-    return f"Brings the wiki up to date with the notes: {', '.join(names[:5])}{more}."
-
-
-def _edited_pages(
-    context: NightContext, outline: Outline, wanted: set[str], on_disk: list[str]
+def _wiki_draft(
+    context: NightContext, texts: Mapping[str, str | None], wanted: set[str]
 ) -> Iterator[Draft]:
-    """A page that someone edited is a change of its own, which always waits for review."""
-    library, there = outline.library, wanted & set(on_disk)
-    for path in (path for path in on_disk if files.was_edited(context.memory.pages[path])):
-        document = context.memory.documents[path]
-        title = library.mask(files.title_of(document.text))
-        emptied = Page(path, title, EMPTIED)
-        page = outline.page(path, there) if path in there else emptied
-        if files.seal_of(text := render(page, library)) == (seal := files.seal_of(document.text)):
+    """Yield the one change that writes these pages and the list's link, if any page changes."""
+    scope, memory = context.scope, context.memory
+    if not (edits := files.page_edits(memory, texts)):
+        return
+    if not scope.options.render_wiki:
+        reason = "Removes the wiki, since `render_wiki` is false. The notes stay as they are."
+    elif not wanted:
+        reason = "Removes the wiki, which adds nothing to the notes and the files that are loaded."
+    elif not memory.pages:
+        reason = "Adds the wiki: what the notes that are not loaded say, by subject."
+    else:
+        titles = sorted(files.title_of(text or memory.pages[path]) for path, text in texts.items())
+        shown, rest = ", ".join(titles[:NAMED_IN_REASON]), titles[NAMED_IN_REASON:]
+        more = f" and {len(rest)} more" if rest else ""
+        reason = f"Brings the wiki up to date with the notes: {shown}{more}."
+    edits += wiki_link_edits(scope, memory, files.index_path(memory) in wanted)
+    yield Draft(kind=Kind.PAGE, slot=PAGE_SLOT, reason=reason, edits=tuple(edits))
+
+
+def _edited_page_drafts(
+    db: Database, outline: WikiOutline, edited: Sequence[str], existing: set[str]
+) -> Iterator[Draft]:
+    """Yield a change for each outdated page that someone edited. It always waits for review."""
+    for path in edited:
+        current = outline.memory.pages[path]
+        emptied = WikiPage(path, outline.notes.mask(files.title_of(current)), EMPTIED)
+        page = outline.page(path, existing) if path in existing else emptied
+        if files.seal_of(text := render(page, outline.notes)) == files.seal_of(current):
             continue
-        with open_store(context.scope) as db:
-            written = table.written(db, seal)
-        if unstamped(files.rendered_part(written)).strip() == unstamped(text).strip():
+        original = table.written(db, files.seal_of(current))
+        if files.unstamped(files.above_seal(original)).strip() == files.unstamped(text).strip():
             continue  # New dates alone are not worth a person's time.
-        own = files.handwritten(document.text, written or text)
-        new = files.with_handwritten(text, own)
+        new = files.with_handwritten(text, current, original or text)
         yield Draft(
             kind=Kind.PAGE,
             slot=PAGE_SLOT + path,
             reason=f"Brings the wiki page “{page.title}” up to date with the notes. Someone edited "
             "the page. The lines that they wrote move to its end.",
             notes=page.files,
-            edits=(edits.replace_span(document, 0, len(document.text), new),),
+            edits=tuple(files.page_edits(outline.memory, {path: new})),
             hold=Hold.ALWAYS,
         )

@@ -1,10 +1,9 @@
-"""Tell a sequence of steps from a list of facts: a step that it repeats is no duplicate."""
+"""Tell a sequence of steps from a list of facts. A repeated step is no duplicate (rule 5)."""
 
 import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from consolidation.memory.notes import Note
 from consolidation.text.words import STOP_WORDS, words
 
 _ANNOUNCES = re.compile(
@@ -26,25 +25,25 @@ _OBJECTS = frozenset(
 )
 
 
-def runs(notes: Sequence[Note], lead_in: str) -> list[list[Note]]:
-    """Split one list into the parts within which an item may be another's duplicate.
+def comparable_items(texts: Sequence[str], lead_in: str) -> list[list[int]]:
+    """Return the sets of a list's items within which one may duplicate another, by position.
 
-    Facts and rules are one part. Steps have none. Where words show neither, as in most languages,
-    only neighbours can be duplicates.
+    Facts and rules are one set. Among steps, only absolute rules are. Where the words show
+    neither, as in most languages, only neighbours with the same words are.
     """
-    items = {_item(note.text) for note in notes}
-    is_announced = bool(_ANNOUNCES.search(lead_in)) or sum(map(_is_ordered, items)) > 1
-    if not is_announced and _are_standing(items):
-        return [list(notes)]
+    items, places = set(map(_item, texts)), range(len(texts))
+    is_announced = bool(_ANNOUNCES.search(lead_in)) or len([*filter(_ORDERED.match, items)]) > 1
+    if not is_announced and _are_mostly_facts(items):
+        return [list(places)]
     if is_announced or (len(items) > 2 and 3 * sum(map(_is_action, items)) >= len(items)):
-        return [[note for note in notes if _ABSOLUTE.intersection(words(note.text)[:1])]]
-    return [list(run) for _, run in groupby(notes, lambda note: words(note.text))]
+        return [[n for n in places if _ABSOLUTE.intersection(words(texts[n])[:1])]]
+    return [list(run) for _, run in groupby(places, lambda n: words(texts[n]))]
 
 
 def loses_a_step(source: str, merged: str) -> bool:
     """Whether steps that both texts have word for word come less often, or in another order."""
     ours, theirs = _items(source), _items(merged)
-    if _are_standing(set(ours)) and not re.search(r"(?m)^\s*\d+[.)]\s", source):
+    if _are_mostly_facts(set(ours)) and not re.search(r"(?m)^\s*\d+[.)]\s", source):
         return False
     kept = [tuple(words(item)) for item in theirs]
     shared = set(kept).intersection(steps := [tuple(words(item)) for item in ours])
@@ -60,16 +59,12 @@ def _item(text: str) -> str:
     return _OPENING.sub("", text, count=1)
 
 
-def _is_ordered(item: str) -> bool:
-    return bool(_ORDERED.match(item))
+def _are_mostly_facts(items: set[str]) -> bool:
+    return 2 * sum(map(_is_fact, items)) > len(items)
 
 
-def _are_standing(items: set[str]) -> bool:
-    return 2 * sum(map(_is_standing, items)) > len(items)
-
-
-def _is_standing(item: str) -> bool:
-    """Whether it reads as a rule or a fact: a subject and its verb come before any object."""
+def _is_fact(item: str) -> bool:
+    """Whether an item reads as a rule or a fact: a subject and its verb come before any object."""
     said = words(re.sub(r"`[^`]*`", "code", item))
     if not said or _RULE_WORDS.intersection(said) or said[0] in _SUBJECTS or _LABEL.match(item):
         return True
@@ -84,6 +79,6 @@ def _is_standing(item: str) -> bool:
 
 
 def _is_action(item: str) -> bool:
-    """Whether it opens with a word that is followed at once by an object or a command."""
+    """Whether an item opens with a word that is followed at once by an object or a command."""
     said = words(re.sub(r"`[^`]*`", "it", item))
-    return bool(_OBJECTS.intersection(said[1:2])) and not _is_standing(item)
+    return bool(_OBJECTS.intersection(said[1:2])) and not _is_fact(item)

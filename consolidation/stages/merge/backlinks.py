@@ -19,7 +19,7 @@ from consolidation.memory.layout import NOTE_SUFFIXES
 from consolidation.memory.links import links
 from consolidation.memory.notes import Note
 from consolidation.memory.parsing import marked_block
-from consolidation.stages.merge.candidates import is_whole
+from consolidation.stages.merge.candidates import fills_file
 
 _SUFFIX = re.compile(
     rf"(?:{'|'.join(map(re.escape, NOTE_SUFFIXES))})(?![a-z\d-]|[._][a-z\d])", re.I
@@ -29,7 +29,9 @@ _STEM = re.compile(r"(?<=`)\w+(?:-\w+)+(?=`)|(?<![\w./-])[^\W_]+(?:_[\w-]+)(?![\
 _LONGEST_NAME = 255
 
 
-class Form(Enum):
+class LinkForm(Enum):
+    """How a text refers to a file."""
+
     ADDRESS = auto()
     """The target of a Markdown link, or any percent-encoded name."""
     WIKILINK = auto()
@@ -40,46 +42,48 @@ class Form(Enum):
 
 
 @dataclass(frozen=True)
-class Reference:
+class Backlink:
+    """A link to a note's file, or a mention of its name, in the file `source`."""
+
     source: str
     start: int
     end: int
     """The span of the whole link or path."""
     target_span: tuple[int, int]
-    form: Form
+    form: LinkForm
     is_fixed: bool
     """It cannot be pointed elsewhere: its file is not ours to edit, or its meaning is unsure."""
 
 
-class Links:
-    """The references between files. Pages and our marked block follow the notes by themselves."""
+class Backlinks:
+    """The links to each file, apart from those in pages and the marked block, which we render."""
 
     def __init__(self, memory: Memory, projects: Sequence[Path] = ()) -> None:
         self.memory, self._projects = memory, projects
 
-    def to(self, note: Note) -> list[Reference]:
-        return self.to_file(note.path) if is_whole(self.memory, note) else []
+    def to(self, note: Note) -> list[Backlink]:
+        """Return the links that would break if the note were removed."""
+        return self.to_file(note.path) if fills_file(self.memory, note) else []
 
-    def to_file(self, path: str) -> list[Reference]:
+    def to_file(self, path: str) -> list[Backlink]:
         return self._by_target.get(path, [])
 
     def must_stay(self, note: Note) -> bool:
-        return any(reference.is_fixed for reference in self.to(note))
+        """Whether a link to the note cannot be pointed elsewhere."""
+        return any(link.is_fixed for link in self.to(note))
 
-    def retargeted(self, reference: Reference, old: str, new: str) -> str:
-        """The reference in its own form, with another file of the same folder as its target."""
-        text, (start, end) = self.memory.documents[reference.source].text, reference.target_span
+    def retargeted(self, link: Backlink, old: str, new: str) -> str:
+        """Return the link in its own form, with another file of the same folder as its target."""
+        text, (start, end) = self.memory.documents[link.source].text, link.target_span
         folder, slash, written = text[start:end].rpartition("/")
         name = posixpath.basename(new)
         if not _SUFFIX.search(written):
             name = posixpath.splitext(name)[0]
-        if not slash and self._resolve(name, reference.source) != [new]:
+        if not slash and self._resolve(name, link.source) != [new]:
             name = posixpath.join(posixpath.dirname(new), name)
-        target = folder + slash + (quote(name) if reference.form is Form.ADDRESS else name)
-        title = text[reference.start : start].replace(
-            posixpath.basename(old), posixpath.basename(new)
-        )
-        return title + target + text[end : reference.end]
+        target = folder + slash + (quote(name) if link.form is LinkForm.ADDRESS else name)
+        title = text[link.start : start].replace(posixpath.basename(old), posixpath.basename(new))
+        return title + target + text[end : link.end]
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
@@ -100,7 +104,7 @@ class Links:
         return dict(found)
 
     @cached_property
-    def _by_target(self) -> dict[str, list[Reference]]:
+    def _by_target(self) -> dict[str, list[Backlink]]:
         found, memory = defaultdict(list), self.memory
         for source, text in self._texts():
             is_ours = source in memory.documents and not memory.layout.is_instructions(source)
@@ -110,19 +114,19 @@ class Links:
                     continue
                 written = text[slice(*target_span)].strip()
                 targets = self._resolve(
-                    unquote(written) if form is Form.ADDRESS else written, source
+                    unquote(written) if form is LinkForm.ADDRESS else written, source
                 )
-                if form is Form.WIKILINK and not targets:
+                if form is LinkForm.WIKILINK and not targets:
                     targets = self._by_front_matter.get(written.casefold(), [])
                 is_unsure = len(targets) > 1 or self._may_be_another(written, form)
                 for target in targets:
-                    if form is not Form.STEM or not self._is_subject(written, source, target):
+                    if form is not LinkForm.STEM or not self._is_subject(written, source, target):
                         is_fixed = is_unsure or not is_ours or target == source
-                        found[target].append(Reference(source, *span, target_span, form, is_fixed))
+                        found[target].append(Backlink(source, *span, target_span, form, is_fixed))
         return dict(found)
 
     def _texts(self) -> Iterator[tuple[str, str]]:
-        """Files that are set aside count too, since their owner may bring them back."""
+        """Yield each file's path and text, even if it is set aside, as it may be brought back."""
         memory = self.memory
         yield from ((path, d.text) for path, d in memory.documents.items() if not d.is_page)
         for path in sorted(path for path in memory.unread if not memory.layout.in_wiki(path)):
@@ -131,11 +135,11 @@ class Links:
 
     def _spans(
         self, text: str, source: str
-    ) -> Iterator[tuple[tuple[int, int], tuple[int, int], Form]]:
-        """Each link, in code too, and then each name outside the links."""
+    ) -> Iterator[tuple[tuple[int, int], tuple[int, int], LinkForm]]:
+        """Yield the span, target's span and form of each link, in code too, and of each mention."""
         pieces, done = [], 0
         for link in links(re.sub("[`~]", "'", text), source):
-            form = Form.WIKILINK if link.by_name else Form.ADDRESS
+            form = LinkForm.WIKILINK if link.by_name else LinkForm.ADDRESS
             yield (link.start, link.end), link.target_span, form
             pieces += [text[done : link.start], " " * (link.end - link.start)]
             done = link.end
@@ -144,12 +148,12 @@ class Links:
             if (start := self._name_start(rest, suffix.end())) is not None:
                 folder = _PATH_AHEAD.search(rest, max(start - 1000, 0), start)
                 start = folder.start() if folder and folder[0].endswith("/") else start
-                form = Form.ADDRESS if "%" in rest[start : suffix.end()] else Form.MENTION
+                form = LinkForm.ADDRESS if "%" in rest[start : suffix.end()] else LinkForm.MENTION
                 yield (start, suffix.end()), (start, suffix.end()), form
-        yield from ((stem.span(), stem.span(), Form.STEM) for stem in _STEM.finditer(rest))
+        yield from ((stem.span(), stem.span(), LinkForm.STEM) for stem in _STEM.finditer(rest))
 
     def _name_start(self, text: str, end: int) -> int | None:
-        """Where the longest known file name that ends here begins. It may hold spaces."""
+        """Return where the longest known file name that ends here begins."""
         first = max(end - _LONGEST_NAME, 0)
         first = max(first, *(text.rfind(mark, first, end) + 1 for mark in "\n/`"))
         for start in range(first, end):
@@ -162,7 +166,7 @@ class Links:
         return None
 
     def _resolve(self, written: str, source: str) -> list[str]:
-        """The files that a path may mean: from its own file, from the root, or as a path's end."""
+        """Return the files that a path may mean: from its file, from the root, or as an ending."""
         named = self._by_name.get(posixpath.basename(written).casefold(), [])
         if not named:
             return []
@@ -176,14 +180,14 @@ class Links:
         end = f"/{wanted.strip('/')}".rstrip("/").casefold()
         return [path for path in named if folders[path].endswith(end)]
 
-    def _may_be_another(self, written: str, form: Form) -> bool:
+    def _may_be_another(self, written: str, form: LinkForm) -> bool:
         """Whether words that are no link could name something of a project instead."""
-        others = (project / written for project in self._projects if form is Form.MENTION)
+        others = (project / written for project in self._projects if form is LinkForm.MENTION)
         root = self.memory.layout.root
         is_theirs = (os.path.lexists(f) and not f.resolve().is_relative_to(root) for f in others)
-        return form is Form.STEM or any(is_theirs)
+        return form is LinkForm.STEM or any(is_theirs)
 
     def _is_subject(self, stem: str, source: str, target: str) -> bool:
-        """Whether it is the file's own name for itself, or something that its body speaks of."""
+        """Whether a bare name is the file's name for itself, or a thing that its body speaks of."""
         notes = self.memory.documents[target].notes if target in self.memory.documents else ()
         return source == target or any(stem in note.text for note in notes)

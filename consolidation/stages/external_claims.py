@@ -19,13 +19,16 @@ from consolidation.verify.quotes import evidence_of
 CHECKER = "hearsay"
 """The name under which `checks` records how far each claim has been traced."""
 COPIED, HEARD = 0.7, 0.5
-"""The share of a claim's terms that make outside text its source, or a witness another source."""
+"""The share of a claim's terms that outside text, or a trusted event, needs to be its source."""
 _FEWEST_TERMS, _MATCHES, _LONGEST_QUOTE = 4, 5, 400
 _SAME_DAY = timedelta(days=1)
 
 
-def flag_hearsay(context: NightContext) -> list[Change]:
-    """A claim is traced once, and again only if outside text from before its time turns up."""
+def flag_external_claims(context: NightContext) -> list[Change]:
+    """Propose a flag for each note that repeats outside text and has no other source.
+
+    A claim is traced once, and again only if outside text from before its time turns up.
+    """
     with open_store(context.scope) as db:
         if not (outside := listing.external_events(db, 0)):
             return []
@@ -39,8 +42,8 @@ def flag_hearsay(context: NightContext) -> list[Change]:
             if (news := unread[marks.get(claim.key, 0)])
             and news[1] <= sightings[claim.key].dated + _SAME_DAY
         ]
-        standing = standings(db, context.memory) if due else {}
-    suspects = [c for c in due if not (standing[c.note].doubts or standing[c.note].support)]
+        status = standings(db, context.memory) if due else {}
+    suspects = [c for c in due if not (status[c.note].doubts or status[c.note].support)]
     copied = [
         (claim, event, quote)
         for claim, event, quote in _sources(context, suspects, [Source.EXTERNAL], COPIED)
@@ -61,7 +64,7 @@ def flag_hearsay(context: NightContext) -> list[Change]:
 def _sources(
     context: NightContext, asked: Sequence[Claim], sources: Sequence[Source], share: float
 ) -> Iterator[tuple[Claim, Event, str]]:
-    """For each claim, the events in which two sentences or fewer say it, with those sentences."""
+    """Yield each claim with each event that says it in one or two sentences, and those."""
     asked = [claim for claim in asked if len(terms(claim.text)) >= _FEWEST_TERMS]
     if not asked:
         return
@@ -77,7 +80,7 @@ def _sources(
 
 
 def _passages(text: str) -> Iterator[str]:
-    """Each sentence, then each pair of neighbours."""
+    """Yield each sentence, and then each pair of neighbouring sentences."""
     spans = list(sentences(text))
     yield from (text[start:end] for start, end in spans)
     yield from (text[one[0] : other[1]] for one, other in pairwise(spans))

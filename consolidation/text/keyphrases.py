@@ -1,4 +1,4 @@
-"""The words of a text that can tell one subject from another."""
+"""Key phrases: the runs of words in a text that can tell one subject from another."""
 
 import re
 import unicodedata
@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from consolidation.text.words import NEGATIONS, STOP_WORDS, stem
-from consolidation.transcripts.redaction import MASK
 
 _PLAIN = """
     note notes memory memories user users md txt misc miscellaneous general stuff thing things
@@ -27,57 +26,59 @@ PLAIN = frozenset(_PLAIN.split()) | STOP_WORDS | NEGATIONS
 """Words that any subject might use."""
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
-_HIRAGANA = re.compile("[\u3040-\u309f]+")
+_BREAK = re.compile(r"[\u3040-\u309f]+|\[redacted\]")
+"""Japanese particles and endings, and a masked secret, end a phrase."""
 
 Terms = tuple[str, ...]
 
 
 @cache
 def _word() -> re.Pattern[str]:
-    """Python's word characters leave out the marks with which many scripts write their vowels."""
+    """Return the pattern of a word, with the vowel marks that `\\w` leaves out in many scripts."""
     marks = "".join(c for c in map(chr, range(0x300, 0x3100)) if unicodedata.category(c)[0] == "M")
     return re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}][{marks}\u200c]*)+")
 
 
 def is_unspaced(word: str) -> bool:
+    """Whether the word is in a script that is written without spaces."""
     return bool(re.match(f"[{_UNSPACED}]", word))
 
 
 def whole_words(text: str) -> list[str]:
-    """In a script that has no spaces, all that stands between two stops is one word."""
+    """Return the words. In a script without spaces, a whole run of letters is one word."""
     return _word().findall(unicodedata.normalize("NFC", text))
 
 
 @lru_cache(maxsize=100_000)
-def term_of(word: str) -> str:
-    """The word's stem, or nothing if it is plain, a number or a hash."""
+def _term(word: str) -> str:
+    """Return the word's stem, or "" if it is plain, a number or a hash."""
     word = word.casefold()
     numeric = word[0].isdigit() or sum(map(str.isdigit, word)) > 2
     return "" if word in PLAIN or numeric or not 1 < len(word) < 30 else stem(word)
 
 
-def phrases(text: str) -> Iterator[list[str]]:
-    """Each unbroken run of telling words."""
-    text = _HIRAGANA.sub("、", unicodedata.normalize("NFC", text).replace(MASK, ";"))
+def key_phrases(text: str) -> Iterator[list[str]]:
+    """Yield each unbroken run of words that are not plain."""
+    text = _BREAK.sub(";", unicodedata.normalize("NFC", text))
     run, end = list[str](), 0
     for word in _word().finditer(text):
-        is_telling = bool(term_of(word[0]))
-        if run and (not is_telling or text[end : word.start()] not in (" ", "-", "_")):
+        is_key = bool(_term(word[0]))
+        if run and (not is_key or text[end : word.start()] not in (" ", "-", "_")):
             yield run
             run = []
-        run += [word[0]] * is_telling
+        run += [word[0]] * is_key
         end = word.end()
     if run:
         yield run
 
 
-def telling(text: str) -> Terms:
-    """The terms of the text, in order."""
-    return tuple(term_of(word) for run in phrases(text) for word in run)
+def key_terms(text: str) -> Terms:
+    """Return the stems of the words in the text's key phrases, in order."""
+    return tuple(_term(word) for run in key_phrases(text) for word in run)
 
 
-def holds(terms: Terms, name: Terms) -> bool:
-    """Whether the name stands among the terms, unbroken."""
+def has_phrase(terms: Terms, name: Terms) -> bool:
+    """Whether the terms of the name stand among the others, in one unbroken run."""
     if len(name) == 1 and is_unspaced(name[0]):
         return any(name[0] in term for term in terms)
     return bool(name) and f" {' '.join(name)} " in f" {' '.join(terms)} "
