@@ -9,7 +9,6 @@ from consolidation.engines.offline.engine import OfflineEngine
 from consolidation.errors import UsageError
 from consolidation.focus import new_run_id
 from consolidation.memory import load_memory
-from consolidation.memory.encoding import readable
 from consolidation.night_context import NightContext
 from consolidation.scope import Scope
 from consolidation.stages.check.corrections import removal
@@ -23,7 +22,8 @@ from consolidation.stages.promote.stage import promote
 from consolidation.stages.proposing import propose
 from consolidation.store import events
 from consolidation.store.database import open_store
-from consolidation.text.words import digest, estimate_tokens
+from consolidation.text.hashing import digest
+from consolidation.text.token_counts import estimate_tokens
 from consolidation.transcripts.redaction import redact
 
 PRUNE_SLOT = "prune:"
@@ -113,7 +113,7 @@ def injected(scope: Scope, *, ranked: bool = True) -> Injected:
     current = InjectedList(scope, memory)
 
     def shown(text: str) -> str:
-        return redact(readable(text), scope.options.redact)
+        return redact(text, scope.options.redact)
 
     def listed(item: ListCandidate, reason: str) -> Listed:
         title, hook, rank = shown(item.title), shown(item.hook), item.rank
@@ -131,7 +131,7 @@ def injected(scope: Scope, *, ranked: bool = True) -> Injected:
     return Injected(
         path=memory.layout.index,
         text=shown(loaded),
-        tokens=estimate_tokens(readable(current.text)),
+        tokens=estimate_tokens(current.text),
         budget=scope.options.budget,
         overflow=shown(overflow),
         entries=tuple(entries),

@@ -12,7 +12,8 @@ from consolidation.stages.note_status import standings
 from consolidation.stages.proposing import propose
 from consolidation.store import claims, listing
 from consolidation.store.database import open_store, transaction
-from consolidation.text.words import literals, sentences, terms
+from consolidation.text.sentences import one_line, sentences
+from consolidation.text.tokens import literals, terms
 from consolidation.transcripts.events import WITNESSES, Event, Source
 from consolidation.verify.quotes import evidence_of
 
@@ -89,7 +90,7 @@ def _passages(text: str) -> Iterator[str]:
 def _flag(context: NightContext, claim: Claim, event: Event, quote: str) -> Draft:
     path = context.memory.by_id[claim.note].path
     evidence = evidence_of(event, quote[:_LONGEST_QUOTE])
-    old = " ".join(claim.text.split())
+    old = one_line(claim.text)
     return Draft(
         kind=Kind.FLAG,
         slot=f"claim:{claim.key}",

@@ -12,14 +12,14 @@ from consolidation.changes import edits, writer
 from consolidation.changes.model import REFRESH, Edit, Hold
 from consolidation.memory import Memory
 from consolidation.memory.layout import BLOCK_END, BLOCK_START, PAGE_MARK
-from consolidation.memory.links import links
 from consolidation.memory.notes import Document
 from consolidation.memory.parsing import marked_block
 from consolidation.night_context import NightContext
 from consolidation.scope import Scope
 from consolidation.stages.wiki.files import sealed, title_of, unsealed, was_edited
 from consolidation.stages.wiki.stage import propose_pages
-from consolidation.text.words import terms
+from consolidation.text.links import links
+from consolidation.text.tokens import terms
 from consolidation.transcripts.erasure import TextFilter
 
 _ERASED = "\0"

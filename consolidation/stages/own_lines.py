@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from consolidation.store import listing
 from consolidation.store.database import Database
-from consolidation.text.words import digest
+from consolidation.text.hashing import digest
 
 
 class OwnLines:

@@ -20,7 +20,6 @@ from consolidation.engines.protocol import Engine
 from consolidation.errors import ConflictError
 from consolidation.memory import Memory
 from consolidation.memory.layout import NOTE_SUFFIXES
-from consolidation.memory.links import Link, address, links
 from consolidation.memory.notes import Document
 from consolidation.memory.parsing import marked_block
 from consolidation.night_context import NightContext
@@ -29,6 +28,7 @@ from consolidation.stages.own_lines import OwnLines
 from consolidation.stages.proposing import propose
 from consolidation.store.database import open_store
 from consolidation.tally import counted
+from consolidation.text.links import Link, address, links
 
 SLOT = "repair:"
 NAMED_IN_REASON = 5
@@ -162,6 +162,9 @@ class _LinkChecker:
     def _broken_links(self, document: Document) -> Iterator[LinkFix]:
         """Yield a new target for each broken link. In an index, one with none becomes text."""
         path, text = document.path, document.text
+        is_live = all(entry.target in self.memory.versions for entry in document.entries)
+        if is_live and "[[" not in text and text.count("](") == len(document.entries):
+            return  # Its only links are those of its index lines, so it need not be parsed again.
         is_index = path in (self.layout.index, self.layout.overflow) or bool(document.entries)
         entry_titles = {entry.title_start for entry in document.entries}
         for link in filter(self._is_broken, links(text, path)):

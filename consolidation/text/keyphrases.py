@@ -5,14 +5,13 @@ import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
-from consolidation.text.words import NEGATIONS, STOP_WORDS, stem
+from consolidation.text.tokens import stem
+from consolidation.text.wordlists import MONTHS, NEGATIONS, STOP_WORDS, WEEKDAYS
 
 _PLAIN = """
     note notes memory memories user users md txt misc miscellaneous general stuff thing things
     today yesterday tomorrow day days daily week weeks month months year years hour hours minute
-    minutes second seconds am pm monday tuesday wednesday thursday friday saturday sunday mondays
-    tuesdays wednesdays thursdays fridays saturdays sundays january february march april june july
-    august september october november december
+    minutes second seconds am pm
     two three four five six seven eight nine ten first last next new old every any always only
     must need needs needed use uses used using want wants wanted get gets got go goes make makes
     made keep keeps kept take takes put puts say says said see ask asks asked set give gives
@@ -22,7 +21,7 @@ _PLAIN = """
     work start starts end ends phase step steps apply why how way yes ok www http https com
     project feedback reference overview summary status fix add added
 """
-PLAIN = frozenset(_PLAIN.split()) | STOP_WORDS | NEGATIONS
+PLAIN = STOP_WORDS.union(NEGATIONS, MONTHS, WEEKDAYS, [f"{d}s" for d in WEEKDAYS], _PLAIN.split())
 """Words that any subject might use."""
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"

@@ -2,6 +2,10 @@
 
 import re
 
+from consolidation.text.tokens import words
+
+_EXCEPTIONS = frozenset({"except", "unless"})
+_CONDITIONS = _EXCEPTIONS | {"only", "until"}
 _RULE = re.compile(
     r"(?:^|[.:;!*—] ?|- )(?:always|never|do not|don['’]t)\b"
     r"|\b(?:must(?: not| never| always)? |user (?:prefers|wants|insists))",
@@ -43,6 +47,16 @@ def has_failure(text: str) -> bool:
 def has_reason(text: str) -> bool:
     """Whether the text records a decision or gives a reason."""
     return bool(_REASON.search(text))
+
+
+def has_exception(text: str) -> bool:
+    """Whether the text makes an exception to what it says."""
+    return not _EXCEPTIONS.isdisjoint(words(text))
+
+
+def has_condition(text: str) -> bool:
+    """Whether the text makes an exception, or limits what it says in another way."""
+    return not _CONDITIONS.isdisjoint(words(text))
 
 
 def is_actionable(text: str) -> bool:

@@ -2,7 +2,10 @@
 
 import re
 
-from consolidation.text.words import NEGATIONS, sentences, words
+from consolidation.text.links import unlinked
+from consolidation.text.sentences import one_line, sentences
+from consolidation.text.tokens import words
+from consolidation.text.wordlists import NEGATIONS
 
 _FEWEST_CHARACTERS = 20
 
@@ -19,7 +22,7 @@ def shorten(text: str, limit: int) -> str:
     It is the first clause where it can be, and never ends before a word that would qualify it.
     Where no such start fits, the result is "".
     """
-    text = " ".join(text.split())
+    text = one_line(text)
     if len(text) <= limit:
         return text
     masked = _UNBREAKABLE.sub(lambda found: "x" * len(found[0]), text)
@@ -39,5 +42,4 @@ def shorten(text: str, limit: int) -> str:
 
 def inert(hook: str) -> str:
     """Return the hook with no local link, no comment, and no `@path` that a host would import."""
-    hook = re.sub(r"!?\[([^\[\]]*)\]\((?![a-z]+:)[^()]*\)|\[\[([^\[\]]*)\]\]", r"\1\2", hook)
-    return re.sub(r"(`[^`]*`)|((?<!\S)@|<(?=!--))", lambda m: m[1] or f"\\{m[2]}", hook)
+    return re.sub(r"(`[^`]*`)|((?<!\S)@|<(?=!--))", lambda m: m[1] or f"\\{m[2]}", unlinked(hook))

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from consolidation.text.words import STOP_WORDS, words
+from consolidation.text.tokens import words
+from consolidation.text.wordlists import STOP_WORDS
 
 _ANNOUNCES = re.compile(
     r"\b(?:steps?|procedure|sequence|runbook|playbook|recipe|routine|checklist|walkthrough"

@@ -225,5 +225,8 @@ def test_the_demo_gets_one_merge_and_one_new_note(dream, tmp_path):
         for kind in ("merge", "add")
     )
     assert merged["notes"] == ["migration-rule.md", "merged-migrations.md"]
-    assert "check_migrations.py" in merged["diff"] or "b/migration-rule.md" not in merged["diff"]
+    assert dream("apply", merged["id"], "--memory", demo / "memory").status == 0
+    assert not (demo / "memory/merged-migrations.md").exists()
+    survivor = (demo / "memory/migration-rule.md").read_text("utf-8")
+    assert "Add a new migration instead." in survivor and "check_migrations.py" in survivor
     assert "+Always add a line to CHANGELOG.md when you fix a bug." in added["diff"]

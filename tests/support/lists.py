@@ -2,9 +2,9 @@
 
 from consolidation.api import night
 from consolidation.focus import Focus
-from consolidation.memory.links import links
 from consolidation.store.database import open_store
-from consolidation.text.words import estimate_tokens
+from consolidation.text.links import links
+from consolidation.text.token_counts import estimate_tokens
 
 
 def run(scope, apply="all", stages=("repair", "promote"), **options):

@@ -16,9 +16,10 @@ from consolidation.memory.notes import Document, Note
 from consolidation.night_context import NightContext
 from consolidation.search.texts import to_embed
 from consolidation.search.vectors import Vectors
-from consolidation.text.statements import senses
+from consolidation.text.hashing import normal
+from consolidation.text.senses import senses
+from consolidation.text.similarity import idf
 from consolidation.text.steps import comparable_items
-from consolidation.text.words import normal
 from consolidation.transcripts.redaction import redact_all
 
 NEIGHBOURS = 4
@@ -135,11 +136,10 @@ def _term_vectors(notes: Sequence[Note]) -> Vectors:
     """Return a unit vector of hashed terms for each note. Signs make collisions cancel out."""
     held = [senses(note.text) for note in notes]
     counts = Counter(term for terms in held for term in terms)
-    cells = [(row, zlib.crc32(t.encode()), counts[t]) for row, ts in enumerate(held) for t in ts]
     vectors = np.zeros((len(notes), _BUCKETS), np.float32)
-    if cells:
-        rows, hashes, spread = np.array(cells, np.int64).T
-        weights = np.log(1 + max(len(notes), 20) / spread) * (1 - 2 * (hashes >> 31))
-        np.add.at(vectors, (rows, hashes % _BUCKETS), weights)
+    for row, terms in enumerate(held):
+        for term in terms:
+            code, weight = zlib.crc32(term.encode()), idf(max(len(notes), 20), counts[term])
+            vectors[row, code % _BUCKETS] += -weight if code >> 31 else weight
     vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
     return vectors

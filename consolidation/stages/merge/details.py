@@ -3,29 +3,30 @@
 import re
 
 from consolidation.engines.protocol import Pair
-from consolidation.memory.links import links
 from consolidation.memory.notes import Note
-from consolidation.text.statements import Clause, keeps_code, read, senses
+from consolidation.memory.statements import analyse
+from consolidation.text.clauses import Clause
+from consolidation.text.links import links
+from consolidation.text.note_kinds import has_condition, has_exception
+from consolidation.text.senses import senses
 from consolidation.text.steps import loses_a_step
-from consolidation.text.words import words
+from consolidation.text.values import keeps_code
 from consolidation.verify.quotes import Refused
 from consolidation.verify.values import invented
 from consolidation.verify.vetoes import difference, may_deny
 
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _HEADING = re.compile(r"^#+ +(.+)", re.MULTILINE)
-_EXCEPTIONS = frozenset({"except", "unless"})
-_LIMITS = _EXCEPTIONS | {"only", "until"}
 
 
 def check_details(pair: Pair, text: str) -> None:
     """Raise `Refused` unless `text` can stand for both notes."""
     notes = (pair.first, pair.second)
-    merged = read(text)
+    merged = analyse(text)
     if not merged.statements:
         raise Refused("the merged note is empty")
     for note, other in (notes, notes[::-1]):
-        if merged.lacks(read(note.text).values) or _marks(note.text, note) - _marks(text, note):
+        if merged.lacks(analyse(note.text).values) or _marks(note.text, note) - _marks(text, note):
             raise Refused("the merged note loses a name, value or link")
         if not keeps_code(note.text, text):
             raise Refused("the merged note loses or changes a command")
@@ -55,10 +56,10 @@ def _loses_words(note: Note, other: Note, text: str) -> bool:
 
     A clause may go only if the other note words it differently, and that wording stays.
     """
-    ours, theirs, kept = read(note.text), read(other.text), senses(text)
+    ours, theirs, kept = analyse(note.text), analyse(other.text), senses(text)
     if (ours.terms & theirs.terms) - kept or senses(" ".join(_HEADING.findall(note.text))) - kept:
         return True
-    if _EXCEPTIONS.intersection(words(note.text)) and _LIMITS.isdisjoint(words(text)):
+    if has_exception(note.text) and not has_condition(text):
         return True
     rewordings = [c for c in theirs.clauses if c.terms - ours.terms and _is_kept(c, kept)]
     return any(
@@ -75,11 +76,11 @@ def _reverses(pair: Pair, text: str) -> bool:
     """Whether the text drops or adds a negation. It may take either note's way of forbidding."""
     notes = (pair.first.text, pair.second.text)
     both = "\n\n".join(notes)
-    denied = all(may_deny(read(text), read(source)) for source in (both, *notes))
+    denied = all(may_deny(analyse(text), analyse(source)) for source in (both, *notes))
     return denied or difference(text, both) is not None
 
 
 def _without_openers(text: str) -> str:
     """Lower-case the first word of each sentence, so that a new one is not taken for a name."""
-    said = (statement.text for statement in read(text).statements)
+    said = (statement.text for statement in analyse(text).statements)
     return "\n".join(re.sub(r"^[A-Z][a-z]+\b", lambda word: word[0].lower(), s) for s in said)

@@ -11,10 +11,11 @@ from consolidation.memory.blocks import blocks
 from consolidation.memory.front_matter import read_front_matter
 from consolidation.memory.notes import Document, Entry, Note
 from consolidation.memory.parsing import marked_block
+from consolidation.memory.statements import analyse
 from consolidation.stages.check.corrections import cuts
 from consolidation.stages.merge.backlinks import Backlinks
 from consolidation.stages.merge.candidates import fills_file
-from consolidation.text.statements import read, senses
+from consolidation.text.senses import senses
 from consolidation.verify.quotes import Refused
 
 _OWN_KEYS = frozenset(
@@ -69,7 +70,7 @@ def with_summaries(memory: Memory, survivor: Note, gone: Sequence[Note], text: s
     titles = senses(" ".join(note.title for note in (survivor, *gone)))
     bodies = senses(" ".join(note.text for note in gone))
     for summary in (said for note in gone for said in _summaries(memory, note)):
-        ours, kept = read(summary), read(f"{text}\n\n{staying}")
+        ours, kept = analyse(summary), analyse(f"{text}\n\n{staying}")
         values = {v for v in kept.lacks(ours.values) if not senses(v.text) <= titles}
         if values or len(ours.terms - kept.terms - titles - bodies) > max(len(ours.terms) / 3, 1):
             text += f"\n\n{summary}"

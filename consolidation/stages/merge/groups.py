@@ -8,7 +8,7 @@ from consolidation.engines.protocol import Engine, MergeDecision, Pair
 from consolidation.memory.notes import Note
 from consolidation.search.texts import own_words
 from consolidation.stages.merge.details import check_details
-from consolidation.text.words import digest
+from consolidation.text.hashing import digest
 from consolidation.verify.quotes import Refused
 from consolidation.verify.vetoes import difference
 

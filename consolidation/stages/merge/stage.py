@@ -19,8 +19,9 @@ from consolidation.stages.merge.groups import MergeGroup, MergeGrouper, content_
 from consolidation.stages.proposing import propose
 from consolidation.store import claims, events, merges
 from consolidation.store.database import Database, open_store, transaction
-from consolidation.text.statements import likeness, senses
-from consolidation.text.words import digest
+from consolidation.text.hashing import digest
+from consolidation.text.senses import senses
+from consolidation.text.similarity import jaccard
 from consolidation.transcripts.redaction import redact
 from consolidation.verify.quotes import Refused, record_refusal
 
@@ -231,7 +232,7 @@ def _heirs(
     """Yield the key of each claim that the merge removes, and of the survivor's most like it."""
     document = memory.documents[survivor.path]
     edited = document.text[: survivor.start] + text + document.text[survivor.end :]
-    notes = parse(survivor.path, edited.encode("utf-8", "surrogateescape"), document.modified).notes
+    notes = parse(survivor.path, edited.encode(), document.modified).notes
     left = {
         claim.key: senses(claim.text)
         for note in notes
@@ -241,4 +242,4 @@ def _heirs(
     for claim in (claim for note in group.members for claim in note.claims):
         if left and claim.key not in left:
             said = senses(claim.text)
-            yield claim.key, max(left, key=lambda key: likeness(left[key], said))
+            yield claim.key, max(left, key=lambda key: jaccard(left[key], said))

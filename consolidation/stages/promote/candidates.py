@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from functools import cache, cached_property
 from pathlib import PurePosixPath
 
-from consolidation.memory.dates import dates_in
 from consolidation.memory.layout import Host
 from consolidation.memory.notes import Note
 from consolidation.stages.own_lines import OwnLines
@@ -16,8 +15,10 @@ from consolidation.stages.promote.index_file import IndexFile, Piece, Texts
 from consolidation.stages.promote.injected_list import InjectedList, needs_no_line
 from consolidation.stages.promote.lines import NewLine, file_line, note_line, topic_line
 from consolidation.stages.promote.ranking import Rank, Ranking
+from consolidation.text.dates import dates_in
+from consolidation.text.hashing import normal
 from consolidation.text.shortening import inert
-from consolidation.text.words import normal, terms
+from consolidation.text.tokens import terms
 
 LISTED_BONUS = 0.75
 """A line keeps its place against a note that beats it by less, so that near ties do not swap."""
@@ -99,7 +100,7 @@ class ListCandidates:
     def _unlisted(self) -> Iterator[ListCandidate]:
         """Yield a new line for each note that deserves one, and that the list does not lead to."""
         for path, notes in self._notes.items():
-            is_reached = path in self._list.reached
+            is_reached = self._list.leads_to(path)
             for line in () if is_reached and notes[0].is_file else self._lines_for(path):
                 has_line = is_reached if line.is_for_file else self._is_quoted(line)
                 if has_line or not self._is_deserved(line) or self._is_said(line.hook):

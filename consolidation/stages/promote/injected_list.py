@@ -10,13 +10,12 @@ from math import inf
 from consolidation.changes.edits import lines_of
 from consolidation.memory import Memory
 from consolidation.memory.compose import index_line
-from consolidation.memory.encoding import readable
 from consolidation.memory.layout import Host, Layout
-from consolidation.memory.links import links
 from consolidation.memory.parsing import marked_block
 from consolidation.scope import Scope
 from consolidation.stages.promote.index_file import IndexFile, Piece, Texts
 from consolidation.stages.wiki.files import index_path
+from consolidation.text.links import links
 
 BYTES_PER_TOKEN = 3.5
 """The rate at which `estimate_tokens` counts."""
@@ -105,7 +104,7 @@ class InjectedList:
     def size(self, text: str) -> Size:
         """Return the size that the text would have when saved in the index."""
         ends, is_unfinished = text.count("\n"), text[-1:] not in ("", "\n")
-        return Size(len(readable(text).encode()) + ends * self._has_crlf, ends + is_unfinished)
+        return Size(len(text.encode()) + ends * self._has_crlf, ends + is_unfinished)
 
     def size_with(self, texts: Texts) -> Size:
         """Return the size that the list would have with these pieces."""
@@ -120,8 +119,13 @@ class InjectedList:
             end += len(line)
         return self.text[:end], self.text[end:]
 
+    def leads_to(self, path: str) -> bool:
+        """Whether the list links to a note file or names it, itself or through another index."""
+        entries = self.memory.entries_to.get(path, ())
+        return any(entry.path in self.paths for entry in entries) or path in self._reached
+
     @cached_property
-    def reached(self) -> set[str]:
+    def _reached(self) -> set[str]:
         """The note files that the list leads to, also through files that lead to several."""
         documents, found = self.memory.documents, set[str]()
         todo = [path for path in self.paths if path in documents]

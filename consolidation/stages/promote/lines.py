@@ -11,15 +11,15 @@ from pathlib import PurePosixPath
 from consolidation.changes.model import Edit
 from consolidation.memory import Memory
 from consolidation.memory.compose import index_line
-from consolidation.memory.encoding import readable
 from consolidation.memory.layout import Host
-from consolidation.memory.links import links
 from consolidation.memory.notes import Note
 from consolidation.scope import Scope
 from consolidation.stages.own_lines import OwnLines, record_own_lines
 from consolidation.stages.promote.injected_list import InjectedList
 from consolidation.stages.wiki.files import index_path
 from consolidation.store.database import open_store
+from consolidation.text.links import links
+from consolidation.text.sentences import one_line
 from consolidation.text.shortening import inert, shorten
 from consolidation.transcripts.redaction import redact
 
@@ -114,8 +114,7 @@ def _existing_list(scope: Scope, memory: Memory) -> InjectedList | None:
 
 def _line(listed: InjectedList, note: Note, title: str, hook: str, is_for_file: bool) -> NewLine:
     """Put a line together, without any part that holds a secret, since every session loads it."""
-    both = readable(f"{title}\n{hook}")
-    title, _, hook = both.partition("\n")
+    both = f"{title}\n{hook}"
     if (masked := redact(both, listed.scope.options.redact)) != both:
         title, hook = title if masked.startswith(f"{title}\n") else "Note", ""
     root = str(listed.memory.layout.root)
@@ -130,7 +129,7 @@ def _room(title: str, path: str, least: int) -> int:
 
 
 def _short_title(title: str) -> str:
-    title = " ".join(title.split())
+    title = one_line(title)
     start = title[: LONGEST_TITLE - 1]
     return title if len(title) <= LONGEST_TITLE else f"{start.rpartition(' ')[0] or start}…"
 

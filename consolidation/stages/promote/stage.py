@@ -7,7 +7,6 @@ from consolidation.changes import edits
 from consolidation.changes.model import LIST_SLOT, Change, Draft, Edit, Hold, Kind
 from consolidation.engines.protocol import Engine
 from consolidation.memory.compose import note_file
-from consolidation.memory.encoding import readable
 from consolidation.memory.layout import BLOCK_END, BLOCK_START, Host
 from consolidation.memory.parsing import marked_block
 from consolidation.night_context import NightContext
@@ -20,7 +19,7 @@ from consolidation.stages.proposing import propose
 from consolidation.store.database import Database, open_store
 from consolidation.store.listing import was_restructured
 from consolidation.tally import Tally, counted
-from consolidation.text.words import estimate_tokens
+from consolidation.text.token_counts import estimate_tokens
 
 NAMED_IN_SUMMARY, NAMED_IN_REASON = 3, 10
 """How many of the notes that are kept out are named in the run's summary, and in the change."""
@@ -119,7 +118,7 @@ def _reason(selection: ListSelection) -> str:
     moves += [f"demotes {counted(len(demoted), 'line')}{destination}"] if demoted else []
     summary = ", ".join(moves) or "brings the list in step with the files"
     texts = listed.text, listed.index.loaded_text(selection.texts)
-    before, after = (estimate_tokens(readable(text)) for text in texts)
+    before, after = (estimate_tokens(text) for text in texts)
     budget = f", of {listed.scope.options.budget:,}" if listed.has_budget else ""
     lines = [
         f"{summary[0].upper()}{summary[1:]}. "

@@ -16,7 +16,7 @@ from consolidation.scope import Scope
 from consolidation.store import listing
 from consolidation.store.database import Database, transaction
 from consolidation.store.listing import Pin, Use
-from consolidation.text.words import digest, normal
+from consolidation.text.hashing import digest, normal
 
 _SPOOL = "uses"
 """The folder, in the scope's state, where reads wait to be stored."""

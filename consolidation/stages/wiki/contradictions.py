@@ -22,7 +22,9 @@ from consolidation.stages.proposing import propose
 from consolidation.stages.wiki.facts import Fact, FactStatus, facts
 from consolidation.store import claims, triples
 from consolidation.store.database import Database, open_store, transaction
-from consolidation.text.words import FRAMING, NEGATIONS, digest, literals, terms, words
+from consolidation.text.hashing import digest
+from consolidation.text.tokens import literals, terms, topic_terms, words
+from consolidation.text.wordlists import NEGATIONS
 from consolidation.verify.findings import Ground, Triple
 from consolidation.verify.quotes import Refused, record_refusal
 from consolidation.verify.triples import locate
@@ -87,7 +89,7 @@ def _relation(triple: Triple) -> frozenset[str]:
     value = terms(triple.value)
     unit = {term for term in value if not any(map(str.isdigit, term))}
     has_unit = unit != value and len(unit) == 1 and len(literals(triple.value)) == 1
-    return frozenset(unit if has_unit else terms(triple.relation) - NEGATIONS - FRAMING)
+    return frozenset(unit if has_unit else topic_terms(triple.relation))
 
 
 def _disagreeing(group: list[tuple[Fact, Triple]]) -> Iterator[tuple[Fact, Fact]]:

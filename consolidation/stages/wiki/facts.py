@@ -18,7 +18,7 @@ from consolidation.stages.check.dating import sight_claims
 from consolidation.stages.rewording import sentences_of
 from consolidation.store import claims, triples
 from consolidation.store.database import Database
-from consolidation.text.words import digest, normal
+from consolidation.text.hashing import digest, normal
 from consolidation.verify.change_dates import changed_on
 from consolidation.verify.findings import Triple
 

@@ -14,8 +14,8 @@ from consolidation.changes import edits
 from consolidation.changes.model import Edit
 from consolidation.memory import Memory
 from consolidation.memory.layout import PAGE_MARK
+from consolidation.text.hashing import digest
 from consolidation.text.keyphrases import whole_words
-from consolidation.text.words import digest
 
 LONGEST_NAME = 48
 STAMP_LAG = timedelta(days=30)

@@ -9,7 +9,6 @@ from itertools import groupby
 
 from consolidation.changes import log
 from consolidation.changes.model import CORRECTIONS, DOUBTS, Change, Kind, Status, Verdict
-from consolidation.memory.links import links
 from consolidation.memory.notes import Claim, Note, Part
 from consolidation.stages.wiki.files import index_path, was_edited
 from consolidation.stages.wiki.page import PageEntry, PageLink, PastClaim, WikiPage
@@ -17,8 +16,10 @@ from consolidation.stages.wiki.passages import MaskedNotes, WikiPassage, passage
 from consolidation.stages.wiki.subjects import WikiSubject
 from consolidation.store import wiki as table
 from consolidation.store.database import Database
+from consolidation.text.hashing import normal
 from consolidation.text.keyphrases import Terms, has_phrase, key_terms
-from consolidation.text.words import is_literal, normal
+from consolidation.text.links import links
+from consolidation.text.tokens import is_literal
 
 INDEX_TITLE = "Wiki"
 

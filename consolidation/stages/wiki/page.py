@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import PurePosixPath
 
-from consolidation.memory.links import address
 from consolidation.memory.notes import Note
 from consolidation.stages.wiki.files import sealed
 from consolidation.stages.wiki.passages import MaskedNotes
 from consolidation.stages.wiki.prose import bullet, inline, plain
+from consolidation.text.hashing import digest, normal
+from consolidation.text.links import address
 from consolidation.text.note_kinds import has_command, has_failure, has_reason
-from consolidation.text.words import digest, first_sentence, normal
+from consolidation.text.sentences import first_sentence
 
 FORMAT = 3
 """Raise it when the same notes would be grouped or rendered differently."""

@@ -9,13 +9,12 @@ from itertools import groupby
 from pathlib import PurePosixPath
 
 from consolidation.memory import Memory
-from consolidation.memory.encoding import readable
 from consolidation.memory.layout import Host
-from consolidation.memory.links import links
 from consolidation.memory.notes import Note
 from consolidation.stages.promote.injected_list import needs_no_line
+from consolidation.text.hashing import digest, normal
 from consolidation.text.keyphrases import key_terms
-from consolidation.text.words import digest, normal
+from consolidation.text.links import links
 from consolidation.transcripts.redaction import redact
 
 LONGEST_SECTION, LONGEST_FILE = 80, 12
@@ -39,7 +38,7 @@ def passage_key(name: str) -> str:
 
 @lru_cache(maxsize=20_000)  # Each decision on review renders its pages twice.
 def _masked(secrets: tuple[str, ...], text: str) -> str:
-    return redact(readable(text), secrets)
+    return redact(text, secrets)
 
 
 class MaskedNotes:

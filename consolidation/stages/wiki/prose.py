@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from markdown_it import MarkdownIt
 
 from consolidation.text.note_kinds import is_actionable
-from consolidation.text.words import sentences
+from consolidation.text.sentences import one_line, sentences
 
 SHOWN_WHOLE, MOST_SHOWN = 600, 1200
 """A note of up to the first number of characters is shown whole, and none beyond the second."""
@@ -45,23 +45,23 @@ def _printable(text: str) -> str:
     return _CONTROLS.sub("", re.sub(r"\r\n?|[\v\f\x85]", "\n", text))
 
 
-def _one_line(text: str) -> str:
-    return " ".join(_printable(text).split())
+def _printable_line(text: str) -> str:
+    return one_line(_printable(text))
 
 
 def code(text: str) -> str:
     """Return a name as a span of code."""
-    return f"`{_one_line(text.replace('`', ''))}`"
+    return f"`{_printable_line(text.replace('`', ''))}`"
 
 
 def plain(text: str) -> str:
     """Return a title on one line, with nothing in it taken for Markdown."""
-    return re.sub(r"[\\`*\[\]<#~]|%(?=%)|(?<!\w)_|_(?!\w)", r"\\\g<0>", _one_line(text))
+    return re.sub(r"[\\`*\[\]<#~]|%(?=%)|(?<!\w)_|_(?!\w)", r"\\\g<0>", _printable_line(text))
 
 
 def inline(text: str) -> str:
     """Return the text on one line, keeping emphasis, code and web links but no other markup."""
-    line = _INLINE.sub(_defused, _one_line(text)).strip()
+    line = _INLINE.sub(_defused, _printable_line(text)).strip()
     return _OPENS_BLOCK.sub(r"\g<0>\\", line, count=1) if line else ""
 
 

@@ -12,9 +12,7 @@ from consolidation.changes.preview import Preview
 from consolidation.engines.protocol import Engine
 from consolidation.errors import ConflictError
 from consolidation.llm.providers import provider_for
-from consolidation.memory.dates import dates_in
 from consolidation.memory.layout import Host
-from consolidation.memory.links import links
 from consolidation.night_context import NightContext
 from consolidation.scope import Scope
 from consolidation.stages.check.dating import record_claims
@@ -36,7 +34,9 @@ from consolidation.stages.wiki.subjects import (
 from consolidation.stages.wiki.titles import ask_for_titles, assign_paths, rename_outdated
 from consolidation.store import wiki as table
 from consolidation.store.database import Database, open_store
-from consolidation.text.words import digest
+from consolidation.text.dates import dates_in
+from consolidation.text.hashing import digest
+from consolidation.text.links import links
 
 NAMED_IN_REASON = 5
 
@@ -162,7 +162,7 @@ def _needs_index(scope: Scope, outline: WikiOutline) -> bool:
     if not outline.others:
         return False
     listed = InjectedList(scope, memory := outline.memory)
-    unreached = [path for path in outline.others if path not in listed.reached]
+    unreached = [path for path in outline.others if not listed.leads_to(path)]
     if not unreached and outline.index_path not in memory.pages:
         return False
     # A daily note gets no line until it has proved its worth.

@@ -13,11 +13,11 @@ from pathlib import PurePosixPath
 
 from pydantic import TypeAdapter
 
-from consolidation.memory.links import links
 from consolidation.memory.things import ThingKind, things_in
 from consolidation.stages.wiki.files import title_of
 from consolidation.stages.wiki.passages import MaskedNotes, WikiPassage
 from consolidation.text.keyphrases import Terms, has_phrase, is_unspaced, key_phrases, key_terms
+from consolidation.text.links import links, without_targets
 from consolidation.transcripts.redaction import MASK
 
 LONGEST_TITLE = 48
@@ -101,7 +101,7 @@ def recover_subject(
     """Rebuild the subject of a page that the store does not know, as on another machine."""
     page = notes.memory.pages[path]
     current = re.split(r"^## (?:What changed|Sessions|Related)", page, flags=re.MULTILINE)[0]
-    shown = set(key_terms(re.sub(r"\]\([^()\s]*\)", "", current)))
+    shown = set(key_terms(without_targets(current)))
     targets = list(dict.fromkeys(link.target for link in links(current, path)))
 
     def is_shown(passage: WikiPassage) -> bool:

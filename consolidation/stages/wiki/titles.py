@@ -13,8 +13,11 @@ from consolidation.stages.wiki.passages import MaskedNotes
 from consolidation.stages.wiki.subjects import LONGEST_TITLE, WikiSubject, shared_names
 from consolidation.store import lessons
 from consolidation.store.database import open_store, transaction
+from consolidation.text.hashing import digest, normal
 from consolidation.text.keyphrases import has_phrase, key_terms
-from consolidation.text.words import NEGATIONS, digest, normal, terms
+from consolidation.text.sentences import one_line
+from consolidation.text.tokens import terms
+from consolidation.text.wordlists import NEGATIONS
 from consolidation.verify.quotes import Refused, record_refusal
 from consolidation.verify.values import invented
 
@@ -83,7 +86,7 @@ def worded(context: NightContext, engine: Engine, asked: Sequence[Wording]) -> d
         with open_store(context.scope) as db, transaction(db):
             for wording, text in answers:
                 try:
-                    kept[keys[wording]] = _verified(wording, " ".join(text.split()))
+                    kept[keys[wording]] = _verified(wording, one_line(text))
                 except Refused as refusal:
                     record_refusal(context, db, wording.kind, refusal, text)
                 lessons.add_wording(db, keys[wording], kept.get(keys[wording], ""))

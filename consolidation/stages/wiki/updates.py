@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 from consolidation.changes.model import Change
 from consolidation.memory import Memory
-from consolidation.memory.links import links
 from consolidation.scope import Scope
 from consolidation.stages.wiki.files import restamped, sealed, title_of, unstamped, was_edited
 from consolidation.stages.wiki.outline import NoteHistory, WikiOutline
@@ -15,6 +14,7 @@ from consolidation.stages.wiki.subjects import SUBJECTS
 from consolidation.store import wiki as table
 from consolidation.store.database import open_store
 from consolidation.text.keyphrases import key_terms
+from consolidation.text.links import links
 
 
 def outline_of(scope: Scope, memory: Memory, deciding: Change | None = None) -> WikiOutline:
