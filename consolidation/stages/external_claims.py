@@ -1,17 +1,18 @@
 """Flag the notes whose only source is a web page or an uploaded document (rule 2)."""
 
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import pairwise
 
 from consolidation.changes.model import Change, Draft, Kind, Revision, Verdict
+from consolidation.memory import Memory
 from consolidation.memory.notes import Claim
 from consolidation.night_context import NightContext
 from consolidation.stages.check.dating import sight_claims
 from consolidation.stages.note_status import standings
 from consolidation.stages.proposing import propose
 from consolidation.store import claims, listing
-from consolidation.store.database import open_store, transaction
+from consolidation.store.database import Database, open_store, transaction
 from consolidation.text.sentences import one_line, sentences
 from consolidation.text.tokens import literals, terms
 from consolidation.transcripts.events import WITNESSES, Event, Source
@@ -26,40 +27,39 @@ _SAME_DAY = timedelta(days=1)
 
 
 def flag_external_claims(context: NightContext) -> list[Change]:
-    """Propose a flag for each note that repeats outside text and has no other source.
-
-    A claim is traced once, and again only if outside text from before its time turns up.
-    """
+    """Propose a flag for each note that repeats outside text and has no other source."""
+    memory = context.memory
     with open_store(context.scope) as db:
-        if not (outside := listing.external_events(db, 0)):
+        outside = listing.external_events(db, 0)
+        if not outside or not (due := _untraced(db, memory)):
             return []
-        sightings, marks = sight_claims(db, context.memory), claims.marks(db, CHECKER)
-        unread = {mark: listing.external_events(db, mark) for mark in {0, *marks.values()}}
-        due = [
-            claim
-            for note in context.memory.notes
-            if not note.instruction
-            for claim in note.body_claims
-            if (news := unread[marks.get(claim.key, 0)])
-            and news[1] <= sightings[claim.key].dated + _SAME_DAY
-        ]
-        status = standings(db, context.memory) if due else {}
-    suspects = [c for c in due if not (status[c.note].doubts or status[c.note].support)]
-    copied = [
-        (claim, event, quote)
-        for claim, event, quote in _sources(context, suspects, [Source.EXTERNAL], COPIED)
-        if event.time <= sightings[claim.key].dated + _SAME_DAY
-    ]
+        statuses = standings(db, memory)
+    suspects = [c for c in due if not (statuses[c.note].doubts or statuses[c.note].support)]
+    copied: dict[str, Draft] = {}
+    for claim, event, quote in _sources(context, suspects, [Source.EXTERNAL], COPIED):
+        if event.time <= due[claim] and claim.note not in copied:
+            copied[claim.note] = _flag(memory.by_id[claim.note].path, claim, event, quote)
     # One sentence that the user or a command bears out gives the note another source.
-    notes = [context.memory.by_id[name] for name in {claim.note for claim, *_ in copied}]
-    said = [claim for note in notes for claim in note.body_claims]
+    said = [claim for note in copied for claim in memory.by_id[note].body_claims]
     heard = {claim.note for claim, *_ in _sources(context, said, WITNESSES, HEARD)}
-    flags = {
-        c.note: _flag(context, c, e, quote) for c, e, quote in copied[::-1] if c.note not in heard
-    }
     with open_store(context.scope) as db, transaction(db):
         claims.set_marks(db, CHECKER, [claim.key for claim in due], outside[0])
-        return propose(context, flags.values())
+        return propose(context, [copied[note] for note in reversed(copied) if note not in heard])
+
+
+def _untraced(db: Database, memory: Memory) -> dict[Claim, datetime]:
+    """Return the claims to trace, each with the latest time that its source can have.
+
+    A claim is traced once, and again only if outside text from before that time turns up.
+    """
+    sightings, marks = sight_claims(db, memory), claims.marks(db, CHECKER)
+    unread = {mark: listing.external_events(db, mark) for mark in {0, *marks.values()}}
+    found = {}
+    for claim in (c for note in memory.notes if not note.instruction for c in note.body_claims):
+        latest = sightings[claim.key].dated + _SAME_DAY
+        if (news := unread[marks.get(claim.key, 0)]) and news[1] <= latest:
+            found[claim] = latest
+    return found
 
 
 def _sources(
@@ -87,9 +87,7 @@ def _passages(text: str) -> Iterator[str]:
     yield from (text[one[0] : other[1]] for one, other in pairwise(spans))
 
 
-def _flag(context: NightContext, claim: Claim, event: Event, quote: str) -> Draft:
-    path = context.memory.by_id[claim.note].path
-    evidence = evidence_of(event, quote[:_LONGEST_QUOTE])
+def _flag(path: str, claim: Claim, event: Event, quote: str) -> Draft:
     old = one_line(claim.text)
     return Draft(
         kind=Kind.FLAG,
@@ -97,7 +95,7 @@ def _flag(context: NightContext, claim: Claim, event: Event, quote: str) -> Draf
         reason="Its only source is outside text, such as a web page: neither the user nor a "
         "command has said it. It is not promoted unless this flag is rejected.",
         notes=(path,),
-        evidence=(evidence,),
+        evidence=(evidence_of(event, quote[:_LONGEST_QUOTE]),),
         revisions=(
             Revision(path=path, claim=claim.key, old=old, new=None, verdict=Verdict.DISPUTED),
         ),

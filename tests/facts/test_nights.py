@@ -18,6 +18,7 @@ from tests.support.scripted_model import ScriptedModel, finding, items, kind, ni
 
 OLD, NEW = "The billing service is owned by Ines.", "The billing service is owned by Ravi."
 SAID = "The billing service is owned by Ravi now, it changed on 1 June."
+FACT_STAGES = Focus(("ingest", "check", "wiki"))
 
 
 @pytest.fixture
@@ -46,7 +47,7 @@ def asked_for_facts(server):
 
 
 def test_every_reader_dates_a_change_by_its_quote(handed_over, server, dream, home):
-    night(handed_over, server)
+    night(handed_over, server, FACT_STAGES)
     configure(handed_over, home)
     found = dream("about", "billing service", "--json").json
     assert [(f["text"], f["since"][:10]) for f in found["facts"]] == [(NEW, "2026-06-01")]
@@ -75,7 +76,7 @@ def test_every_reader_dates_a_change_by_its_quote(handed_over, server, dream, ho
 
 
 def test_a_claim_is_asked_about_once_and_facts_follow_each_decision(handed_over, server):
-    (change,) = of_kind(night(handed_over, server, apply="none"), "rewrite")
+    (change,) = of_kind(night(handed_over, server, FACT_STAGES, apply="none"), "rewrite")
     (fact,) = consolidation.about(handed_over, "Ravi").facts
     assert (fact.text, fact.replacement, fact.until) == (OLD, NEW, None)
     assert consolidation.about(handed_over, "Ines").relations == []
@@ -100,11 +101,13 @@ def test_the_estimate_counts_the_question_until_it_is_answered(handed_over, serv
     assert (night(handed_over, server, dry).estimate.calls, server.requests) == (1, [])
     night(handed_over, server)
     assert night(handed_over, server, dry).estimate.calls == 0
-    assert night(handed_over, server).usage.calls == 0
+    assert night(handed_over, server, FACT_STAGES).usage.calls == 0
 
 
 @pytest.mark.parametrize("is_clash", [True, False])
-def test_facts_nominate_a_pair_once_and_only_the_check_flags_it(scope, server, is_clash):
+def test_a_pair_is_checked_once_and_flagged_only_by_that_check_even_with_no_wiki(
+    scope, server, is_clash
+):
     write_note(scope, "teams", OLD)
     write_note(scope, "invoices", NEW, written="2026-04-01T09:00:00Z")
     night(scope, server, Focus(("check",)))
@@ -120,7 +123,7 @@ def test_facts_nominate_a_pair_once_and_only_the_check_flags_it(scope, server, i
 
 
 def test_facts_are_forgotten_with_their_claims(handed_over, server):
-    night(handed_over, server)
+    night(handed_over, server, FACT_STAGES)
     with open_store(handed_over) as db:
         before = len(triples.spans(db))
     consolidation.forget(handed_over, consolidation.plan_forgetting(handed_over, text="Ravi"))
@@ -147,9 +150,9 @@ def test_offline_a_moved_file_has_its_history_under_both_names(project):
 def test_an_unusable_answer_about_facts_fails_no_night_and_is_asked_again(handed_over, server):
     sound = server.reply
     server.reply = lambda asked: {"findings": []} if kind(asked) == "facts" else sound(asked)
-    report = night(handed_over, server)
+    report = night(handed_over, server, FACT_STAGES)
     assert report.problems and not report.unfinished
     server.reply = sound
     write_note(handed_over, "tea", "Ravi drinks green tea.")
-    night(handed_over, server)
+    night(handed_over, server, FACT_STAGES)
     assert consolidation.about(handed_over, "billing service").relations

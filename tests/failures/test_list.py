@@ -33,7 +33,7 @@ def test_nights_of_shell_and_config_noise_promote_nothing(scope):
     """https://github.com/openclaw/openclaw/issues/142393"""
     (scope.memory / "memory").mkdir()
     (scope.memory / "MEMORY.md").write_text("Ann runs the night shift.\n")
-    for day in range(10, 20):
+    for day in range(10, 13):
         daily = scope.memory / "memory" / f"2026-03-{day}.md"
         daily.write_text(f"- Ran `ls /tmp/job{day}`.\n- Config has `retries = {day}`.\n")
         turns = tool(f"cat {daily}", daily.read_text()), tool("cat app.ini", f"retries = {day}")

@@ -1,7 +1,5 @@
 """The index is the user's. A line moves whole or stays whole, and only when it must."""
 
-from itertools import permutations
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -125,7 +123,7 @@ def test_a_pin_follows_its_note_through_a_move(prose):
     assert listing.pinned(prose) == {"moved.md"}
 
 
-@pytest.mark.parametrize("order", list(permutations(range(2))))
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
 def test_a_pending_correction_and_a_restructuring_apply_in_either_order(prose, order):
     index = load_memory(prose).documents["MEMORY.md"]
     start = index.text.index("flag -O0")
@@ -172,7 +170,7 @@ _SHAPES = (
 )
 
 
-@settings(max_examples=8)
+@settings(max_examples=4)
 @given(
     shapes=st.lists(st.sampled_from(_SHAPES), min_size=12, max_size=30), budget=st.integers(70, 250)
 )

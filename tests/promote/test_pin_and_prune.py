@@ -1,3 +1,5 @@
+"""Pinning a note in the list, and retiring notes that are not used."""
+
 from consolidation.api import listing, review
 from tests.support.files import snapshot, tool, user, write_note, write_session
 from tests.support.lists import read, run

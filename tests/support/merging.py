@@ -6,6 +6,7 @@ from consolidation.engines.offline.engine import OfflineEngine
 from consolidation.engines.protocol import MergeDecision
 from consolidation.night_context import NightContext
 from consolidation.stages.merge.stage import merge
+from consolidation.store.database import open_store
 
 
 def examples(name):
@@ -16,7 +17,8 @@ def examples(name):
 
 def merge_stage(scope, engine=None, *, meaning=False):
     context = NightContext(scope.with_options(meaning=meaning), "run")
-    return merge(context, engine or OfflineEngine(context))
+    with open_store(scope):  # Opening it once saves much of a test's time.
+        return merge(context, engine or OfflineEngine(context))
 
 
 class Scripted:

@@ -30,8 +30,8 @@ def write_notes(scope):
         write_note(scope, name, text)
 
 
-def render(scope, apply="all", stages=("ingest", "wiki")):
-    """A night that only reads the transcripts and renders the wiki."""
+def render(scope, apply="all", stages=("wiki",)):
+    """Run a night that only renders the wiki."""
     return night.run(scope.with_options(apply=apply), Focus(stages=stages))
 
 

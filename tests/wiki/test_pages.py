@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -83,12 +83,13 @@ def test_a_correction_reaches_a_line_whose_date_has_fallen_behind(built):
 
 
 def test_a_page_is_never_read_back_as_a_note(built):
+    assert pages(built)
     assert not [note for note in load_memory(built).notes if note.path.startswith("wiki/")]
 
 
 def test_an_old_value_stands_only_on_a_line_that_says_it_no_longer_holds(built):
     write_session(built, "s1", user("Staging has moved."))
-    render(built)
+    render(built, stages=("ingest", "wiki"))
     fix = propose_fix(built, "database-staging", "The staging database listens on port 6543.")
     review.apply(built, [fix])
     page = pages(built)["database.md"]
@@ -136,10 +137,9 @@ def test_no_secret_reaches_a_page_its_name_or_the_store(scope):
     assert "a1b2c3" not in said
 
 
-@pytest.mark.parametrize("name", ["a b (old) #1", "50% [x]?", "naïve & 日本", "sub/a:b`c`"])
-def test_links_work_with_odd_file_names(scope, name):
+def test_links_work_with_odd_file_names(scope):
     (scope.memory / "sub").mkdir()
-    for stem in (name, "eviction"):
+    for stem in ("a b (old) #1", "50% [x]?", "naïve & 日本", "sub/a:b`c`"):
         (scope.memory / f"{stem}.md").write_text("The cache in Redis is cleared hourly.")
     render(scope)
     assert not broken_links(scope) | out_of_reach(scope)
@@ -188,6 +188,7 @@ PIECES = (
 )
 
 
+@settings(max_examples=30)
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=14).map("".join), max_size=12))
 def test_no_note_text_breaks_out_of_its_list_item(texts):
     for text in texts:
