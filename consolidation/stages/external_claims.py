@@ -1,67 +1,71 @@
 """Flag the notes whose only source is a web page or an uploaded document (rule 2)."""
 
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import pairwise
 
 from consolidation.changes.model import Change, Draft, Kind, Revision, Verdict
+from consolidation.memory import Memory
 from consolidation.memory.notes import Claim
 from consolidation.night_context import NightContext
 from consolidation.stages.check.dating import sight_claims
 from consolidation.stages.note_status import standings
 from consolidation.stages.proposing import propose
 from consolidation.store import claims, listing
-from consolidation.store.database import open_store, transaction
-from consolidation.text.words import literals, sentences, terms
+from consolidation.store.database import Database, open_store, transaction
+from consolidation.text.sentences import one_line, sentences
+from consolidation.text.tokens import literals, terms
 from consolidation.transcripts.events import WITNESSES, Event, Source
 from consolidation.verify.quotes import evidence_of
 
 CHECKER = "hearsay"
 """The name under which `checks` records how far each claim has been traced."""
 COPIED, HEARD = 0.7, 0.5
-"""The share of a claim's terms that make outside text its source, or a witness another source."""
+"""The share of a claim's terms that outside text, or a trusted event, needs to be its source."""
 _FEWEST_TERMS, _MATCHES, _LONGEST_QUOTE = 4, 5, 400
 _SAME_DAY = timedelta(days=1)
 
 
-def flag_hearsay(context: NightContext) -> list[Change]:
-    """A claim is traced once, and again only if outside text from before its time turns up."""
+def flag_external_claims(context: NightContext) -> list[Change]:
+    """Propose a flag for each note that repeats outside text and has no other source."""
+    memory = context.memory
     with open_store(context.scope) as db:
-        if not (outside := listing.external_events(db, 0)):
+        outside = listing.external_events(db, 0)
+        if not outside or not (due := _untraced(db, memory)):
             return []
-        sightings, marks = sight_claims(db, context.memory), claims.marks(db, CHECKER)
-        unread = {mark: listing.external_events(db, mark) for mark in {0, *marks.values()}}
-        due = [
-            claim
-            for note in context.memory.notes
-            if not note.instruction
-            for claim in note.body_claims
-            if (news := unread[marks.get(claim.key, 0)])
-            and news[1] <= sightings[claim.key].dated + _SAME_DAY
-        ]
-        standing = standings(db, context.memory) if due else {}
-    suspects = [c for c in due if not (standing[c.note].doubts or standing[c.note].support)]
-    copied = [
-        (claim, event, quote)
-        for claim, event, quote in _sources(context, suspects, [Source.EXTERNAL], COPIED)
-        if event.time <= sightings[claim.key].dated + _SAME_DAY
-    ]
+        statuses = standings(db, memory)
+    suspects = [c for c in due if not (statuses[c.note].doubts or statuses[c.note].support)]
+    copied: dict[str, Draft] = {}
+    for claim, event, quote in _sources(context, suspects, [Source.EXTERNAL], COPIED):
+        if event.time <= due[claim] and claim.note not in copied:
+            copied[claim.note] = _flag(memory.by_id[claim.note].path, claim, event, quote)
     # One sentence that the user or a command bears out gives the note another source.
-    notes = [context.memory.by_id[name] for name in {claim.note for claim, *_ in copied}]
-    said = [claim for note in notes for claim in note.body_claims]
+    said = [claim for note in copied for claim in memory.by_id[note].body_claims]
     heard = {claim.note for claim, *_ in _sources(context, said, WITNESSES, HEARD)}
-    flags = {
-        c.note: _flag(context, c, e, quote) for c, e, quote in copied[::-1] if c.note not in heard
-    }
     with open_store(context.scope) as db, transaction(db):
         claims.set_marks(db, CHECKER, [claim.key for claim in due], outside[0])
-        return propose(context, flags.values())
+        return propose(context, [copied[note] for note in reversed(copied) if note not in heard])
+
+
+def _untraced(db: Database, memory: Memory) -> dict[Claim, datetime]:
+    """Return the claims to trace, each with the latest time that its source can have.
+
+    A claim is traced once, and again only if outside text from before that time turns up.
+    """
+    sightings, marks = sight_claims(db, memory), claims.marks(db, CHECKER)
+    unread = {mark: listing.external_events(db, mark) for mark in {0, *marks.values()}}
+    found = {}
+    for claim in (c for note in memory.notes if not note.instruction for c in note.body_claims):
+        latest = sightings[claim.key].dated + _SAME_DAY
+        if (news := unread[marks.get(claim.key, 0)]) and news[1] <= latest:
+            found[claim] = latest
+    return found
 
 
 def _sources(
     context: NightContext, asked: Sequence[Claim], sources: Sequence[Source], share: float
 ) -> Iterator[tuple[Claim, Event, str]]:
-    """For each claim, the events in which two sentences or fewer say it, with those sentences."""
+    """Yield each claim with each event that says it in one or two sentences, and those."""
     asked = [claim for claim in asked if len(terms(claim.text)) >= _FEWEST_TERMS]
     if not asked:
         return
@@ -77,23 +81,21 @@ def _sources(
 
 
 def _passages(text: str) -> Iterator[str]:
-    """Each sentence, then each pair of neighbours."""
+    """Yield each sentence, and then each pair of neighbouring sentences."""
     spans = list(sentences(text))
     yield from (text[start:end] for start, end in spans)
     yield from (text[one[0] : other[1]] for one, other in pairwise(spans))
 
 
-def _flag(context: NightContext, claim: Claim, event: Event, quote: str) -> Draft:
-    path = context.memory.by_id[claim.note].path
-    evidence = evidence_of(event, quote[:_LONGEST_QUOTE])
-    old = " ".join(claim.text.split())
+def _flag(path: str, claim: Claim, event: Event, quote: str) -> Draft:
+    old = one_line(claim.text)
     return Draft(
         kind=Kind.FLAG,
         slot=f"claim:{claim.key}",
         reason="Its only source is outside text, such as a web page: neither the user nor a "
         "command has said it. It is not promoted unless this flag is rejected.",
         notes=(path,),
-        evidence=(evidence,),
+        evidence=(evidence_of(event, quote[:_LONGEST_QUOTE]),),
         revisions=(
             Revision(path=path, claim=claim.key, old=old, new=None, verdict=Verdict.DISPUTED),
         ),
