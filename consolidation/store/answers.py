@@ -1,18 +1,25 @@
-"""Model answers that were paid for, and the batches that will bring more."""
+"""What models have answered, so that nothing is paid for twice.
+
+That is raw answers, the batches that will bring more, worded titles, and the triples of claims.
+"""
 
 import json
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 
-from consolidation.store.database import Database, from_stored, to_stored
+from consolidation.store.database import Database
+from consolidation.store.rows import AMONG, delete_among, execute, insert_rows, select
 
-_KEY_LISTED = "key IN (SELECT unnest(string_split(?, ',')))"
+Spans = Sequence[Sequence[int]]
+"""The start and end of a triple's subject, relation and value in a claim."""
+
+_BATCH_COLUMNS = "token, id, run, purse, created, models, wanted"
 
 
 @dataclass(frozen=True)
-class Batch:
-    """A row of `model_batches`."""
+class PendingBatch:
+    """A Message Batch whose results are still to be collected: a row of `model_batches`."""
 
     token: str
     id: str
@@ -24,54 +31,85 @@ class Batch:
 
 
 def keep_answer(db: Database, key: str, text: str, fault: str = "") -> None:
-    row = [key, text, fault, to_stored(datetime.now(UTC))]
-    db.execute("INSERT OR REPLACE INTO model_answers VALUES (?, ?, ?, ?)", row)
+    """Store the answer to a request, or the fault that a batch reported in its place."""
+    statement = "INSERT OR REPLACE INTO model_answers VALUES (?, ?, ?, ?)"
+    execute(db, statement, key, text, fault, datetime.now(UTC))
 
 
 def kept_answers(db: Database, keys: Collection[str]) -> dict[str, tuple[str, str]]:
-    """The text and the fault of each key that has been answered."""
-    query = f"SELECT key, text, fault FROM model_answers WHERE {_KEY_LISTED}"
-    return {
-        key: (text, fault) for key, text, fault in db.execute(query, [",".join(keys)]).fetchall()
-    }
+    """Return the text and the fault of each of these requests that has been answered."""
+    query = f"SELECT key, text, fault FROM model_answers WHERE key {AMONG}"
+    return {key: (text, fault) for key, text, fault in select(db, query, keys)} if keys else {}
 
 
 def drop_answers(db: Database, keys: Collection[str]) -> None:
-    if keys:
-        db.execute(f"DELETE FROM model_answers WHERE {_KEY_LISTED}", [",".join(keys)])
+    delete_among(db, "model_answers", "key", keys)
 
 
 def forget_answers(db: Database) -> None:
-    """Drop every kept answer, and those still to come: any of them may reword forgotten text."""
-    db.execute("DELETE FROM model_answers")
-    db.execute("UPDATE model_batches SET wanted = false")
+    """Delete every answer and refuse those still to come, since any may reword forgotten text."""
+    db.execute("DELETE FROM model_answers; UPDATE model_batches SET wanted = false")
 
 
-def add_batch(db: Database, batch: Batch) -> None:
-    row = [batch.token, batch.id, batch.run, batch.purse, to_stored(batch.created)]
-    db.execute(
-        "INSERT INTO model_batches VALUES (?, ?, ?, ?, ?, ?, ?)",
-        [*row, json.dumps(batch.models), batch.wanted],
-    )
+def add_batch(db: Database, batch: PendingBatch) -> None:
+    insert_rows(db, "model_batches", [asdict(batch)])
 
 
 def name_batch(db: Database, token: str, batch_id: str) -> None:
-    db.execute("UPDATE model_batches SET id = ? WHERE token = ?", [batch_id, token])
+    """Record the id that the provider gave a batch."""
+    execute(db, "UPDATE model_batches SET id = ? WHERE token = ?", batch_id, token)
 
 
-def close_batch(db: Database, token: str) -> Batch | None:
-    """Remove the batch, and return it as it last stood. `None` if it was closed already."""
-    found = [batch for batch in open_batches(db) if batch.token == token]
-    db.execute("DELETE FROM model_batches WHERE token = ?", [token])
-    return found[0] if found else None
+def open_batches(db: Database) -> list[PendingBatch]:
+    """Return the pending batches, oldest first."""
+    return _batches(db, f"SELECT {_BATCH_COLUMNS} FROM model_batches ORDER BY created")
 
 
-def open_batches(db: Database) -> list[Batch]:
-    """The batches whose results are still to be collected, oldest first."""
-    rows = db.execute(
-        "SELECT token, id, run, purse, created, models, wanted FROM model_batches ORDER BY created"
-    ).fetchall()
+def close_batch(db: Database, token: str) -> PendingBatch | None:
+    """Delete a batch and return its last state, or None if it was closed already."""
+    query = f"DELETE FROM model_batches WHERE token = ? RETURNING {_BATCH_COLUMNS}"
+    return next(iter(_batches(db, query, token)), None)
+
+
+def _batches(db: Database, query: str, *values: object) -> list[PendingBatch]:
     return [
-        Batch(token, batch_id, run, purse, from_stored(created), json.loads(models), wanted)
-        for token, batch_id, run, purse, created, models, wanted in rows
+        PendingBatch(token, batch_id, run, purse, created, json.loads(models), wanted)
+        for token, batch_id, run, purse, created, models, wanted in select(db, query, *values)
     ]
+
+
+def wordings(db: Database, keys: Collection[str]) -> dict[str, str]:
+    """Return the titles, overviews and index lines that a model worded, by their requests' keys."""
+    return dict(select(db, f"SELECT key, text FROM wordings WHERE key {AMONG}", keys)) if keys else {}
+
+
+def add_wording(db: Database, key: str, text: str) -> None:
+    execute(db, "INSERT OR REPLACE INTO wordings VALUES (?, ?)", key, text)
+
+
+def triples(db: Database) -> dict[str, list[Spans]]:
+    """Return the triples of each claim that a model has read, by the hash of its text."""
+    return {key: json.loads(spans) for key, spans in select(db, "SELECT text, spans FROM triples")}
+
+
+def add_triples(db: Database, found: Mapping[str, Sequence[Spans]]) -> None:
+    insert_rows(db, "triples", [{"text": key, "spans": spans} for key, spans in found.items()])
+
+
+def checked_pairs(db: Database) -> set[frozenset[str]]:
+    """Return the pairs of claims whose conflicting triples have been put to the model's check."""
+    return set(map(frozenset, select(db, "SELECT first, second FROM checked_pairs")))
+
+
+def add_checked_pairs(db: Database, pairs: Collection[tuple[str, str]]) -> None:
+    insert_rows(db, "checked_pairs", [{"first": a, "second": b} for a, b in pairs])
+
+
+def keep_only_triples(db: Database, keys: Collection[str]) -> None:
+    """Delete the triples and checked pairs of all texts but those with these hashes."""
+    execute(db, f"DELETE FROM triples WHERE text NOT {AMONG}", keys)
+    statement = f"DELETE FROM checked_pairs WHERE first NOT {AMONG} OR second NOT {AMONG}"
+    execute(db, statement, keys, keys)
+
+
+Batch = PendingBatch  # MOVED

@@ -1,29 +1,18 @@
-"""The rows of the change log, and the journal."""
+"""The rows of the change log, and the journal. The `changes` package gives them their meaning."""
 
 import json
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from consolidation.store.database import Database, from_stored, transaction
-from consolidation.store.rows import AMONG, insert_rows, listing, select_rows
+from consolidation.store import rows
+from consolidation.store.database import Database, transaction
+from consolidation.store.rows import AMONG, LIST, execute, select_column, select_number
 
 Row = dict[str, Any]
-_JSON = ("notes", "evidence", "revisions", "edits", "inverse")
-_TIMES = ("proposed_at", "decided_at")
 
-
-def select_changes(db: Database, clauses: str, values: Sequence[object]) -> list[Row]:
-    """The changes that `clauses` (WHERE, ORDER BY, LIMIT) pick, for other modules of the store."""
-    # Asked in one step, DuckDB reads the diffs and edits of the whole log, even to return none.
-    picked = db.execute(f"SELECT number FROM changes {clauses}", values).fetchall()
-    if not (places := {number: place for place, (number,) in enumerate(picked)}):
-        return []
-    rows = select_rows(db, f"SELECT * FROM changes WHERE number IN ({','.join(map(str, places))})")
-    rows.sort(key=lambda row: places[row["number"]])
-    for row in rows:
-        row.update({name: json.loads(row[name]) for name in _JSON})
-        row.update({name: from_stored(row[name]) for name in _TIMES if row[name]})
-    return rows
+_JSON_COLUMNS = ("notes", "evidence", "revisions", "edits", "inverse")
+_OF_RUN = "coalesce(?::VARCHAR, run) IN (run, applied_run)"
+"""SQL for the changes that a run proposed or applied. Given NULL, it picks every change."""
 
 
 def select(
@@ -33,86 +22,116 @@ def select(
     run: str | None,
     limit: int | None,
 ) -> list[Row]:
-    """With a limit, the newest that many."""
-    tests, values = ["true"], list[object]()
-    for column, allowed in (("status", status), ("kind", kinds)):
-        if allowed:
-            tests.append(f"{column} IN ({', '.join('?' * len(allowed))})")
-            values += map(str, allowed)
-    if run is not None:
-        tests.append("? IN (run, applied_run)")
-        values.append(run)
-    clauses = f"WHERE {' AND '.join(tests)} ORDER BY number DESC LIMIT ?"
-    return select_changes(db, clauses, [*values, limit])[::-1]
+    """Return the newest `limit` matching changes, oldest first. An empty filter matches all."""
+    filters = {name: allowed for name, allowed in (("status", status), ("kind", kinds)) if allowed}
+    tests = " AND ".join([_OF_RUN, *(f"list_contains({LIST}, {name})" for name in filters)])
+    clauses = f"WHERE {tests} ORDER BY number DESC LIMIT ?"
+    return _select(db, clauses, run, *filters.values(), limit)[::-1]
 
 
 def in_slots(
     db: Database, status: Collection[str], names: Collection[str], prefix: str | None
 ) -> list[Row]:
-    """Those in a slot with one of these names, or with this prefix."""
+    """Return the changes with these statuses whose slot has one of the names, or the prefix."""
+    if not names and prefix is None:
+        return []
     clauses = f"WHERE status {AMONG} AND (slot {AMONG} OR starts_with(slot, ?)) ORDER BY number"
-    return select_changes(db, clauses, [listing(status), listing(names), prefix])
-
-
-def claims_of(db: Database, status: str, kinds: Collection[str]) -> set[str]:
-    """The keys of the claims that such changes revise."""
-    query = (
-        f"SELECT unnest(revisions ->> '$[*].claim') FROM changes WHERE status = ? AND kind {AMONG}"
-    )
-    return {key for (key,) in db.execute(query, [str(status), listing(kinds)]).fetchall()}
+    return _select(db, clauses, status, names, prefix)
 
 
 def with_prefix(db: Database, prefix: str) -> list[Row]:
-    return select_changes(db, "WHERE starts_with(id, ?) LIMIT 2", [prefix])
+    """Return the change whose id starts with the prefix, or two of them if it is ambiguous."""
+    return _select(db, "WHERE starts_with(id, ?) LIMIT 2", prefix)
 
 
 def applied_after(db: Database, order: int) -> list[Row]:
+    """Return the changes that were applied after this `applied_order`, latest first."""
     clauses = "WHERE status = 'applied' AND applied_order > ? ORDER BY applied_order DESC"
-    return select_changes(db, clauses, [order])
+    return _select(db, clauses, order)
+
+
+def pending(db: Database, kinds: Sequence[str], offset: int, limit: int) -> list[Row]:
+    """Return a page of the pending changes of these kinds, in the order of `kinds`."""
+    clauses = (
+        f"WHERE status = 'proposed' AND kind {AMONG} "
+        f"ORDER BY list_position({LIST}, kind), number LIMIT ? OFFSET ?"
+    )
+    return _select(db, clauses, kinds, kinds, limit, offset)
+
+
+def decided(
+    db: Database, statuses: Collection[str], run: str | None, offset: int, limit: int
+) -> list[Row]:
+    """Return a page of the changes with these statuses, the latest decision first."""
+    clauses = (
+        f"WHERE {_OF_RUN} AND status {AMONG} "
+        "ORDER BY coalesce(decided_at, proposed_at) DESC, number DESC LIMIT ? OFFSET ?"
+    )
+    return _select(db, clauses, run, statuses, limit, offset)
+
+
+def _select(db: Database, clauses: str, *values: object) -> list[Row]:
+    """Return the changes that `clauses` (WHERE, ORDER BY, LIMIT) pick."""
+    # In a single query, DuckDB would read the diffs and edits of the whole log, even to pick none.
+    if not (numbers := select_column(db, f"SELECT number FROM changes {clauses}", *values)):
+        return []
+    found = rows.select(db, f"FROM changes WHERE number IN ({','.join(map(str, numbers))})")
+    names = [column[0] for column in db.description]
+    by_number = {}
+    for fields in found:
+        row = dict(zip(names, fields, strict=True))
+        by_number[row["number"]] = row | {name: json.loads(row[name]) for name in _JSON_COLUMNS}
+    return [by_number[number] for number in numbers]
 
 
 def counts(db: Database, status: str) -> dict[str, int]:
-    """How many changes of each kind have this status."""
+    """Count the changes of each kind that have this status."""
     query = "SELECT kind, count(*) FROM changes WHERE status = ? GROUP BY kind"
-    return dict(db.execute(query, [str(status)]).fetchall())
+    return dict(rows.select(db, query, status))
 
 
-def slots(db: Database, prefix: str, ignored: str = "") -> dict[str, set[str]]:
-    """The statuses in each slot, without the pending changes of the engine `ignored`."""
+def status_counts(db: Database, run: str | None) -> dict[str, int]:
+    """Count the changes that have each status, in one run or in all."""
+    query = f"SELECT status, count(*) FROM changes WHERE {_OF_RUN} GROUP BY status"
+    return dict(rows.select(db, query, run))
+
+
+def claims_of(db: Database, status: str, kinds: Collection[str]) -> set[str]:
+    """Return the keys of the claims that changes of this status and these kinds revise."""
     query = (
-        "SELECT slot, list(DISTINCT status) FROM changes WHERE starts_with(slot, ?) "
-        "AND NOT (engine = ? AND status = 'proposed') GROUP BY 1"
+        f"SELECT unnest(revisions ->> '$[*].claim') FROM changes WHERE status = ? AND kind {AMONG}"
     )
-    return {slot: set(found) for slot, found in db.execute(query, [prefix, ignored]).fetchall()}
-
-
-def insert(db: Database, rows: Sequence[Row]) -> None:
-    insert_rows(db, "changes", rows)
-
-
-def update(db: Database, change: str, fields: Row) -> None:
-    values = [json.dumps(v, ensure_ascii=False) if k in _JSON else v for k, v in fields.items()]
-    assignments = ", ".join(f"{name} = ?" for name in fields)
-    db.execute(f"UPDATE changes SET {assignments} WHERE id = ?", [*values, change])
+    return set(select_column(db, query, status, kinds))
 
 
 def last_number(db: Database) -> int:
-    return int(db.execute("SELECT coalesce(max(number), 0) FROM changes").fetchall()[0][0])
+    """Return the number of the latest proposal, or 0."""
+    return select_number(db, "SELECT max(number) FROM changes")
 
 
 def next_applied_order(db: Database) -> int:
-    query = "SELECT coalesce(max(applied_order), 0) + 1 FROM changes"
-    return int(db.execute(query).fetchall()[0][0])
+    return select_number(db, "SELECT max(applied_order) FROM changes") + 1
+
+
+def insert(db: Database, new: Sequence[Row]) -> None:
+    rows.insert_rows(db, "changes", new)
+
+
+def update(db: Database, change: str, fields: Row) -> None:
+    """Set some columns of the change with this id."""
+    assignments = ", ".join(f"{name} = ?" for name in fields)
+    execute(db, f"UPDATE changes SET {assignments} WHERE id = ?", *fields.values(), change)
 
 
 def journal(db: Database) -> str | None:
-    return next((entry for (entry,) in db.execute("SELECT entry FROM journal").fetchall()), None)
+    """Return the entry of the apply or undo that is under way, if there is one."""
+    return next(iter(select_column(db, "SELECT entry FROM journal")), None)
 
 
 def set_journal(db: Database, entry: str) -> None:
     with transaction(db):
         clear_journal(db)
-        db.execute("INSERT INTO journal VALUES (?)", [entry])
+        execute(db, "INSERT INTO journal VALUES (?)", entry)
 
 
 def clear_journal(db: Database) -> None:

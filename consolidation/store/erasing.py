@@ -1,141 +1,172 @@
-"""Delete texts and sessions from every table. `purge_store` then removes their bytes."""
+"""Forget texts and sessions: delete them from every table, and remember their hashes (rule 13).
 
-from collections.abc import Collection, Iterator
+The hashes keep a later ingest from bringing them back. A deleted row's bytes stay in the file until
+`database.purge_store` removes them.
+"""
+
+from collections.abc import Collection
 from datetime import datetime
 
-from consolidation.store.database import Database, to_stored
-from consolidation.store.rows import AMONG, listing
+from consolidation.store.database import Database
+from consolidation.store.rows import (
+    AMONG,
+    delete_among,
+    execute,
+    select,
+    select_column,
+    select_number,
+)
 from consolidation.tally import Progress
 from consolidation.transcripts import traces
-from consolidation.transcripts.erasure import TextFilter
+from consolidation.transcripts.erasure import TextFilter, fingerprint
+from consolidation.transcripts.log import digest
 
-_EVENT_TEXTS = ("text", "call", "tool", "cwd", "branch", "memory_path")
-_HASHES = {"migrations", "forgotten", "event_keys"}
-"""Tables that outlive everything, so that no later ingest brings it back."""
-_NOT_DERIVED = {"events", "sessions", "transcript_files", "changes", "journal", "runs"}
-_BILLING = {"model_usage", "model_batches"}
+EVENT_TEXTS = ("text", "call", "tool", "cwd", "branch", "memory_path")
+"""The columns of `events` that hold text from a transcript."""
+
+_PERMANENT = {"migrations", "forgotten", "event_keys", "model_batches"}
+"""The tables that are never emptied: hashes, and batches whose cost is still to be settled."""
+_PRIMARY = {"events", "sessions", "transcript_files", "changes", "journal", "runs", "model_usage"}
+"""The tables that cannot be derived again, and so are not deleted from row by row."""
 _IDS_PER_READ = 5_000
+_REMEMBER = "INSERT INTO forgotten SELECT ?, ?, ? EXCEPT FROM forgotten"
+
+
+def forget_session(db: Database, session_id: str) -> None:
+    """Keep this session, and any copy of it, out of later ingests. This deletes nothing."""
+    execute(db, _REMEMBER, "session", str(digest(session_id)), 0)
+
+
+def forget_text(db: Database, text: str) -> None:
+    """Have later ingests replace this text wherever it occurs. This deletes nothing."""
+    hashed, length = fingerprint(text)
+    if length:
+        execute(db, _REMEMBER, "text", hashed, length)
+
+
+def forgotten_sessions(db: Database) -> set[int]:
+    """Return the hashes of the ids of the forgotten sessions."""
+    return set(map(int, select_column(db, "SELECT digest FROM forgotten WHERE kind = 'session'")))
+
+
+def is_forgotten(db: Database, session_id: str) -> bool:
+    return digest(session_id) in forgotten_sessions(db)
+
+
+def text_filter(db: Database) -> TextFilter:
+    """Return a function that replaces each forgotten text. It is false if there is none."""
+    return TextFilter(select(db, "SELECT digest, length FROM forgotten WHERE kind = 'text'"))
 
 
 def events_holding(db: Database, texts: TextFilter, progress: Progress) -> dict[int, str]:
-    """The id and session of each event that holds one of the texts."""
-    ((first, last),) = db.execute("SELECT min(id), max(id) FROM events").fetchall()
+    """Return the id and session of each event that holds one of the texts."""
+    ((first, last),) = select(db, "SELECT min(id), max(id) FROM events")
     query = (
-        f"SELECT id, session, concat_ws(' | ', {', '.join(_EVENT_TEXTS)}) FROM events "
+        f"SELECT id, session, concat_ws(' | ', {', '.join(EVENT_TEXTS)}) FROM events "
         "WHERE id >= ? AND id < ?"
     )
     found = {}
     for start in range(first, last + 1, _IDS_PER_READ) if first and texts else ():
         progress("Searching events", start - first, last - first)
-        rows = db.execute(query, [start, start + _IDS_PER_READ]).fetchall()
+        rows = select(db, query, start, start + _IDS_PER_READ)
         found.update({number: session for number, session, text in rows if texts.spans(text)})
     return found
 
 
 def erase_texts(db: Database, texts: TextFilter, events: dict[int, str]) -> None:
-    """Cut the texts out of these events, and drop the summaries that may reword them."""
+    """Cut the texts out of these events and all sessions, and drop summaries that may reword them."""
     ids = ",".join(str(int(number)) for number in events) or "NULL"
-    _replace(db, "events", _EVENT_TEXTS, f"id IN ({ids})", texts)
+    _replace(db, "events", EVENT_TEXTS, f"id IN ({ids})", texts)
     _replace(db, "sessions", ("path", "cwd"), "true", texts)
-    query = f"UPDATE lessons SET summary = '' WHERE session {AMONG}"
-    db.execute(query, [listing(set(events.values()))])
-    for (session,) in db.execute("SELECT id FROM sessions").fetchall():
+    execute(db, f"UPDATE lessons SET summary = '' WHERE session {AMONG}", set(events.values()))
+    for session in select_column(db, "SELECT id FROM sessions"):
         if (masked := texts.session_id(session)) != session:
-            db.execute("DELETE FROM sessions WHERE id = ?", [masked])
-            db.execute("UPDATE sessions SET id = ? WHERE id = ?", [masked, session])
-            db.execute("UPDATE events SET session = ? WHERE session = ?", [masked, session])
+            execute(db, "DELETE FROM sessions WHERE id = ?", masked)
+            execute(db, "UPDATE sessions SET id = ? WHERE id = ?", masked, session)
+            execute(db, "UPDATE events SET session = ? WHERE session = ?", masked, session)
 
 
 def erase_bookmarks(db: Database, texts: TextFilter, paths: Collection[str]) -> None:
-    """Drop the reader's saved state where its branch or folder holds one of the texts.
+    """Clear the reader's saved state for each of these files where it holds one of the texts.
 
     If such a file grows, it is read from its start, and known events are not stored again.
     """
     query = f"SELECT path, state FROM transcript_files WHERE path {AMONG}"
-    for path, state in db.execute(query, [listing(paths)]).fetchall() if texts else ():
+    clear = """UPDATE transcript_files SET "offset" = 0, state = '' WHERE path = ?"""
+    for path, state in select(db, query, paths) if texts and paths else ():
         if traces.in_bytes(state, texts):
-            query = """UPDATE transcript_files SET "offset" = 0, state = '' WHERE path = ?"""
-            db.execute(query, [path])
+            execute(db, clear, path)
 
 
 def drop_bookmarks(db: Database, texts: TextFilter) -> None:
-    """Forget having read the files whose path or place holds one of the texts."""
-    query = "SELECT path, concat_ws(' | ', path, elsewhere) FROM transcript_files"
-    rows = db.execute(query).fetchall() if texts else []
-    named = [path for path, text in rows if texts.spans(text)]
-    db.execute(f"DELETE FROM transcript_files WHERE path {AMONG}", [listing(named)])
-    erase_bookmarks(db, texts, [path for path, _ in rows])
+    """Delete the bookmarks whose path or folder holds one of the texts, and clean the others."""
+    if texts:
+        rows = select(db, "SELECT path, concat_ws(' | ', path, elsewhere) FROM transcript_files")
+        named = [path for path, text in rows if texts.spans(text)]
+        delete_among(db, "transcript_files", "path", named)
+        erase_bookmarks(db, texts, [path for path, _ in rows])
 
 
 def drop_derived(db: Database, texts: TextFilter) -> None:
     """Delete each derived row that holds one of the texts, whichever table it is in."""
-    for table, columns in _derived_tables(db):
+    for table, columns in _derived_tables(db).items():
         joined = ", ".join(f'"{column}"::VARCHAR' for column in columns)
-        rows = db.execute(f"SELECT rowid, concat_ws(' | ', {joined}) FROM {table}").fetchall()
+        rows = select(db, f"SELECT rowid, concat_ws(' | ', {joined}) FROM {table}")
         if held := ",".join(str(number) for number, text in rows if texts.spans(text)):
             db.execute(f"DELETE FROM {table} WHERE rowid IN ({held})")
 
 
 def drop_sessions(db: Database, sessions: Collection[str]) -> None:
     """Delete the sessions with their events, and each derived row that is about one."""
-    named = [listing(sessions)]
-    about = [table for table, columns in _derived_tables(db) if "session" in columns]
-    for table in ("events", *about):
-        db.execute(f"DELETE FROM {table} WHERE session {AMONG}", named)
-    db.execute(f"DELETE FROM sessions WHERE id {AMONG}", named)
-    db.execute(f"UPDATE claims SET origin = '' WHERE origin {AMONG}", named)
+    if sessions:
+        about = [table for table, columns in _derived_tables(db).items() if "session" in columns]
+        for table in ("events", *about):
+            delete_among(db, table, "session", sessions)
+        delete_among(db, "sessions", "id", sessions)
+        execute(db, f"UPDATE claims SET origin = '' WHERE origin {AMONG}", sessions)
 
 
 def drop_claims(db: Database, keys: Collection[str]) -> None:
-    """Delete what these claims' verdicts rest on, and all that a model worded or was refused."""
-    db.execute(f"DELETE FROM support WHERE claim {AMONG}", [listing(keys)])
-    gone = "SELECT key FROM claims WHERE NOT present"
-    db.execute(f"DELETE FROM verdicts WHERE claim {AMONG} OR claim IN ({gone})", [listing(keys)])
+    """Delete these claims' confirmations and verdicts, and every wording and refused proposal."""
+    delete_among(db, "support", "claim", keys)
+    delete_among(db, "verdicts", "claim", keys)
+    db.execute("DELETE FROM verdicts WHERE claim IN (SELECT key FROM claims WHERE NOT present)")
     db.execute("DELETE FROM wordings; DELETE FROM refusals")
 
 
 def drop_everything(db: Database) -> None:
-    """Leave only hashes, and the batches whose cost is still to be settled."""
-    for table in _tables(db).keys() - _HASHES - {"model_batches"}:
+    """Empty every table but the permanent ones."""
+    for table in _PRIMARY | _derived_tables(db).keys():
         db.execute(f"DELETE FROM {table}")
 
 
 def drop_events_before(db: Database, time: datetime) -> int:
-    """Delete old events and the sessions that they leave empty, and return how many events went."""
-    ((count,),) = db.execute("DELETE FROM events WHERE time < ?", [to_stored(time)]).fetchall()
-    if count:
-        db.execute(
-            "UPDATE sessions SET events = (SELECT count(*) FROM events WHERE session = sessions.id)"
-            " WHERE started < ?",
-            [to_stored(time)],
-        )
+    """Delete old events and the sessions that they leave empty, and count those events."""
+    if count := select_number(db, "DELETE FROM events WHERE time < ?", time):
+        left = "SELECT count(*) FROM events WHERE session = sessions.id"
+        execute(db, f"UPDATE sessions SET events = ({left}) WHERE started < ?", time)
+        emptied = "SELECT id FROM sessions WHERE events = 0"
         for table in ("lessons", "ties"):
-            emptied = "SELECT id FROM sessions WHERE events = 0"
             db.execute(f"DELETE FROM {table} WHERE session IN ({emptied})")
         db.execute("DELETE FROM sessions WHERE events = 0")
-    return int(count)
+    return count
 
 
 def _replace(
     db: Database, table: str, columns: tuple[str, ...], test: str, texts: TextFilter
 ) -> None:
+    """Replace the texts in these columns of the rows that pass an SQL test."""
     assignments = ", ".join(f"{column} = ?" for column in columns)
-    for key, *old in db.execute(
-        f"SELECT id, {', '.join(columns)} FROM {table} WHERE {test}"
-    ).fetchall():
+    for key, *old in select(db, f"SELECT id, {', '.join(columns)} FROM {table} WHERE {test}"):
         if (new := list(map(texts, old))) != old:
-            db.execute(f"UPDATE {table} SET {assignments} WHERE id = ?", [*new, key])
+            execute(db, f"UPDATE {table} SET {assignments} WHERE id = ?", *new, key)
 
 
-def _tables(db: Database) -> dict[str, list[str]]:
+def _derived_tables(db: Database) -> dict[str, list[str]]:
+    """Return the columns of every table that is not named above, so no new one is overlooked."""
     query = (
         "SELECT table_name, list(column_name) FROM duckdb_columns() "
-        "WHERE database_name = current_database() AND NOT internal GROUP BY 1"
+        f"WHERE database_name = current_database() AND NOT internal AND table_name NOT {AMONG} "
+        "GROUP BY table_name"
     )
-    return dict(db.execute(query).fetchall())
-
-
-def _derived_tables(db: Database) -> Iterator[tuple[str, list[str]]]:
-    """Any table that is not named above, so that a new one cannot be overlooked."""
-    spared = _HASHES | _NOT_DERIVED | _BILLING
-    return ((table, columns) for table, columns in _tables(db).items() if table not in spared)
+    return dict(select(db, query, _PERMANENT | _PRIMARY))

@@ -5,23 +5,17 @@ from pathlib import Path
 from typing import Literal
 
 from consolidation.store.database import Database, literal
-from consolidation.store.rows import insert_rows
+from consolidation.store.rows import execute, select_number
 
 Format = Literal["parquet", "json"]
 
-_NOTES = """
-    CREATE OR REPLACE TEMP TABLE notes (
-        id VARCHAR, path VARCHAR, title VARCHAR, type VARCHAR, text VARCHAR, verdict VARCHAR,
-        dated TIMESTAMP, claims VARCHAR[]
-    )
-"""
-_FACTS = """
-    CREATE OR REPLACE TEMP TABLE facts (
-        id INTEGER, note VARCHAR, path VARCHAR, text VARCHAR, status VARCHAR, held_from TIMESTAMP,
-        held_until TIMESTAMP, change VARCHAR, replacement VARCHAR, things VARCHAR[],
-        triples STRUCT(subject VARCHAR, relation VARCHAR, value VARCHAR)[]
-    )
-"""
+_NOTES = """'[{"id": "VARCHAR", "path": "VARCHAR", "title": "VARCHAR", "type": "VARCHAR",
+              "text": "VARCHAR", "verdict": "VARCHAR", "dated": "TIMESTAMP",
+              "claims": "VARCHAR[]"}]'"""
+_FACTS = """'[{"id": "INTEGER", "note": "VARCHAR", "path": "VARCHAR", "text": "VARCHAR",
+              "status": "VARCHAR", "held_from": "TIMESTAMP", "held_until": "TIMESTAMP",
+              "change": "VARCHAR", "replacement": "VARCHAR", "things": "VARCHAR[]",
+              "triples": [{"subject": "VARCHAR", "relation": "VARCHAR", "value": "VARCHAR"}]}]'"""
 _QUOTES = """'[{"session": "VARCHAR", "source": "VARCHAR", "time": "TIMESTAMP",
                "event": "BIGINT", "quote": "VARCHAR", "file": "VARCHAR", "line": "INTEGER",
                "commit": "VARCHAR"}]'"""
@@ -56,19 +50,21 @@ TRANSCRIPT_TABLES = {
 
 
 def stage_notes(db: Database, notes: Sequence[Mapping[str, object]]) -> None:
-    """The notes live in files, so they are put beside the tables for this connection alone."""
-    db.execute(_NOTES)
-    insert_rows(db, "notes", notes)
+    """Put the notes, which live in files, in a temporary table for the queries above."""
+    _stage(db, "notes", _NOTES, notes)
 
 
 def stage_facts(db: Database, facts: Sequence[Mapping[str, object]]) -> None:
-    """The same for facts, which are derived and not stored."""
-    db.execute(_FACTS)
-    insert_rows(db, "facts", facts)
+    """Put the facts, which are derived and not stored, in a temporary table too."""
+    _stage(db, "facts", _FACTS, facts)
+
+
+def _stage(db: Database, table: str, shape: str, rows: Sequence[Mapping[str, object]]) -> None:
+    query = f"SELECT unnest(from_json_strict(?, {shape}), max_depth := 2)"
+    execute(db, f"CREATE OR REPLACE TEMP TABLE {table} AS {query}", rows)
 
 
 def write_table(db: Database, query: str, file: Path, form: Format) -> int:
-    """Return the number of rows."""
+    """Write a query's rows to a file, and count them."""
     options = "FORMAT parquet" if form == "parquet" else "FORMAT json, ARRAY true"
-    copy = f"COPY ({query}) TO {literal(file)} ({options}, USE_TMP_FILE false)"
-    return int(db.execute(copy).fetchall()[0][0])
+    return select_number(db, f"COPY ({query}) TO {literal(file)} ({options}, USE_TMP_FILE false)")

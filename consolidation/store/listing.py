@@ -1,59 +1,64 @@
-"""Pins, reads of notes, and what is remembered of the injected list."""
+"""What the injected list is chosen by: pins, reads of notes, and the lines that dream worded."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from consolidation.store.database import Database, from_stored, to_stored
-from consolidation.store.rows import AMONG, insert_rows, listing
+from consolidation.store.database import Database
+from consolidation.store.rows import delete_among, insert_rows, select, select_column
 
 
 class Pin(NamedTuple):
+    """A person's decision to pin or unpin a note."""
+
     note: str
     wordings: frozenset[str]
+    """The hashes of the note's claims, by which it is found again after a move or an edit."""
     pinned: bool
 
 
 class Use(NamedTuple):
+    """A session's read of a note."""
+
     note: str
-    """A note's id. From a transcript, a path as the agent spelled it."""
+    """The note's id or, from a transcript, its path as the agent spelled it."""
     session: str
     time: datetime
 
 
 def pins(db: Database) -> list[Pin]:
-    rows = db.execute("SELECT note, wordings, pinned FROM pins").fetchall()
+    rows = select(db, "SELECT note, wordings, pinned FROM pins")
     return [Pin(note, frozenset(wordings.split()), pinned) for note, wordings, pinned in rows]
 
 
 def replace_pins(db: Database, old: Collection[str], new: Sequence[Pin]) -> None:
-    db.execute(f"DELETE FROM pins WHERE note {AMONG}", [listing(old)])
+    """Delete the pins of the notes in `old`, and add the new ones."""
+    delete_among(db, "pins", "note", old)
     insert_rows(db, "pins", [p._asdict() | {"wordings": " ".join(sorted(p.wordings))} for p in new])
 
 
 def add_uses(db: Database, new: Sequence[Use]) -> None:
-    insert_rows(db, "uses", [use._asdict() | {"time": to_stored(use.time)} for use in new])
+    insert_rows(db, "uses", [use._asdict() for use in new])
 
 
 def live_uses(db: Database) -> list[Use]:
-    return _uses(db, "SELECT note, session, max(time) FROM uses GROUP BY 1, 2")
+    """Return each session's last read of each note through dream's own tools."""
+    query = "SELECT note, session, max(time) FROM uses GROUP BY 1, 2"
+    return [Use(*row) for row in select(db, query)]
 
 
 def transcript_reads(db: Database) -> list[Use]:
-    return _uses(
-        db,
+    """Return each session's last read of each memory file, as its transcript shows it."""
+    query = (
         "SELECT memory_path, session, max(time) FROM events "
-        "WHERE memory_use = 'read' AND kind = 'call' AND memory_path <> '' GROUP BY 1, 2",
+        "WHERE memory_use = 'read' AND kind = 'call' AND memory_path <> '' GROUP BY 1, 2"
     )
-
-
-def _uses(db: Database, query: str) -> list[Use]:
-    rows = db.execute(query).fetchall()
-    return [Use(note, session, from_stored(time)) for note, session, time in rows]
+    return [Use(*row) for row in select(db, query)]
 
 
 def own_lines(db: Database) -> set[str]:
-    return {digest for (digest,) in db.execute("SELECT digest FROM list_lines").fetchall()}
+    """Return the hashes of the index lines that dream worded."""
+    return set(select_column(db, "SELECT digest FROM list_lines"))
 
 
 def add_own_lines(db: Database, digests: Collection[str]) -> None:
@@ -63,13 +68,9 @@ def add_own_lines(db: Database, digests: Collection[str]) -> None:
 
 
 def was_restructured(db: Database) -> bool:
-    """Whether a change to the list that was held as the first restructuring has been applied."""
+    """Tell whether a first restructuring of the list, which is held for review, is applied."""
     query = "SELECT 1 FROM changes WHERE kind = 'inject' AND status = 'applied' AND hold <> 'none'"
-    return bool(db.execute(f"{query} LIMIT 1").fetchall())
+    return bool(select(db, f"{query} LIMIT 1"))
 
 
-def external_events(db: Database, after: int) -> tuple[int, datetime] | None:
-    """The highest id and the earliest time among the external events above that id."""
-    query = "SELECT max(id), min(time) FROM events WHERE id > ? AND source = 'external'"
-    ((newest, earliest),) = db.execute(query, [after]).fetchall()
-    return (newest, from_stored(earliest)) if newest else None
+from consolidation.store.events import external_events as external_events  # noqa: E402, F401  # MOVED

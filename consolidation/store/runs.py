@@ -1,20 +1,22 @@
-"""The record of each night."""
+"""The record of each night, and of the proposals that it refused."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import astuple, dataclass
 from datetime import datetime
 
-from consolidation.store.database import Database, from_stored, to_stored, transaction
-from consolidation.store.rows import insert_rows, select_rows
+from consolidation.store.database import Database
+from consolidation.store.rows import execute, select
 
 
 @dataclass(frozen=True)
 class Run:
+    """A night, as a row of the table `runs`. The fields are in the order of its columns."""
+
     id: str
     started: datetime
     engine: str
     ended: datetime | None = None
     outcome: str | None = None
-    """`done`, `unfinished` or `failed`. None while it runs, and if it was killed."""
+    """`done`, `unfinished` or `failed`. It is None while the night runs, and if it was killed."""
     sessions: int = 0
     events: int = 0
     notes: int = 0
@@ -25,28 +27,31 @@ class Run:
 
 
 def save(db: Database, run: Run) -> None:
-    times = {"started": to_stored(run.started), "ended": run.ended and to_stored(run.ended)}
-    with transaction(db):
-        db.execute("DELETE FROM runs WHERE id = ?", [run.id])
-        insert_rows(db, "runs", [asdict(run) | times])
+    """Store the run, in place of any earlier record of it."""
+    values = astuple(run)
+    execute(db, f"INSERT OR REPLACE INTO runs VALUES ({', '.join('?' * len(values))})", *values)
 
 
 def latest(db: Database, limit: int | None = None) -> list[Run]:
-    """Newest first."""
-    return _select(db, "ORDER BY started DESC LIMIT ?", limit)
-
-
-def last_budget(db: Database) -> int | None:
-    """The budget of the latest night. A flag may have set it, which later commands do not see."""
-    return next((run.budget for run in latest(db, 1)), None)
+    """Return the runs, newest first."""
+    return [Run(*row) for row in select(db, "FROM runs ORDER BY started DESC LIMIT ?", limit)]
 
 
 def find(db: Database, run: str) -> Run | None:
-    return next(iter(_select(db, "WHERE id = ?", run)), None)
+    return next((Run(*row) for row in select(db, "FROM runs WHERE id = ?", run)), None)
 
 
-def _select(db: Database, clauses: str, value: object) -> list[Run]:
-    rows = select_rows(db, f"SELECT * FROM runs {clauses}", [value])
-    for row in rows:
-        row.update({name: from_stored(row[name]) for name in ("started", "ended") if row[name]})
-    return [Run(**row) for row in rows]
+def last_budget(db: Database) -> int | None:
+    """Return the list's budget in the latest night, which a flag may have set for that night."""
+    return next((run.budget for run in latest(db, 1)), None)
+
+
+def add_refusal(db: Database, run: str, path: str, cause: str, proposal: str) -> None:
+    """Record an engine's proposal that failed verification (rule 1)."""
+    execute(db, "INSERT INTO refusals VALUES (?, ?, ?, ?)", run, path, cause, proposal)
+
+
+def refusals(db: Database, run: str) -> list[dict[str, str]]:
+    """Return the path and the cause of each proposal that the run refused."""
+    rows = select(db, "SELECT path, cause FROM refusals WHERE run = ?", run)
+    return [{"path": path, "cause": cause} for path, cause in rows]

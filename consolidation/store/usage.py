@@ -1,6 +1,10 @@
-"""Calls, tokens and dollars, for each run and model."""
+"""The calls, tokens and dollars that each run used of each model.
+
+Every report holds a `Usage`, so this module does not import DuckDB, which is slow to load.
+"""
 
 from dataclasses import astuple, dataclass
+from operator import add
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -19,30 +23,26 @@ class Usage:
     cost: float = 0.0
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.calls + other.calls,
-            self.input_tokens + other.input_tokens,
-            self.output_tokens + other.output_tokens,
-            self.cost + other.cost,
-        )
+        return Usage(*map(add, astuple(self), astuple(other)))
 
 
 def add_usage(db: "Database", run: str, model: str, usage: Usage) -> None:
-    if usage == Usage():
-        return
-    db.execute(
-        "INSERT INTO model_usage VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
-        "calls = calls + excluded.calls, input_tokens = input_tokens + excluded.input_tokens, "
-        "output_tokens = output_tokens + excluded.output_tokens, cost = cost + excluded.cost",
-        [run, model, *astuple(usage)],
-    )
+    """Add to what the run has used of the model."""
+    if usage != Usage():
+        db.execute(
+            "INSERT INTO model_usage VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+            "calls = calls + excluded.calls, input_tokens = input_tokens + excluded.input_tokens, "
+            "output_tokens = output_tokens + excluded.output_tokens, cost = cost + excluded.cost",
+            [run, model, *astuple(usage)],
+        )
 
 
 def run_usage(db: "Database", run: str) -> Usage:
+    """Return what the run used of all models."""
     row = db.execute(f"{_SUMS} WHERE run = ? GROUP BY run", [run]).fetchone()
     return Usage(*row[1:]) if row else Usage()
 
 
 def usage_by_run(db: "Database") -> dict[str, Usage]:
-    """The usage of every run that called a model."""
+    """Return the usage of every run that called a model."""
     return {run: Usage(*sums) for run, *sums in db.execute(f"{_SUMS} GROUP BY run").fetchall()}
