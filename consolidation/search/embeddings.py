@@ -1,110 +1,153 @@
-"""Vectors for texts: made when first needed, and kept."""
+"""Vectors for texts, which are computed when they are first needed and then cached."""
 
 import hashlib
+import json
+import sqlite3
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from consolidation.scope import Scope
 from consolidation.search import model
-from consolidation.search.terms import Words
-from consolidation.search.vectors import DIMENSIONS, Keys, VectorFile, Vectors
+from consolidation.search.indexes import make_cache
+from consolidation.search.model import DIMENSIONS, Vectors
 from consolidation.tally import Tally
 
 NEWEST = 1000
-"""A search embeds this many texts at most, and always covers this many of the newest."""
+"""A search embeds at most this many texts, and always covers this many of the newest."""
 BACKLOG_PER_QUERY = 16
 """Older texts are embedded a few at a time, so that no search waits long for them."""
-SAVE_EVERY = 256
-QUERIES_PER_PRODUCT = 500
+_TEXTS_PER_SAVE = 256
+_QUERIES_PER_PRODUCT = 500
 
 Reader = Callable[[list[int]], Sequence[str]]
-"""Gives the texts of the rows that it is asked for."""
+"""Returns the texts at the given places in a list of keys, or "" for one that is gone."""
 
 
 def text_key(text: str) -> int:
+    """Return the key of a text's vector in the cache."""
     digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
-    return int.from_bytes(digest, "little")
+    return int.from_bytes(digest, "little", signed=True)
 
 
 class Embedder:
-    """A scope's vectors. Without the model, it says so in the tally and gives none."""
+    """Gives unit vectors for a scope's texts. Without the model it says so once, and gives None."""
 
     def __init__(self, scope: Scope, tally: Tally | None = None) -> None:
-        self._file = VectorFile(scope, "minilm")
+        self._cache = _VectorCache(scope)
         self._tally = tally or Tally()
-        self._wanted = scope.options.meaning
+        self._enabled = scope.options.meaning
 
     @property
     def available(self) -> bool:
         """Whether meaning is on and the model can be had. A cached model is not loaded to tell."""
-        return self._wanted and (model.cached_folder() is not None or self._loads())
+        return self._enabled and (model.cached_folder() is not None or self._load_model())
 
     def embed(self, texts: Sequence[str]) -> Vectors | None:
-        """A unit row for each text."""
-        if not self._wanted:
-            return None
-        keys = np.array([text_key(text) for text in texts], np.uint64)
-        distinct, first, rows = np.unique(keys, return_index=True, return_inverse=True)
-        vectors, found = self._file.get(distinct)
-        missing = np.flatnonzero(~found)
-        done = self._fill(vectors, distinct, missing, lambda due: [texts[first[n]] for n in due])
-        return vectors[rows] if done else None
+        """Return a row for each text."""
+        distinct = list(dict.fromkeys(texts))
+        keys = list(map(text_key, distinct))
+        vectors = self._embed(keys, lambda rows: [distinct[row] for row in rows], None)
+        rows = {text: row for row, text in enumerate(distinct)}
+        return None if vectors is None else vectors[[rows[text] for text in texts]]
 
-    def embed_queries(self, queries: Sequence[Words]) -> Vectors | None:
-        """A row for each query. One that the model cannot read means nothing, and has zeros."""
+    def embed_newest(self, keys: Sequence[int], read: Reader, queries: int) -> Vectors | None:
+        """Return a row for each key, given newest first. A text that has to wait gets zeros."""
+        return self._embed(keys, read, BACKLOG_PER_QUERY * queries)
+
+    def cosines(self, queries: Sequence[str], vectors: Vectors | None) -> Iterator[Vectors | None]:
+        """Yield each query's cosines with the vectors, or None if there are none or no model."""
+        for start in range(0, len(queries), _QUERIES_PER_PRODUCT):
+            batch = queries[start : start + _QUERIES_PER_PRODUCT]
+            if vectors is None or (asked := self._embed_queries(batch)) is None:
+                yield from [None] * len(batch)
+            else:
+                yield from asked @ vectors.T
+
+    def _embed_queries(self, queries: Sequence[str]) -> Vectors | None:
+        """Return a row for each query, with zeros for one that the model cannot read."""
         if not self.available:
             return None
-        rows = [row for row, words in enumerate(queries) if model.can_read(words.text)]
-        read = self.embed([queries[row].text for row in rows])
-        if read is None:
+        rows = [row for row, query in enumerate(queries) if model.can_read(query)]
+        if (readable := self.embed([queries[row] for row in rows])) is None:
             return None
         vectors = np.zeros((len(queries), DIMENSIONS), np.float32)
-        vectors[rows] = read
+        vectors[rows] = readable
         return vectors
 
-    def embed_newest(self, keys: Keys, read: Reader, queries: int) -> Vectors | None:
-        """A row for each key, given newest first. A text that must wait its turn has zeros."""
-        if not self._wanted:
+    def _embed(self, keys: Sequence[int], read: Reader, backlog: int | None) -> Vectors | None:
+        """Return the cached vectors, and compute the rest: all, or the newest or a backlog."""
+        if not self._enabled:
             return None
-        vectors, found = self._file.get(keys)
-        missing = np.flatnonzero(~found)
-        due = min(NEWEST, max(np.count_nonzero(missing < NEWEST), BACKLOG_PER_QUERY * queries))
-        return vectors if self._fill(vectors, keys, missing[:due], read) else None
-
-    def _fill(self, vectors: Vectors, keys: Keys, missing: NDArray[np.intp], read: Reader) -> bool:
-        if not len(missing):
-            return True
-        if not self._loads():
-            return False
-        texts = read(missing.tolist())
-        for start in range(0, len(missing), SAVE_EVERY):
-            rows = missing[start : start + SAVE_EVERY]
-            batch = texts[start : start + SAVE_EVERY]
+        vectors = self._cache.get(keys)
+        missing = np.flatnonzero(~vectors.any(axis=1)).tolist()
+        if backlog is not None:
+            missing = missing[: min(NEWEST, max(sum(row < NEWEST for row in missing), backlog))]
+        if not missing:
+            return vectors
+        if not self._load_model():
+            return None
+        texts = read(missing)
+        for start in range(0, len(missing), _TEXTS_PER_SAVE):
+            rows, batch = (items[start : start + _TEXTS_PER_SAVE] for items in (missing, texts))
             vectors[rows] = model.encode(batch)
-            said = rows[[bool(text) for text in batch]]  # The rest vanished as they were read.
-            self._file.add(keys[said], vectors[said])
-            if len(missing) > SAVE_EVERY:
+            kept = [row for row, text in zip(rows, batch, strict=True) if text]
+            self._cache.add([keys[row] for row in kept], vectors[kept])
+            if len(missing) > _TEXTS_PER_SAVE:
                 self._tally.progress("Embedding", start + len(rows), len(missing))
-        return True
+        return vectors
 
-    def _loads(self) -> bool:
+    def _load_model(self) -> bool:
         try:
             model.load()
         except model.NoModelError as error:
             self._tally.notice(str(error))
-            self._wanted = False
-        return self._wanted
+            self._enabled = False
+        return self._enabled
 
 
-def cosines_with(
-    vectors: Vectors | None, asked: Sequence[Words], embedder: Embedder | None
-) -> Iterator[Vectors | None]:
-    """For each query, its cosine with each of the vectors. None where there is no model."""
-    for start in range(0, len(asked), QUERIES_PER_PRODUCT):
-        batch = asked[start : start + QUERIES_PER_PRODUCT]
-        if vectors is None or not embedder or (rows := embedder.embed_queries(batch)) is None:
-            yield from [None] * len(batch)
-        else:
-            yield from rows @ vectors.T
+class _VectorCache:
+    """Vectors by key, in an SQLite file. Unlike the store, processes can share it without a lock.
+
+    No fault of the cache stops a search: what cannot be read or written is computed again.
+    """
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._file = scope.cache / "vectors.sqlite"
+
+    def get(self, keys: Sequence[int]) -> Vectors:
+        """Return a row for each key, with zeros where its vector is missing or damaged."""
+        vectors = np.zeros((len(keys), DIMENSIONS), np.float32)
+        query = """
+            SELECT wanted.key, vector FROM json_each(?) AS wanted
+            JOIN vectors ON vectors.key = wanted.value
+            WHERE typeof(vector) = 'blob' AND length(vector) = ?
+        """
+        if keys and self._file.exists():
+            for row, stored in self._run(query, [(json.dumps(keys), vectors[0].nbytes)]):
+                vectors[row] = np.frombuffer(stored, np.float32)
+        with np.errstate(all="ignore"):
+            is_unit = np.abs(np.einsum("ij,ij->i", vectors, vectors) - 1) < 1e-4
+        vectors[~is_unit] = 0
+        return vectors
+
+    def add(self, keys: Sequence[int], vectors: Vectors) -> None:
+        rows = [(key, vector.tobytes()) for key, vector in zip(keys, vectors, strict=True)]
+        self._run("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+
+    def _run(self, statement: str, rows: Sequence[tuple[object, ...]]) -> list[tuple[int, bytes]]:
+        """Run a statement once for each row of parameters, in one transaction."""
+        with suppress(OSError):
+            make_cache(self._scope)
+            self._file.touch(0o600)
+            try:
+                with closing(sqlite3.connect(self._file)) as db, db:
+                    db.execute("PRAGMA synchronous = OFF")
+                    db.execute("CREATE TABLE IF NOT EXISTS vectors (key INTEGER PRIMARY KEY, vector)")
+                    return [found for row in rows for found in db.execute(statement, row)]
+            except sqlite3.DatabaseError as error:
+                if not isinstance(error, sqlite3.OperationalError):  # It is not just busy or full.
+                    self._file.unlink()
+        return []

@@ -1,42 +1,47 @@
-"""Find stored events by keywords and by meaning."""
+"""Find stored events by keyword, and the user's turns also by meaning."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import TypeVar
 
+import numpy as np
 from filelock import Timeout
 from tantivy import FieldType, Occur, Query, Searcher
 
 from consolidation.scope import Scope
+from consolidation.search.bm25 import KeywordScorer
 from consolidation.search.dates import Period, named_period
-from consolidation.search.embeddings import Embedder, cosines_with
-from consolidation.search.indexes import UnusableIndexError, cache_lock, mending, open_index
-from consolidation.search.keywords import NAME, SCHEMA, index_events, index_folder
-from consolidation.search.note_keywords import NoteKeywordIndex
-from consolidation.search.ranking import Ranker, on_reading
-from consolidation.search.terms import Words, analyzer, holding, read_query
-from consolidation.search.turns import Turns, embedded_turns
+from consolidation.search.embeddings import Embedder
+from consolidation.search.indexes import UnusableIndexError, cache_lock, explained, open_index
+from consolidation.search.keywords import (
+    NAME,
+    POSITION_BITS,
+    SCHEMA,
+    index_events,
+    index_folder,
+    session_place,
+)
+from consolidation.search.ranking import EmbeddedTurns, EventRanker, rescore
 from consolidation.store.database import open_store
-from consolidation.store.events import clock
-from consolidation.store.search import scattered_events
+from consolidation.store.events import clock, events_by_id, user_turn_arrays
 from consolidation.tally import Tally
+from consolidation.text.keywords import ParsedQuery, analyzer, read_query
 from consolidation.transcripts.events import Event, Source
 
-QUERIES_PER_FETCH = 500
-SPARE, LIVE_SPARE = 5, 30
+_QUERIES_PER_FETCH = 500
+_SPARE, _LIVE_SPARE = 5, 30
 """This many more events than were asked for are read, since their text can change their order."""
-PATIENCE = 2.0
-"""Seconds that a live search waits for an ingest, before it uses the index as it stands."""
-
-T = TypeVar("T")
+_INGEST_WAIT = 2.0
+"""The seconds that a live search waits for an ingest, before it uses the index as it stands."""
+_MOST_TURNS = 20_000
+"""A search compares meaning with this many of the newest turns that pass its filters."""
 
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    """An event that bears on a query. Holding every word scores about 1, the phrase over 10."""
+    """An event that a query found. Holding every word scores about 1, and the phrase over 10."""
 
     event: Event
     score: float
@@ -45,8 +50,8 @@ class Match:
 class EventSearch:
     """Searches the events that were stored when it was made. Use it with the store closed.
 
-    A `live` search answers a question that someone is waiting on: it does not wait out an ingest,
-    and it favours the events of a date that the query names.
+    A `live` search answers someone who is waiting: it does not wait for an ingest to finish, and it
+    favours the events of a date that the query names.
     """
 
     def __init__(self, scope: Scope, tally: Tally | None = None, *, live: bool = False) -> None:
@@ -54,36 +59,13 @@ class EventSearch:
         self._live = live
         self._tally = tally or Tally()
         self._embedder = Embedder(scope, self._tally)
-        self._searcher = (self._while_ingesting() if live else None) or index_events(scope)
-
-    def frequency(self, word: str) -> int:
-        """How many events hold the word, in any of its forms."""
-        query = holding(SCHEMA, read_query(word, analyzer()).phrase)
-        result = self._mending(lambda: self._searcher.search(query, 1, count=True))
-        return int(result.count)  # type: ignore[attr-defined]
+        self._searcher = (self._index_during_ingest() if live else None) or index_events(scope)
 
     def find(
-        self,
-        query: str,
-        *,
-        limit: int = 10,
-        sources: Collection[Source] | None = None,
-        since: datetime | None = None,
-        until: datetime | None = None,
-        after: int = 0,
-        meaning: bool = True,
+        self, query: str, *, limit: int = 10, sources: Collection[Source] | None = None
     ) -> list[Match]:
-        """The best events first. `after` admits only the ids above it."""
-        (matches,) = self.find_many(
-            [query],
-            limit=limit,
-            sources=sources,
-            since=since,
-            until=until,
-            after=after,
-            meaning=meaning,
-        )
-        return matches
+        """Return the best events for one query."""
+        return self.find_many([query], limit=limit, sources=sources)[0]
 
     def find_many(
         self,
@@ -96,67 +78,83 @@ class EventSearch:
         after: int = 0,
         meaning: bool = True,
     ) -> list[list[Match]]:
-        """What `find` gives for each query, embedded and fetched in bulk."""
+        """Return the best events for each query. `after` admits only the ids above it."""
         limit = min(limit, self._searcher.num_docs)
         if limit < 1 or not queries:
             return [[] for _ in queries]
         stems, turns = analyzer(), None
         asked = [read_query(query, stems) for query in queries]
-        if meaning and (sources is None or Source.USER in sources):
-            turns = embedded_turns(
-                self._scope,
-                self._embedder,
-                after=after,
-                since=since,
-                until=until,
-                queries=len(asked),
-            )
-        filters = _filters(sources, since, until, after)
-        return self._mending(lambda: list(self._answers(asked, filters, turns, limit)))
+        if meaning and self._scope.options.meaning and (sources is None or Source.USER in sources):
+            turns = self._embedded_turns(after, since, until, len(asked))
+        filters, folder = _filters(sources, since, until, after), index_folder(self._scope)
+        with suppress(UnusableIndexError), explained(folder):
+            return list(self._matches(asked, filters, turns, limit))
+        # Some damage to the index shows only when a search reads it.
+        self._searcher = index_events(self._scope, rebuild=True)
+        with explained(folder):
+            return list(self._matches(asked, filters, turns, limit))
 
-    def _answers(
-        self, asked: list[Words], filters: list[Query], turns: Turns | None, limit: int
+    def _matches(
+        self, asked: list[ParsedQuery], filters: list[Query], turns: EmbeddedTurns | None, limit: int
     ) -> Iterator[list[Match]]:
-        ranker = Ranker(NoteKeywordIndex(self._searcher, SCHEMA, filters), turns)
-        cosines = cosines_with(turns.vectors if turns else None, asked, self._embedder)
-        pool = limit + (LIVE_SPARE if self._live else SPARE)
-        kept: dict[int, Event] = {}
-        for start in range(0, len(asked), QUERIES_PER_FETCH):
-            batch = asked[start : start + QUERIES_PER_FETCH]
-            ranked = [
-                ranker.rank(words, next(cosines), self._period(words), pool) for words in batch
-            ]
-            with open_store(self._scope) as db:
-                read = scattered_events(
-                    db, {n for best in ranked for n, _ in best if n not in kept}
-                )
-            for words, best in zip(batch, ranked, strict=True):
+        """Rank by the index, read the best events from the store, and rank those by their text."""
+        ranker = EventRanker(KeywordScorer(self._searcher, SCHEMA, filters), turns)
+        cosines = self._embedder.cosines([q.text for q in asked], turns.vectors if turns else None)
+        pool = limit + (_LIVE_SPARE if self._live else _SPARE)
+        returned: dict[int, Event] = {}
+        for start in range(0, len(asked), _QUERIES_PER_FETCH):
+            batch = asked[start : start + _QUERIES_PER_FETCH]
+            ranked = [ranker.rank(q, next(cosines), self._period(q), pool) for q in batch]
+            unread = {number for best in ranked for number, _ in best} - returned.keys()
+            events = returned | self._read(unread)
+            for query, best in zip(batch, ranked, strict=True):
                 matches = [
-                    Match(event, on_reading(words, event, score))
+                    Match(event, rescore(query, event, score))
                     for number, score in best
-                    if (event := kept.get(number) or read.get(number)) and not event.rewound
+                    if (event := events.get(number)) and not event.rewound
                 ]
                 matches = sorted(matches, key=lambda match: -match.score)[:limit]
-                kept.update((match.event.id, match.event) for match in matches)
+                returned.update((match.event.id, match.event) for match in matches)
                 yield matches
+
+    def _embedded_turns(
+        self, after: int, since: datetime | None, until: datetime | None, queries: int
+    ) -> EmbeddedTurns | None:
+        """Embed the user's turns that are due, and return all that have a vector."""
+        with open_store(self._scope) as db:
+            turns = user_turn_arrays(db, after, since, until, _MOST_TURNS)
+
+        def texts(rows: list[int]) -> list[str]:
+            events = self._read(ids := turns["id"][rows].tolist())
+            return [events[number].text if number in events else "" for number in ids]
+
+        vectors = self._embedder.embed_newest(turns["key"].tolist(), texts, queries)
+        if vectors is None or not vectors.any():
+            return None
+        places = np.fromiter(map(session_place, turns["session"]), np.int64) + turns["position"]
+        rows = np.flatnonzero(vectors.any(axis=1))
+        rows = rows[np.argsort(places[rows])]
+        events = np.column_stack([turns["id"], places, turns["second"]])[rows]
+        sessions, starts = np.unique(places[rows] >> POSITION_BITS, return_index=True)
+        return EmbeddedTurns(events, vectors[rows], sessions, starts)
+
+    def _read(self, ids: Collection[int]) -> dict[int, Event]:
+        if not ids:
+            return {}
+        with open_store(self._scope) as db:
+            return events_by_id(db, ids)
+
+    def _period(self, query: ParsedQuery) -> Period | None:
+        return named_period(query.text, lambda: self._now) if self._live else None
 
     @cached_property
     def _now(self) -> datetime:
         with open_store(self._scope) as db:
             return clock(db) or datetime.now(UTC)
 
-    def _period(self, words: Words) -> Period | None:
-        return named_period(words.text, lambda: self._now) if self._live else None
-
-    def _mending(self, work: Callable[[], T]) -> T:
-        def rebuild() -> None:
-            self._searcher = index_events(self._scope, rebuild=True)
-
-        return mending(index_folder(self._scope), work, rebuild)
-
-    def _while_ingesting(self) -> Searcher | None:
-        """The index as it was last committed, if a writer keeps it for long."""
-        with suppress(Timeout), cache_lock(self._scope, NAME).acquire(PATIENCE):
+    def _index_during_ingest(self) -> Searcher | None:
+        """Return the index as it was last committed, if an ingest holds its lock for long."""
+        with suppress(Timeout), cache_lock(self._scope, NAME).acquire(_INGEST_WAIT):
             return None
         with suppress(UnusableIndexError):
             searcher = open_index(index_folder(self._scope), SCHEMA).searcher()

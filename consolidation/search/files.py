@@ -10,12 +10,12 @@ from consolidation.memory.notes import Note
 
 
 def paths_in(text: str) -> list[str]:
-    """The files, folders and patterns that a text names."""
+    """Return the files, folders and patterns that a text names."""
     return [found.text for found in references_in(text) if found.kind is Kind.PATH]
 
 
 def project_path(path: str, projects: Sequence[Path]) -> str:
-    """The path as a note would spell it: relative to its project, with `/`. No file is opened."""
+    """Return the path as a note would spell it: relative to its project, and with `/`."""
     plain = PurePosixPath(posixpath.normpath(path.replace("\\", "/")))
     roots = [project.as_posix() for project in projects if plain.is_relative_to(project.as_posix())]
     return str(plain.relative_to(max(roots, key=len)) if roots else plain)
@@ -24,7 +24,7 @@ def project_path(path: str, projects: Sequence[Path]) -> str:
 def notes_about(
     notes: Iterable[Note], files: Sequence[str], projects: Sequence[Path]
 ) -> list[Note]:
-    """The notes that name one of the files, then those that name a folder or pattern of one."""
+    """Return the notes that name one of the files, then those that name its folder or a pattern."""
     parts = {part for file in files for part in PurePosixPath(file).parts} - {"/"}
     ranked = []
     for note in notes if parts else ():
@@ -37,7 +37,7 @@ def notes_about(
 
 
 def _nearness(named: str, file: str) -> float:
-    """1 for the file itself, less for what holds it or lies in it, and 0 for any other path."""
+    """Score a path: 1 for the file, less for what holds it or lies in it, and otherwise 0."""
     ours, theirs = f"/{file.strip('/')}/", f"/{named.strip('/')}/"
     if ours.endswith(theirs) or theirs.endswith(ours):
         return 1

@@ -1,20 +1,22 @@
-"""Open, check and replace a tantivy index in a scope's cache."""
+"""Open, check and replace a tantivy index in a scope's cache.
+
+An index holds word stems with their positions, which is enough to piece text together. It is
+therefore kept as private as the store.
+"""
 
 import json
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import FileLock
 from tantivy import Index, Schema
 
 from consolidation.errors import DreamError
 from consolidation.scope import Scope
-from consolidation.search.terms import TOKENIZER, analyzer
-
-T = TypeVar("T")
+from consolidation.search.terms import TOKENIZER
+from consolidation.text.keywords import analyzer
 
 _SEGMENT_PARTS = ("idx", "pos", "term", "fast", "fieldnorm", "store")
 
@@ -31,13 +33,13 @@ def make_cache(scope: Scope) -> Path:
 
 
 def cache_lock(scope: Scope, name: str) -> FileLock:
-    """The lock of one cache's writer. It is kept outside the folder, which anyone may delete."""
+    """Return the lock of a cache's writer. It lies outside the folder, which anyone may delete."""
     return FileLock(scope.make_state() / f"{name}.lock", mode=0o600)
 
 
 @contextmanager
 def explained(folder: Path) -> Iterator[None]:
-    """Give tantivy's failures one type. It raises ValueError, or panics on bytes that are wrong."""
+    """Raise `UnusableIndexError` for tantivy's failures, which are `ValueError`s or panics."""
     try:
         yield
     except BaseException as error:
@@ -49,60 +51,46 @@ def explained(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def mending(folder: Path, work: Callable[[], T], rebuild: Callable[[], None]) -> T:
-    """Some damage shows only when a search reads it. Then rebuild the index, once."""
-    with suppress(UnusableIndexError), explained(folder):
-        return work()
-    rebuild()
-    with explained(folder):
-        return work()
-
-
 def open_index(folder: Path, schema: Schema) -> Index:
-    """The index as it was last committed."""
+    """Open the index as it was last committed."""
     with explained(folder):
         index = Index.open(str(folder))
-        if index.schema != schema or _altered(folder):
+        if index.schema != schema or _is_altered(folder):
             raise ValueError("its files are not as they were written")
-        return _prepared(index)
+        return configured(index)
 
 
 def new_index(folder: Path, schema: Schema) -> Index:
-    """An empty index, in place of whatever was there. The caller holds its lock."""
+    """Create an empty index in place of whatever was there. The caller holds its lock."""
     if folder.is_dir():
         shutil.rmtree(folder)
     folder.unlink(missing_ok=True)
     folder.mkdir(mode=0o700)
     with explained(folder):
-        return _prepared(Index(schema, str(folder)))
+        return configured(Index(schema, str(folder)))
 
 
-def memory_index(schema: Schema) -> Index:
-    """An empty index that is never written to disk."""
-    return _prepared(Index(schema))
-
-
-def make_private(folder: Path) -> None:
-    """Tantivy creates its files with the umask's mode."""
-    for file in folder.iterdir():
-        file.chmod(0o600)
-
-
-def _prepared(index: Index) -> Index:
+def configured(index: Index) -> Index:
+    """Give the index our tokenizer, and have it reload only when it is told to."""
     index.register_tokenizer(TOKENIZER, analyzer())
     index.config_reader("manual")
     return index
 
 
-def _altered(folder: Path) -> bool:
-    """A segment never changes after the commit that lists it, so a later write is damage."""
+def make_private(folder: Path) -> None:
+    """Make an index's files readable only by the user. Tantivy creates them by the umask."""
+    for file in folder.iterdir():
+        file.chmod(0o600)
+
+
+def _is_altered(folder: Path) -> bool:
+    """Tell whether a segment is missing, or was written after the commit that lists it."""
     meta = folder / "meta.json"
     try:
-        names = [
-            s["segment_id"].replace("-", "") for s in json.loads(meta.read_bytes())["segments"]
-        ]
-        committed = meta.stat().st_mtime_ns
+        segments = json.loads(meta.read_bytes())["segments"]
+        names = [segment["segment_id"].replace("-", "") for segment in segments]
         files = (folder / f"{name}.{part}" for name in names for part in _SEGMENT_PARTS)
+        committed = meta.stat().st_mtime_ns
         return any(file.stat().st_mtime_ns > committed for file in files)
     except FileNotFoundError:
         return True

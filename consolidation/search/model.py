@@ -1,4 +1,4 @@
-"""Find, fetch and run the embedding model. It lives in the Hugging Face cache."""
+"""Find, download and run the embedding model, which lives in the Hugging Face cache."""
 
 import os
 import re
@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from consolidation.errors import DreamError
-from consolidation.search.terms import encodable
-from consolidation.search.vectors import DIMENSIONS, Vectors
+from consolidation.text.keywords import encodable
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
@@ -23,11 +23,15 @@ if TYPE_CHECKING:
 MODEL = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS = "onnx/model_quantized.onnx"
 FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", WEIGHTS)
+DIMENSIONS = 384
 READ_CHARACTERS = 1000
 """The model was trained on short passages, and its cost rises with length."""
 LETTERS_PER_PIECE = 2
-PATIENCE = 5.0
-"""Seconds for the hub to answer, before a run goes on without the model."""
+"""The tokenizer cuts real words into pieces that are longer than this, on average."""
+HUB_TIMEOUT = 5.0
+"""The seconds for the hub to answer, before a run goes on without the model."""
+
+Vectors = NDArray[np.float32]
 
 _loading = threading.Lock()
 
@@ -37,7 +41,7 @@ class NoModelError(DreamError):
 
 
 def encode(texts: Sequence[str]) -> Vectors:
-    """A unit row for each text.
+    """Return a unit vector for each text.
 
     The model is quantised batch by batch, so each text runs alone: its vector is then the same
     whatever is embedded beside it.
@@ -53,7 +57,7 @@ def encode(texts: Sequence[str]) -> Vectors:
 
 
 def can_read(text: str) -> bool:
-    """Whether the text is words to the model.
+    """Tell whether the model knows the text's words.
 
     It spells gibberish and other scripts out letter by letter, and finds all such texts alike.
     """
@@ -79,7 +83,7 @@ def _tokenizer() -> "Tokenizer | None":
 
 
 def load() -> "TextEmbedding":
-    """The model, fetched if need be. A process tries once."""
+    """Return the model, and download it if need be. A process tries only once."""
     with _loading:
         model = _attempt()
     if isinstance(model, str):
@@ -91,7 +95,7 @@ def load() -> "TextEmbedding":
 
 
 def cached_folder() -> Path | None:
-    """The model's folder, if all of it is in the cache. This makes no request."""
+    """Return the model's folder, if all of it is in the cache. This makes no request."""
     from huggingface_hub import try_to_load_from_cache
 
     paths = [try_to_load_from_cache(MODEL, name) for name in FILES]
@@ -100,7 +104,7 @@ def cached_folder() -> Path | None:
 
 @cache
 def _attempt() -> "TextEmbedding | str":
-    """The model, or why there is none."""
+    """Return the model, or the reason why there is none."""
     try:
         return _open(cached_folder() or _download())
     except Exception as error:  # The hub, the tokenizer and onnxruntime share no narrower type.
@@ -111,7 +115,7 @@ def _download() -> Path:
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     # A download retries for a long time, so first see whether the hub answers at all.
-    get_hf_file_metadata(hf_hub_url(MODEL, FILES[0]), timeout=PATIENCE)
+    get_hf_file_metadata(hf_hub_url(MODEL, FILES[0]), timeout=HUB_TIMEOUT)
     paths = [hf_hub_download(MODEL, name) for name in FILES]
     return Path(paths[0]).parent
 

@@ -23,7 +23,9 @@ from consolidation import atomic
 from consolidation.config import load_config
 from consolidation.errors import BusyError, DreamError
 from consolidation.scope import Scope
-from consolidation.text.words import digest, normal, sentences
+from consolidation.text.decoding import to_text
+from consolidation.text.hashing import digest, normal
+from consolidation.text.sentences import split_sentences
 from consolidation.transcripts import log
 from consolidation.transcripts.discovery import transcript_files
 
@@ -243,8 +245,8 @@ def _has_most_notes(scope: Scope, claims: list[tuple[str, str]]) -> bool:
     for path, known in wordings.items():
         with suppress(OSError):
             file = scope.memory if scope.memory.is_file() else scope.memory / path
-            parts = _BLOCK_BREAK.split(file.read_text("utf-8-sig", "replace"))
-            said = (part[start:end] for part in parts for start, end in sentences(part))
+            parts = _BLOCK_BREAK.split(to_text(file.read_bytes(), "replace").replace("\r\n", "\n"))
+            said = (sentence for part in parts for sentence in split_sentences(part))
             same += not known.isdisjoint(digest(normal(sentence)) for sentence in said)
     return 2 * same >= len(wordings) > 0
 
