@@ -63,10 +63,10 @@ def scope_with_changes(folder: Path, count: int) -> tuple[Scope, list[Change]]:
             position=event.position,
         )
         new = f"Service s{n} listens on port {30_000 + n}."
-        ruling = VerifiedFinding(
+        finding = VerifiedFinding(
             note.claims[0], Verdict.OUTDATED, "It moved.", (quote,), new, event.time
         )
-        drafts += corrections.drafts(memory, [ruling])
+        drafts += corrections.drafts(memory, [finding])
     return scope, proposals.propose(scope, "benchmark", "offline", drafts)
 
 
@@ -113,7 +113,7 @@ def time_inbox(folder: Path, count: int) -> None:
 
 
 def time_scopes(folder: Path, count: int) -> None:
-    """Each scope gets a link to one store, and is counted once, as at the end of its night."""
+    """Time the overview. All scopes share one store, and are counted once, as after a night."""
     model, _ = scope_with_changes(folder / "model", 2)
     for n in range(count):
         (folder / "customers" / str(n)).mkdir(parents=True)

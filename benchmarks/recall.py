@@ -27,7 +27,7 @@ CATEGORIES = {1: "several turns", 2: "time", 3: "inference", 4: "one turn"}
 
 
 def write_sessions(talk: dict[str, Any], folder: Path) -> dict[str, str]:
-    """Write a conversation as Claude Code transcripts. Returns each turn's text by its id."""
+    """Write a conversation as Claude Code transcripts, and return each turn's text by its id."""
     texts = {}
     for name in (key for key in talk if re.fullmatch(r"session_\d+", key)):
         start = datetime.strptime(talk[f"{name}_date_time"], "%I:%M %p on %d %B, %Y").replace(
@@ -52,7 +52,7 @@ def write_sessions(talk: dict[str, Any], folder: Path) -> dict[str, str]:
 
 
 def recalls(sample: dict[str, Any], *, meaning: bool) -> Iterator[tuple[int, float]]:
-    """Each question's category, and the share of its evidence turns in the top ten."""
+    """Yield each question's category, and the share of its evidence turns in the top ten."""
     with tempfile.TemporaryDirectory() as scratch:
         memory, transcripts, home = (Path(scratch, name) for name in ("memory", "talk", "home"))
         memory.mkdir()

@@ -90,7 +90,8 @@ class Embedder:
             return None
         texts = read(missing)
         for start in range(0, len(missing), _TEXTS_PER_SAVE):
-            rows, batch = (items[start : start + _TEXTS_PER_SAVE] for items in (missing, texts))
+            rows = missing[start : start + _TEXTS_PER_SAVE]
+            batch = texts[start : start + _TEXTS_PER_SAVE]
             vectors[rows] = model.encode(batch)
             kept = [row for row, text in zip(rows, batch, strict=True) if text]
             self._cache.add([keys[row] for row in kept], vectors[kept])
@@ -145,7 +146,9 @@ class _VectorCache:
             try:
                 with closing(sqlite3.connect(self._file)) as db, db:
                     db.execute("PRAGMA synchronous = OFF")
-                    db.execute("CREATE TABLE IF NOT EXISTS vectors (key INTEGER PRIMARY KEY, vector)")
+                    db.execute(
+                        "CREATE TABLE IF NOT EXISTS vectors (key INTEGER PRIMARY KEY, vector)"
+                    )
                     return [found for row in rows for found in db.execute(statement, row)]
             except sqlite3.DatabaseError as error:
                 if not isinstance(error, sqlite3.OperationalError):  # It is not just busy or full.

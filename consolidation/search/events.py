@@ -95,7 +95,11 @@ class EventSearch:
             return list(self._matches(asked, filters, turns, limit))
 
     def _matches(
-        self, asked: list[ParsedQuery], filters: list[Query], turns: EmbeddedTurns | None, limit: int
+        self,
+        asked: list[ParsedQuery],
+        filters: list[Query],
+        turns: EmbeddedTurns | None,
+        limit: int,
     ) -> Iterator[list[Match]]:
         """Rank by the index, read the best events from the store, and rank those by their text."""
         ranker = EventRanker(KeywordScorer(self._searcher, SCHEMA, filters), turns)

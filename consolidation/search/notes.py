@@ -164,7 +164,9 @@ def _to_second(time: datetime) -> datetime:
 class _TextIndex:
     """Ranks a list of texts. Their secrets are redacted before they are indexed or embedded."""
 
-    def __init__(self, texts: Sequence[_Text], memory: Memory, scope: Scope, tally: Tally | None) -> None:
+    def __init__(
+        self, texts: Sequence[_Text], memory: Memory, scope: Scope, tally: Tally | None
+    ) -> None:
         self._texts = texts
         self._secrets = scope.options.redact
         self._embedder = Embedder(scope, tally)

@@ -33,7 +33,7 @@ _DATE = 0.5
 _LABEL = 0.3
 """Added where a text starts with a label that the query names, such as a speaker or an error."""
 _SHORT_PENALTY = 0.25
-"""The share of its score that the shortest turn loses. "Thanks!" is close to much, and says little."""
+"""The share of its score that the shortest turn loses, since "Thanks!" tells nothing."""
 _INJECTED_PENALTY = 0.3
 """The share that injected text loses, since it repeats what was said elsewhere."""
 _CHANCE_COSINE = 0.15

@@ -1,1 +1,1 @@
-from consolidation.search.model import Vectors as Vectors  # noqa: F401  # MOVED
+from consolidation.search.model import Vectors as Vectors  # MOVED

@@ -80,7 +80,9 @@ def _batches(db: Database, query: str, *values: object) -> list[PendingBatch]:
 
 def wordings(db: Database, keys: Collection[str]) -> dict[str, str]:
     """Return the titles, overviews and index lines that a model worded, by their requests' keys."""
-    return dict(select(db, f"SELECT key, text FROM wordings WHERE key {AMONG}", keys)) if keys else {}
+    return (
+        dict(select(db, f"SELECT key, text FROM wordings WHERE key {AMONG}", keys)) if keys else {}
+    )
 
 
 def add_wording(db: Database, key: str, text: str) -> None:

@@ -74,7 +74,7 @@ def events_holding(db: Database, texts: TextFilter, progress: Progress) -> dict[
 
 
 def erase_texts(db: Database, texts: TextFilter, events: dict[int, str]) -> None:
-    """Cut the texts out of these events and all sessions, and drop summaries that may reword them."""
+    """Cut the texts out of these events and all sessions, and clear the events' summaries."""
     ids = ",".join(str(int(number)) for number in events) or "NULL"
     _replace(db, "events", EVENT_TEXTS, f"id IN ({ids})", texts)
     _replace(db, "sessions", ("path", "cwd"), "true", texts)

@@ -55,7 +55,10 @@ def clock(db: Database) -> datetime | None:
 def select_events(db: Database, clauses: str, *values: object) -> list[Event]:
     """Return the events that `clauses` (WHERE, ORDER BY, LIMIT) pick."""
     rows = select(db, f"{_SELECT} {clauses}", *values)
-    return [Event(*row[:4], Source(row[4]), EventKind(row[5]), *row[6:]) for row in rows]
+    return [
+        Event(number, session, position, time, Source(source), EventKind(kind), *rest)
+        for number, session, position, time, source, kind, *rest in rows
+    ]
 
 
 def events_by_id(db: Database, ids: Collection[int]) -> dict[int, Event]:
@@ -216,7 +219,8 @@ def searchable_after(db: Database, after: int, span: int) -> "pa.Table":
         "SELECT id, session, position, time, source, text FROM events "
         f"WHERE id >= {first:d} AND id < {first + span if first else 0:d} AND NOT rewound"
     )
-    return db.sql(query).to_arrow_table()
+    table: pa.Table = db.sql(query).to_arrow_table()
+    return table
 
 
 def unsearchable_spans(db: Database, through: int) -> list[tuple[int, int]]:

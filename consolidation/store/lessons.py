@@ -1,13 +1,13 @@
-from consolidation.store.answers import add_wording as add_wording  # noqa: F401  # MOVED
-from consolidation.store.answers import wordings as wordings  # noqa: F401  # MOVED
-from consolidation.store.events import turns_before as turns_before  # noqa: F401  # MOVED
-from consolidation.store.learning import add_leads as add_leads  # noqa: F401  # MOVED
-from consolidation.store.learning import add_ties as add_ties  # noqa: F401  # MOVED
-from consolidation.store.learning import backlog as backlog  # noqa: F401  # MOVED
-from consolidation.store.learning import leads as leads  # noqa: F401  # MOVED
-from consolidation.store.learning import read_marks as read_marks  # noqa: F401  # MOVED
-from consolidation.store.learning import set_read_marks as set_read_marks  # noqa: F401  # MOVED
-from consolidation.store.learning import summaries as summaries  # noqa: F401  # MOVED
-from consolidation.store.learning import ties as ties  # noqa: F401  # MOVED
-from consolidation.store.runs import add_refusal as add_refusal  # noqa: F401  # MOVED
-from consolidation.store.runs import refusals as refusals  # noqa: F401  # MOVED
+from consolidation.store.answers import add_wording as add_wording  # MOVED
+from consolidation.store.answers import wordings as wordings  # MOVED
+from consolidation.store.events import turns_before as turns_before  # MOVED
+from consolidation.store.learning import add_leads as add_leads  # MOVED
+from consolidation.store.learning import add_ties as add_ties  # MOVED
+from consolidation.store.learning import backlog as backlog  # MOVED
+from consolidation.store.learning import leads as leads  # MOVED
+from consolidation.store.learning import read_marks as read_marks  # MOVED
+from consolidation.store.learning import set_read_marks as set_read_marks  # MOVED
+from consolidation.store.learning import summaries as summaries  # MOVED
+from consolidation.store.learning import ties as ties  # MOVED
+from consolidation.store.runs import add_refusal as add_refusal  # MOVED
+from consolidation.store.runs import refusals as refusals  # MOVED

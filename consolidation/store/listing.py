@@ -73,4 +73,4 @@ def was_restructured(db: Database) -> bool:
     return bool(select(db, f"{query} LIMIT 1"))
 
 
-from consolidation.store.events import external_events as external_events  # noqa: E402, F401  # MOVED
+from consolidation.store.events import external_events as external_events  # noqa: E402  # MOVED

@@ -1,5 +1,6 @@
-"""The pages about changes: the scopes, an inbox, the history, one change, and its conversation."""
+"""The routes that show changes: by scope, pending, decided, alone, and in their conversation."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -8,9 +9,8 @@ from fastapi.responses import RedirectResponse
 from consolidation.api import conversation, inbox, overview
 from consolidation.api.paging import page_of
 from consolidation.changes.model import Kind, Status
-from consolidation.web.rendering import render
-from consolidation.web.visits import InScope, PageNumber, address, same_page, site_of
-from consolidation.web.wording import scope_name
+from consolidation.web.rendering import render, scope_name
+from consolidation.web.scope_request import InScope, PageNumber, address, same_page
 
 SCOPES_A_PAGE = 50
 
@@ -19,8 +19,8 @@ router = APIRouter()
 
 @router.get("/")
 def scopes_page(request: Request, scope: str = "", page: PageNumber = 1) -> Response:
-    """`scope` is a name, which leads straight to its inbox, or a part of one."""
-    served = list(site_of(request).scopes().values())
+    """List the scopes whose name contains `scope`. A whole name leads straight to its inbox."""
+    served = list(request.app.state.server.scopes().values())
     named = [found for found in served if scope in (found.label, found.key)]
     if named or len(served) == 1:
         return RedirectResponse(address((named or served)[0], "inbox"), 303)
@@ -33,35 +33,35 @@ def scopes_page(request: Request, scope: str = "", page: PageNumber = 1) -> Resp
         uncounted=sum(row.kinds is None for row in rows),
         wanted=scope,
         address=address,
-        here=lambda **changed: same_page(request, **changed),
+        here=partial(same_page, request),
     )
 
 
 @router.get("/s/{key}/inbox")
-def inbox_page(visit: InScope, kind: Kind | None = None, page: PageNumber = 1) -> Response:
-    return visit.show("inbox", inbox=inbox.pending(visit.scope, kind, page), kind=kind)
+def inbox_page(request: InScope, kind: Kind | None = None, page: PageNumber = 1) -> Response:
+    return request.render("inbox", inbox=inbox.pending(request.scope, kind, page), kind=kind)
 
 
 @router.get("/s/{key}/history")
 def history_page(
-    visit: InScope, status: Status | None = None, run: str | None = None, page: PageNumber = 1
+    request: InScope, status: Status | None = None, run: str | None = None, page: PageNumber = 1
 ) -> Response:
-    history = inbox.history(visit.scope, status, run, page)
-    return visit.show("history", history=history, status=status, run=run)
+    history = inbox.history(request.scope, status, run, page)
+    return request.render("history", history=history, status=status, run=run)
 
 
 @router.get("/s/{key}/change")
-def change_page(visit: InScope, id: str) -> Response:
-    return visit.show("change", card=inbox.card(visit.scope, id))
+def change_page(request: InScope, id: str) -> Response:
+    return request.render("change", card=inbox.card(request.scope, id))
 
 
 @router.get("/s/{key}/session")
 def session_page(
-    visit: InScope,
+    request: InScope,
     id: str,
     at: Annotated[int, Query(ge=0, lt=2**30)] = 0,
     change: str | None = None,
 ) -> Response:
-    """The conversation around a position, with what a change quotes of it highlighted."""
-    stretch = conversation.stretch(visit.scope, id, at, change)
-    return visit.show("session", stretch=stretch, session=id, at=at)
+    """Show the conversation around a position, and highlight what a change quotes of it."""
+    stretch = conversation.stretch(request.scope, id, at, change)
+    return request.render("session", stretch=stretch, session=id, at=at)

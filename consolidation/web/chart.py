@@ -1,14 +1,15 @@
-"""The geometry of the chart of nights: a small bar chart for each measure."""
+"""Lay out the bar charts of the latest nights. nights.html draws them as SVG."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from consolidation.api.nights import PastNight
-from consolidation.web.wording import dollars
+from consolidation.web.rendering import dollars
 
 MOST_NIGHTS = 30
-_FEWEST_PLACES = 10
+_FEWEST_SLOTS = 10
+"""A chart has room for at least this many bars, so that a few do not grow wide."""
 _LEFT, _RIGHT, _TOP, _BASE = 44, 336, 10, 120
 
 
@@ -50,14 +51,15 @@ def _chart(
     spell: Callable[[float], str],
     least: float,
 ) -> Chart:
+    """Lay out one measure. Its axis reaches at least `least`, and `spell` words its values."""
     top, tall = _round_up(max([least, *values])), _BASE - _TOP
-    place = (_RIGHT - _LEFT) / max(len(nights), _FEWEST_PLACES)
+    slot = (_RIGHT - _LEFT) / max(len(nights), _FEWEST_SLOTS)
     bars = [
         Bar(
             night,
             spell(value),
-            x=round(_LEFT + (index + 0.15) * place, 1),
-            width=round(0.7 * place, 1),
+            x=round(_LEFT + (index + 0.15) * slot, 1),
+            width=round(0.7 * slot, 1),
             height=max(round(tall * value / top, 1), 1),
         )
         for index, (night, value) in enumerate(zip(nights, values, strict=True))
@@ -66,6 +68,6 @@ def _chart(
 
 
 def _round_up(value: float) -> float:
-    """To a round number whose half is round too."""
+    """Return the next round number whose half is round too."""
     unit = 10.0 ** math.floor(math.log10(value))
     return next(step * unit for step in (1, 2, 4, 6, 8, 10) if step * unit >= value)

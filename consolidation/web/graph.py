@@ -1,4 +1,4 @@
-"""The geometry of the picture of the wiki: pages on a ring, and their links across it.
+"""Lay out the graph of the wiki: pages on a ring, and their links across it. wiki.html draws it.
 
 On a ring with even rows, no label can cover another, however the pages are linked.
 """
@@ -35,18 +35,18 @@ class Graph:
 
     @property
     def letters(self) -> int:
-        """How many of a title fit beside the ring."""
+        """How many letters of a title fit beside the ring."""
         return 26 if self.width == WIDE else 16
 
     def curve(self, one: Node, other: Node) -> str:
-        """An SVG path that bends towards the middle, and is the same from either end."""
+        """Return an SVG path that bends towards the middle, and is the same from either end."""
         x = (one.x + other.x + self.width) / 4
         y = (one.y + other.y + self.height) / 4
         return f"M{one.x} {one.y}Q{x:.1f} {y:.1f} {other.x} {other.y}"
 
 
 def graph(pages: Sequence[PageView], width: int = WIDE) -> Graph:
-    """Of a large wiki, the pages with the most links."""
+    """Lay out the pages or, in a large wiki, those with the most links."""
     near: dict[str, set[str]] = {page.path: set() for page in pages}
     for page in pages:
         for target in near.keys() & page.pages:
@@ -66,7 +66,7 @@ def graph(pages: Sequence[PageView], width: int = WIDE) -> Graph:
 
 
 def _neighbours_together(pages: dict[str, PageView], near: dict[str, set[str]]) -> list[PageView]:
-    """Depth first, so that linked pages stand side by side and few links cross."""
+    """Order the pages depth first, so that linked pages stand side by side and few links cross."""
     ring: dict[str, PageView] = {}
     stack = list(pages)[::-1]
     while stack:

@@ -1,4 +1,8 @@
-"""Let in only the owner's browser, and only on the page's own behalf."""
+"""Let in only the owner's browser, and only for requests that the page itself makes.
+
+The token keeps out the machine's other users. The Host check defeats DNS rebinding, and the Origin
+check stops other sites from sending forms.
+"""
 
 import re
 import secrets
@@ -11,7 +15,7 @@ from filelock import FileLock
 
 from consolidation.errors import DreamError
 from consolidation.scope import dream_home
-from consolidation.text.words import digest
+from consolidation.text.hashing import digest
 from consolidation.web.rendering import message_page
 
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
@@ -24,14 +28,14 @@ _HEADERS = {
     ),
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",  # With none at all, a form's Origin would be `null`.
+    "Referrer-Policy": "same-origin",  # With `no-referrer`, a form's Origin would be `null`.
     "X-Content-Type-Options": "nosniff",
     "X-DNS-Prefetch-Control": "off",
 }
 
 
-def lasting_token() -> str:
-    """The secret of this `DREAM_HOME`. It outlasts the server, so that old links go on working."""
+def stored_token() -> str:
+    """Return the token of this `DREAM_HOME`. It is kept in a file, so old links go on working."""
     file = dream_home() / "review-token"
     try:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -47,21 +51,23 @@ def lasting_token() -> str:
 
 
 class Guard:
-    """Middleware: the Host, Origin and token checks, and the headers of every answer."""
+    """Middleware that checks Host, Origin and token, and sets the headers of every response."""
 
     def __init__(self, token: str) -> None:
         self._token = token
-        self._cookie = f"dream-{digest(token)[:8]}"  # Ports share cookies, and homes must not.
+        # All ports of a host share their cookies, so each token has a cookie of its own.
+        self._cookie = f"dream-{digest(token)[:8]}"
 
     async def __call__(
-        self, request: Request, answer: Callable[[Request], Awaitable[Response]]
+        self, request: Request, call_next: Callable[[Request], Awaitable[Response]]
     ) -> Response:
-        response = self._intercept(request) or await answer(request)
+        response = self._intercept(request) or await call_next(request)
         response.headers.update(_HEADERS)
         response.headers["Cache-Control"] = "no-cache" if _is_static(request) else "no-store"
         return response
 
     def _intercept(self, request: Request) -> Response | None:
+        """Return a refusal or a redirect, or None if the request may go on to its route."""
         host, reading = request.headers.get("host", ""), request.method in ("GET", "HEAD")
         if not _LOOPBACK.fullmatch(host):
             return message_page(403, "Wrong address", "This page answers only at 127.0.0.1.")

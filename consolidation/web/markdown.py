@@ -1,4 +1,4 @@
-"""Show a wiki page. Notes are quoted in it, so it may shape text but never load or run anything."""
+"""Turn a wiki page into HTML. It quotes notes, so it must never load or run anything."""
 
 import posixpath
 import re
@@ -17,20 +17,22 @@ _parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethro
 
 
 def page_html(text: str, path: str, addresses: Mapping[str, str]) -> Markup:
-    """Only links to the files in `addresses` stay links. The title is left to the caller."""
+    """Render a page without its title. Only links to the files in `addresses` stay links."""
     text = _OWN_COMMENT.sub("", text)
     tokens = _parser.parse(text[read_front_matter(text)[1] :])
     if tokens and tokens[0].tag == "h1":
         del tokens[:3]
     for token in tokens:
-        token.attrs.pop("style", None)  # A column's alignment, which the page's policy forbids.
+        token.attrs.pop("style", None)  # A column's alignment, which our CSP forbids.
         if token.children:
-            token.children = list(_defused(token.children, path, addresses))
+            token.children = list(_without_outside_links(token.children, path, addresses))
     return Markup(visible(_parser.renderer.render(tokens, _parser.options, {})))
 
 
-def _defused(inline: list[Token], path: str, addresses: Mapping[str, str]) -> Iterator[Token]:
-    """An image, or a link that leads elsewhere, becomes its words and its address as text."""
+def _without_outside_links(
+    inline: list[Token], path: str, addresses: Mapping[str, str]
+) -> Iterator[Token]:
+    """Replace each image, and each link that leads elsewhere, by its words and address as text."""
     closing = None
     for token in inline:
         if token.type == "image":

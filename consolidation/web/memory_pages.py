@@ -1,4 +1,4 @@
-"""The pages about what memory holds: notes, facts, the wiki, the list, nights and search."""
+"""The routes that show what memory holds: notes, facts, the wiki, the list, nights and search."""
 
 import re
 from collections import Counter
@@ -17,7 +17,7 @@ from consolidation.tally import Tally
 from consolidation.web.chart import charts
 from consolidation.web.graph import NARROW, WIDE, graph
 from consolidation.web.markdown import page_html
-from consolidation.web.visits import InScope, PageNumber
+from consolidation.web.scope_request import InScope, PageNumber
 
 ROWS, THINGS = 30, 150
 
@@ -25,12 +25,12 @@ router = APIRouter(prefix="/s/{key}")
 
 
 @router.get("/notes")
-def notes_page(visit: InScope, verdict: str = "", q: str = "", page: PageNumber = 1) -> Response:
-    """The worst verdict first. `verdict` may also be `pinned`."""
-    pinned = listing.pinned(visit.scope)
+def notes_page(request: InScope, verdict: str = "", q: str = "", page: PageNumber = 1) -> Response:
+    """List the notes, the worst verdict first. The filter `verdict` may also be `pinned`."""
+    pinned = listing.pinned(request.scope)
     found = [
         note
-        for note in notes.notes(visit.scope)
+        for note in notes.notes(request.scope)
         if q.casefold() in f"{note.path}\n{note.title}\n{note.text}".casefold()
     ]
     found.sort(key=lambda note: list(Verdict).index(note.verdict))
@@ -41,7 +41,7 @@ def notes_page(visit: InScope, verdict: str = "", q: str = "", page: PageNumber 
         for note in found
         if verdict in ("", note.verdict) or (verdict == "pinned" and note.id in pinned)
     ]
-    return visit.show(
+    return request.render(
         "notes",
         notes=page_of(chosen, page, ROWS),
         counts=counts,
@@ -52,50 +52,54 @@ def notes_page(visit: InScope, verdict: str = "", q: str = "", page: PageNumber 
 
 
 @router.get("/note")
-def note_page(visit: InScope, id: str, page: PageNumber = 1) -> Response:
-    """One note, or all those of a file, with the evidence and the changes to that file."""
-    story = notes.why(visit.scope, id)
+def note_page(request: InScope, id: str, page: PageNumber = 1) -> Response:
+    """Show one note, or all those of a file, with the evidence and the changes to that file."""
+    story = notes.why(request.scope, id)
     shown = page_of(story.notes, page, ROWS)
-    return visit.show(
+    return request.render(
         "note",
         name=id.partition("#")[0],
         notes=shown,
-        support=conversation.in_context(visit.scope, [note.support[-3:] for note in shown.items]),
-        history=inbox.cards(visit.scope, story.history[::-1][:ROWS]),
+        support=conversation.in_context(request.scope, [note.support[-3:] for note in shown.items]),
+        history=inbox.cards(request.scope, story.history[::-1][:ROWS]),
         reworded=story.reworded,
         older=max(len(story.history) - ROWS, 0),
-        pinned=listing.pinned(visit.scope),
+        pinned=listing.pinned(request.scope),
     )
 
 
 @router.get("/about")
-def about_page(visit: InScope, name: str = "", as_of: str = "", page: PageNumber = 1) -> Response:
-    """Without a name, the things that the notes name."""
+def about_page(request: InScope, name: str = "", as_of: str = "", page: PageNumber = 1) -> Response:
+    """Show the facts about one thing or, without a name, list the things that the notes name."""
     if not name.strip():
-        return visit.show("about", about=None, paged=page_of(things(visit.scope), page, THINGS))
+        return request.render(
+            "about", about=None, paged=page_of(things(request.scope), page, THINGS)
+        )
     try:
         day = date.fromisoformat(as_of) if as_of else None
     except ValueError:
         raise UsageError(f"{as_of!r} is no date. Write it as 2026-06-01.") from None
-    found = about(visit.scope, name, day)
-    return visit.show("about", about=found, paged=page_of(found.facts, page, ROWS), period=period)
+    found = about(request.scope, name, day)
+    return request.render(
+        "about", about=found, paged=page_of(found.facts, page, ROWS), period=period
+    )
 
 
 @router.get("/wiki")
-def wiki_page(visit: InScope, path: str = "") -> Response:
-    """Without a path, the index under a picture of the other pages."""
-    pages = wiki.pages(visit.scope)
+def wiki_page(request: InScope, path: str = "") -> Response:
+    """Show a wiki page with a graph of its links. Without a path, show the index."""
+    pages = wiki.pages(request.scope)
     page = next((page for page in pages if path in ("", page.path)), None)
     if page is None and path:
         raise UsageError(f"The wiki has no page {path!r}. It may have been renamed or undone.")
     if page is None:
-        return visit.show("wiki", page=None)
+        return request.render("wiki", page=None)
     index = pages[0] if PurePosixPath(pages[0].path).stem.startswith("index") else None
     subjects = [other for other in pages if other is not index]
-    addresses = {file: visit.url("note", id=file) for file in page.notes}
-    addresses |= {file: visit.url("wiki", path=file) for file in page.pages}
+    addresses = {file: request.url("note", id=file) for file in page.notes}
+    addresses |= {file: request.url("wiki", path=file) for file in page.pages}
     around = [o for o in subjects if o is page or o.path in page.pages or page.path in o.pages]
-    return visit.show(
+    return request.render(
         "wiki",
         page=page,
         is_index=page is index,
@@ -105,38 +109,34 @@ def wiki_page(visit: InScope, path: str = "") -> Response:
 
 
 @router.get("/list")
-def list_page(visit: InScope, page: PageNumber = 1) -> Response:
-    injected = listing.injected(visit.scope)
-    return visit.show("list", injected=injected, entries=page_of(injected.entries, page, ROWS))
+def list_page(request: InScope, page: PageNumber = 1) -> Response:
+    injected = listing.injected(request.scope)
+    return request.render("list", injected=injected, entries=page_of(injected.entries, page, ROWS))
 
 
 @router.get("/nights")
-def nights_page(visit: InScope, page: PageNumber = 1) -> Response:
-    past = nights.nights(visit.scope)
-    return visit.show(
+def nights_page(request: InScope, page: PageNumber = 1) -> Response:
+    past = nights.nights(request.scope)
+    return request.render(
         "nights",
         nights=page_of(past, page, ROWS),
         charts=charts(past),
         spent=sum(night.usage.cost for night in past),
-        last=quiet.last_night(visit.scope),
+        last=quiet.last_night(request.scope),
     )
 
 
 @router.get("/search")
-def search_page(visit: InScope, q: str = "", layer: str = "") -> Response:
-    tally, q = Tally(), q.strip()
-    hits = (
-        search.search_memory(visit.scope, q, layer=layer or None, limit=ROWS, tally=tally)
-        if q
-        else []
-    )
-    results = [
-        (hit, _matches_marked(*excerpt(hit.text, q, markdown=not hit.session))) for hit in hits
-    ]
-    return visit.show("search", results=results, q=q, layer=layer, warnings=tally.notices)
+def search_page(request: InScope, q: str = "", layer: str = "") -> Response:
+    tally, hits = Tally(), []
+    if q := q.strip():
+        hits = search.search_memory(request.scope, q, layer=layer or None, limit=ROWS, tally=tally)
+    results = [(hit, _marked(*excerpt(hit.text, q, markdown=not hit.session))) for hit in hits]
+    return request.render("search", results=results, q=q, layer=layer, warnings=tally.notices)
 
 
-def _matches_marked(text: str, matching: set[str]) -> list[tuple[str, bool]]:
+def _marked(text: str, matching: set[str]) -> list[tuple[str, bool]]:
+    """Cut the text into pieces, each with whether it is one of the matching words."""
     if not matching:
         return [(text, False)]
     words = "|".join(map(re.escape, sorted(matching, key=len, reverse=True)))

@@ -1,4 +1,4 @@
-"""Serve the review page on loopback, in a thread."""
+"""Put the review page's application together, and serve it on loopback."""
 
 import os
 import socket
@@ -8,24 +8,32 @@ from collections.abc import Callable, Sequence
 from typing import Self
 
 import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 
-from consolidation.errors import DreamError
+from consolidation.errors import DreamError, UsageError
 from consolidation.scope import Scope
-from consolidation.web.app import create_app
-from consolidation.web.guard import lasting_token
+from consolidation.web import change_pages, forms, memory_pages
+from consolidation.web.guard import Guard, stored_token
+from consolidation.web.rendering import message_page
+from consolidation.web.scope_request import ServerState
 
 HOST = "127.0.0.1"
 
 
 class ReviewServer:
-    """A context manager. `scopes` is asked again from time to time, so new ones turn up."""
+    """A context manager that serves the page in a thread.
+
+    `scopes` is called again from time to time, so that new ones appear. Port 0 picks a free one.
+    """
 
     def __init__(self, scopes: Callable[[], Sequence[Scope]], port: int) -> None:
         self.port = port
-        """If it was 0, the free one that was picked on entry."""
-        self._token = lasting_token()
+        self._token = stored_token()
         config = uvicorn.Config(
-            create_app(scopes, self._token),
+            _application(scopes, self._token),
             lifespan="off",
             ws="none",
             log_config=None,
@@ -37,12 +45,12 @@ class ReviewServer:
 
     @property
     def address(self) -> str:
-        """Safe to publish. It works in a browser that has once opened `url`."""
+        """The address without the token. It works in a browser that has once opened `url`."""
         return f"http://{HOST}:{self.port}/"
 
     @property
     def url(self) -> str:
-        """The link that lets a browser in."""
+        """The address with the token, which lets a browser in."""
         return f"{self.address}?token={self._token}"
 
     def __enter__(self) -> Self:
@@ -67,7 +75,28 @@ class ReviewServer:
             time.sleep(0.2)
 
     def __exit__(self, *_: object) -> None:
-        """A decision that is being written is finished first."""
+        """Stop the server, once any decision that is being written is finished."""
         self._server.should_exit = True
         self._thread.join()
         self._socket.close()
+
+
+def _application(scopes: Callable[[], Sequence[Scope]], token: str) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+    app.state.server = ServerState(scopes)
+    app.middleware("http")(Guard(token))
+    app.mount("/static", StaticFiles(packages=[("consolidation.web", "static")]))
+    for module in (change_pages, memory_pages, forms):
+        app.include_router(module.router)
+    for failure in (DreamError, OSError, HTTPException, RequestValidationError):
+        app.add_exception_handler(failure, _error_page)
+    return app
+
+
+def _error_page(_: Request, error: Exception) -> Response:
+    if isinstance(error, UsageError):
+        return message_page(404, "That cannot be shown", str(error))
+    if isinstance(error, DreamError | OSError):
+        return message_page(503, "Something is in the way", str(error))
+    status = error.status_code if isinstance(error, HTTPException) else 400
+    return message_page(status, "There is no such page", "Check the address, or start again.")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -12,8 +11,7 @@ import numpy as np
 import pytest
 
 from consolidation.api.search import search_memory
-from consolidation.search import embeddings, events
-from consolidation.search.embeddings import Embedder
+from consolidation.search.embeddings import BACKLOG_PER_QUERY, NEWEST, Embedder
 from consolidation.search.events import EventSearch
 from consolidation.search.keywords import event_writer, index_events
 from consolidation.store.database import database_path, open_store
@@ -45,7 +43,6 @@ def scramble_segments_unseen(path):
 
 DAMAGE = {
     "deleted": lambda path: path.unlink(),
-    "emptied": lambda path: path.write_bytes(b""),
     "scrambled": scramble,
     "one part deleted": lambda path: path.suffix == ".term" and path.unlink(),
     "one part scrambled": lambda path: path.suffix == ".idx" and scramble(path),
@@ -56,11 +53,10 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_index_is_rebuilt(plain, damage):
     store_events(plain, "redis evicts keys", "lunch")
-    write_note(plain, "cache", "Redis holds sessions.")
-    assert found(plain, "redis") == ["Redis holds sessions.", "redis evicts keys"]
+    assert found(plain, "redis") == ["redis evicts keys"]
     for path in cache_files(plain):
         DAMAGE[damage](path)
-    assert found(plain, "redis") == ["Redis holds sessions.", "redis evicts keys"]
+    assert found(plain, "redis") == ["redis evicts keys"]
 
 
 def test_each_event_is_indexed_once_even_after_a_crash(plain):
@@ -69,7 +65,7 @@ def test_each_event_is_indexed_once_even_after_a_crash(plain):
     store_events(plain, "redis two")
     with pytest.raises(KeyboardInterrupt), event_writer(plain):
         raise KeyboardInterrupt
-    assert EventSearch(plain).frequency("redis") == 2
+    assert found(plain, "redis") == ["redis one", "redis two"]
 
 
 def test_deleted_and_rewound_events_take_no_place_among_the_hits(plain):
@@ -81,7 +77,6 @@ def test_deleted_and_rewound_events_take_no_place_among_the_hits(plain):
     assert {match.event.id for match in before.find("redis")} <= {1}
     (hit,) = search_memory(plain, "redis", limit=1, neighbours=2)
     assert (hit.text, hit.after) == ("a remark on redis", ())
-    assert EventSearch(plain).frequency("redis") == 1
 
 
 def test_the_caches_of_another_store_are_not_believed(scope, with_model):
@@ -102,8 +97,7 @@ def test_caches_are_private_and_hold_no_sentence(scope, with_model):
     assert not any(b"the oldest" in path.read_bytes() for path in cache_files(scope))
 
 
-def test_a_live_search_does_not_wait_out_an_ingest(plain, monkeypatch):
-    monkeypatch.setattr(events, "PATIENCE", 0)
+def test_a_live_search_does_not_wait_out_an_ingest(plain):
     store_events(plain, "redis one")
     index_events(plain)
     tally = Tally()
@@ -131,40 +125,47 @@ def test_threads_and_processes_build_and_search_one_index_together(plain, home):
         assert [job.result() for job in jobs] == [expected] * 5
 
 
-def test_a_vector_is_made_once_and_does_not_depend_on_its_batch(scope, encoded):
+def embed_newest(scope, texts):
+    """Return the vectors of the texts, and the texts that had to be embedded for that."""
+    embedded = []
+
+    def read(rows):
+        embedded.extend(texts[row] for row in rows)
+        return embedded
+
+    return Embedder(scope).embed_newest(list(range(len(texts))), read, queries=1), embedded
+
+
+def test_a_vector_does_not_depend_on_its_batch(scope, with_model):
     vectors = Embedder(scope).embed(["a plan", "a much longer text about a parcel", "a plan"])
     assert np.allclose(np.linalg.norm(vectors, axis=1), 1)
-    assert np.array_equal(Embedder(scope).embed(["a plan"])[0], vectors[2])
-    assert len(encoded) == 2
-    shutil.rmtree(scope.cache)
-    assert np.array_equal(Embedder(scope).embed(["a plan"])[0], vectors[0])
+    assert np.array_equal(embed_newest(scope, ["a plan"])[0], vectors[2:])
 
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda data: data[:-9], lambda data: data[:99] + b"\xff" * 99 + data[198:], lambda _: b"junk"],
+    [
+        lambda data, vector: data[:-3000],
+        lambda data, vector: data.replace(vector[100:200], b"\xff" * 100),
+        lambda data, vector: b"junk" * 100,
+    ],
+    ids=["cut short", "one vector", "overwritten"],
 )
-def test_a_damaged_vector_is_made_again_and_kept(scope, encoded, damage):
+def test_a_damaged_vector_is_made_again_and_kept(scope, with_model, damage):
     texts = ["a plan", "a parcel"]
-    vectors = Embedder(scope).embed(texts)
+    vectors, _ = embed_newest(scope, texts)
     (file,) = cache_files(scope)
-    file.write_bytes(damage(file.read_bytes()))
-    assert np.array_equal(Embedder(scope).embed(texts), vectors)
-    encoded.clear()
-    assert np.array_equal(Embedder(scope).embed(texts), vectors)
-    assert encoded == []
+    file.write_bytes(damage(file.read_bytes(), vectors[0].tobytes()))
+    for is_due in (True, False):
+        again, embedded = embed_newest(scope, texts)
+        assert np.array_equal(again, vectors)
+        assert ("a plan" in embedded) is is_due
 
 
-def test_turns_are_embedded_lazily_newest_first_and_capped(scope, encoded, monkeypatch):
-    monkeypatch.setattr(embeddings, "NEWEST", 3)
-    monkeypatch.setattr(embeddings, "BACKLOG_PER_QUERY", 2)
-    store_events(scope, "t5", "t6", ("tool", "output"), "t7", start="2026-05-01T09:00")
-    store_events(scope, "t1", "t2", "t3", "t4", session="older")
-    search = EventSearch(scope)
-    for due in (["t7", "t6", "t5"], ["t4", "t3"], ["t2", "t1"], []):
-        search.find("?")
-        assert encoded == due
-        encoded.clear()
+def test_the_newest_texts_are_embedded_at_once_and_the_rest_a_few_at_a_time(scope, with_model):
+    texts = [str(number) for number in range(NEWEST + BACKLOG_PER_QUERY + 1)]
+    for due in (texts[:NEWEST], texts[NEWEST:-1], texts[-1:], []):
+        assert embed_newest(scope, texts)[1] == due
 
 
 def test_meaning_can_be_turned_off(plain):

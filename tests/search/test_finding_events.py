@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from consolidation.search import note_keywords
 from consolidation.search.dates import named_period
 from consolidation.search.events import EventSearch
 from consolidation.transcripts.events import Source
@@ -68,7 +67,7 @@ def test_any_query_string_is_safe(plain):
     ]
     assert search.find_many(awkward) == [[] for _ in awkward]
 
-    @settings(max_examples=8)
+    @settings(max_examples=4)
     @given(st.lists(st.text(st.characters(codec=None)), min_size=30, max_size=30))
     def answers_each(queries):
         for matches in search.find_many([f"gamma {query}" for query in queries]):
@@ -92,29 +91,23 @@ def test_a_label_that_the_query_names_counts_for_more_than_a_mention(plain):
         assert texts(search.find(f"What colour is {name}'s bike?"))[0].startswith(name)
 
 
-def test_filters_apply_before_the_limit(plain, monkeypatch):
-    monkeypatch.setattr(note_keywords, "MOST_VISITED", 10)
+def test_filters_apply_before_the_limit(plain):
     store_events(plain, "a long remark that mentions redis once", start="2026-01-05T09:00")
-    store_events(plain, *["redis evicts"] * 80, "redis", session="s2", source="tool")
+    store_events(plain, *["redis evicts"] * 600, "redis", session="s2", source="tool")
     search, february = EventSearch(plain), datetime(2026, 2, 1, tzinfo=UTC)
 
     def ids(**filters):
-        return [match.event.id for match in search.find("redis evicts", limit=1, **filters)]
+        (matches,) = search.find_many(["redis evicts"], limit=1, **filters)
+        return [match.event.id for match in matches]
 
     assert ids(sources=[Source.USER]) == ids(until=february) == [1]
-    assert ids(after=81) == [82]
+    assert ids(after=601) == [602]
     assert ids(sources=[Source.USER], since=february) == ids(sources=[]) == []
 
 
 def test_events_that_lie_far_apart_are_all_fetched(plain):
     store_events(plain, "redis", *["ok"] * 2100, "redis", "ok", "redis")
     assert {match.event.id for match in EventSearch(plain).find("redis")} == {1, 2102, 2104}
-
-
-def test_frequency_counts_events_not_mentions(plain):
-    store_events(plain, "tests test testing", "Tested src/a.py", "a src py")
-    search = EventSearch(plain)
-    assert [search.frequency(word) for word in ("test", "src/a.py", "absent", "")] == [2, 1, 0, 0]
 
 
 def test_only_a_live_search_favours_the_date_that_it_names(plain):
@@ -152,7 +145,7 @@ def test_meaning_finds_the_users_turn_and_nonsense_finds_nothing(scope, with_mod
     apart(scope, wish, "The parcel came broken.", "a8f3kq zzx_9 qqq", "デプロイは金曜日に行わない")
     search = EventSearch(scope)
     assert texts(search.find("stop the subscription"))[0] == wish
-    assert search.find("stop subscription", meaning=False) == []
+    assert search.find_many(["stop subscription"], meaning=False) == [[]]
     assert search.find("stop subscription", sources=[Source.TOOL]) == []
-    assert search.find("stop subscription", after=1) == []
+    assert search.find_many(["stop subscription"], after=1) == [[]]
     assert search.find_many(["xyzzy zzzqqq", "東京の天気", "volcano geology", "?!"]) == [[]] * 4

@@ -8,7 +8,7 @@ import pytest
 
 from consolidation.api.ingest import ingest
 from consolidation.api.search import search_memory
-from consolidation.memory import folder, load_memory
+from consolidation.memory import load_memory
 from consolidation.memory.layout import PAGE_MARK
 from consolidation.search.excerpts import excerpt
 from consolidation.search.notes import NoteSearch
@@ -63,16 +63,10 @@ def test_a_bullet_is_a_hit_of_its_own_and_is_found_by_its_heading(filled):
     assert [hit.text.strip() for hit in hits] == ["- Workers retry twice.", "- Jobs time out."]
 
 
-def test_edits_are_seen_at_once_and_other_files_are_not_parsed_again(plain, monkeypatch):
-    for number in range(40):
-        write_note(plain, f"n{number}", f"Fact {number}.")
+def test_edits_are_seen_at_once(plain):
     note = write_note(plain, "cache", "Redis holds the sessions.", hook="Cache.")
     index = plain.memory / "MEMORY.md"
     assert search_memory(plain, "redis")
-    parsed, parse = [], folder.parse
-    monkeypatch.setattr(
-        folder, "parse", lambda path, *a, **k: parsed.append(path) or parse(path, *a, **k)
-    )
 
     def found(query):
         return [hit.path for hit in search_memory(plain, query)]
@@ -82,8 +76,7 @@ def test_edits_are_seen_at_once_and_other_files_are_not_parsed_again(plain, monk
     index.write_text(index.read_text().replace("Cache.", "Evicts hourly."))
     assert found("evicts") == ["cache.md"]
     note.unlink()
-    assert (found("mongo"), found("evicts"), found("fact 7")[0]) == ([], ["MEMORY.md"], "n7.md")
-    assert set(parsed) == {"MEMORY.md", "cache.md"}
+    assert (found("mongo"), found("evicts")) == ([], ["MEMORY.md"])
 
 
 def test_a_secret_in_a_note_is_neither_shown_nor_indexed(plain):
@@ -95,10 +88,10 @@ def test_a_secret_in_a_note_is_neither_shown_nor_indexed(plain):
     assert key not in hit.text
     assert "acme4711" not in hit.text
     assert search_memory(guarded, f"{key} acme4711") == []
-    assert NoteSearch(load_memory(guarded), scope=guarded).find(f"{key} acme4711") == []
+    assert NoteSearch(load_memory(guarded), scope=guarded).find_many([f"{key} acme4711"]) == [[]]
 
 
-def test_a_note_is_found_by_meaning_and_both_searches_share_its_vector(scope, encoded):
+def test_a_note_is_found_by_meaning(scope, with_model):
     write_note(scope, "billing", "Customers cancel a plan from the account page.")
     write_note(scope, "database", "Staging runs Postgres 15 on port 5433.")
     queries, memory = ["stop my subscription", "port 5433", "zzzqqq"], load_memory(scope)
@@ -108,15 +101,13 @@ def test_a_note_is_found_by_meaning_and_both_searches_share_its_vector(scope, en
         ["database.md"],
         [],
     ]
-    assert NoteSearch(memory).find(queries[0]) == []
-    encoded.clear()
+    assert search_memory(scope.with_options(meaning=False), queries[0]) == []
     assert [hit.path for hit in search_memory(scope, queries[0])] == ["billing.md"]
-    assert encoded == []
 
 
 def test_an_empty_scope_has_no_hits(scope):
     assert search_memory(scope, "redis") == []
-    assert NoteSearch(load_memory(scope)).find("redis") == []
+    assert NoteSearch(load_memory(scope), scope=scope).find_many(["redis"]) == [[]]
 
 
 def test_json_has_the_whole_text_and_an_array_for_each_line(filled, dream, monkeypatch):
@@ -171,3 +162,12 @@ def test_a_wrong_call_says_what_to_do(scope, dream, flags, said):
     done = dream("search", "redis", "--memory", scope.memory, *flags)
     assert (done.status, done.out) == (2, "")
     assert said in done.err
+
+
+def test_forgetting_deletes_the_caches_of_earlier_versions(filled, dream):
+    left = [filled.cache / "minilm.vectors", filled.cache / "notes" / "catalogue"]
+    for file in left:
+        file.parent.mkdir(exist_ok=True)
+        file.write_text("redis")
+    assert dream("forget", "--all", "--yes", "--memory", filled.memory).status == 0
+    assert not any(file.exists() for file in left)

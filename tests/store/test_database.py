@@ -4,36 +4,38 @@ import duckdb
 import pytest
 
 from consolidation.errors import StoreError
-from consolidation.store import database
-from consolidation.store.database import database_path, migrations, open_store
+from consolidation.store.database import database_path, open_store
 from tests.support.files import snapshot
 
 
-def with_migration(monkeypatch, sql):
-    later = migrations() | {999: sql}
-    monkeypatch.setattr(database, "migrations", lambda: later)
-
-
-def test_an_older_store_is_backed_up_and_migrated(scope, monkeypatch):
+def make_older(scope, *tables):
+    """Give the scope a store from before migration 20, without these tables that it adds."""
     with open_store(scope) as db:
         db.execute("INSERT INTO wordings VALUES ('k', 'kept')")
-    with_migration(monkeypatch, "ALTER TABLE wordings ADD COLUMN tone VARCHAR")
-    with open_store(scope) as db:
-        assert db.execute("FROM wordings").fetchall() == [("k", "kept", None)]
+        db.execute("DELETE FROM migrations WHERE version = 20")
+        for table in tables:
+            db.execute(f"DROP TABLE {table}")
+
+
+def tables_in(file):
+    with duckdb.connect(file) as db:
+        assert db.execute("FROM wordings").fetchall() == [("k", "kept")]
+        return {name for (name,) in db.execute("SHOW TABLES").fetchall()}
+
+
+def test_an_older_store_is_backed_up_and_migrated(scope):
+    make_older(scope, "occurrences", "occurrence_marks", "subjects_asked")
+    with open_store(scope):
+        pass
     (backup,) = scope.state.glob("backup-*")
-    with duckdb.connect(backup) as db:
-        assert db.execute("FROM wordings").fetchall() == [("k", "kept")]
+    assert "occurrences" in tables_in(database_path(scope)) - tables_in(backup)
 
 
-def test_a_migration_that_fails_changes_nothing(scope, monkeypatch):
-    with open_store(scope) as db:
-        db.execute("INSERT INTO wordings VALUES ('k', 'kept')")
-    with monkeypatch.context() as patched:
-        with_migration(patched, "DELETE FROM wordings; SELECT error('broken')")
-        with pytest.raises(duckdb.Error, match="broken"), open_store(scope):
-            pass
-    with open_store(scope) as db:
-        assert db.execute("FROM wordings").fetchall() == [("k", "kept")]
+def test_a_migration_that_fails_halfway_changes_nothing(scope):
+    make_older(scope, "occurrences")
+    with pytest.raises(duckdb.Error, match="occurrence_marks"), open_store(scope):
+        pass
+    assert "occurrences" not in tables_in(database_path(scope))
 
 
 def test_a_store_from_a_newer_version_is_refused_and_left_alone(scope, dream):

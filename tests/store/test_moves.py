@@ -11,7 +11,7 @@ import consolidation
 from consolidation import DreamError, Recorder
 from consolidation.api.scopes import create_scope, delete_scope
 from consolidation.config import load_config
-from consolidation.store import forgotten
+from consolidation.store import erasing
 from consolidation.store.database import open_store
 from tests.support.application import Application
 from tests.support.customers import Customers
@@ -21,12 +21,12 @@ from tests.support.project import configure
 
 def mark(scope):
     with open_store(scope) as db:
-        forgotten.forget_text(db, "Jane Doe")
+        erasing.forget_text(db, "Jane Doe")
 
 
 def is_marked(scope):
     with open_store(scope) as db:
-        return bool(forgotten.text_filter(db))
+        return bool(erasing.text_filter(db))
 
 
 def moved(scope):

@@ -1,6 +1,7 @@
 """The overview of many scopes, and `dream review --web`."""
 
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -30,16 +31,16 @@ def totals(scopes):
     ]
 
 
-def test_scopes_are_counted_a_few_at_a_time_and_again_only_after_a_write(tmp_path, monkeypatch):
+def test_scopes_are_counted_a_few_at_a_time_and_again_after_a_write(tmp_path):
     idle = scope_with(tmp_path / "idle")
-    calm = scope_with(tmp_path / "calm", Kind.ADD, Kind.ADD)
+    calm = [scope_with(tmp_path / f"calm-{n}") for n in range(overview.MOST_OPENED)]
+    adding = scope_with(tmp_path / "adding", Kind.ADD, Kind.ADD)
     risky = scope_with(tmp_path / "risky", Kind.RETIRE)
-    scopes = [idle, calm, risky]
-    monkeypatch.setattr(overview, "MOST_OPENED", 1)
-    assert totals(scopes) == [("calm", 2), ("risky", None), ("idle", 0)]
-    assert totals(scopes) == [("risky", 1), ("calm", 2), ("idle", 0)]
-    monkeypatch.setattr(overview, "MOST_OPENED", 0)
-    assert totals(scopes) == [("risky", 1), ("calm", 2), ("idle", 0)]
+    for scope in calm:
+        shutil.copy(database_path(adding), scope.make_state())
+    scopes, counted = [idle, *calm, risky], [(scope.name, 2) for scope in calm]
+    assert totals(scopes) == [*counted, ("risky", None), ("idle", 0)]
+    assert totals(scopes) == [("risky", 1), *counted, ("idle", 0)]
     review.reject(risky, [change.id for change in review.inbox(risky)])
     assert overview.waiting(risky).total == 0
     assert not idle.state.exists()

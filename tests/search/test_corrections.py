@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from consolidation.search.overtaken import Correction, Corrections
+from consolidation.search.corrections import CorrectedClaim, CorrectionMatcher
 from consolidation.transcripts.events import Event, EventKind, Source
 
 LEEDS, YORK, HULL = (f"Ann lives in {town}." for town in ("Leeds", "York", "Hull"))
@@ -15,9 +15,11 @@ def day(number):
 
 
 def marks(text, steps, standing=(), said=1):
-    corrections = [Correction("a.md", old, new, day(10 + n)) for n, (old, new) in enumerate(steps)]
+    corrections = [
+        CorrectedClaim("a.md", old, new, day(10 + n)) for n, (old, new) in enumerate(steps)
+    ]
     event = Event(1, "s", 0, day(said), Source.USER, EventKind.MESSAGE, text)
-    return [found.new for found in Corrections(corrections, standing).overtaking(event, text)]
+    return [found.new for found in CorrectionMatcher(corrections, standing).overtaking(event, text)]
 
 
 @pytest.mark.parametrize(
