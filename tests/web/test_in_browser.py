@@ -21,21 +21,25 @@ TABS = ("inbox", "history", "notes", "wiki", "list", "nights", "search?q=staging
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
+def tab():
+    """One tab for all tests, since opening one costs more than most of them do."""
+    with chromium() as browser, new_page(browser) as opened:
+        faults = opened.faults = []
+        opened.on("pageerror", lambda error: faults.append(error))
+        opened.on("console", lambda said: "Security Policy" in said.text and faults.append(said))
+        yield opened
 
 
 @pytest.fixture
-def page(browser, pending, server):
+def page(tab, pending, server):
     """The inbox. No test may raise a script error, break the page's policy or leave loopback."""
-    faults = []
-    with new_page(browser) as opened:
-        opened.on("pageerror", lambda error: faults.append(error))
-        opened.on("console", lambda said: "Security Policy" in said.text and faults.append(said))
-        opened.goto(server.url)
-        yield opened
-    assert faults + opened.blocked == []
+    tab.faults.clear()
+    tab.blocked.clear()
+    tab.set_viewport_size({"width": 1280, "height": 720})
+    tab.emulate_media(color_scheme="light")
+    tab.goto(server.url)
+    yield tab
+    assert tab.faults + tab.blocked == []
 
 
 def card(page, change):
