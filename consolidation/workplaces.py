@@ -1,35 +1,33 @@
-"""Which project a working directory belongs to. Git's files are read, and git is not run."""
+"""Tell which project a working directory belongs to. Git's files are read, and git is not run."""
 
 import os
 from collections.abc import Collection
 from pathlib import Path
 
 _CLAUDE_WORKTREES = "/.claude/worktrees/"
+_LONGEST_PATH = 4096
 
 
 def project_of(directory: str | Path) -> Path:
-    """The main checkout of the repository around the directory, or else the directory itself.
+    """Return the main checkout of the repository around a directory, or else the directory.
 
     The directory need not exist any more.
     """
     place = Path(os.path.realpath(str(directory).partition(_CLAUDE_WORKTREES)[0]))
-    for folder in (place, *place.parents):
-        if os.path.exists(folder / ".git"):  # noqa: PTH110
-            return _main_checkout(folder)
-    return place
+    folder = _checkout_around(place)
+    return _main_checkout(folder) if folder else place
 
 
 def in_main_checkout(directory: Path) -> tuple[Path, Path] | None:
-    """The linked worktree around a resolved directory, and the same place in its main checkout."""
-    for folder in (directory, *directory.parents):
-        if os.path.exists(folder / ".git"):  # noqa: PTH110
-            main = _main_checkout(folder)
-            return None if main == folder else (folder, main / directory.relative_to(folder))
-    return None
+    """Return the linked worktree around a directory, and the same place in the main checkout."""
+    folder = _checkout_around(directory)
+    if not folder or (main := _main_checkout(folder)) == folder:
+        return None
+    return folder, main / directory.relative_to(folder)
 
 
 def worktrees(project: Path) -> list[Path]:
-    """The linked worktrees that git has on record, deleted ones too until they are pruned."""
+    """Return the linked worktrees that git has on record, deleted ones too until pruned."""
     records = (*project.glob(".git/worktrees/*/gitdir"), *project.glob("worktrees/*/gitdir"))
     return [link.parent for record in sorted(records) if (link := _pointer(record))]
 
@@ -50,7 +48,12 @@ def belongs(directory: str, projects: Collection[Path]) -> bool:
 
 def is_place(directory: str) -> bool:
     """Whether a transcript's working directory could be a path on this machine."""
-    return Path(directory).is_absolute() and directory.isprintable() and len(directory) < 4096
+    return Path(directory).is_absolute() and directory.isprintable() and len(directory) < _LONGEST_PATH
+
+
+def _checkout_around(place: Path) -> Path | None:
+    # Unlike `Path.exists`, this raises nothing for a folder that may not be read.
+    return next((f for f in (place, *place.parents) if os.path.exists(f / ".git")), None)  # noqa: PTH110
 
 
 def _main_checkout(checkout: Path) -> Path:
@@ -62,7 +65,7 @@ def _main_checkout(checkout: Path) -> Path:
 
 
 def _pointer(file: Path) -> Path | None:
-    """The path that one of git's one-line files holds."""
+    """Return the path that one of git's one-line files holds."""
     try:
         target = os.fsdecode(file.read_bytes()).removeprefix("gitdir:").strip()
         return Path(os.path.realpath(file.parent / target))

@@ -1,4 +1,4 @@
-"""When git says that the lines of a note file were written."""
+"""Date the lines of a note file by `git blame`."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -10,9 +10,9 @@ from consolidation.checkout.repository import UNREADABLE, NoRepositoryError, Rep
 
 
 def line_dates(file: Path) -> dict[str, datetime]:
-    """By the line's stripped text. A line that is not committed has none.
+    """Return when each committed line was written, by the line's stripped text.
 
-    Nor has one from before a shallow clone's first commit, whose date would be too late.
+    Lines of a shallow clone's first commit are left out, since they may be much older than it.
     """
     dates: dict[str, datetime] = {}
     with suppress(NoRepositoryError, *UNREADABLE):

@@ -9,7 +9,6 @@ from functools import cached_property
 import re2
 
 from consolidation.checkout.files import Checkout, Excerpt
-from consolidation.checkout.names import MOST_VERSIONS
 from consolidation.checkout.repository import Commit
 from consolidation.checkout.roles import Role, role
 from consolidation.text.words import stem, terms
@@ -25,15 +24,17 @@ _GENERIC = terms("current default")
 
 @dataclass(frozen=True)
 class Constant:
+    """A name that the code sets to a number or a string."""
+
     name: str
     value: str
-    """Without quotes."""
+    """The number, or the string without its quotes."""
     file: str
     offset: int
 
 
 class Constants:
-    """Names that start with a capital or are declared `const`, except a shell's variables."""
+    """A checkout's constants: names that start with a capital, or are declared `const`."""
 
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
@@ -41,7 +42,7 @@ class Constants:
 
     @cached_property
     def by_name(self) -> dict[str, Constant]:
-        """A name that is given several values is left out."""
+        """The constants that have one value throughout the code. A shell's variables are none."""
         found = defaultdict(list)
         for path, data in self.checkout.contents.items():
             is_program = role(path) is Role.CODE and not path.endswith((".sh", ".env"))
@@ -54,38 +55,35 @@ class Constants:
         return self.checkout.excerpt(constant.file, number)
 
     def replaced(self, constant: Constant, value: str) -> Commit | None:
-        """The commit that took this former value from the constant."""
+        """Return the commit that replaced this value of the constant, if it ever had it."""
         if value == constant.value:
             return None
         if constant.file not in self._past:
             self._past[constant.file] = {
                 (old.name, old.value): change.commit
-                for change in self.checkout.changes_to.get(constant.file, [])[MOST_VERSIONS::-1]
+                for change in reversed(self.checkout.history(constant.file))
                 for old in _defined(constant.file, (change.old and change.old.read()) or b"")
             }
         return self._past[constant.file].get((constant.name, value))
 
     def once_holding(self, text: str) -> list[Constant]:
-        """The constants whose value was this text, if no constant has that value now."""
-        if text in self._values:
+        """Return the constants whose value was this text, if no constant has that value now."""
+        if any(constant.value == text for constant in self.by_name.values()):
             return []
         parts = set(re.split(r"\W+", text))
         alike = (c for c in self.by_name.values() if parts & set(re.split(r"\W+", c.value)))
         return [constant for constant in alike if self.replaced(constant, text)]
 
-    def numbers_within(self, said: set[str], word: str) -> list[Constant]:
-        """The numeric constants whose names hold the word, and are two or more of these terms."""
+    def described_by(self, said: set[str], word: str) -> list[Constant]:
+        """Return the numeric constants whose name has the word, and no term but those said."""
         return [constant for constant, own in self._numbers if stem(word) in own and own <= said]
 
     @cached_property
     def _numbers(self) -> list[tuple[Constant, set[str]]]:
+        """The numeric constants whose names have several words, each with their terms."""
         numbers = (c for c in self.by_name.values() if c.value.replace(".", "").isdigit())
         named = ((c, terms(_WORD_START.sub(" ", c.name)) - _GENERIC) for c in numbers)
         return [(constant, own) for constant, own in named if len(own) > 1]
-
-    @cached_property
-    def _values(self) -> set[str]:
-        return {constant.value for constant in self.by_name.values()}
 
 
 def _defined(path: str, data: bytes) -> Iterator[Constant]:

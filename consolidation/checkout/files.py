@@ -1,10 +1,10 @@
-"""The committed files of a scope's projects, as one tree, without what is no evidence."""
+"""Read the committed files of a scope's projects as one tree, with secrets masked."""
 
 import os
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -13,9 +13,9 @@ from consolidation.checkout import roles
 from consolidation.checkout.repository import (
     Commit,
     FileChange,
+    FileVersion,
     NoRepositoryError,
     Repository,
-    Version,
 )
 from consolidation.scope import Scope
 from consolidation.tally import Tally
@@ -25,8 +25,13 @@ from consolidation.transcripts.memory_paths import is_memory
 from consolidation.transcripts.redaction import redact
 
 MOST_BYTES = 500_000_000
-"""Text that is searched. Documents and copies are the first to be left out."""
-LONGEST_LINE = 200
+"""The most text that is searched. Documents and copies are the first to be left out."""
+MOST_PAST_BYTES = 400_000_000
+"""The most text of earlier versions of files that one search of the history reads."""
+MOST_VERSIONS = 100
+"""The most versions of one file that are compared to see how a line came about."""
+LONGEST_LINE, LONGEST_SUBJECT = 200, 100
+"""The characters that are shown of a line, and of a commit's subject."""
 
 
 @dataclass(frozen=True)
@@ -42,11 +47,13 @@ class Excerpt:
 
 @dataclass(frozen=True, eq=False)
 class Checkout:
-    """It is false if the scope has no project that can be read."""
+    """The files and history of a scope's projects. It is false if none can be read."""
 
     scope: Scope
     repositories: Sequence[Repository]
     forgotten: TextFilter
+    _evidence: dict[str, bool] = field(default_factory=dict, init=False)
+    _lines: dict[FileVersion, list[str]] = field(default_factory=dict, init=False)
 
     def __bool__(self) -> bool:
         return bool(self.repositories)
@@ -63,12 +70,12 @@ class Checkout:
 
     @cached_property
     def on_default_branch(self) -> "Checkout":
-        """Itself, unless a project is on a side branch."""
+        """The checkout at each project's default branch, or itself if all are there."""
         default = [repository.on_default_branch for repository in self.repositories]
         return self if default == self.repositories else replace(self, repositories=default)
 
     @cached_property
-    def files(self) -> dict[str, Version]:
+    def files(self) -> dict[str, FileVersion]:
         """Every tracked path, code first. A submodule that is a project itself is its files."""
         found = {path: file for r in self.repositories for path, file in r.files.items()}
         for repository in self.repositories:
@@ -86,7 +93,7 @@ class Checkout:
 
     @cached_property
     def unread(self) -> list[str]:
-        """Submodules, and files that are too large or not in this clone."""
+        """The paths that cannot be searched: submodules, and files too large or not fetched."""
         skipped = (path for path in self.files if path not in self.contents)
         return [p for p in skipped if self.is_evidence(p) and roles.role(p) is not roles.Role.COPY]
 
@@ -97,7 +104,7 @@ class Checkout:
 
     @cached_property
     def changes(self) -> list[FileChange]:
-        """Newest first."""
+        """What each commit did to each file, newest first."""
         found = [change for repository in self.repositories for change in repository.changes]
         if self.repositories[1:]:
             found.sort(key=lambda change: change.commit.time, reverse=True)
@@ -105,6 +112,7 @@ class Checkout:
 
     @cached_property
     def changes_to(self) -> dict[str, list[FileChange]]:
+        """The changes to each path that any commit had, newest first."""
         found = defaultdict(list)
         for change in self.changes:
             found[change.path].append(change)
@@ -112,12 +120,16 @@ class Checkout:
 
     @cached_property
     def commits(self) -> list[Commit]:
-        """Newest first. One that only edits notes or instructions is no evidence (rule 2)."""
+        """The commits, newest first, but for those that only edit notes (rule 2)."""
         evidence = set(filter(self.is_evidence, self.changes_to))
         return list(dict.fromkeys(c.commit for c in self.changes if c.path in evidence))
 
+    def history(self, path: str) -> list[FileChange]:
+        """Return the latest changes to a file, newest first."""
+        return self.changes_to.get(path, [])[:MOST_VERSIONS]
+
     def last_commit(self, path: str) -> Commit:
-        """A commit at which the file is as it is now: the one that made it so, if that is known."""
+        """Return the commit that made the file as it is now, or else HEAD."""
         made = (c.commit for c in self.changes_to.get(path, ()) if c.new == self.files.get(path))
         return next(made, None) or Commit.of(self.repository_of(path).head)
 
@@ -134,13 +146,12 @@ class Checkout:
 
     def held_before(self, file: Path, words: str, commit: Commit) -> bool | None:
         """Whether a file had these words before the commit. None if git cannot tell."""
-        path = self.relative(file.as_posix())
-        return (
-            self.repository_of(path).held_before(path, words, commit) if self.tracks(file) else None
-        )
+        if (path := self.relative(file.as_posix())) not in self.files:
+            return None
+        return self.repository_of(path).held_before(path, words, commit)
 
     def is_evidence(self, path: str) -> bool:
-        """Notes, instructions and transcripts are not, and nor is a file that is now ignored."""
+        """Whether the file is no note, instruction file, transcript or ignored file (rule 2)."""
         if path not in self._evidence:
             repository = self.repository_of(path)
             self._evidence[path] = not (
@@ -151,8 +162,8 @@ class Checkout:
             )
         return self._evidence[path]
 
-    def lines(self, version: Version | None) -> list[str]:
-        """A file's lines, with secrets and forgotten text masked."""
+    def lines(self, version: FileVersion | None) -> list[str]:
+        """Return a file's lines, with secrets and forgotten text masked."""
         if version is None:
             return []
         if version not in self._lines:
@@ -163,27 +174,32 @@ class Checkout:
     def current_lines(self, path: str) -> list[str]:
         return self.lines(self.files[path]) if path in self.contents else []
 
+    def changed_lines(self, change: FileChange) -> tuple[list[str], list[str]]:
+        """Return the stripped lines that a commit took out of a file, and those that it put in."""
+        old, new = (dict.fromkeys(map(str.strip, self.lines(v))) for v in (change.old, change.new))
+        return [line for line in old if line not in new], [line for line in new if line not in old]
+
     def excerpt(self, path: str, number: int, column: int = 0) -> Excerpt:
-        """The line with that number, from 1. A long one is cut down to the part at `column`."""
+        """Return a line by its number, from 1. A long one is cut to the part at `column`."""
         line = self.current_lines(path)[number - 1]
         start = max(min(column - LONGEST_LINE // 3, len(line) - LONGEST_LINE), 0)
         return Excerpt(line[start : start + LONGEST_LINE].strip(), path, number)
 
     def record(self, commit: Commit, did: str = "", file: str = "") -> Excerpt:
-        """A sentence that names a commit, and says what it did."""
-        subject = self.masked(commit.subject)[:100]
+        """Return a sentence that names a commit, and says what it did."""
+        subject = self.masked(commit.subject)[:LONGEST_SUBJECT]
         text = f"{commit.id[:7]} {commit.time:%Y-%m-%d} {subject}" + (f": {did}" if did else "")
         return Excerpt(text, file, 0, commit)
 
     def masked(self, text: str) -> str:
-        """The text with as many lines as before, and no secret or forgotten part."""
+        """Mask secrets and forgotten text, and keep the number of lines."""
         text = redact(text, self.scope.options.redact)
         for start, end in reversed(self.forgotten.spans(text)):
             text = text[:start] + FORGOTTEN + "\n" * text.count("\n", start, end) + text[end:]
         return text
 
     def relative(self, path: str) -> str:
-        """A path as the tree spells it, which is empty for the root."""
+        """Return a path as the tree spells it, which is empty for the root."""
         plain = path.strip().replace("\\", "/")
         for repository in self.repositories:
             if f"{plain}/".startswith(root := f"{repository.folder.as_posix()}/"):
@@ -205,30 +221,20 @@ class Checkout:
         return [path for path, version in self.files.items() if version.is_submodule]
 
     def _is_ours(self, file: Path, project: Path) -> bool:
-        """Whether it is a note, a page or a transcript. Their folder may hold the project too."""
+        """Whether the file is one of the scope's notes, pages or transcripts.
+
+        Where their folder holds the whole project, only text files are taken for them.
+        """
         is_text = file.suffix.lower() in (".md", ".markdown", ".txt", ".jsonl")
         places = (place for place in self._own_places if file.is_relative_to(place))
         return any(is_text or not project.is_relative_to(place) for place in places)
 
     @cached_property
     def _own_places(self) -> list[Path]:
-        scope, options = self.scope, self.scope.options
-        places = [
-            scope.memory,
-            scope.folder,
-            *scope.transcripts,
-            *options.instructions,
-            options.wiki,
-        ]
+        scope = self.scope
+        notes = (scope.memory, *scope.options.instructions, scope.options.wiki)
+        places = (*notes, scope.folder, *scope.transcripts)
         return [place.expanduser().resolve() for place in places if place]
-
-    @cached_property
-    def _evidence(self) -> dict[str, bool]:
-        return {}
-
-    @cached_property
-    def _lines(self) -> dict[Version, list[str]]:
-        return {}
 
 
 def open_checkout(
@@ -272,7 +278,7 @@ def report_gaps(checkout: Checkout, tally: Tally) -> None:
 
 
 def under(paths: Iterable[str], place: str) -> list[str]:
-    """The paths that a file, folder or glob names, from the root or else from any folder."""
+    """Return the paths that a file, folder or glob names, from the root or else any folder."""
     paths = list(paths)
     glob = place.replace("**/", "*").replace("[", "[[]")
     for start in ("", "*/"):

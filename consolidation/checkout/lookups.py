@@ -10,16 +10,16 @@ from typing import Any
 
 import re2
 
-from consolidation.checkout.files import LONGEST_LINE, Checkout, Excerpt, under
-from consolidation.checkout.names import MOST_BYTES, changed_lines
+from consolidation.checkout.files import LONGEST_LINE, MOST_PAST_BYTES, Checkout, Excerpt, under
 from consolidation.checkout.repository import FileChange
 from consolidation.tally import counted
 
 MOST_LINES = 80
-"""That one look-up reads or lists."""
+"""The most lines that one look-up reads or lists."""
 MOST_MATCHES, FIRST_OF_A_FILE = 40, 6
 """Matches beyond a file's first few are shown only after those of the other files."""
-MOST_COMMITS, LINES_OF_A_COMMIT = 8, 3
+MOST_COMMITS, LINES_OF_A_COMMIT, LINES_OF_A_SIDE = 8, 3, 2
+"""What a history shows: commits, lines of each, and removed or added lines of one file."""
 LONGEST_PATTERN = 500
 
 
@@ -33,6 +33,8 @@ class Tool(StrEnum):
 
 @dataclass(frozen=True)
 class Lookup:
+    """A question about the checkout. `start` and `end` are the lines to read."""
+
     tool: Tool
     path: str = ""
     pattern: str = ""
@@ -47,13 +49,15 @@ class Lookup:
     def matches(self, text: str) -> bool:
         """Whether it has a valid pattern that finds something in the text."""
         try:
-            return bool(compiled(self.pattern).search(text.encode(errors="replace")))
+            return bool(_compiled(self.pattern).search(text.encode(errors="replace")))
         except BadLookupError:
             return False
 
 
 @dataclass(frozen=True)
-class Result:
+class LookupResult:
+    """What a query found."""
+
     summary: str
     """What was found, such as "3 lines in 2 files", or the error."""
     excerpts: tuple[Excerpt, ...] = ()
@@ -62,24 +66,27 @@ class Result:
     """False if a part of what was asked about could not be searched."""
 
 
+Result = LookupResult  # MOVED
+
+
 class BadLookupError(Exception):
-    """The message tells the model how to ask instead."""
+    """A look-up cannot be run. The message tells the model how to ask instead."""
 
 
-def look_up(checkout: Checkout, lookup: Lookup) -> Result:
-    """A look-up that cannot be run is an error, and never "nothing found"."""
+def look_up(checkout: Checkout, lookup: Lookup) -> LookupResult:
+    """Run a look-up. One that cannot be run gives an error, and never "nothing found"."""
     tools = {Tool.LIST: _list, Tool.READ: _read, Tool.HISTORY: _history}
     try:
         result = tools.get(lookup.tool, _grep)(checkout, lookup)
         if not result.excerpts and any(mark in lookup.pattern for mark in (r"\|", r"\<", r"\n")):
             raise BadLookupError(r"a pattern is RE2, for one line: write a|b and \b")
     except BadLookupError as error:
-        return Result(f"error: {error}", failed=True)
+        return LookupResult(f"error: {error}", failed=True)
     return result
 
 
-def compiled(pattern: str) -> Any:
-    """RE2 takes linear time, whatever the pattern. It ignores case unless told `(?-i)`."""
+def _compiled(pattern: str) -> Any:
+    """Compile a model's pattern with RE2, which takes linear time whatever the pattern."""
     if not 0 < len(pattern) <= LONGEST_PATTERN:
         raise BadLookupError(f"give a pattern of 1 to {LONGEST_PATTERN} characters")
     options = re2.Options()
@@ -99,7 +106,7 @@ def _tracked(checkout: Checkout, place: str) -> list[str]:
 
 
 def _readable(checkout: Checkout, place: str) -> tuple[list[str], bool]:
-    """The files to search, and whether those are all that there are."""
+    """Return the files to search, and whether those are all that there are."""
     if not (tracked := _tracked(checkout, place)):
         raise BadLookupError("no tracked file has that path")
     if not (found := [path for path in tracked if path in checkout.contents]):
@@ -108,26 +115,26 @@ def _readable(checkout: Checkout, place: str) -> tuple[list[str], bool]:
     return found, whole
 
 
-def _list(checkout: Checkout, lookup: Lookup) -> Result:
+def _list(checkout: Checkout, lookup: Lookup) -> LookupResult:
     paths, place = _tracked(checkout, lookup.path), checkout.relative(lookup.path)
     if lookup.pattern:
-        pattern = compiled(lookup.pattern)
+        pattern = _compiled(lookup.pattern)
         paths = [path for path in paths if pattern.search(checkout.masked(path).encode())]
     elif paths and "*" not in place:
         paths = list(dict.fromkeys(_child(path, place) for path in paths))
     summary = counted(len(paths), "entry", "entries") if paths else "nothing found"
     excerpts = tuple(Excerpt(path, path.rstrip("/")) for path in sorted(paths)[:MOST_LINES])
-    return Result(summary, excerpts, whole=bool(paths) or checkout.is_whole)
+    return LookupResult(summary, excerpts, whole=bool(paths) or checkout.is_whole)
 
 
 def _child(path: str, folder: str) -> str:
-    """The file or folder directly in `folder` that is or holds `path`."""
+    """Return the file or folder directly in `folder` that is or holds `path`."""
     start = f"/{path}/".index(f"/{folder}/") + len(folder) + 1 if folder else 0
     return path[: path.find("/", start) + 1 or len(path)]
 
 
-def _grep(checkout: Checkout, lookup: Lookup) -> Result:
-    pattern, (paths, whole) = compiled(lookup.pattern), _readable(checkout, lookup.path)
+def _grep(checkout: Checkout, lookup: Lookup) -> LookupResult:
+    pattern, (paths, whole) = _compiled(lookup.pattern), _readable(checkout, lookup.path)
     found = [
         (rank >= FIRST_OF_A_FILE, path, number, column)
         for path in paths
@@ -136,18 +143,18 @@ def _grep(checkout: Checkout, lookup: Lookup) -> Result:
     ]
     counts = Counter(path for _, path, _, _ in found)
     if not found:
-        return Result("nothing found", whole=whole)
+        return LookupResult("nothing found", whole=whole)
     summary = f"{counted(len(found), 'line')} in {counted(len(counts), 'file')}"
     if lookup.tool is Tool.COUNT:
         files = [Excerpt(f"{path}: {count}", path) for path, count in counts.items()]
-        return Result(summary, tuple(files[:MOST_MATCHES]), whole=whole)
+        return LookupResult(summary, tuple(files[:MOST_MATCHES]), whole=whole)
     found.sort(key=lambda match: match[0])
     lines = tuple(checkout.excerpt(*match[1:]) for match in found[:MOST_MATCHES])
-    return Result(summary, lines, whole=whole)
+    return LookupResult(summary, lines, whole=whole)
 
 
 def _matches(pattern: Any, lines: list[str]) -> Iterator[tuple[int, int]]:
-    """The number and column of each matching line. Masked text is searched, so no secret leaks."""
+    """Yield the number and column of each matching line, of which secrets are masked."""
     data = "\n".join(line.removesuffix("\r") for line in lines).encode()
     number, start = 1, 0
     while start <= len(data) and (match := pattern.search(data, start)):
@@ -157,7 +164,7 @@ def _matches(pattern: Any, lines: list[str]) -> Iterator[tuple[int, int]]:
         number, start = number + 1, data.find(b"\n", match.start()) + 1 or len(data) + 1
 
 
-def _read(checkout: Checkout, lookup: Lookup) -> Result:
+def _read(checkout: Checkout, lookup: Lookup) -> LookupResult:
     path, *others = _readable(checkout, lookup.path)[0]
     if others:
         raise BadLookupError(f"name one file, such as {path} or {others[0]}")
@@ -166,27 +173,28 @@ def _read(checkout: Checkout, lookup: Lookup) -> Result:
     lines = (checkout.excerpt(path, number) for number in range(start, end + 1))
     if not (excerpts := tuple(line for line in lines if line.text)):
         raise BadLookupError(f"there is no text there; {path} has {counted(length, 'line')}")
-    return Result(f"lines {start} to {end} of {length}", excerpts)
+    return LookupResult(f"lines {start} to {end} of {length}", excerpts)
 
 
-def _history(checkout: Checkout, lookup: Lookup) -> Result:
-    """Commits that touch the path, and with a pattern, whose subject or changed lines match."""
+def _history(checkout: Checkout, lookup: Lookup) -> LookupResult:
+    """List the commits that touch the path and, if there is a pattern, that match it."""
     tracked = under(checkout.changes_to, checkout.relative(lookup.path))
     if not (paths := set(filter(checkout.is_evidence, tracked))):
         raise BadLookupError("no commit has such a path, notes and instruction files aside")
     changes = (change for change in checkout.changes if change.path in paths)
     commits = (list(together) for _, together in groupby(changes, lambda change: change.commit))
     if lookup.pattern:
-        told = _matching_commits(checkout, commits, compiled(lookup.pattern))
+        told = _matching_commits(checkout, commits, _compiled(lookup.pattern))
     else:
-        told = ([_touch(checkout, together)] for together in commits)
+        told = ([_summary(checkout, together)] for together in commits)
     found = list(islice(told, MOST_COMMITS))
     more = "the latest " * (len(found) == MOST_COMMITS)
     summary = more + counted(len(found), "commit") if found else "nothing found"
-    return Result(summary, tuple(line for lines in found for line in lines), whole=False)
+    return LookupResult(summary, tuple(line for lines in found for line in lines), whole=False)
 
 
-def _touch(checkout: Checkout, changes: list[FileChange]) -> Excerpt:
+def _summary(checkout: Checkout, changes: list[FileChange]) -> Excerpt:
+    """Say in one line what a commit did to these files."""
     first = changes[0]
     verb = "changed" if first.old and first.new else "added" if first.new else "deleted"
     more = f" and {len(changes) - 1} more" if changes[1:] else ""
@@ -196,15 +204,14 @@ def _touch(checkout: Checkout, changes: list[FileChange]) -> Excerpt:
 def _matching_commits(
     checkout: Checkout, commits: Iterator[list[FileChange]], pattern: Any
 ) -> Iterator[list[Excerpt]]:
-    left = MOST_BYTES
+    """Yield the subject and the changed lines of each commit in which either matches."""
+    left = MOST_PAST_BYTES
     for changes in commits:
         lines: list[Excerpt] = []
         for change in changes if left > 0 else ():
-            old, new = (version.read() if version else b"" for version in (change.old, change.new))
-            if old is None or new is None:
-                continue
-            left -= len(old) + len(new)
-            if len(lines) < LINES_OF_A_COMMIT and (pattern.search(old) or pattern.search(new)):
+            versions = change.read() or ()
+            left -= sum(map(len, versions))
+            if len(lines) < LINES_OF_A_COMMIT and any(map(pattern.search, versions)):
                 lines += _changed_matches(checkout, change, pattern)
         subject = checkout.record(changes[0].commit)
         if lines or pattern.search(subject.text.encode()):
@@ -212,10 +219,8 @@ def _matching_commits(
 
 
 def _changed_matches(checkout: Checkout, change: FileChange, pattern: Any) -> Iterator[Excerpt]:
-    commit = change.commit
-    for verb, lines in zip(
-        ("removed from", "added to"), changed_lines(checkout, change), strict=True
-    ):
-        for line in islice((line for line in lines if pattern.search(line.encode())), 2):
-            text = f"{commit.id[:7]} {verb} {change.path}: {line[:LONGEST_LINE]}"
-            yield Excerpt(text, change.path, 0, commit)
+    removed, added = checkout.changed_lines(change)
+    for verb, lines in (("removed from", removed), ("added to", added)):
+        for line in [line for line in lines if pattern.search(line.encode())][:LINES_OF_A_SIDE]:
+            text = f"{change.commit.id[:7]} {verb} {change.path}: {line[:LONGEST_LINE]}"
+            yield Excerpt(text, change.path, 0, change.commit)

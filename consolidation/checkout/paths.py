@@ -6,13 +6,17 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from consolidation.checkout.files import Checkout, Excerpt, under
-from consolidation.checkout.names import changed_lines
 from consolidation.checkout.repository import FileChange
 from consolidation.checkout.resolution import Resolution, State
 
 MOST_SHOWN = 3
+"""The most paths that a resolution lists."""
 MOST_MOVES = 20
-"""Renames that are followed, one after another."""
+"""The most renames of one file that are followed."""
+MOVED_TOGETHER = 2 / 3
+"""A folder was renamed if more than this share of its files went to one place."""
+STUB_RATIO = 3
+"""A file is a stub if over this many times its lines have moved out of it."""
 
 
 class PathIndex:
@@ -36,13 +40,15 @@ class PathIndex:
         return [other for other in found if f"/{other}".endswith(f"/{path}")]
 
 
-class Paths:
+class PathResolver:
+    """Resolves paths against the files that a checkout has, and those that it once had."""
+
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
         self.present = PathIndex(checkout.files)
 
     def resolve(self, spelled: str) -> Resolution | None:
-        """None if no commit ever had such a path."""
+        """Resolve a path or the end of one. None if no commit ever had such a path."""
         path = self.checkout.relative(spelled)
         if path in self.present:
             return self._existing([path])
@@ -57,7 +63,7 @@ class Paths:
         return resolution
 
     def near(self, spelled: str) -> tuple[Excerpt, ...]:
-        """Tracked paths with the same name in another folder, or with another extension."""
+        """Return tracked paths with the same name in another folder, or with another extension."""
         path = self.checkout.relative(spelled)
         stem = posixpath.splitext(posixpath.basename(path))[0].lower()
         alike = [
@@ -72,30 +78,32 @@ class Paths:
         return tuple(Excerpt(other, other) for other in found[:MOST_SHOWN])
 
     def moved_behind_stub(self, path: str) -> Excerpt | None:
-        """The commit that cut the file down to a stub, if a file of its name now has its lines."""
-        checkout, name = self.checkout, posixpath.basename(path)
-        namesakes = [other for other in self.present.named[name] if other != path]
-        for change in checkout.changes_to.get(path, [])[:1] if len(namesakes) == 1 else ():
-            lost = set(changed_lines(checkout, change)[0])
-            moved = lost.intersection(map(str.strip, checkout.current_lines(namesakes[0])))
-            if len(moved) > max(len(lost) / 2, 3 * len(checkout.current_lines(path))):
-                return checkout.record(change.commit, file=namesakes[0])
+        """Return the commit that left a stub here, if it moved the code to a file of the name."""
+        checkout = self.checkout
+        namesakes = [p for p in self.present.named[posixpath.basename(path)] if p != path]
+        if len(namesakes) != 1 or not (changes := checkout.history(path)):
+            return None
+        lost = set(checkout.changed_lines(changes[0])[0])
+        moved = lost.intersection(map(str.strip, checkout.current_lines(namesakes[0])))
+        if len(moved) > max(len(lost) / 2, STUB_RATIO * len(checkout.current_lines(path))):
+            return checkout.record(changes[0].commit, file=namesakes[0])
         return None
 
     @cached_property
     def _past(self) -> PathIndex:
-        """What was deleted, the latest first."""
+        """The files that were deleted, the latest first."""
         return PathIndex(path for path in self.checkout.changes_to if path not in self.present)
 
     def _existing(self, paths: list[str]) -> Resolution:
         lines = tuple(Excerpt(path, path) for path in paths[:MOST_SHOWN])
-        changes = [] if paths[1:] else self.checkout.changes_to.get(paths[0], [])
+        changes = [] if paths[1:] else self.checkout.history(paths[0])
         if not changes or not changes[0].old or not self.checkout.is_evidence(paths[0]):
             return Resolution(State.EXISTS, paths[0], lines)
         record = self.checkout.record(changes[0].commit, file=paths[0])
         return Resolution(State.CHANGED, paths[0], lines, record)
 
     def _gone(self, path: str) -> Resolution:
+        """Resolve a file or folder that no longer exists."""
         changes = self.checkout.changes_to
         files = [file for file in self._past.files if f"{file}/".startswith(f"{path}/")]
         last = changes[files[0]][0]
@@ -104,14 +112,14 @@ class Paths:
         together = [file for file in files if changes[file][0].commit == last.commit]
         targets = Counter(self._target(path, changes[file][0]) for file in together)
         target, count = targets.most_common(1)[0]
-        if target and 3 * count > 2 * len(together):
+        if target and count / len(together) > MOVED_TOGETHER:
             record = self.checkout.record(last.commit, f"renamed {path}, now {target}", path)
             return Resolution(State.RENAMED, target, (), record)
         record = self.checkout.record(last.commit, f"deleted {path}", path)
         return Resolution(State.MISSING, path, (), record)
 
     def _target(self, path: str, deletion: FileChange) -> str:
-        """Where the file or folder `path` is now, going by one of its files. Empty if nowhere."""
+        """Return where a file or folder is now, going by one of its files. Empty if nowhere."""
         rest, change = deletion.path[len(path) :], deletion
         for _ in range(MOST_MOVES):
             moved = change.repository.renames(change.commit).get(change.path, "")

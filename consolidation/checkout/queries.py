@@ -1,4 +1,4 @@
-"""Answer references and look-ups alike, and tell later whether an answer still stands."""
+"""Run queries on a checkout, and tell on a later night whether their answers have changed."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from consolidation.checkout.files import Checkout, Excerpt
-from consolidation.checkout.lookups import Lookup, Result, Tool, look_up
-from consolidation.checkout.references import Kind, Reference
+from consolidation.checkout.lookups import Lookup, LookupResult, Tool, look_up
+from consolidation.checkout.references import Reference, ReferenceKind
 from consolidation.checkout.resolution import Resolution, State
 from consolidation.checkout.resolver import Resolver
 from consolidation.text.words import digest, words
 
 Query = Reference | Lookup
 SHORTEST_PART = 6
-"""Characters. A shorter quote must be a whole line."""
+"""A quote of fewer characters must be a whole line."""
 _PLACE = re.compile(r'^\s*(?:"?\S+?"?:)?\d+:?\s+')
-"""The file and number that were shown before a line."""
+"""The file and line number that a model may copy along with a line."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Observation:
     """One thing that a verdict rests on, with a hash of what was found."""
 
     query: Query | None
-    """None stands for the state of the branches, which held a correction back."""
+    """None stands for the state of the branches, for a correction that waits for a merge."""
     found: str
 
 
@@ -34,7 +34,7 @@ class Inspector:
     def __init__(self, checkout: Checkout, *, brief: bool = False) -> None:
         self.checkout = checkout
         self.resolver = Resolver(checkout, brief=brief)
-        self._results: dict[Query, Result] = {}
+        self._results: dict[Query, LookupResult] = {}
 
     @cached_property
     def on_default_branch(self) -> "Inspector":
@@ -44,7 +44,7 @@ class Inspector:
     def resolve(self, reference: Reference) -> Resolution:
         return self.resolver.resolve([reference])[reference]
 
-    def run(self, query: Query) -> Result:
+    def run(self, query: Query) -> LookupResult:
         if query not in self._results:
             if isinstance(query, Lookup):
                 self._results[query] = look_up(self.checkout, query)
@@ -53,7 +53,7 @@ class Inspector:
         return self._results[query]
 
     def observe(self, queries: Iterable[Query | None]) -> list[Observation]:
-        """What these queries find now."""
+        """Return a hash of what each query finds now."""
         asked = list(dict.fromkeys(queries))
         self.resolver.resolve(query for query in asked if isinstance(query, Reference))
         return [Observation(query, self._hash(query)) for query in asked]
@@ -81,20 +81,21 @@ class Inspector:
         result = self.run(query)
         return digest(result.summary, *sorted((line.file, line.text) for line in result.excerpts))
 
-    def _as_result(self, reference: Reference) -> Result:
+    def _as_result(self, reference: Reference) -> LookupResult:
         found = self.resolve(reference)
         excerpts = (*found.lines, *filter(None, [found.record]))
         is_unknown = found.state is State.UNKNOWN
         whole = self.checkout.is_whole and not is_unknown
-        return Result(str(found.state), excerpts, failed=is_unknown and not excerpts, whole=whole)
+        return LookupResult(str(found.state), excerpts, is_unknown and not excerpts, whole)
 
 
 def commit_query(commit: str) -> Reference:
-    return Reference(Kind.COMMIT, commit)
+    """Return the query that finds a commit by its id."""
+    return Reference(ReferenceKind.COMMIT, commit)
 
 
 def locate(excerpts: Sequence[Excerpt], quoted: str) -> list[Excerpt]:
-    """The excerpt that holds each quoted line. Empty unless all of them are found."""
+    """Return the excerpt that holds each quoted line, or nothing unless all are found."""
     found = [_holding(excerpts, line) for line in quoted.split("\n") if words(line)]
     return list(dict.fromkeys(filter(None, found))) if all(found) else []
 
@@ -112,7 +113,7 @@ def _holding(excerpts: Sequence[Excerpt], line: str) -> Excerpt | None:
 
 
 def lines_around(checkout: Checkout, lines: Sequence[Excerpt], reach: int) -> Lookup:
-    """The look-up that reads these lines of one file, and `reach` more on each side."""
+    """Return the look-up that reads these lines of one file, and `reach` more on each side."""
     numbers, path = [line.line for line in lines], lines[0].file
     last = min(max(numbers) + reach, len(checkout.current_lines(path)))
     return Lookup(Tool.READ, path, start=max(min(numbers) - reach, 1), end=last)

@@ -8,7 +8,11 @@ from enum import StrEnum
 from consolidation.text.words import STOP_WORDS, tokens
 
 MOST_REFERENCES = 16
-"""Of one claim."""
+"""The most references that are taken from one claim."""
+LONGEST_SEARCHED = 2000
+"""The characters of a claim that are searched."""
+SHORTEST_CODE, SHORTEST_WORD = 3, 4
+"""The characters that a reference needs in backticks, and in prose."""
 TASK_FILES = {
     "npm": r"package\.json",
     "pnpm": r"package\.json",
@@ -48,7 +52,7 @@ _IDENTIFIER = re.compile(r"[a-z][A-Z]|[A-Za-z\d]_[A-Za-z]|^--[a-z]")
 _WHOLE = re.compile(r"[\w@.~/*\[-][\w@./:*+\[\]-]*")
 
 
-class Kind(StrEnum):
+class ReferenceKind(StrEnum):
     PATH = "path"
     NAME = "name"
     SETTING = "setting"
@@ -57,30 +61,35 @@ class Kind(StrEnum):
     COMMIT = "commit"
 
 
+Kind = ReferenceKind  # MOVED
+
+
 @dataclass(frozen=True)
 class Reference:
-    kind: Kind
+    """Something that a claim mentions, and that a checkout might hold."""
+
+    kind: ReferenceKind
     text: str
     """As the claim spells it. For a command, its task. For a version, what has the version."""
     detail: str = ""
     """A command's runner, a setting's value, or a version's number."""
 
     def __str__(self) -> str:
-        if self.kind is Kind.COMMAND:
+        if self.kind is ReferenceKind.COMMAND:
             return f"{self.detail} {self.text}"
-        return f"{self.text}{' = ' if self.kind is Kind.SETTING else ' '}{self.detail}".strip()
+        return f"{self.text}{' = ' if self.kind is ReferenceKind.SETTING else ' '}{self.detail}".strip()
 
 
 def references_in(claim: str) -> list[Reference]:
-    """What the claim names that a checkout might hold. Most claims about people name nothing."""
-    text = claim[:2000]
+    """Return what the claim mentions that a checkout might hold."""
+    text = claim[:LONGEST_SEARCHED]
     found = [*_commands(text)]
     for code in _CODE.findall(text):
         found += _in_code(code.strip())
     prose = _CODE.sub(" ", text)
     found += filter(None, (_in_prose(prose, token) for token in tokens(prose)))
     found += (
-        Reference(Kind.VERSION, name, number)
+        Reference(ReferenceKind.VERSION, name, number)
         for name, number in _VERSION.findall(text)
         if name.lower() not in STOP_WORDS
     )
@@ -90,45 +99,44 @@ def references_in(claim: str) -> list[Reference]:
 def _commands(text: str) -> Iterator[Reference]:
     for runner, verb, task in _COMMAND.findall(text):
         needs_verb = runner in ("npm", "bun", "deno", "mise")
-        if verb or not (needs_verb or task in STOP_WORDS or _is_built_in(runner, task)):
-            yield Reference(Kind.COMMAND, task, runner)
-
-
-def _is_built_in(runner: str, task: str) -> bool:
-    return runner in ("pnpm", "yarn", "composer") and task in _OWN_COMMANDS
+        is_built_in = runner in ("pnpm", "yarn", "composer") and task in _OWN_COMMANDS
+        if verb or not (needs_verb or is_built_in or task in STOP_WORDS):
+            yield Reference(ReferenceKind.COMMAND, task, runner)
 
 
 def _in_code(code: str) -> Iterator[Reference]:
+    """Yield the references in a span of backticks, without arguments or line numbers."""
     whole = re.sub(r"\(.*\)$|(?<=\w):\d+(?:-\d+)?$", "", code).strip("\"'")
     if setting := _SETTING.fullmatch(code):
-        yield Reference(Kind.SETTING, setting[1], setting[2])
+        yield Reference(ReferenceKind.SETTING, setting[1], setting[2])
     elif _WHOLE.fullmatch(whole) and "://" not in whole:
-        kind = Kind.NAME if code.endswith(")") else _kind(whole)
-        kind = kind or (Kind.PATH if "/" in whole else Kind.NAME)
-        if len(whole) > 2 and any(map(str.isalpha, whole)):
-            yield Reference(kind, whole if kind is Kind.PATH else whole.strip("*+"))
+        kind = ReferenceKind.NAME if code.endswith(")") else _kind(whole)
+        kind = kind or (ReferenceKind.PATH if "/" in whole else ReferenceKind.NAME)
+        if len(whole) >= SHORTEST_CODE and any(map(str.isalpha, whole)):
+            yield Reference(kind, whole if kind is ReferenceKind.PATH else whole.strip("*+"))
     else:
         yield from filter(None, (_in_prose(code, token) for token in tokens(code)))
 
 
 def _in_prose(text: str, token: re.Match[str]) -> Reference | None:
-    """Without backticks, only a word's own shape can mark it."""
+    """Return a reference for a word outside backticks, if its shape marks it as one."""
     word, before = token[0], text[max(token.start() - 2, 0) : token.start()]
-    if "://" in word or len(word) < 4 or before.endswith((">", "*", "}", "]", ">/", ">-", ">.")):
+    follows_placeholder = before.endswith((">", "*", "}", "]", ">/", ">-", ">."))
+    if "://" in word or len(word) < SHORTEST_WORD or follows_placeholder:
         return None
     if "=" in word:
         setting = _SETTING.fullmatch(word)
-        return Reference(Kind.SETTING, setting[1], setting[2]) if setting else None
+        return Reference(ReferenceKind.SETTING, setting[1], setting[2]) if setting else None
     is_folder = word.endswith("/") or word.startswith("./") or text[: token.start()] == "cd "
-    if kind := _kind(word) or (Kind.PATH if is_folder else None):
+    if kind := _kind(word) or (ReferenceKind.PATH if is_folder else None):
         return Reference(kind, word)
     if "/" in word:  # "and/or" and "Firebase/Supabase" are no paths.
-        return Reference(Kind.PATH, word) if word.count("/") > 1 and word.islower() else None
+        return Reference(ReferenceKind.PATH, word) if word.count("/") > 1 and word.islower() else None
     is_name = _IDENTIFIER.search(word) or text.startswith("(", token.end())
-    return Reference(Kind.NAME, word) if is_name else None
+    return Reference(ReferenceKind.NAME, word) if is_name else None
 
 
-def _kind(word: str) -> Kind | None:
+def _kind(word: str) -> ReferenceKind | None:
     if _COMMIT.fullmatch(word):
-        return Kind.COMMIT
-    return Kind.PATH if _FILE_NAME.search(word) else None
+        return ReferenceKind.COMMIT
+    return ReferenceKind.PATH if _FILE_NAME.search(word) else None

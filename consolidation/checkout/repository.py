@@ -1,4 +1,4 @@
-"""One project folder of a git repository, at one commit.
+"""Read one project folder of a git repository, at one commit.
 
 Everything is read from git's objects through libgit2, which starts no hook, filter, pager, monitor
 or fetch. So nothing untracked is seen, and no link is followed.
@@ -31,6 +31,8 @@ class NoRepositoryError(Exception):
 
 @dataclass(frozen=True)
 class Commit:
+    """The id, time and first line of a git commit."""
+
     id: str
     time: datetime
     subject: str
@@ -42,7 +44,7 @@ class Commit:
 
 
 @dataclass(frozen=True)
-class Version:
+class FileVersion:
     """A file's content at some commit."""
 
     git: pygit2.Repository = field(compare=False, repr=False)
@@ -54,7 +56,10 @@ class Version:
         return self.mode == FileMode.COMMIT
 
     def read(self) -> bytes | None:
-        """Empty for a link or a binary file. None if it is too large, or not in this clone."""
+        """Return the content, or None if it is too large or not in this clone.
+
+        A link or a binary file counts as empty.
+        """
         if self.mode == FileMode.LINK:
             return b""
         with suppress(*UNREADABLE):
@@ -69,13 +74,20 @@ class FileChange:
 
     commit: Commit
     path: str
-    old: Version | None
-    new: Version | None
+    old: FileVersion | None
+    new: FileVersion | None
     repository: "Repository" = field(compare=False, repr=False)
+
+    def read(self) -> tuple[bytes, bytes] | None:
+        """Return the content before and after, or None if either cannot be read."""
+        old, new = (version.read() if version else b"" for version in (self.old, self.new))
+        return None if old is None or new is None else (old, new)
 
 
 @dataclass(frozen=True, eq=False)
 class Repository:
+    """A project's folder as the commit `head` has it."""
+
     git: pygit2.Repository
     head: pygit2.Commit
     folder: Path
@@ -83,10 +95,11 @@ class Repository:
     """The folder's path in the repository. Empty at its root."""
     prefix: str = ""
     """What stands before each of its paths, in a scope with several projects."""
+    _renames: dict[str, dict[str, str]] = field(default_factory=dict, init=False)
 
     @classmethod
     def open(cls, folder: Path) -> Self:
-        """The repository that holds the folder, at its HEAD."""
+        """Open the repository that holds the folder, at its HEAD."""
         if not folder.is_dir():
             raise NoRepositoryError("is not a folder")
         try:
@@ -103,6 +116,24 @@ class Repository:
         except UNREADABLE as error:
             raise NoRepositoryError(f"cannot be read as a git repository ({error})") from None
         return found
+
+    def with_staged(self, scratch: Path) -> Self:
+        """Return the repository as if what is staged were committed.
+
+        The new objects are kept in `scratch`, so nothing is written to the repository.
+        """
+        named = os.environ.get("GIT_INDEX_FILE")  # `git commit -a` gives its hooks another index.
+        index = pygit2.Index(named) if named else self.git.index
+        if not len(index) or index.conflicts:
+            return self
+        objects = pygit2.Odb(str(scratch))
+        objects.add_disk_alternate(str(self.common / "objects"))
+        self.git.set_odb(objects)
+        if (tree := index.write_tree(self.git)) == self.head.tree_id:
+            return self
+        who = pygit2.Signature("dream", "dream@localhost")
+        staged = self.git.create_commit(None, who, who, "Staged changes", tree, [self.head.id])
+        return replace(self, head=self.git[staged].peel(pygit2.Commit))
 
     @cached_property
     def common(self) -> Path:
@@ -122,7 +153,7 @@ class Repository:
 
     @cached_property
     def on_default_branch(self) -> "Repository":
-        """The same folder at the default branch. Itself, unless HEAD is somewhere else."""
+        """The same folder at the tip of the default branch, or itself if HEAD is there."""
         remote = self.git.references.get("refs/remotes/origin/HEAD")
         named = [str(remote.target).removeprefix("refs/remotes/origin/")] if remote else []
         for name in (*named, *_DEFAULT_NAMES):
@@ -133,12 +164,12 @@ class Repository:
         return self
 
     @cached_property
-    def files(self) -> dict[str, Version]:
+    def files(self) -> dict[str, FileVersion]:
         return {path: new for path, _, new in self.differences(None, self.head) if new}
 
     @cached_property
     def changes(self) -> list[FileChange]:
-        """Newest first, without merges, as far back as the clone and `MOST_COMMITS` reach."""
+        """What each commit but a merge did to each file, newest first, up to `MOST_COMMITS`."""
         found: list[FileChange] = []
         with suppress(*UNREADABLE):
             walk = self.git.walk(self.head.id, SortMode.TOPOLOGICAL | SortMode.TIME)
@@ -150,7 +181,7 @@ class Repository:
         return found
 
     def commits_beyond(self, base: str) -> set[str] | None:
-        """The ids of the commits that HEAD has and `base` lacks. None if it names no commit."""
+        """Return the ids of the commits that HEAD has and `base` lacks. None for a bad name."""
         with suppress(*UNREADABLE):
             walk = self.git.walk(self.head.id)
             walk.hide(self.git.revparse_single(base).peel(pygit2.Commit).id)
@@ -158,7 +189,7 @@ class Repository:
         return None
 
     def renames(self, commit: Commit) -> dict[str, str]:
-        """The new path of each file that the commit renamed within the project."""
+        """Return the new path of each file that the commit renamed within the project."""
         if commit.id not in self._renames:
             self._renames[commit.id] = {}
             with suppress(*UNREADABLE):
@@ -177,21 +208,16 @@ class Repository:
     def held_before(self, path: str, words: str, commit: Commit) -> bool | None:
         """Whether the file had these words in the commit's parent. None if that cannot be read."""
         with suppress(*UNREADABLE, IndexError):
-            tree, own = (
-                self._tree(self.git[commit.id].peel(pygit2.Commit).parents[0]),
-                self._own(path),
-            )
-            return (
-                tree is not None
-                and own in tree
-                and words.encode() in tree[own].peel(pygit2.Blob).data
-            )
+            tree = self._tree(self.git[commit.id].peel(pygit2.Commit).parents[0])
+            if tree is None or self._own(path) not in tree:
+                return False
+            return words.encode() in tree[self._own(path)].peel(pygit2.Blob).data
         return None
 
     def differences(
         self, old: pygit2.Commit | None, new: pygit2.Commit
-    ) -> Iterator[tuple[str, Version | None, Version | None]]:
-        """Each file that differs between two commits. Folders that are the same are not opened."""
+    ) -> Iterator[tuple[str, FileVersion | None, FileVersion | None]]:
+        """Yield each path that differs between two commits, with its old and new version."""
         return self._compare(self._tree(old) if old else None, self._tree(new), self.prefix)
 
     @property
@@ -222,10 +248,6 @@ class Repository:
     def _own(self, path: str) -> str:
         return path.removeprefix(self.prefix)
 
-    @cached_property
-    def _renames(self) -> dict[str, dict[str, str]]:
-        return {}
-
     def _named(self, path: bytes | None) -> str:
         return self.prefix + (path or b"").decode(errors="replace")
 
@@ -237,7 +259,8 @@ class Repository:
 
     def _compare(
         self, old: pygit2.Tree | None, new: pygit2.Tree | None, above: str
-    ) -> Iterator[tuple[str, Version | None, Version | None]]:
+    ) -> Iterator[tuple[str, FileVersion | None, FileVersion | None]]:
+        """Compare two trees without opening the folders that are the same."""
         before, after = ({e.raw_name or b"": e for e in tree or ()} for tree in (old, new))
         for name in sorted(before.keys() | after.keys()):
             was, now = before.get(name), after.get(name)
@@ -250,7 +273,7 @@ class Repository:
             if any(versions := (self._version(was), self._version(now))):
                 yield path, *versions
 
-    def _version(self, entry: pygit2.Object | None) -> Version | None:
+    def _version(self, entry: pygit2.Object | None) -> FileVersion | None:
         if entry is None or isinstance(entry, pygit2.Tree):
             return None
-        return Version(self.git, entry.id, entry.filemode or 0)
+        return FileVersion(self.git, entry.id, entry.filemode or 0)

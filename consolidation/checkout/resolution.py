@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from consolidation.checkout.files import Excerpt
-from consolidation.checkout.repository import Commit
+from consolidation.checkout.files import LONGEST_LINE, Checkout, Excerpt
+from consolidation.checkout.repository import Commit, FileChange
 
 
 class State(StrEnum):
@@ -14,13 +14,15 @@ class State(StrEnum):
     """It exists, and its file or its definition has changed."""
     RENAMED = "renamed"
     MISSING = "missing"
-    """With no commit, it was never there. Then it may be an example, or another project's."""
+    """A commit removed it, or it was never there and may be an example or another project's."""
     UNKNOWN = "unknown"
     """It is ignored, outside the project, or part of work that is not merged yet."""
 
 
 @dataclass(frozen=True)
 class Resolution:
+    """The state of a reference, with the lines and the commit that show it."""
+
     state: State
     now: str = ""
     """The tracked path that is meant, or the new path or name."""
@@ -36,7 +38,14 @@ class Resolution:
         return self.record.commit if self.record else None
 
     def since(self, time: datetime | None) -> "Resolution":
-        """For a claim of that date, to which an earlier change is no news."""
+        """Leave out a change that is older than a claim of this date."""
         if self.state is State.CHANGED and time and self.commit and self.commit.time <= time:
             return Resolution(State.EXISTS, self.now, self.lines)
         return self
+
+
+def removed_by(checkout: Checkout, change: FileChange, line: str) -> Resolution:
+    """Return the resolution of something that stood on a line which this change removed."""
+    did = f"removed from {change.path}: {line[:LONGEST_LINE]}"
+    record = checkout.record(change.commit, did, change.path)
+    return Resolution(State.MISSING, record=record, was=line)

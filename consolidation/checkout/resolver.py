@@ -11,22 +11,28 @@ from consolidation.checkout.constants import Constants
 from consolidation.checkout.files import Checkout
 from consolidation.checkout.manifests import resolve_task, resolve_version
 from consolidation.checkout.names import resolve_names, whole_word
-from consolidation.checkout.paths import Paths
-from consolidation.checkout.references import Kind, Reference
+from consolidation.checkout.paths import PathResolver
+from consolidation.checkout.references import Reference, ReferenceKind
 from consolidation.checkout.repository import UNREADABLE, Commit
 from consolidation.checkout.resolution import Resolution, State
-from consolidation.checkout.unmerged import Work, unmerged_work
+from consolidation.checkout.unmerged import UnmergedEdit, unmerged_edits
+
+SHORTEST_NAME, LONGEST_EXTENSION = 3, 4
+"""The last part of a dotted name is looked for alone unless it is too short, or an extension."""
 
 
 class Resolver:
-    """Keeps what it has resolved. Many references cost about as much as one, so ask together."""
+    """Resolves references in one checkout, each once.
+
+    With `brief`, only what is gone is traced, and no other branch is looked at.
+    """
 
     def __init__(self, checkout: Checkout, *, brief: bool = False) -> None:
-        """With `brief`, only what is gone is traced, and no other branch is looked at."""
         self.checkout, self._brief = checkout, brief
         self._known: dict[Reference, Resolution] = {}
 
     def resolve(self, references: Iterable[Reference]) -> dict[Reference, Resolution]:
+        """Resolve references. Many cost about as much as one, so ask for them together."""
         asked = list(dict.fromkeys(references))
         new = {r: self._directly(r) for r in asked if r not in self._known}
         # What looks like a path may be a branch, a package or a dotted key, which code spells out.
@@ -42,39 +48,41 @@ class Resolver:
         return {reference: self._known[reference] for reference in asked}
 
     @cached_property
-    def paths(self) -> Paths:
-        return Paths(self.checkout)
+    def paths(self) -> PathResolver:
+        return PathResolver(self.checkout)
 
     @cached_property
     def constants(self) -> Constants:
         return Constants(self.checkout)
 
     @cached_property
-    def unmerged(self) -> list[Work]:
-        return [] if self._brief else unmerged_work(self.checkout)
+    def unmerged(self) -> list[UnmergedEdit]:
+        return [] if self._brief else unmerged_edits(self.checkout)
 
     def _directly(self, reference: Reference) -> Resolution | None:
+        """Resolve a reference by its kind. None if it has to be searched for as a name."""
         match reference.kind:
-            case Kind.PATH:
+            case ReferenceKind.PATH:
                 return self.paths.resolve(reference.text)
-            case Kind.COMMAND:
+            case ReferenceKind.COMMAND:
                 return resolve_task(self.checkout, reference.detail, reference.text)
-            case Kind.VERSION:
+            case ReferenceKind.VERSION:
                 return resolve_version(self.checkout, reference.text, reference.detail)
-            case Kind.COMMIT:
+            case ReferenceKind.COMMIT:
                 return self._commit(reference.text)
         return None
 
     def _never_seen(self, reference: Reference) -> Resolution:
+        """Resolve a reference that no commit ever had."""
         near = self.paths.near(reference.text)
-        if reference.kind is not Kind.PATH:  # A module or an agent is named after its file.
+        if reference.kind is not ReferenceKind.PATH:  # A module or an agent is named after its file.
             return Resolution(State.EXISTS if near else State.MISSING, lines=near)
         if self.checkout.is_untracked(self.checkout.relative(reference.text)):
             return Resolution(State.UNKNOWN)
         return Resolution(State.MISSING, lines=near)
 
     def _commit(self, prefix: str) -> Resolution:
-        """One that is not in HEAD's history may be unmerged, squashed or another project's."""
+        """Resolve a commit. One outside HEAD's history may be unmerged or another project's."""
         for repository in self.checkout.repositories:
             with suppress(*UNREADABLE):
                 commit = repository.git[prefix].peel(pygit2.Commit)
@@ -83,25 +91,24 @@ class Resolver:
         return Resolution(State.UNKNOWN)
 
     def _is_unmerged(self, reference: Reference, found: Resolution) -> bool:
+        """Whether what is gone from HEAD stands in later work that is not merged (rule 3)."""
         if found.state not in (State.MISSING, State.RENAMED):
             return False
         pattern = whole_word(reference.text.removeprefix("./"))
         return any(
-            pattern.search(work.added) or (pattern.search(work.path) and self._is_new(work))
-            for work in self.unmerged
-            if not found.commit or work.time > found.commit.time
+            pattern.search(edit.added)
+            or (pattern.search(edit.path) and edit.path not in self.checkout.files)
+            for edit in self.unmerged
+            if not found.commit or edit.time > found.commit.time
         )
-
-    def _is_new(self, work: Work) -> bool:
-        return work.path not in self.checkout.files
 
 
 def _spellings(reference: Reference) -> list[str]:
-    """How code may spell it: whole, or else without its package, its receiver or its dashes."""
+    """Return how code may spell it: whole, or without its package, receiver or dashes."""
     text = reference.text
     if "/" in text or "*" in text:
         bare = text.removeprefix("./").rstrip("/")
         return [bare if "/" in bare else text]
     last = re.split(r"\.|::", text.lstrip("-"))[-1]
-    is_extension = reference.kind is Kind.PATH and len(last) < 5
-    return [text] if is_extension or len(last) < 3 else list(dict.fromkeys([text, last]))
+    is_extension = reference.kind is ReferenceKind.PATH and len(last) <= LONGEST_EXTENSION
+    return [text] if is_extension or len(last) < SHORTEST_NAME else [text, last]

@@ -27,7 +27,7 @@ _COMMENT = re.compile(r"\s*(?://|/\*|\*(?:\s|$)|#(?:\s|$)|--\s|<!--)")
 
 
 class Role(IntEnum):
-    """In the order in which a file's lines are shown: what decides behaviour comes first."""
+    """What a file is for. Lines are shown in this order, so code comes first."""
 
     CODE = 0
     TEST = 1

@@ -1,4 +1,4 @@
-"""Work that is not committed, merged or pulled yet, which makes no note stale (rule 3).
+"""Find work that is not committed, merged or pulled yet, which makes no note stale (rule 3).
 
 It is never shown or quoted. It only stops a correction that it would make wrong again.
 """
@@ -14,17 +14,19 @@ import pygit2
 from pygit2.enums import FileStatus
 
 from consolidation.checkout.files import Checkout
-from consolidation.checkout.repository import LARGEST_FILE, UNREADABLE, Commit, Repository, Version
+from consolidation.checkout.repository import LARGEST_FILE, UNREADABLE, Commit, FileVersion, Repository
 
 MOST_BRANCHES, MOST_FILES = 30, 1000
 """The newest branches that are read, and the files that are read of each."""
 STILL_OPEN = timedelta(days=30)
 """A branch this much older than a change on HEAD was squashed into it, or abandoned."""
+_Edited = tuple[datetime, str, FileVersion | None, bytes]
+"""When a file was edited, its path, the version that was edited, and its new content."""
 
 
 @dataclass(frozen=True)
-class Work:
-    """What is being done to one file."""
+class UnmergedEdit:
+    """The lines that a branch or a work tree adds to one file, and those that it removes."""
 
     time: datetime
     path: str
@@ -32,10 +34,12 @@ class Work:
     removed: frozenset[str]
 
     def is_open_at(self, time: datetime) -> bool:
+        """Whether it is recent enough to count against a change of that time."""
         return self.time >= time - STILL_OPEN
 
 
-def unmerged_work(checkout: Checkout) -> list[Work]:
+def unmerged_edits(checkout: Checkout) -> list[UnmergedEdit]:
+    """Return the edits on other branches and in work trees that HEAD does not have."""
     found = []
     for repository in checkout.repositories:
         for time, path, old, new in (*_on_branches(repository), *_uncommitted(repository)):
@@ -44,7 +48,7 @@ def unmerged_work(checkout: Checkout) -> list[Work]:
                 # What HEAD has too has arrived by another way, such as a squashed merge.
                 added = after - before - _stripped(checkout.contents.get(path))
                 if added or path not in checkout.files:
-                    found.append(Work(time, path, "\n".join(sorted(added)), before - after))
+                    found.append(UnmergedEdit(time, path, "\n".join(sorted(added)), before - after))
     return found
 
 
@@ -52,7 +56,7 @@ def _stripped(data: bytes | None) -> frozenset[str]:
     return frozenset(map(str.strip, (data or b"").decode(errors="replace").split("\n")))
 
 
-def _on_branches(repository: Repository) -> Iterator[tuple[datetime, str, Version | None, bytes]]:
+def _on_branches(repository: Repository) -> Iterator[_Edited]:
     git, tips = repository.git, {tip.id: tip for tip in repository.branches.values()}
     for tip in sorted(tips.values(), key=lambda tip: -tip.commit_time)[:MOST_BRANCHES]:
         with suppress(*UNREADABLE):
@@ -63,8 +67,8 @@ def _on_branches(repository: Repository) -> Iterator[tuple[datetime, str, Versio
                         yield Commit.of(tip).time, path, old, new.read() or b""
 
 
-def _uncommitted(repository: Repository) -> Iterator[tuple[datetime, str, Version | None, bytes]]:
-    """Edits to tracked files, in every worktree."""
+def _uncommitted(repository: Repository) -> Iterator[_Edited]:
+    """Yield the edits to tracked files in every worktree."""
     trees = [repository.git]
     with suppress(*UNREADABLE):
         trees = [pygit2.Repository(repository.common)]

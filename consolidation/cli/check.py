@@ -1,4 +1,4 @@
-"""`dream check`."""
+"""The `dream check` command, and its output for people and for GitHub Actions."""
 
 import os
 from dataclasses import asdict
@@ -14,7 +14,7 @@ from consolidation.gc_tuning import collect_rarely
 from consolidation.tally import counted
 
 if TYPE_CHECKING:
-    from consolidation.api.check.results import Finding, Result
+    from consolidation.api.check.results import CheckFinding, CheckResult
 
 
 @app.command(rich_help_panel=NIGHT)
@@ -45,7 +45,7 @@ def check(
     flags = Scope(Path.cwd()).with_options(
         engine=engine, model=model, base_url=base_url, command=command, max_cost=max_cost
     )
-    if engine:  # What the user has said must not reach a model holds here too.
+    if engine:  # The user's `redact` patterns keep text from a model here too.
         from consolidation.config import load_config
 
         settings = load_config().settings
@@ -60,7 +60,7 @@ def check(
     raise typer.Exit(1 if is_left or result.unfinished else 0)
 
 
-def _print(result: "Result", annotate: bool) -> None:
+def _print(result: "CheckResult", annotate: bool) -> None:
     for finding in result.findings:
         place = f"{os.path.relpath(result.root / finding.file)}:{finding.line}"
         state = " (fixed)" if finding.fixed else "" if finding.proved else " (a doubt)"
@@ -84,18 +84,20 @@ def _print(result: "Result", annotate: bool) -> None:
         say(f"The model's {counted(result.usage.calls, 'call')} cost ${result.usage.cost:.2f}.")
 
 
-def _verdict(finding: "Finding") -> str:
+def _verdict(finding: "CheckFinding") -> str:
     value = f"Now: {finding.value}. " if finding.value else ""
     commit = f"commit {finding.commit[:7]}" if finding.commit != "staged" else "staged"
     return _one_line(f"{value}{finding.reason}" + f" ({commit})" * bool(finding.commit))
 
 
 def _one_line(text: str) -> str:
-    """No text of a file may start a line, where GitHub would take it for a command."""
+    """Join the text into one line, so that GitHub takes none of it for a command."""
     return " ".join(text.split()).replace("##[", "## [")
 
 
-def _annotation(finding: "Finding") -> str:
+def _annotation(finding: "CheckFinding") -> str:
+    """Return the command that makes GitHub show the finding beside its line."""
+
     def escaped(text: str, signs: str) -> str:
         return "".join(f"%{ord(c):02X}" if c in signs else c for c in plain(text).plain)
 

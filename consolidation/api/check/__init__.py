@@ -1,1 +1,4 @@
-"""`dream check`: a repository's instruction files against its code, with no set-up."""
+"""`dream check`: a repository's instruction files against its code, with no set-up.
+
+Start at `run.check`. It loads `model` and `fixing` only when asked to, so that it starts quickly.
+"""

@@ -12,8 +12,8 @@ from consolidation.stages.check.corrections import cuts
 from consolidation.tally import Tally
 
 
-def fixed(memory: Memory, corrected: Mapping[Claim, str | None], tally: Tally) -> list[Claim]:
-    """Return the claims that were written. A file is edited whole or not at all."""
+def fix_files(memory: Memory, corrected: Mapping[Claim, str | None], tally: Tally) -> list[Claim]:
+    """Write the corrections, and return their claims. A file is edited whole or not at all."""
     by_file: dict[str, dict[Claim, str]] = defaultdict(dict)
     for claim, new in corrected.items():
         if new is not None:
@@ -22,10 +22,9 @@ def fixed(memory: Memory, corrected: Mapping[Claim, str | None], tally: Tally) -
     for path, own in by_file.items():
         document = memory.documents[path]
         spans = [(claim.start, claim.end, new) for claim, new in own.items() if new]
-        gone = cuts(document.text, [(claim.start, claim.end) for claim in own if not own[claim]])
-        changed = [
-            edits.replace_span(document, *span) for span in (*spans, *((*s, "") for s in gone))
-        ]
+        withdrawn = [(claim.start, claim.end) for claim, new in own.items() if not new]
+        spans += [(start, end, "") for start, end in cuts(document.text, withdrawn)]
+        changed = [edits.replace_span(document, *span) for span in spans]
         try:
             (write,) = plan(memory.layout, changed)
             try:

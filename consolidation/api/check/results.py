@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckFinding:
     """A claim that the repository contradicts, with secrets masked."""
 
     file: str
@@ -33,11 +33,13 @@ class Finding:
 
 
 @dataclass
-class Result:
+class CheckResult:
+    """The files and the number of claims that were checked, and what is wrong with them."""
+
     root: Path
     files: list[str] = field(default_factory=list)
     claims: int = 0
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[CheckFinding] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     unfinished: bool = False
@@ -46,10 +48,11 @@ class Result:
 
 
 def file_of(memory: Memory, claim: Claim) -> Path:
+    """Return the real path of the file that holds the claim."""
     return (memory.layout.root / claim.path).resolve()
 
 
 def place_of(memory: Memory, claim: Claim, root: Path) -> tuple[str, int]:
-    """The claim's file, relative to `root`, and its line."""
+    """Return the claim's file, relative to `root`, and its line."""
     line = memory.documents[claim.path].text.count("\n", 0, claim.start) + 1
     return file_of(memory, claim).relative_to(root).as_posix(), line
