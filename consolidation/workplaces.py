@@ -48,7 +48,9 @@ def belongs(directory: str, projects: Collection[Path]) -> bool:
 
 def is_place(directory: str) -> bool:
     """Whether a transcript's working directory could be a path on this machine."""
-    return Path(directory).is_absolute() and directory.isprintable() and len(directory) < _LONGEST_PATH
+    return (
+        Path(directory).is_absolute() and directory.isprintable() and len(directory) < _LONGEST_PATH
+    )
 
 
 def _checkout_around(place: Path) -> Path | None:

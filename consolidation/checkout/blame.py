@@ -7,6 +7,7 @@ from pathlib import Path
 import pygit2
 
 from consolidation.checkout.repository import UNREADABLE, NoRepositoryError, Repository
+from consolidation.text.decoding import to_text
 
 
 def line_dates(file: Path) -> dict[str, datetime]:
@@ -19,7 +20,7 @@ def line_dates(file: Path) -> dict[str, datetime]:
         repository = Repository.open(file.parent)
         git, path = repository.git, f"{repository.inside}/{file.name}".lstrip("/")
         data = repository.head.tree[path].peel(pygit2.Blob).data
-        lines = data.decode("utf-8-sig", "replace").split("\n")
+        lines = to_text(data, "replace").split("\n")
         for hunk in git.blame(path):
             commit = git[hunk.final_commit_id].peel(pygit2.Commit)
             if commit.parent_ids or not git.is_shallow:

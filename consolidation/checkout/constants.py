@@ -11,7 +11,7 @@ import re2
 from consolidation.checkout.files import Checkout, Excerpt
 from consolidation.checkout.repository import Commit
 from consolidation.checkout.roles import Role, role
-from consolidation.text.words import stem, terms
+from consolidation.text.tokens import stem, terms
 
 _DEFINITION = re2.compile(
     rb"(?m)^[ \t]*(?:(?:export|pub|public|private|static|final|readonly|const|let|var|val|int|long"

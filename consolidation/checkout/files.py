@@ -19,7 +19,8 @@ from consolidation.checkout.repository import (
 )
 from consolidation.scope import Scope
 from consolidation.tally import Tally
-from consolidation.text.words import digest
+from consolidation.text.decoding import to_text
+from consolidation.text.hashing import digest
 from consolidation.transcripts.erasure import FORGOTTEN, TextFilter
 from consolidation.transcripts.memory_paths import is_memory
 from consolidation.transcripts.redaction import redact
@@ -167,7 +168,7 @@ class Checkout:
         if version is None:
             return []
         if version not in self._lines:
-            text = (version.read() or b"").decode("utf-8-sig", "replace")
+            text = to_text(version.read() or b"", "replace")
             self._lines[version] = self.masked(text).removesuffix("\n").split("\n")
         return self._lines[version]
 

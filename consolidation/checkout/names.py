@@ -13,6 +13,7 @@ from consolidation.checkout.files import LONGEST_LINE, MOST_PAST_BYTES, Checkout
 from consolidation.checkout.repository import FileChange, FileVersion
 from consolidation.checkout.resolution import Resolution, State, removed_by
 from consolidation.checkout.roles import Role, is_comment, role
+from consolidation.text.sentences import one_line
 
 MOST_FILES = 40
 """The most files that are read for one name."""
@@ -91,7 +92,9 @@ def whole_word(name: str) -> re.Pattern[str]:
 def defines(name: str, line: str) -> bool:
     """Whether the line declares the name, gives it a value, or opens a string with it."""
     is_text = any(f"{quote}{name}" in line for quote in "\"'") and "import" not in line
-    return is_text or any(definition.search(line[:LONGEST_DEFINITION]) for definition in _definitions(name))
+    return is_text or any(
+        definition.search(line[:LONGEST_DEFINITION]) for definition in _definitions(name)
+    )
 
 
 def _definitions(name: str) -> list[re.Pattern[str]]:
@@ -111,7 +114,9 @@ def _best_line(checkout: Checkout, name: str, paths: Sequence[str]) -> Excerpt |
         for number, line in _holding(checkout.contents[path], name):
             if match := pattern.search(line):
                 is_prose = is_comment(line) or role(path) > Role.TEST
-                uses = [not definition.search(line[:LONGEST_DEFINITION]) for definition in definitions]
+                uses = [
+                    not definition.search(line[:LONGEST_DEFINITION]) for definition in definitions
+                ]
                 ranked.append((is_prose, role(path), uses, path, number, match.start()))
     return checkout.excerpt(*min(ranked)[3:]) if ranked else None
 
@@ -188,8 +193,8 @@ def _removal(checkout: Checkout, name: str, changes: list[FileChange]) -> Resolu
 
 def _in_its_place(pattern: re.Pattern[str], line: str, added: Iterable[str]) -> Iterator[str]:
     """Yield what stands for the name in each added line that is otherwise the same."""
-    before, *_, after = (" ".join(part.split()) for part in pattern.split(line))
-    for new in (" ".join(line.split()) for line in added) if before or after else ():
+    before, *_, after = map(one_line, pattern.split(line))
+    for new in map(one_line, added) if before or after else ():
         if new.startswith(before) and new.endswith(after):
             word = new[len(before) : len(new) - len(after)].strip()
             if re.fullmatch(r"[\w@./:-]{3,}", word):

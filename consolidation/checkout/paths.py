@@ -13,7 +13,7 @@ MOST_SHOWN = 3
 """The most paths that a resolution lists."""
 MOST_MOVES = 20
 """The most renames of one file that are followed."""
-MOVED_TOGETHER = 2 / 3
+RENAMED_SHARE = 2 / 3
 """A folder was renamed if more than this share of its files went to one place."""
 STUB_RATIO = 3
 """A file is a stub if over this many times its lines have moved out of it."""
@@ -112,7 +112,7 @@ class PathResolver:
         together = [file for file in files if changes[file][0].commit == last.commit]
         targets = Counter(self._target(path, changes[file][0]) for file in together)
         target, count = targets.most_common(1)[0]
-        if target and count / len(together) > MOVED_TOGETHER:
+        if target and count / len(together) > RENAMED_SHARE:
             record = self.checkout.record(last.commit, f"renamed {path}, now {target}", path)
             return Resolution(State.RENAMED, target, (), record)
         record = self.checkout.record(last.commit, f"deleted {path}", path)

@@ -10,7 +10,9 @@ from consolidation.checkout.lookups import Lookup, LookupResult, Tool, look_up
 from consolidation.checkout.references import Reference, ReferenceKind
 from consolidation.checkout.resolution import Resolution, State
 from consolidation.checkout.resolver import Resolver
-from consolidation.text.words import digest, words
+from consolidation.text.hashing import digest
+from consolidation.text.sentences import one_line
+from consolidation.text.tokens import words
 
 Query = Reference | Lookup
 SHORTEST_PART = 6
@@ -101,9 +103,9 @@ def locate(excerpts: Sequence[Excerpt], quoted: str) -> list[Excerpt]:
 
 
 def _holding(excerpts: Sequence[Excerpt], line: str) -> Excerpt | None:
-    texts = [(" ".join(excerpt.text.split()), excerpt) for excerpt in excerpts]
+    texts = [(one_line(excerpt.text), excerpt) for excerpt in excerpts]
     for spelling in (line, _PLACE.sub("", line).strip().strip('"')):
-        part = " ".join(spelling.split())
+        part = one_line(spelling)
         holding = [e for text, e in texts if text == part] or [
             e for text, e in texts if part in text and len(part) >= SHORTEST_PART
         ]

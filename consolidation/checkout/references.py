@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from consolidation.text.words import STOP_WORDS, tokens
+from consolidation.text.tokens import CODE_SPAN, tokens
+from consolidation.text.wordlists import STOP_WORDS
 
 MOST_REFERENCES = 16
 """The most references that are taken from one claim."""
@@ -38,7 +39,6 @@ _COMMAND = re.compile(
     r"(?: (?:--filter|-F|-C|--prefix|-w|--cwd) \S+| --?[\w=@/-]+)*"
     r"( (?:run(?:-script)?|task))? ([a-z][\w:.-]*\w)(?![\w:*<=/-])"
 )
-_CODE = re.compile(r"`([^`\n]+)`")
 _SETTING = re.compile(
     r"""(--?[a-z][\w-]+|[A-Za-z_][\w.]{2,})(?:\(\))?\s*(?:=|:\s)\s*["']?([\w./:-]+)["']?"""
 )
@@ -77,16 +77,18 @@ class Reference:
     def __str__(self) -> str:
         if self.kind is ReferenceKind.COMMAND:
             return f"{self.detail} {self.text}"
-        return f"{self.text}{' = ' if self.kind is ReferenceKind.SETTING else ' '}{self.detail}".strip()
+        if self.kind is ReferenceKind.SETTING:
+            return f"{self.text} = {self.detail}"
+        return f"{self.text} {self.detail}".strip()
 
 
 def references_in(claim: str) -> list[Reference]:
     """Return what the claim mentions that a checkout might hold."""
     text = claim[:LONGEST_SEARCHED]
     found = [*_commands(text)]
-    for code in _CODE.findall(text):
-        found += _in_code(code.strip())
-    prose = _CODE.sub(" ", text)
+    for code in CODE_SPAN.findall(text):
+        found += _in_code(code.strip("`").strip())
+    prose = CODE_SPAN.sub(" ", text)
     found += filter(None, (_in_prose(prose, token) for token in tokens(prose)))
     found += (
         Reference(ReferenceKind.VERSION, name, number)
@@ -131,7 +133,9 @@ def _in_prose(text: str, token: re.Match[str]) -> Reference | None:
     if kind := _kind(word) or (ReferenceKind.PATH if is_folder else None):
         return Reference(kind, word)
     if "/" in word:  # "and/or" and "Firebase/Supabase" are no paths.
-        return Reference(ReferenceKind.PATH, word) if word.count("/") > 1 and word.islower() else None
+        return (
+            Reference(ReferenceKind.PATH, word) if word.count("/") > 1 and word.islower() else None
+        )
     is_name = _IDENTIFIER.search(word) or text.startswith("(", token.end())
     return Reference(ReferenceKind.NAME, word) if is_name else None
 

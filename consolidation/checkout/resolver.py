@@ -75,7 +75,9 @@ class Resolver:
     def _never_seen(self, reference: Reference) -> Resolution:
         """Resolve a reference that no commit ever had."""
         near = self.paths.near(reference.text)
-        if reference.kind is not ReferenceKind.PATH:  # A module or an agent is named after its file.
+        if (
+            reference.kind is not ReferenceKind.PATH
+        ):  # A module or an agent is named after its file.
             return Resolution(State.EXISTS if near else State.MISSING, lines=near)
         if self.checkout.is_untracked(self.checkout.relative(reference.text)):
             return Resolution(State.UNKNOWN)

@@ -14,7 +14,14 @@ import pygit2
 from pygit2.enums import FileStatus
 
 from consolidation.checkout.files import Checkout
-from consolidation.checkout.repository import LARGEST_FILE, UNREADABLE, Commit, FileVersion, Repository
+from consolidation.checkout.repository import (
+    LARGEST_FILE,
+    UNREADABLE,
+    Commit,
+    FileVersion,
+    Repository,
+)
+from consolidation.text.decoding import to_text
 
 MOST_BRANCHES, MOST_FILES = 30, 1000
 """The newest branches that are read, and the files that are read of each."""
@@ -53,7 +60,7 @@ def unmerged_edits(checkout: Checkout) -> list[UnmergedEdit]:
 
 
 def _stripped(data: bytes | None) -> frozenset[str]:
-    return frozenset(map(str.strip, (data or b"").decode(errors="replace").split("\n")))
+    return frozenset(map(str.strip, to_text(data or b"", "replace").split("\n")))
 
 
 def _on_branches(repository: Repository) -> Iterator[_Edited]:

@@ -12,6 +12,7 @@ from consolidation.cli.output import complain, plain, print_json, say
 from consolidation.cli.run import BaseUrl, Command, Engine, MaxCost, Model
 from consolidation.gc_tuning import collect_rarely
 from consolidation.tally import counted
+from consolidation.text.sentences import one_line
 
 if TYPE_CHECKING:
     from consolidation.api.check.results import CheckFinding, CheckResult
@@ -64,7 +65,7 @@ def _print(result: "CheckResult", annotate: bool) -> None:
     for finding in result.findings:
         place = f"{os.path.relpath(result.root / finding.file)}:{finding.line}"
         state = " (fixed)" if finding.fixed else "" if finding.proved else " (a doubt)"
-        say(f"{_one_line(place)}  {_one_line(finding.claim)}", "bold")
+        say(f"{_inert(place)}  {_inert(finding.claim)}", "bold")
         say(f"  - {_verdict(finding)}{state}")
         if annotate:
             print(_annotation(finding))
@@ -87,12 +88,12 @@ def _print(result: "CheckResult", annotate: bool) -> None:
 def _verdict(finding: "CheckFinding") -> str:
     value = f"Now: {finding.value}. " if finding.value else ""
     commit = f"commit {finding.commit[:7]}" if finding.commit != "staged" else "staged"
-    return _one_line(f"{value}{finding.reason}" + f" ({commit})" * bool(finding.commit))
+    return _inert(f"{value}{finding.reason}" + f" ({commit})" * bool(finding.commit))
 
 
-def _one_line(text: str) -> str:
+def _inert(text: str) -> str:
     """Join the text into one line, so that GitHub takes none of it for a command."""
-    return " ".join(text.split()).replace("##[", "## [")
+    return one_line(text).replace("##[", "## [")
 
 
 def _annotation(finding: "CheckFinding") -> str:

@@ -1,4 +1,4 @@
-"""The offline engine's answers to each question, and its account of its own limits."""
+"""Answer each question of the engine protocol without a model."""
 
 from collections.abc import Iterable, Sequence
 
@@ -28,7 +28,10 @@ LIMITS = (
 
 
 class OfflineEngine:
+    """The default engine. It extracts no facts and generates no text."""
+
     judge = ""
+    has_model = False
 
     def __init__(self, context: NightContext) -> None:
         self.context = context
@@ -54,12 +57,12 @@ class OfflineEngine:
         return ()
 
     def report(self) -> None:
+        """After a check, say what this engine misses and what a model would cost."""
         if not self._has_checked:
             return
         self.context.tally.notice(LIMITS)
-        if cost := night(
-            self.context, self.context.scope.with_options(engine="claude").options
-        ).cost:
+        with_claude = self.context.scope.with_options(engine="claude").options
+        if cost := night(self.context, with_claude).cost:
             price = "less than a cent" if cost < 0.01 else f"about ${cost:.2f}"
             self.context.tally.notice(
                 f"`--engine claude` reads for meaning, and would cost {price} here."

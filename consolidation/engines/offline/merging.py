@@ -1,63 +1,115 @@
-"""Offline merge: one note is covered by the other. Words that are not covered are kept."""
+"""Merge offline: join two notes if one covers or restates the other.
+
+The survivor keeps, word for word, each sentence of the other that it does not already hold.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
-from consolidation.engines.offline.coverage import LIMITS, agree, covers, intruders
+from consolidation.engines.offline.agreement import agree
 from consolidation.engines.offline.paraphrases import restates
 from consolidation.engines.protocol import MergeDecision, Pair
 from consolidation.memory.blocks import blocks
 from consolidation.memory.notes import Note
+from consolidation.memory.statements import Analysis, Statement, analyse, statement
 from consolidation.night_context import NightContext
-from consolidation.text.statements import keeps_code, read, senses, statement
-from consolidation.text.words import words
+from consolidation.text import merge_cues as cues
+from consolidation.text.senses import plain_words, sense, senses
+from consolidation.text.sentences import one_line
+from consolidation.text.tokens import CODE_SPAN, words
+from consolidation.text.values import keeps_code
 
-_COPY_MARKS = senses("copy duplicate dup original old new second third fourth fifth last later")
-_SMALL_WORDS = LIMITS | {"before", "after", "first", "over", "under", "above", "below", "within"}
-"""They are no terms, and yet a sentence is another without them."""
+MOST_TIMES_FULLER = 6
+"""A note with over this many times the shared terms has them by chance."""
+SHARED_OPENING = 3
+"""The terms that an opening sentence needs, for two notes that share it to be one."""
+_NOT_PROSE = re.compile(r"\n\s*(?:\n|[-*+|>#]|\d+[.)])|```|~~~|<!--|^\s*[|>#]|^ {4}")
+"""Markdown that is more than one paragraph or bullet, so that no sentence can be added to it."""
 
 
 def merge(context: NightContext, pairs: Sequence[Pair]) -> Iterator[MergeDecision]:
+    """Decide each pair. The note with more terms survives."""
     for pair in pairs:
         lesser, fuller = sorted((pair.second, pair.first), key=_fullness)
-        same = (
-            agree(fuller.text, lesser.text)
-            and not _named_apart(lesser, fuller)
-            and (covers(fuller.text, lesser.text) or _paraphrases(context, fuller, lesser))
-        )
-        if same and (text := _joined(lesser, fuller)):
+        if _are_duplicates(context, fuller, lesser) and (text := _joined(lesser, fuller)):
             yield MergeDecision(pair, fuller, text, _reason(lesser, fuller, text))
         else:
             yield MergeDecision(pair)
 
 
-def _paraphrases(context: NightContext, fuller: Note, lesser: Note) -> bool:
-    """In notes that were written side by side, other words mean another point."""
+def _fullness(note: Note) -> tuple[int, int]:
+    said = analyse(note.text)
+    return len(said.terms), len(said.values)
+
+
+def _are_duplicates(context: NightContext, fuller: Note, lesser: Note) -> bool:
+    if not agree(fuller.text, lesser.text) or _named_apart(lesser, fuller):
+        return False
+    if _covers(fuller.text, lesser.text):
+        return True
+    # In notes that were written side by side, other words mean another point.
     together = lesser.path == fuller.path or (lesser.origin and lesser.origin == fuller.origin)
     return not together and restates(context.embedder, fuller.text, lesser.text)
 
 
-def _fullness(note: Note) -> tuple[int, int]:
-    reading = read(note.text)
-    return len(reading.terms), len(reading.values)
-
-
 def _named_apart(one: Note, other: Note) -> bool:
-    """`staging-db` and `prod-db` may hold the same words, and only their names tell them apart."""
-    titles = [
-        {term for term in senses(note.title) - _COPY_MARKS if len(term) > 1 and term.isalpha()}
+    """Whether only their names give their subjects, as with `staging-db` and `prod-db`."""
+    said = analyse(one.text).terms
+    ours, theirs = (
+        {term for term in senses(note.title) - cues.COPY_MARKS if len(term) > 1 and term.isalpha()}
         for note in (one, other)
-    ]
-    said = read(one.text).terms | read(other.text).terms
-    own = [titles[0] - titles[1], titles[1] - titles[0]]
-    parallel = bool(titles[0] & titles[1]) or not (titles[0] | titles[1]) & said
-    nameless = not any(value.kind == "name" for value in read(one.text).values)
-    alike = read(one.text).terms == read(other.text).terms
-    return parallel and nameless and alike and all(len(o) == 1 and not o & said for o in own)
+    )
+    differ = all(len(own) == 1 and not own & said for own in (ours - theirs, theirs - ours))
+    return differ and said == analyse(other.text).terms
+
+
+def _covers(fuller: str, lesser: str) -> bool:
+    """Whether the fuller text has all the terms of the lesser, or opens with the same ones."""
+    ours, theirs = analyse(lesser), analyse(fuller)
+    if plain_words(lesser) == plain_words(fuller):
+        return True
+    if len(theirs.terms) > MOST_TIMES_FULLER * len(ours.terms & theirs.terms):
+        return False
+    if ours.terms <= theirs.terms:
+        # One term, or a command by itself, names a subject and says nothing of it.
+        states = len(ours.terms) > 1 and bool(senses(CODE_SPAN.sub("", lesser)))
+        return states and all(_stands_in(one, theirs) for one in ours.statements)
+    lead = ours.statements[0].terms
+    return len(lead) >= SHARED_OPENING and lead == theirs.statements[0].terms
+
+
+def _stands_in(one: Statement, theirs: Analysis) -> bool:
+    """Whether the text says the sentence, as "Ann's brother is ill" does not say "Ann is ill"."""
+    other = theirs.counterpart(one)
+    if not other or other.terms <= one.terms:
+        return True
+    meant = [sense(word) for word in other.words]
+    if among := _intruders(one, other):
+        # A sentence that is put in another order may gain one adjective.
+        is_reworded = [term for term in meant if term in one.terms] != _in_order(one)
+        adjectives = {term for term, following in pairwise(meant) if following in one.terms}
+        if not (is_reworded and len(among) == 1 and among <= adjectives):
+            return False
+    end = max(map(meant.index, one.terms & other.terms))
+    after = "".join(other.words[end + 1 : end + 2])
+    is_compound = sense(after) and f"{other.words[end]} {after}" in other.text
+    return not is_compound and after not in cues.LIMITS
+
+
+def _intruders(one: Statement, other: Statement) -> frozenset[str]:
+    """Return the other's own terms that come before it has used all the terms of `one`."""
+    order = _in_order(other)
+    end = max((order.index(term) for term in one.terms if term in order), default=0)
+    return frozenset(order[:end]) - one.terms
+
+
+def _in_order(sentence: Statement) -> list[str]:
+    return [term for word in sentence.words if (term := sense(word))]
 
 
 def _joined(lesser: Note, fuller: Note) -> str:
-    """The fuller note with what only the other says. Empty if there is no safe place for that."""
+    """Return the fuller note with what only the other says. Empty if that has no safe place."""
     text = fuller.text
     for block in blocks(lesser.text):
         whole = lesser.text[block.start : block.end]
@@ -65,55 +117,54 @@ def _joined(lesser: Note, fuller: Note) -> str:
         extra = [sentence for sentence in said if not _is_held(sentence, fuller.text)]
         if not extra:
             continue
-        if _is_prose(whole) and _is_prose(text) and not extra[0].startswith("**"):
+        is_prose = not _NOT_PROSE.search(whole)
+        if is_prose and not _NOT_PROSE.search(text) and not extra[0].startswith("**"):
             opens = lesser.text.startswith(extra[0]) and not re.match(r"[-*+]\s", text)
-            text = _with_sentences(text, [" ".join(each.split()) for each in extra], opens)
+            text = _with_sentences(text, list(map(one_line, extra)), opens)
         elif fuller.is_file:
-            text += "\n\n" + (" ".join(extra) if _is_prose(whole) else whole)
+            text += "\n\n" + (" ".join(extra) if is_prose else whole)
         else:
             return ""
     return text
 
 
 def _with_sentences(text: str, sentences: Sequence[str], opens: bool) -> str:
-    """Each takes the place of a sentence that it holds. The rest stay together, first or last."""
+    """Add sentences to a paragraph, each in place of one that it holds if there is such a one.
+
+    The rest go last, or first if they opened their own note.
+    """
     rest = []
     for sentence in sentences:
-        twin = read(text).counterpart(statement(sentence))
+        twin = analyse(text).counterpart(statement(sentence))
         if twin and text.count(twin.text) == 1 and _is_held(twin.text, sentence):
-            text = text.replace(twin.text, _closed(sentence))
+            text = text.replace(twin.text, _with_full_stop(sentence))
         else:
             rest.append(sentence)
-    leads = opens and rest[:1] == sentences[:1]
-    return " ".join(map(_closed, [*rest, text] if leads else [text, *rest])) if rest else text
+    parts = [*rest, text] if opens and rest[:1] == sentences[:1] else [text, *rest]
+    return " ".join(map(_with_full_stop, parts)) if rest else text
 
 
 def _is_held(sentence: str, text: str) -> bool:
-    """Every term, value, command and limit is there, and each clause within one sentence."""
-    ours, theirs = statement(sentence), read(text)
+    """Whether the text has every value and limit of the sentence, and each clause in one place."""
+    ours, theirs = statement(sentence), analyse(text)
     if theirs.lacks(ours.values) or not keeps_code(sentence, text):
         return False
     twin = theirs.counterpart(ours)
     if not twin:
         return any(ours.words == other.words for other in theirs.statements)
-    if intruders(ours, twin) or _SMALL_WORDS.intersection(ours.words).difference(twin.words):
+    if _intruders(ours, twin) or cues.SMALL_WORDS.intersection(ours.words).difference(twin.words):
         return False  # The text may say it of something narrower, or wider.
     return all(
         any(
             clause.terms <= other.terms
-            and clause.negative <= any(c.negative for c in other.clauses)
+            and (not clause.negative or any(c.negative for c in other.clauses))
             for other in theirs.statements
         )
         for clause in ours.clauses
     )
 
 
-def _is_prose(text: str) -> bool:
-    """One paragraph or bullet, which a further sentence can follow."""
-    return not re.search(r"\n\s*(?:\n|[-*+|>#]|\d+[.)])|```|~~~|<!--|^\s*[|>#]|^ {4}", text)
-
-
-def _closed(text: str) -> str:
+def _with_full_stop(text: str) -> str:
     return text if re.search(r"[.!?:。！？][\"')*_”’]*$", text) else f"{text}."
 
 

@@ -1,4 +1,4 @@
-"""Offline answers: a command that failed, and was replaced in the same way in several sessions."""
+"""Make a note of a command that failed, and was replaced in the same way in several sessions."""
 
 import re
 from collections import defaultdict
@@ -14,17 +14,20 @@ from consolidation.engines.subjects import Kind, subjects_of
 from consolidation.night_context import NightContext
 from consolidation.store import events, occurrences
 from consolidation.store.database import Database, open_store
-from consolidation.text.words import phrase_pattern
+from consolidation.text.phrases import phrase_pattern
 from consolidation.transcripts.events import Event, EventKind
 from consolidation.verify.findings import Quote
 
 _SIMPLE = re.compile(r"[\w./:=@ -]{3,100}")
-"""One command. In a list or a pipe, it is not clear which part failed or worked."""
+"""A single command. In a list or a pipe, it is not clear which part failed or worked."""
 _ONLY_ASKS = re.compile(r"(?:^| )(?:-*help|-h|-*version|-*list|which|type|man|echo|ls|cat)(?: |$)")
+"""A command that only shows something, and so does no job in place of another."""
 
 
 @dataclass(frozen=True)
-class Replacement:
+class _Replacement:
+    """A failed command, and the one that a session ran in its place."""
+
     failure: Event
     cause: str
     call: Event
@@ -40,6 +43,7 @@ class Replacement:
 
 
 def answer(context: NightContext, recurrences: Sequence[Recurrence]) -> list[Answered]:
+    """Answer the first few recurring errors that have such a replacement."""
     errors = [one for one in recurrences if one.kind is Kind.ERROR]
     if not errors:
         return []
@@ -50,7 +54,7 @@ def answer(context: NightContext, recurrences: Sequence[Recurrence]) -> list[Ans
 
 
 def _notes(db: Database, error: Recurrence, known: Sequence[str]) -> Iterator[NewNote]:
-    """A note, if enough sessions agree with the newest one, and the old command still fails."""
+    """Yield a note if enough sessions agree with the newest, and the old command still fails."""
     ways = defaultdict(list)
     for found in filter(None, (_replacement(db, failure) for failure in error.events)):
         ways[re.sub(r"\b\d+\b", "0", f"{found.old}\n{found.new}")].append(found)
@@ -74,7 +78,8 @@ def _notes(db: Database, error: Recurrence, known: Sequence[str]) -> Iterator[Ne
     )
 
 
-def _replacement(db: Database, failure: Event) -> Replacement | None:
+def _replacement(db: Database, failure: Event) -> _Replacement | None:
+    """Return the first command soon after the failure that worked, and did the same job."""
     old, (subject,) = _command(failure.call), subjects_of(failure)
     later = [e for e in events.neighbours(db, failure, REACH) if e.position > failure.position]
     calls = {event.text: event for event in later if event.kind is EventKind.CALL}
@@ -82,7 +87,7 @@ def _replacement(db: Database, failure: Event) -> Replacement | None:
         worked = result.is_evidence and not result.error and result.cwd == failure.cwd
         new = _command(result.call)
         if worked and result.call in calls and _does_the_job(old, new, subject.text, failure.text):
-            return Replacement(failure, subject.text, calls[result.call])
+            return _Replacement(failure, subject.text, calls[result.call])
     return None
 
 

@@ -6,7 +6,8 @@ from consolidation.changes import log
 from consolidation.changes.model import DOUBTS
 from consolidation.checkout.repository import Commit
 from consolidation.engines.offline.checking import notes, project
-from consolidation.engines.offline.checking.history import History, SessionReader
+from consolidation.engines.offline.checking.history import ClaimHistory
+from consolidation.engines.offline.checking.sessions import SessionReader
 from consolidation.engines.protocol import Checked, NoteToCheck
 from consolidation.memory.notes import Claim
 from consolidation.night_context import NightContext
@@ -17,18 +18,19 @@ from consolidation.transcripts.events import WITNESSES, Event, Session
 from consolidation.verify.findings import Finding
 
 SESSIONS_PER_NOTE = 20
-"""A few new notes are not worth reading all history again. Search picks this many for each."""
+"""The sessions that search picks for a new note, so that not all history is read again."""
 EVENTS_PER_READ = 20_000
 LEAD_IN = 12
-"""Events that were read before are read again this far back, as context for the new ones."""
+"""The events before a session's new ones that are read again, as their context."""
 
 
 def check(context: NightContext, due: Sequence[NoteToCheck]) -> Iterator[Checked]:
+    """Yield one answer for all the claims."""
     findings = [*_from_project(context, due), *_from_sessions(context, due)]
     findings += notes.clashes(context.memory, due)
     with open_store(context.scope) as db:
         if clock := events.clock(db):
-            findings += [*notes.expired(due, clock), *notes.relative_dates(due, clock)]
+            findings += notes.outlived(due, clock)
     yield Checked(tuple(claim for item in due for claim in item.claims), tuple(findings), {})
 
 
@@ -41,15 +43,16 @@ def _from_project(context: NightContext, due: Sequence[NoteToCheck]) -> Iterator
         return dates[claim.key].yields_to(commit) if held is None else held
 
     asked = [(item.note, claim) for item in due for claim in item.claims]
-    for claim, found in project.faults(context.inspector, asked, predates):
+    for claim, found in project.mismatches(context.inspector, asked, predates):
         yield project.finding(claim, found)
 
 
 def _from_sessions(context: NightContext, due: Sequence[NoteToCheck]) -> Iterator[Finding]:
     dates = {claim.key: item.dates[claim.key] for item in due for claim in item.claims}
-    histories = [History(n, c, dates.get(c.key)) for n in context.memory.notes for c in n.claims]
+    every = ((note, claim) for note in context.memory.notes for claim in note.claims)
+    histories = [ClaimHistory(note, claim, dates.get(claim.key)) for note, claim in every]
     reader = SessionReader(histories, has_checkout=bool(context.inspector.checkout))
-    for session, after in _read(context, _chosen(context, due)):
+    for session, after in _read(context, _sessions_to_read(context, due)):
         reader.read(session, after)
     with open_store(context.scope) as db:
         for history in (history for history in histories if history.dated):
@@ -60,8 +63,10 @@ def _from_sessions(context: NightContext, due: Sequence[NoteToCheck]) -> Iterato
                 yield from history.findings()
 
 
-def _chosen(context: NightContext, due: Sequence[NoteToCheck]) -> list[tuple[Session, int]]:
-    """The sessions to read, oldest first, each with the id up to which it has been read.
+def _sessions_to_read(
+    context: NightContext, due: Sequence[NoteToCheck]
+) -> list[tuple[Session, int]]:
+    """Return the sessions to read, oldest first, each with the id up to which it has been read.
 
     Those behind a pending proposal are read again, so that tonight's evidence can follow it up.
     """
@@ -80,6 +85,7 @@ def _chosen(context: NightContext, due: Sequence[NoteToCheck]) -> list[tuple[Ses
 
 
 def _bearing_on(context: NightContext, due: Sequence[NoteToCheck]) -> set[str]:
+    """Return the ids of the sessions that a search by keywords finds for these notes."""
     queries = [item.note.searchable for item in due]
     found = context.events.find_many(
         queries, limit=SESSIONS_PER_NOTE, sources=WITNESSES, meaning=False
@@ -90,7 +96,7 @@ def _bearing_on(context: NightContext, due: Sequence[NoteToCheck]) -> set[str]:
 def _read(
     context: NightContext, chosen: list[tuple[Session, int]]
 ) -> Iterator[tuple[list[Event], int]]:
-    """Each session's events. The store is held for one batch at a time."""
+    """Yield each session's events, and hold the store for only one batch at a time (rule 11)."""
     start = 0
     while start < len(chosen):
         end, size = start, 0
@@ -101,4 +107,5 @@ def _read(
             read = whole_sessions(db, [session.id for session, after in batch if not after])
             read |= {s.id: recent_events(db, s.id, after, LEAD_IN) for s, after in batch if after}
         yield from ((read.get(session.id, []), after) for session, after in batch)
-        context.tally.progress("Checking", start := end, len(chosen))
+        context.tally.progress("Checking", end, len(chosen))
+        start = end

@@ -9,19 +9,33 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from consolidation.engines.offline.checking import cues
-from consolidation.engines.offline.checking.values import MEASURES, Value, topic, values_in
 from consolidation.memory.notes import Note
-from consolidation.text.words import IRREGULAR, phrase_pattern, stem, words
+from consolidation.text import cues
+from consolidation.text.phrases import phrase_pattern
+from consolidation.text.senses import sense
+from consolidation.text.tokens import CODE_SPAN, stem, words
+from consolidation.text.value_spans import MEASURES, ValueSpan, topic, values_in
+from consolidation.text.wordlists import IRREGULAR
 
-NEAR = 25
-"""Characters between a value and the words that say it has ended."""
-_CLAUSE_END = re.compile(r";|\bbut\b|\band now\b")
+WORD_REACH, CUE_REACH = 25, 50
+"""The characters beside a value that hold the word before it, and a cue that it has ended."""
+NOTE_REACH = 2000
+"""The characters of a note that say what it is about."""
+TELLING_DIGITS, UNIQUE_LENGTH = 4, 5
+"""The length at which a bare number is worth comparing, and a value names its claim by itself."""
+SUBJECT_TERMS = 3
+"""The last terms before "from 5 to 10", which say what has changed."""
+ENOUGH_SIGNS = 3
+"""The shared terms and cues of change that make another value a contradiction."""
+TERMS_FOR_A_DAY = 2
+"""The shared terms that tie a weekday to a claim. For another value, one does."""
+TASK_TERMS, CLAUSE_SHARE = 2, 1 / 3
+"""The terms of a task, and the share of a task's or taste's terms, by which a clause names it."""
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """A claim of a note, against one sentence of a turn."""
+class SentenceComparison:
+    """A claim of a note, held against one sentence of a turn or of a tool's output."""
 
     claim: str
     note: Note
@@ -30,126 +44,129 @@ class Comparison:
     by_user: bool
 
     def contradiction(self) -> str | None:
-        """What the sentence did, such as "gave 25 where the note has 52"."""
+        """Return what the sentence did, such as "gave 25 where the note has 52"."""
         is_open = self.sentence.endswith("?") or cues.HEDGE.search(self.sentence)
-        if is_open or cues.is_dated(self.claim) or self._is_elsewhere():
+        if is_open or self._is_history() or self._is_elsewhere():
             return None
-        if self.by_user:
-            found = self._transition() or self._other_value()
-            return found or self._ended_value() or self._ended_word() or self._ended_claim()
-        return self._transition() or self._other_value() or self._retired_name()
+        if found := self._transition() or self._other_value():
+            return found
+        if not self.by_user:
+            return self._retired_name()
+        return self._ended_value() or self._left_behind() or self._ended_claim()
 
     def renews(self) -> bool:
-        """Whether the user says that they have this taste, or still have this task."""
+        """Whether the speaker says that they have this taste, or still have this task."""
         cue = cues.HAS_TASK if cues.TASK.search(self.claim) else cues.HAS_TASTE
-        return self.by_user and any(
-            cue.search(clause)
-            and not cues.ENDING.search(clause)
-            and not cues.NEGATION.search(clause)
+        return any(
+            cue.search(clause) and not (cues.ENDING.search(clause) or cues.NEGATION.search(clause))
             for clause in self._clauses_on_it
         )
 
     @cached_property
     def _shared(self) -> frozenset[str]:
-        """The words of the note that the turn has too. A tool's output is many lines apart."""
-        own = topic(self.note.searchable[:2000] if self.by_user else self.claim)
+        """The terms that the note shares with the user's turn, or the claim with a tool's line."""
+        own = topic(self.note.searchable[:NOTE_REACH] if self.by_user else self.claim)
         said = topic(self.turn if self.by_user else self.sentence)
         return (own | topic(self.note.title)) & said
 
+    def _is_history(self) -> bool:
+        """Whether the claim is about a day in the past (rule 3)."""
+        is_dated = any(value.kind == "date" for value in values_in(self.claim))
+        return is_dated and bool(cues.PAST.search(self.claim))
+
     def _is_elsewhere(self) -> bool:
-        """What holds in production says nothing of staging, nor one ticket of another."""
+        """Whether the words are about another environment or another ticket."""
         ours, theirs = (
-            {v.key[:4] for v in values_in(text) if v.kind == "environment"}
+            {sense(v.key) for v in values_in(text) if v.kind == "environment"}
             for text in (self.claim, self.turn)
         )
         tickets, named = ({*cues.TICKET.findall(text)} for text in (self.claim, self.sentence))
         return any(a and b and not a & b for a, b in ((ours, theirs), (tickets, named)))
 
     def _transition(self) -> str | None:
-        """The claim's value stands first in "from 5 to 10" or "5 -> 10", or last in "10, was 5"."""
-        said = values_in(self.sentence)
-        for first, second in pairwise(value for value in said if value.kind != "name"):
+        """Find the claim's value as the old one in "from 5 to 10", "5 -> 10" or "10, was 5"."""
+        for first, second in pairwise(v for v in values_in(self.sentence) if v.kind != "name"):
             lead, link = self.sentence[: first.start], self.sentence[first.end : second.start]
             if cues.WAS.search(link):
                 first, second = second, first
             elif not cues.leads_from(lead, link):
                 continue
-            for old in values_in(self.claim):
-                is_same = old.key == first.key and first.kind == second.kind and old.kind != "name"
-                if not is_same or any(map(second.equals, values_in(self.claim))):
-                    continue
-                named = [term in self._shared for term in _terms(cues.CHANGED.sub("", lead))[-3:]]
-                if 2 * sum(named) > len(named) or len(self._shared) > 3 or len(old.key) > 4:
-                    return f"gave {second.text} in place of {old.text}"
+            old = next((value for value in values_in(self.claim) if value.key == first.key), None)
+            if not old or first.kind != second.kind or second.is_in(self.claim):
+                continue
+            subject = _terms(cues.CHANGED_FROM.sub("", lead))[-SUBJECT_TERMS:]
+            is_named = sum(term in self._shared for term in subject) > len(subject) / 2
+            if is_named or len(old.key) >= UNIQUE_LENGTH:
+                return f"gave {second.text} in place of {old.text}"
         return None
 
+    def _other_value(self) -> str | None:
+        """Find another value of the same kind and unit as one of the claim's."""
+        is_change = self.by_user and bool(cues.CHANGE.search(self.turn))
+        for old in filter(_is_telling, values_in(self.claim)):
+            # People name other versions all the time, and a number may be a case of a bound.
+            is_bound = self.claim[: old.start].rstrip(" =").endswith(("<", ">", "≤", "≥"))
+            if not is_change and (is_bound or (old.kind == "version" and self.by_user)):
+                continue
+            for new in filter(_is_telling, values_in(self.sentence)):
+                if self._takes_place_of(old, new, is_change):
+                    return f"gave {new.text} where the note has {old.text}"
+        return None
+
+    def _takes_place_of(self, old: ValueSpan, new: ValueSpan, is_change: bool) -> bool:
+        """Whether there are enough signs that the new value is given for the old one's subject."""
+        sentence = self.sentence
+        if (new.kind, new.unit) != (old.kind, old.unit) or old.key in new.key:
+            return False
+        shared = len(self._shared - topic(old.text) - {old.unit})
+        is_called_new = bool(
+            cues.NEW_BEFORE.search(sentence[: new.start]) or cues.NEW_AFTER.match(sentence, new.end)
+        )
+        has_both = any((v.key, v.unit) == (old.key, old.unit) for v in values_in(sentence))
+        if not shared or new.is_in(self.claim) or (has_both and not is_called_new):
+            return False
+        is_beside = _term_before(self.claim, old) == _term_before(sentence, new) != ""
+        signs = (is_beside, is_called_new, is_change, is_change and bool(old.unit))
+        return shared + sum(signs) >= ENOUGH_SIGNS
+
     def _retired_name(self) -> str | None:
-        """A tool says that a command, path or name of the claim is no more."""
-        for code in re.findall(r"`([^`]+)`", self.claim):
-            name = re.split(r"[ /]", code.rstrip("/"))[-1]
+        """Find a tool's word that a command, path or name of the claim is no more."""
+        for code in CODE_SPAN.findall(self.claim):
+            name = re.split(r"[ /]", code.strip("`").rstrip("/"))[-1]
             said = phrase_pattern(name).search(self.sentence)
             if said and (ending := cues.RETIRED.match(self.sentence, said.end())):
                 return f"said that {name} {ending[1]}"
         return None
 
-    def _other_value(self) -> str | None:
-        claim, said = self.claim, values_in(self.sentence)
-        is_change = self.by_user and bool(cues.CHANGE.search(self.turn))
-        for old in (value for value in values_in(claim) if _is_telling(value)):
-            if old.kind == "version" and self.by_user and not is_change:
-                continue  # People name other versions all the time.
-            if not is_change and claim[: old.start].rstrip(" =").endswith(("<", ">", "≤", "≥")):
-                continue  # Another number may be a case of the bound.
-            shared = len(self._shared - topic(old.text) - {old.unit})
-            for new in (
-                v for v in said if (v.kind, v.unit) == (old.kind, old.unit) and old.key not in v.key
-            ):
-                if any(map(new.equals, values_in(claim))) or not _is_telling(new):
-                    continue
-                is_marked = cues.marks_as_new(self.sentence, new.start, new.end)
-                if any(v.key == old.key and v.unit == old.unit for v in said) and not is_marked:
-                    continue
-                is_beside = _word_before(claim, old) == _word_before(self.sentence, new) != ""
-                if (
-                    shared + is_beside + is_change + is_marked >= 3 - (is_change and bool(old.unit))
-                    and shared
-                ):
-                    return f"gave {new.text} where the note has {old.text}"
-        return None
-
     def _ended_value(self) -> str | None:
-        sentence = self.sentence
-        for old in values_in(self.claim):
-            is_name = old.kind == "name"
-            if (
-                not (_is_telling(old) or is_name)
-                or len(old.key) < 2
-                or cues.NEGATION.search(self.claim[: old.start])
-            ):
+        """Find the claim's value with words that end it, as in "not 5" or "5 is gone"."""
+        for old in (v for v in values_in(self.claim) if _is_telling(v) or v.kind == "name"):
+            if len(old.key) == 1 or cues.NEGATION.search(self.claim[: old.start]):
                 continue
             spelled = rf"(?<![\w.]){re.escape(old.text.removesuffix('s'))}s?(?![\w/]|\.\d)"
-            for said in re.finditer(spelled, sentence, re.IGNORECASE):
-                before, after = sentence[: said.start()][-2 * NEAR :], sentence[said.end() :]
-                ending = cues.ENDED_AFTER.search(after[: 2 * NEAR])
+            for said in re.finditer(spelled, self.sentence, re.IGNORECASE):
+                before, after = self.sentence[: said.start()], self.sentence[said.end() :]
+                ending = cues.ENDED_AFTER.search(after[:CUE_REACH])
                 is_ended = ending and topic(after[: ending.start()]) <= topic(self.claim)
-                is_denied = not is_name and cues.ENDED_BEFORE.search(before)
-                needed = 2 if old.kind == "day" else not (is_ended and old.kind == "number")
-                if (is_ended or is_denied) and len(self._shared - topic(old.text)) >= needed:
+                is_denied = old.kind != "name" and cues.ENDED_BEFORE.search(before)
+                shared = len(self._shared - topic(old.text))
+                is_tied = shared >= (TERMS_FOR_A_DAY if old.kind == "day" else 1)
+                if (is_ended and old.kind == "number") or (is_tied and (is_ended or is_denied)):
                     return f"said that {old.text} no longer holds"
         return None
 
-    def _ended_word(self) -> str | None:
-        """The user has left behind something that the claim names: "no more coroutines"."""
-        for left in (
-            () if cues.NEGATION.search(self.claim) else cues.LEFT_BEHIND.finditer(self.sentence)
-        ):
+    def _left_behind(self) -> str | None:
+        """Find that the user has given up something that the claim names: "no more coroutines"."""
+        if cues.NEGATION.search(self.claim):
+            return None
+        for left in cues.LEFT_BEHIND.finditer(self.sentence):
             word = next(filter(None, left.groups()))
             if topic(word) & topic(self.claim) and self._shared - topic(word):
                 return f"said “{left[0]}”, where the note has “{word}”"
         return None
 
     def _ended_claim(self) -> str | None:
-        """A task, a taste or a rule is named, and is said to be over."""
+        """Find that the claim's task, taste or rule is named, and is said to be over."""
         what = self.claim.rpartition(": ")[2].rstrip(".")
         for clause in self._clauses_on_it:
             past = (w for w in words(clause) if w in IRREGULAR or w.endswith("ed"))
@@ -165,36 +182,37 @@ class Comparison:
 
     @cached_property
     def _clauses_on_it(self) -> list[str]:
-        """The clauses that name the claim's task or taste."""
-        own, is_taste = _terms(self.claim.rpartition(": ")[2]), cues.TASTE.search(self.claim)
-        found = []
-        for clause in (
-            _CLAUSE_END.split(self.sentence) if is_taste or cues.TASK.search(self.claim) else ()
-        ):
+        """The clauses that name the claim's task or taste. A taste is named by its last term."""
+        is_taste = cues.TASTE.search(self.claim)
+        if not is_taste and not cues.TASK.search(self.claim):
+            return []
+        own = _terms(self.claim.rpartition(": ")[2])
+
+        def names_it(clause: str) -> bool:
             shared = set(own).intersection(_terms(clause))
-            is_named = (
-                own[-1:] and own[-1] in shared if is_taste else len(shared) >= min(2, len(own))
+            if is_taste:
+                return own[-1] in shared and len(shared) / len(own) >= CLAUSE_SHARE
+            return (
+                len(shared) >= min(TASK_TERMS, len(own)) and len(shared) / len(own) > CLAUSE_SHARE
             )
-            if shared and is_named and 3 * len(shared) >= len(own) + (not is_taste):
-                found.append(clause)
-        return found
+
+        return list(filter(names_it, cues.CONTRAST.split(self.sentence))) if own else []
 
 
-def _is_telling(value: Value) -> bool:
-    """A small number with no unit turns up anywhere."""
+def _is_telling(value: ValueSpan) -> bool:
+    """Whether a value is worth comparing. A small number with no unit turns up anywhere."""
     if value.kind == "number":
-        return bool(value.unit) or len(value.key) > 3
+        return bool(value.unit) or len(value.key) >= TELLING_DIGITS
     return value.kind in (*MEASURES, "address")
 
 
 def _terms(text: str) -> list[str]:
-    """In their order, with each verb in its plain form."""
-    return [
-        t
-        for word in words(text)
-        for t in topic(IRREGULAR.get(word, word)) or [stem(word)] * word.endswith("day")
-    ]
+    """Return the topic terms and weekdays in their order, with each verb in its plain form."""
+    found: list[str] = []
+    for word in words(text):
+        found += topic(IRREGULAR.get(word, word)) or ([stem(word)] if word.endswith("day") else [])
+    return found
 
 
-def _word_before(text: str, value: Value) -> str:
-    return "".join(_terms(text[max(value.start - NEAR, 0) : value.start])[-1:])
+def _term_before(text: str, value: ValueSpan) -> str:
+    return "".join(_terms(text[: value.start][-WORD_REACH:])[-1:])

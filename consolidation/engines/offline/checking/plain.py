@@ -2,47 +2,60 @@
 
 Each word must be the claim's own, a word of change, or the old or new value. "Over Diwali" and "for
 Acme" are none of these, so they need no list.
+
+A turn is reduced to the roles of its words. For the claim "Backups run at 02:00", the turn "Backups
+run at 04:30, not 02:00" is "own own NEW not OLD". Without "own", that must be a known shape.
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from consolidation.engines.offline.checking import cues
-from consolidation.engines.offline.checking.values import Value, topic, values_in
-from consolidation.text.words import STOP_WORDS, phrase_pattern, stem, words
+from consolidation.text import cues
+from consolidation.text.phrases import phrase_pattern
+from consolidation.text.tokens import stem, words
+from consolidation.text.value_spans import MEASURES, ValueSpan, topic, values_in
+from consolidation.text.wordlists import STOP_WORDS
 
-_PLAIN_TEXT = re.compile(r"(?:[\w\s,;:'’`*$£€%/@~>→–—-]|\.(?!\.))*")
-"""No question, quotation, exclamation, ellipsis or emoji, any of which may turn the meaning."""
-_MARKS = {"NOT": "x", "NOW": "n", "anymore": "a", "replaced": "r"} | dict.fromkeys(cues.MOVED, "m")
-_CONTRAST = re.compile("NxO|xONa?|xOaN|mfOtN|mtN[fx]O")
-_RENAMING = re.compile("OmtN|mOtN|mfOtN|rOwN|OrwN|OnN")
-_ALONE = re.compile("nN|Nn|n?mn?tNn?")
-"""The orders of: Old and New value, x for not, now, anymore, moved, replaced, from, to and with."""
-_NEEDS_NO_OLD = ("number", "time", "date", "version", "day", "path", "address")
+_CONTRAST = re.compile(
+    "NEW not OLD|not OLD NEW( anymore)?|not OLD anymore NEW"
+    "|moved from OLD to NEW|moved to NEW (from|not) OLD"
+)
+"""The shapes that set a new value against the old one. "Now" may stand anywhere in them."""
+_RENAMING = re.compile(
+    "OLD moved to NEW|moved (from )?OLD to NEW|(replaced OLD|OLD replaced) with NEW|OLD now NEW"
+)
+"""The shapes that rename a path or a name in code."""
+_NEW_ALONE = re.compile("now NEW|NEW now|(now )?moved (now )?to NEW( now)?")
+"""The shapes that give only the new value, which must then be of one of these kinds."""
+_NEEDS_NO_OLD = (*MEASURES, "path", "address")
+_ROLES = {"NOT": "not", "NOW": "now", "anymore": "anymore", "replaced": "replaced"}
+_ROLES |= dict.fromkeys(cues.MOVED, "moved")
+_LINKING = {"moved": {"from": "from", "to": "to"}, "replaced": {"with": "with", "by": "with"}}
+"""The roles that small words have, in a turn with one of these verbs."""
 
 
 @dataclass(frozen=True)
 class _Token:
-    mark: str
-    """A letter of the patterns above, `o` for a word of the claim, `?` for one left over."""
-    value: Value
+    """A word or value of a turn."""
+
+    role: str
+    """A word of the shapes above, `own` for one of the claim's, or `NEW` for one left over."""
+    value: ValueSpan
 
 
 def edit(claim: str, title: str, turn: str) -> tuple[str, str] | None:
-    """The claim as the turn corrects it, and the reason. The text is empty if it is withdrawn."""
-    if not _PLAIN_TEXT.fullmatch(turn) or cues.PAST.search(claim):
+    """Return the claim as the turn corrects it, or "" if it withdraws it, and the reason."""
+    if not cues.PLAIN_PUNCTUATION.fullmatch(turn) or cues.PAST.search(claim):
         return None
     tokens = _tokens(claim, title, turn)
-    marks = "".join(token.mark for token in tokens if token.mark != "o")
-    if marks == "xa" or (marks == "x" and "no longer" in turn.lower()):
-        is_whole = topic(claim) and topic(claim) <= topic(turn) and _has_values(turn, claim)
-        if is_whole and not cues.NEGATION.search(claim):
-            return "", "The user said that this no longer holds."
-    unknown = [token for token in tokens if token.mark == "?"]
-    if len(unknown) != 1 or unknown[0].value.key in STOP_WORDS:
+    shape = _shape(tokens)
+    ends = shape == "not anymore" or (shape == "not" and "no longer" in turn.lower())
+    if ends and _says_all_of(turn, claim) and not cues.NEGATION.search(claim):
+        return "", "The user said that this no longer holds."
+    left_over = [token.value for token in tokens if token.role == "NEW"]
+    if len(left_over) != 1 or (new := left_over[0]).key in STOP_WORDS:
         return None
-    new = unknown[0].value
     if not (old := _named_old(claim, turn, tokens, new) or _only_old(claim, turn, tokens, new)):
         return None
     is_dated = any(value.kind == "date" and value != old for value in values_in(claim))
@@ -54,132 +67,147 @@ def edit(claim: str, title: str, turn: str) -> tuple[str, str] | None:
 
 def restates(claim: str, title: str, sentence: str) -> bool:
     """Whether the sentence says all that the claim does, with the same values, and no more."""
-    if not topic(claim) or not topic(claim) <= topic(sentence) or not _has_values(sentence, claim):
+    if not _says_all_of(sentence, claim) or not cues.PLAIN_PUNCTUATION.fullmatch(sentence):
         return False
-    extra = {t.value.key for t in _tokens(claim, title, sentence) if t.mark in "?mr" and t.mark}
+    tokens = _tokens(claim, title, sentence)
+    extra = {token.value.key for token in tokens if token.role in ("NEW", "moved", "replaced")}
     is_turned = len(cues.NEGATION.findall(claim)) != len(cues.NEGATION.findall(sentence))
-    return extra <= cues.AGAIN and not is_turned and bool(_PLAIN_TEXT.fullmatch(sentence))
+    return extra <= cues.AGAIN and not is_turned
 
 
-def other_value(claim: str, sentence: str) -> tuple[Value, Value] | None:
-    """The two values, if the sentence is the claim word for word but for one of them."""
+def other_value(claim: str, sentence: str) -> tuple[ValueSpan, ValueSpan] | None:
+    """Return the two values, if the sentence is the claim word for word but for one of them."""
     ours, theirs = values_in(claim), values_in(sentence)
     pairs = [(a, b) for a, b in zip(ours, theirs, strict=False) if not a.equals(b)]
     if len(pairs) != 1 or not (old := pairs[0][0]).is_like(new := pairs[0][1]):
         return None
-    same = words(claim[: old.start] + claim[old.end :]) == words(
-        sentence[: new.start] + sentence[new.end :]
-    )
-    return (old, new) if same else None
+    return (old, new) if words(old.cut_from(claim)) == words(new.cut_from(sentence)) else None
+
+
+def _says_all_of(text: str, claim: str) -> bool:
+    return bool(topic(claim)) and topic(claim) <= topic(text) and _has_values(text, claim)
 
 
 def _has_values(text: str, claim: str) -> bool:
-    said, spelled = values_in(text), set(words(text))
+    """Whether the text has each value of the claim. A name may lack its capital or backticks."""
+    spelled = set(words(text))
     return all(
-        any(map(value.equals, said))
-        or (value.kind in ("name", "code") and {*words(value.text)} <= spelled)
+        value.is_in(text) or (value.kind in ("name", "code") and {*words(value.text)} <= spelled)
         for value in values_in(claim)
     )
 
 
+def _shape(tokens: list[_Token], without: str = "") -> str:
+    return " ".join(token.role for token in tokens if token.role not in ("own", without))
+
+
 def _tokens(claim: str, title: str, turn: str) -> list[_Token]:
-    """The turn's values and words, without those that say nothing."""
+    """Return the turn's values and words with their roles, without those that say nothing."""
     own = {stem(word) for word in words(f"{claim} {title}")}
     pieces = list(_pieces(turn))
-    said = {_MARKS.get(piece.key) for piece in pieces}
-    linking = (
-        {"from": "f", "to": "t"} if "m" in said else {"with": "w", "by": "w"} if "r" in said else {}
-    )
+    said = {_ROLES.get(piece.key) for piece in pieces}
+    linking = next((roles for verb, roles in _LINKING.items() if verb in said), {})
     empty = cues.FUNCTION_WORDS | (cues.AUXILIARIES if linking else frozenset())
     found = []
     for piece in pieces:
-        if piece.kind == "word" and (mark := linking.get(piece.key) or _MARKS.get(piece.key)):
-            found.append(_Token(mark, piece))
+        if piece.kind == "word" and (role := linking.get(piece.key) or _ROLES.get(piece.key)):
+            found.append(_Token(role, piece))
         elif same := next(filter(piece.equals, values_in(claim)), None):
-            found.append(_Token("o", same))
+            found.append(_Token("own", same))
         elif piece.key not in empty:
-            is_own = (
-                piece.kind in ("word", "name", "code") and {*map(stem, words(piece.key))} <= own
-            )
-            found.append(_Token("o" if is_own else "?", piece))
+            is_word = piece.kind in ("word", "name", "code")
+            is_own = is_word and {*map(stem, words(piece.key))} <= own
+            found.append(_Token("own" if is_own else "NEW", piece))
     return found
 
 
-def _pieces(turn: str) -> Iterator[Value]:
+def _pieces(turn: str) -> Iterator[ValueSpan]:
+    """Yield the turn's values and the words between them, with `NOT` and `NOW` for their cues."""
     start = 0
     for value in (*values_in(turn), None):
-        between = (
-            turn[start : value.start if value else None].lower().replace("any more", "anymore")
-        )
-        between = cues.NOW.sub(" NOW ", cues.NOT.sub(" NOT ", between))
-        between = re.sub("->|→", " moved to ", between)
-        yield from (Value("word", word, word, 0, 0) for word in re.findall(r"\w+", between))
+        between = turn[start : value.start if value else None].lower()
+        between = cues.NOT.sub(" NOT ", between.replace("any more", "anymore"))
+        between = re.sub("->|→", " moved to ", cues.NOW.sub(" NOW ", between))
+        yield from (ValueSpan("word", word, word, 0, 0) for word in re.findall(r"\w+", between))
         if value:
             start = value.end
             yield value
 
 
-def _named_old(claim: str, turn: str, tokens: list[_Token], new: Value) -> Value | None:
-    """The value of the claim that the turn sets against the new one."""
+def _named_old(claim: str, turn: str, tokens: list[_Token], new: ValueSpan) -> ValueSpan | None:
+    """Return the value or word of the claim that the turn sets against the new one."""
     for place, token in enumerate(tokens):
-        if token.mark != "o" or not (old := _in_claim(claim, token.value, new)):
+        if token.role != "own" or not (old := _place_in_claim(claim, token.value, new)):
             continue
-        marks = [*(t.mark for t in tokens[:place]), "O", *(t.mark for t in tokens[place + 1 :])]
-        order = "".join(marks).replace("?", "N")
-        if old.kind == "word" and not re.search("[xfr]O(?!o)", order):
+        marked = [*tokens[:place], _Token("OLD", old), *tokens[place + 1 :]]
+        if not _words_are_values(claim, turn, marked, old, new):
             continue
-        # Any word could be the new value, so it must follow what the old one follows.
-        follows = [*map(stem, words(claim[: old.start])[-1:]), *map(stem, words(new.text))]
-        is_parallel = follows[1:] and " ".join(follows) in " ".join(map(stem, words(turn)))
-        if new.kind == "word" and not (is_parallel or {"m", "r"} & {*order}):
-            continue
-        order = order.replace("o", "")
-        is_renamed = _RENAMING.fullmatch(order)
+        is_renamed = _RENAMING.fullmatch(_shape(marked))
         if is_renamed and old.kind == "path":
             return old
-        is_swapped = _CONTRAST.fullmatch(order.replace("n", "")) or (
-            is_renamed and old.kind == "code"
-        )
-        lead = [term for word in words(claim[: old.start]) for term in topic(word)]
-        named = [term in topic(turn) for term in lead or topic(claim) - topic(old.text)]
-        if is_swapped and (2 * sum(named) >= len(named) and named[0] if lead else True):
+        is_contrast = _CONTRAST.fullmatch(_shape(marked, without="now"))
+        if (is_contrast or (is_renamed and old.kind == "code")) and _names_subject(
+            claim, turn, old
+        ):
             return old
     return None
 
 
-def _in_claim(claim: str, said: Value, new: Value) -> Value | None:
-    """The one place in the claim of a value or word that the new one could replace."""
-    places = list(phrase_pattern(said.text).finditer(claim))
+def _place_in_claim(claim: str, said: ValueSpan, new: ValueSpan) -> ValueSpan | None:
+    """Return the one place in the claim of a value or word, if the new one could replace it."""
     if said.kind == "word":
-        is_word = new.kind in ("word", "code") and len(places) == 1
-        return replace(said, start=places[0].start(), end=places[0].end()) if is_word else None
-    fits = said.is_like(new) or (
-        {said.kind, new.kind} <= {"code", "word", "name"} and "code" in (said.kind, new.kind)
-    )
+        places = list(phrase_pattern(said.text).finditer(claim))
+        fits = new.kind in ("word", "code") and len(places) == 1
+        return replace(said, start=places[0].start(), end=places[0].end()) if fits else None
+    kinds = {said.kind, new.kind}
+    fits = said.is_like(new) or ("code" in kinds and kinds <= {"code", "word", "name"})
     alike = [value for value in values_in(claim) if value.equals(said)]
     return said if fits and alike == [said] else None
 
 
-def _only_old(claim: str, turn: str, tokens: list[_Token], new: Value) -> Value | None:
-    """The claim's one value of that kind, where the turn says all the rest of the claim again."""
-    order = "".join(token.mark for token in tokens if token.mark != "o").replace("?", "N")
+def _words_are_values(
+    claim: str, turn: str, tokens: list[_Token], old: ValueSpan, new: ValueSpan
+) -> bool:
+    """Whether the turn shows that an ordinary word, as the old or new value, is meant as one.
+
+    An old word must be denied by itself. A new one needs a verb of change, or must follow the
+    word that the old one follows.
+    """
+    roles = " ".join(token.role for token in tokens)
+    if old.kind == "word" and not re.search("(not|from|replaced) OLD(?! own)", roles):
+        return False
+    if new.kind != "word" or "moved" in roles or "replaced" in roles:
+        return True
+    phrase = [*map(stem, words(claim[: old.start])[-1:]), *map(stem, words(new.text))]
+    return len(phrase) > 1 and " ".join(phrase) in " ".join(map(stem, words(turn)))
+
+
+def _names_subject(claim: str, turn: str, old: ValueSpan) -> bool:
+    """Whether the turn has the first of the claim's terms before the value, and half of them."""
+    named = [term in topic(turn) for word in words(claim[: old.start]) for term in topic(word)]
+    return not named or (named[0] and sum(named) >= len(named) / 2)
+
+
+def _only_old(claim: str, turn: str, tokens: list[_Token], new: ValueSpan) -> ValueSpan | None:
+    """Return the claim's one value of the new one's kind, if the turn says all the rest again."""
     alike = [value for value in values_in(claim) if value.is_like(new)]
-    if len(alike) != 1 or new.kind not in _NEEDS_NO_OLD or not _ALONE.fullmatch(order):
+    if len(alike) != 1 or new.kind not in _NEEDS_NO_OLD or not _NEW_ALONE.fullmatch(_shape(tokens)):
         return None
-    old = alike[0]
-    rest = claim[: old.start] + claim[old.end :]
+    old, rest = alike[0], alike[0].cut_from(claim)
     if any(token.value == old for token in tokens) or not topic(rest) <= topic(turn):
         return None
-    # In "Room 5 is closed", the number says which room is meant.
-    is_subject = len(topic(claim[: old.start])) < 1 + (old.kind == "number" and not old.unit)
-    return old if _has_values(turn, rest) and not is_subject else None
+    # In "Room 5 is closed", the number says which room is meant, and is no value.
+    terms_before = 2 if old.kind == "number" and not old.unit else 1
+    has_subject = len(topic(claim[: old.start])) >= terms_before
+    return old if has_subject and _has_values(turn, rest) else None
 
 
-def _swapped(claim: str, old: Value, new: Value, turn: str) -> str:
+def _swapped(claim: str, old: ValueSpan, new: ValueSpan, turn: str) -> str:
+    """Put the new value into the claim, keeping "Tuesdays" plural and "1 month" singular."""
     text, rest = new.text, claim[old.end :]
     if old.kind == "day":
         text = new.key.title() + "s" * old.text.endswith("s")
     if old.unit == new.unit and "1" in (old.key, new.key) and rest.startswith(" "):
         unit = re.compile(r" ?[^\W\d]*")
-        rest = "".join(unit.findall(turn[new.end :])[:1]) + unit.sub("", rest, 1)
+        rest = unit.findall(turn[new.end :])[0] + unit.sub("", rest, 1)
     return claim[: old.start] + text + rest
