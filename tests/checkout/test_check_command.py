@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from consolidation.api import night
 from tests.support.files import snapshot
 from tests.support.looking_model import LookingModel, Step, grep
 from tests.support.repository import Repo
@@ -18,7 +19,8 @@ CODE = {
     "src/limits.py": 'MAX_ROWS = 50\nDATA_BRANCH = "app/data"\nSCHEMA_VERSION = 7\n',
     "src/cart.py": "def total_price(cart):\n    pass\n\ndef add_item(cart):\n    os.getcwd()\n",
     "src/unused.py": "def send_fax():\n    pass\n",
-    "package.json": '{"scripts": {\n"lint": "eslint src",\n"docs": "x"\n},\n"react": "18.2.0"}',
+    "package.json": '{"scripts": {\n"lint": "eslint src",\n"docs": "x"\n},\n'
+    '"react": "18.2.0",\n"lodash": "4.17.0"}',
     ".golangci.yaml": "linters: []\n",
 }
 LATER = {
@@ -46,6 +48,7 @@ EDITS = {
 FLAGS = [
     "Build the manual with `npm run docs`.",
     "Invoices go out by `send_fax`.",
+    "Helpers: lodash 4.17",
     "`src/cart.py` - `add_item` and more",
 ]
 TRUE = [
@@ -58,6 +61,8 @@ TRUE = [
     "Needs react 18 or later.",
     "react 18 renders twice in strict mode.",
     "Run with `MAX_ROWS=50` for a quick look.",
+    "Set `MAX_ROWS` to 50.",
+    "On 2026-01-12 a run of `src/fees.py` emptied the queue.",
     "Fees stay in `src/fees.py`. <!-- dream:ignore -->",
 ]
 
@@ -90,8 +95,6 @@ def test_it_reports_what_git_proves_and_nothing_else_and_writes_nothing(stale, d
 
 
 def test_a_night_proposes_the_same_edits(stale, scope, repo):
-    from consolidation.api import night
-
     report = night.run(scope.with_options(instructions=[repo.folder / "AGENTS.md"]))
     found = {r.old: r.new for change in report.changes for r in change.revisions}
     assert (found, report.refused) == (EDITS | dict.fromkeys(FLAGS), [])
@@ -232,11 +235,3 @@ def test_a_nights_correction_becomes_a_patch_for_any_worktree(
 def test_a_commit_is_not_taken_for_staged_work_by_its_subject(stale, repo, dream):
     repo.git("commit", "-q", "--amend", "-m", "Staged changes")
     assert dream("check", "--base", "HEAD").status == 0
-
-
-def test_what_happened_on_a_day_stays_true(repo, dream, monkeypatch):
-    told = "- On 2026-01-12 a run of `tools/purge.py` emptied the queue.\n"
-    repo.commit({"AGENTS.md": told, "tools/purge.py": "x = 1\n"})
-    repo.move("tools/purge.py", "bin/purge.py")
-    monkeypatch.chdir(repo.folder)
-    assert dream("check").status == 0

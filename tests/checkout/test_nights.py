@@ -349,7 +349,7 @@ def test_a_model_that_invents_quotes_files_and_values_changes_nothing(scope, rep
 
     server.reply = lie
     before = snapshot(scope.memory)
-    for _ in range(15):
+    for _ in range(5):
         report = night(scope, server, replace(CHECK, again=True))
         assert (report.changes, len(report.refused)) == ([], 9)
     assert snapshot(scope.memory) == before

@@ -5,6 +5,7 @@ import pytest
 from consolidation.api import night
 from consolidation.checkout.files import open_checkout
 from consolidation.checkout.lookups import Lookup, Tool, look_up
+from consolidation.focus import Focus
 from tests.support.files import snapshot, write_note
 from tests.support.repository import Repo, with_projects
 
@@ -18,7 +19,8 @@ def found(scope, tool, pattern="", path="", *lines):
 
 
 def renamed(scope):
-    report = night.run(scope)
+    """Return the corrected claims and the notices of a night's check."""
+    report = night.run(scope, Focus(("check",)))
     return [r.new for change in report.changes for r in change.revisions], report.notices
 
 

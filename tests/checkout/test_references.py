@@ -88,7 +88,7 @@ def test_tasks_versions_and_commits_are_resolved_in_their_own_files(repo, table)
     assert table("`npm run lint`") == ("missing", "", second)
     assert table("`pnpm test`") == table("`make check`") == ("exists", "", None)
     assert table("react 18.2") == ("changed", "", second)
-    assert table(f"In {first[:12]}.") in [("exists", "", first)]
+    assert table(f"In {first[:12]}.") == ("exists", "", first)
     assert table("In abc1234.") == ("unknown", "", None)
 
 

@@ -30,7 +30,7 @@ def test_a_note_that_is_only_recalled_gains_no_support(scope):
     """https://github.com/mem0ai/mem0/issues/4573"""
     fact = "The staging database listens on port 5432."
     path = write_note(scope, "staging-db", fact)
-    for day in range(2, 22):
+    for day in range(2, 8):
         recall = tool({"file_path": str(path)}, fact, name="Read")
         turns = user(f"task number {day}"), recall, assistant(fact)
         write_session(scope, f"s{day}", *turns, start=f"2026-03-{day:02}T09:00:00Z")

@@ -1,21 +1,17 @@
 """The offline engine learns the user's standing instructions, and nothing else."""
 
-from datetime import UTC, datetime
-
 import pytest
 
 from consolidation.api import night, notes, review
-from consolidation.engines.offline.orders import orders
 from consolidation.focus import Focus
 from consolidation.store import lessons
 from consolidation.store.database import open_store
-from consolidation.transcripts.events import Event, EventKind, Source
+from consolidation.text.standing_rules import stated_rules
 from tests.support.files import assistant, tool, user, write_note, write_session
 
 
 def standing(text):
-    event = Event(1, "s", 0, datetime.now(UTC), Source.USER, EventKind.MESSAGE, text)
-    return [order.rule for order in orders(event) if order.standing]
+    return [rule.text for rule in stated_rules(text) if rule.standing]
 
 
 def learned(scope, **options):

@@ -22,10 +22,16 @@ def pair_of(one, other, names=("a", "b")):
     return Pair(*(parse(path, text.encode(), datetime.now(UTC)).notes[0] for path, text in files))
 
 
-def decide(scope, pair):
-    for note in (pair.first, pair.second):
+def decide(scope, *pairs):
+    """Return the offline engine's decision on each pair."""
+    for note in (pairs[0].first, pairs[0].second):
         (scope.memory / note.path).write_text(f"---\nname: x\n---\n{note.text}\n", encoding="utf-8")
-    return next(merge(NightContext(scope, "run"), [pair]))
+    return list(merge(NightContext(scope, "run"), pairs))
+
+
+def merged(scope, pair):
+    """Return the survivor's text, which is empty if the notes stay apart."""
+    return decide(scope, pair)[0].text
 
 
 def test_another_subject_value_or_negation_is_a_veto():
@@ -38,12 +44,25 @@ def test_no_veto_stops_a_true_duplicate():
 
 
 def test_offline_keeps_notes_apart_that_only_look_alike(scope):
-    asked = [lines[:2] for lines in examples("different") if not difference(*lines[:2])]
-    assert [texts for texts in asked if decide(scope, pair_of(*texts)).survivor] == []
+    asked = [pair_of(*lines[:2]) for lines in examples("different") if not difference(*lines[:2])]
+    assert [answer.text for answer in decide(scope, *asked) if answer.survivor] == []
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Ann managed the billing team.", "Ann manages the billing team."),
+        ("Ann used to manage the billing team.", "Ann manages the billing team."),
+        ("Run the tests before a release.", "Run the integration tests before a release."),
+        ("Invoices go to the finance team.", "Invoices go to the finance team lead."),
+    ],
+)
+def test_another_tense_or_a_narrower_word_keeps_notes_apart(scope, one, other):
+    assert difference(one, other) or not merged(scope, pair_of(one, other))
 
 
 def test_offline_joins_many_duplicates_and_keeps_their_details(scope):
-    answers = [decide(scope, pair_of(one, other)) for one, other, _ in examples("same")]
+    answers = decide(scope, *(pair_of(one, other) for one, other, _ in examples("same")))
     joined = [answer for answer in answers if answer.survivor]
     assert len(joined) >= 0.4 * len(answers)
     for answer in joined:
@@ -52,8 +71,8 @@ def test_offline_joins_many_duplicates_and_keeps_their_details(scope):
 
 def test_a_subject_that_only_the_file_name_gives_keeps_notes_apart(scope):
     text = "Listens on port 5432."
-    assert not decide(scope, pair_of(text, text, ("orders-db", "billing-db"))).survivor
-    assert decide(scope, pair_of(text, text, ("orders-db", "orders-db-2"))).survivor
+    assert not merged(scope, pair_of(text, text, ("orders-db", "billing-db")))
+    assert merged(scope, pair_of(text, text, ("orders-db", "orders-db-2")))
 
 
 BRIEF = "Pass `--context` on every kubectl call rather than trusting the current one."
@@ -61,24 +80,24 @@ WORDY = "Never rely on kubectl's current context: spell out `--context` each tim
 
 
 def test_a_paraphrase_is_kept_word_for_word_and_the_short_one_leads(scope):
-    assert decide(scope, pair_of(WORDY, BRIEF)).text == f"{BRIEF} {WORDY}"
+    assert merged(scope, pair_of(WORDY, BRIEF)) == f"{BRIEF} {WORDY}"
 
 
 def test_a_paraphrase_needs_the_embedding_model(scope):
-    assert not decide(scope.with_options(meaning=False), pair_of(WORDY, BRIEF)).survivor
+    assert not merged(scope.with_options(meaning=False), pair_of(WORDY, BRIEF))
 
 
 def test_notes_that_one_session_wrote_are_no_paraphrases(scope):
     pair = pair_of(WORDY, BRIEF)
     notes = (replace(note, origin="s1") for note in (pair.first, pair.second))
-    assert not decide(scope, Pair(*notes)).survivor
+    assert not merged(scope, Pair(*notes))
 
 
 def test_notes_are_compared_by_their_point_and_not_by_their_reasons(scope):
     form = "{}\n\n**Why:** the user reads the diff.\n\n**How to apply:** {}"
     recap = form.format("Don't recap changes in a reply.", "finish with a single line.")
     commit = form.format("Commit messages should list no changed files.", "write one line.")
-    assert not decide(scope, pair_of(recap, commit)).survivor
+    assert not merged(scope, pair_of(recap, commit))
 
 
 @pytest.mark.parametrize(
@@ -87,7 +106,7 @@ def test_notes_are_compared_by_their_point_and_not_by_their_reasons(scope):
 def test_a_sentence_is_not_dropped_for_one_without_its_limit(scope, limit):
     lead = "Refunds go back to the original card."
     fuller = f"{lead} Admins approve large refunds. The ledger is closed monthly."
-    assert limit in decide(scope, pair_of(f"{lead} {limit}", fuller)).text
+    assert limit in merged(scope, pair_of(f"{lead} {limit}", fuller))
 
 
 def test_a_careful_wording_passes_the_detail_check():

@@ -1,17 +1,8 @@
-"""Words that resemble a correction, and are none, are no plain statement.
-
-They are put to the reader alone, whose edits the evidence checks can only narrow.
-"""
+"""Words that resemble a correction, and are none, edit nothing."""
 
 import random
-from datetime import UTC, datetime
 
-import pytest
-
-from consolidation.engines.offline.checking.history import History, SessionReader
-from consolidation.memory.parsing import parse
-from consolidation.transcripts.events import Event, EventKind, Source
-from consolidation.verify.findings import ClaimDate
+from consolidation.engines.offline.checking import plain
 
 RENT = "studio-rent: Rent at Pottery Studio is £640 a month."
 STUDIO = "pottery-studio: The Pottery Studio rent is £640 a month."
@@ -160,35 +151,19 @@ NEAR_MISSES = {
 }
 
 
-def edits(titled, *turns):
-    title, _, text = titled.partition(": ")
-    time = datetime(2026, 3, 1, tzinfo=UTC)
-    (note,) = parse("a.md", f"---\nname: {title}\n---\n\n{text}\n".encode(), time).notes
-    events = []
-    for number, turn in enumerate(turns, 1):
-        if isinstance(turn, str):
-            who = Source.ASSISTANT if turn.startswith("assistant: ") else Source.USER
-            events.append(Event(number, "s", number, time, who, EventKind.MESSAGE, turn))
-        else:
-            what = (Source.TOOL, EventKind.RESULT, turn[1].lstrip("!"))
-            events.append(
-                Event(number, "s", number, time, *what, call=turn[0], error=turn[1][0] == "!")
-            )
-    histories = [History(note, claim, ClaimDate(time, True, time)) for claim in note.claims]
-    SessionReader(histories, has_checkout=False).read(events, 0)
-    return [f.replacement for h in histories for f in h.findings() if f.replacement is not None]
+def test_what_is_no_correction_is_never_edited(outcomes):
+    found = outcomes(row for rows in NEAR_MISSES.values() for row in rows)
+    assert {row: new for row, new in found.items() if new not in ("flag", "same")} == {}
 
 
-@pytest.mark.parametrize("kind", NEAR_MISSES)
-def test_what_is_no_correction_is_never_edited(kind):
-    assert [case for case in NEAR_MISSES[kind] if edits(*case)] == []
-
-
-def test_any_word_left_over_in_any_place_stops_an_edit():
-    dice, said = random.Random(14), "The bins are collected on Thursday now, not Tuesday".split()  # noqa: SIM905
-    assert edits(BINS, " ".join(said)) == ["The bins are collected on Thursdays."]
+def test_any_word_left_over_in_any_place_stops_an_edit(outcomes):
+    turn = "The bins are collected on Thursday now, not Tuesday"
+    assert outcomes([(BINS, turn)]) == {(BINS, turn): "The bins are collected on Thursdays."}
+    title, claim = BINS.split(": ")
+    assert plain.edit(claim, title, turn)
+    dice, said = random.Random(14), turn.split()
     for _ in range(200):
         word = "".join(dice.choices(dice.choice(["bcdkmzaeiou", "бвгджаеи", "祭日週"]), k=5))
         place = dice.randrange(len(said) + 1)
         word = dice.choice([word, word.title(), f"for {word}"])
-        assert edits(BINS, " ".join([*said[:place], word, *said[place:]])) == []
+        assert not plain.edit(claim, title, " ".join([*said[:place], word, *said[place:]]))

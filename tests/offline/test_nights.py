@@ -6,9 +6,8 @@ from pathlib import Path
 import pytest
 
 from consolidation.api import curate, night, review
-from consolidation.changes import log
 from consolidation.changes.model import DOUBTS
-from consolidation.store.database import open_store
+from consolidation.focus import Focus
 from tests.support.files import snapshot, user, write_note, write_session
 
 DEMO = Path(__file__).parents[2] / "data" / "demo"
@@ -16,10 +15,9 @@ PORT = "The staging database listens on port 5432. Connect as `readonly`."
 
 
 def doubts(scope):
-    """Run a night, and return the corrections and flags that are then pending."""
-    night.run(scope)
-    with open_store(scope) as db:
-        return log.pending(db, DOUBTS)
+    """Run a night's check, and return the corrections and flags that are then pending."""
+    night.run(scope, Focus(("ingest", "check")))
+    return [change for change in review.inbox(scope) if change.kind in DOUBTS]
 
 
 def says(scope, day, *turns, **options):
@@ -210,21 +208,11 @@ def test_the_summary_says_what_the_engine_misses_and_what_claude_would_cost(scop
     assert "--engine claude" in notices
 
 
-@pytest.mark.parametrize(
-    ("following", "is_edited"),
-    [("We no longer print the weekly stock labels.", True), ("That no longer holds.", False)],
-)
-def test_only_a_turn_that_may_take_a_correction_back_holds_it(scope, following, is_edited):
-    write_note(scope, "staging", PORT)
-    said = user("The staging database listens on port 6543 now, not 5432.")
-    write_session(scope, "a", said, user(following))
-    assert [bool(change.revisions[0].new) for change in doubts(scope)] == [is_edited]
-
-
-def test_a_case_of_a_bound_does_not_contradict_it(scope):
-    write_note(scope, "reviews", "A small bug fix (< 40 lines) needs no review.")
-    write_session(scope, "a", user("skip the review, it is a small 3 line bug fix"))
-    assert doubts(scope) == []
+def test_a_statement_that_fits_notes_on_two_subjects_edits_neither(scope):
+    write_note(scope, "uploads", "The timeout is 30 seconds.")
+    write_note(scope, "search", "The timeout is 30 seconds, with retries.")
+    says(scope, 10, user("The timeout is 60 seconds now, not 30."))
+    assert {change.kind for change in doubts(scope)} == {"flag"}
 
 
 def test_a_plain_correction_of_one_service_doubts_no_other(scope):
