@@ -260,7 +260,10 @@ class Repository:
     def _compare(
         self, old: pygit2.Tree | None, new: pygit2.Tree | None, above: str
     ) -> Iterator[tuple[str, FileVersion | None, FileVersion | None]]:
-        """Compare two trees without opening the folders that are the same."""
+        """Compare two trees without opening the folders that are the same.
+
+        libgit2's diff opens them all, and takes six times as long on a tree of 20,000 files.
+        """
         before, after = ({e.raw_name or b"": e for e in tree or ()} for tree in (old, new))
         for name in sorted(before.keys() | after.keys()):
             was, now = before.get(name), after.get(name)

@@ -8,7 +8,7 @@ from consolidation.text.cues import alternatives
 from consolidation.text.senses import senses
 from consolidation.text.sentences import one_line
 from consolidation.text.tokens import words
-from consolidation.text.user_turns import LONGEST_TYPED, is_sensitive, typed_sentences
+from consolidation.text.typed_text import LONGEST_TYPED, is_sensitive, typed_sentences
 
 MOST_WORDS = 40
 """A longer sentence is no rule."""

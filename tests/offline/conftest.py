@@ -7,7 +7,7 @@ import pytest
 
 from consolidation.api import night, notes
 from consolidation.focus import Focus
-from consolidation.text.tokens import terms
+from consolidation.text.value_spans import topic
 from tests.support.files import assistant, tool, user, write_note, write_session
 
 
@@ -21,7 +21,7 @@ class Case:
 
     @property
     def terms(self):
-        return terms(f"{self.title} {self.text}")
+        return topic(f"{self.title} {self.text}")
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def scope(scope):
 def outcomes(scope, tmp_path):
     """Tell what becomes of each row's note: its new text, `flag`, `support` or `same`.
 
-    A row is a note and its turns. To save time, rows whose notes share no word share a night.
+    A row is a note and its turns. To save time, rows whose notes share no topic share a night.
     """
     numbers = count()
 

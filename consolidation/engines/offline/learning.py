@@ -18,7 +18,7 @@ from consolidation.text.senses import senses
 from consolidation.text.sentences import first_sentence, one_line
 from consolidation.text.similarity import is_reordered
 from consolidation.text.standing_rules import LIFTS, RETRACTS, StatedRule, stated_rules
-from consolidation.text.user_turns import is_sensitive, typed_sentences
+from consolidation.text.typed_text import is_sensitive, typed_sentences
 from consolidation.transcripts.events import Event
 from consolidation.verify.findings import Quote
 from consolidation.verify.vetoes import difference, may_deny
