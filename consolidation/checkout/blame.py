@@ -1,4 +1,4 @@
-"""When git says that the lines of a note file were written."""
+"""Date the lines of a note file by `git blame`."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -7,19 +7,20 @@ from pathlib import Path
 import pygit2
 
 from consolidation.checkout.repository import UNREADABLE, NoRepositoryError, Repository
+from consolidation.text.decoding import to_text
 
 
 def line_dates(file: Path) -> dict[str, datetime]:
-    """By the line's stripped text. A line that is not committed has none.
+    """Return when each committed line was written, by the line's stripped text.
 
-    Nor has one from before a shallow clone's first commit, whose date would be too late.
+    Lines of a shallow clone's first commit are left out, since they may be much older than it.
     """
     dates: dict[str, datetime] = {}
     with suppress(NoRepositoryError, *UNREADABLE):
         repository = Repository.open(file.parent)
         git, path = repository.git, f"{repository.inside}/{file.name}".lstrip("/")
         data = repository.head.tree[path].peel(pygit2.Blob).data
-        lines = data.decode("utf-8-sig", "replace").split("\n")
+        lines = to_text(data, "replace").split("\n")
         for hunk in git.blame(path):
             commit = git[hunk.final_commit_id].peel(pygit2.Commit)
             if commit.parent_ids or not git.is_shallow:

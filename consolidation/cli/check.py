@@ -1,4 +1,4 @@
-"""`dream check`."""
+"""The `dream check` command, and its output for people and for GitHub Actions."""
 
 import os
 from dataclasses import asdict
@@ -12,9 +12,10 @@ from consolidation.cli.output import complain, plain, print_json, say
 from consolidation.cli.run import BaseUrl, Command, Engine, MaxCost, Model
 from consolidation.gc_tuning import collect_rarely
 from consolidation.tally import counted
+from consolidation.text.sentences import one_line
 
 if TYPE_CHECKING:
-    from consolidation.api.check.results import Finding, Result
+    from consolidation.api.check.results import CheckFinding, CheckResult
 
 
 @app.command(rich_help_panel=NIGHT)
@@ -45,7 +46,7 @@ def check(
     flags = Scope(Path.cwd()).with_options(
         engine=engine, model=model, base_url=base_url, command=command, max_cost=max_cost
     )
-    if engine:  # What the user has said must not reach a model holds here too.
+    if engine:  # The user's `redact` patterns keep text from a model here too.
         from consolidation.config import load_config
 
         settings = load_config().settings
@@ -60,11 +61,11 @@ def check(
     raise typer.Exit(1 if is_left or result.unfinished else 0)
 
 
-def _print(result: "Result", annotate: bool) -> None:
+def _print(result: "CheckResult", annotate: bool) -> None:
     for finding in result.findings:
         place = f"{os.path.relpath(result.root / finding.file)}:{finding.line}"
         state = " (fixed)" if finding.fixed else "" if finding.proved else " (a doubt)"
-        say(f"{_one_line(place)}  {_one_line(finding.claim)}", "bold")
+        say(f"{_inert(place)}  {_inert(finding.claim)}", "bold")
         say(f"  - {_verdict(finding)}{state}")
         if annotate:
             print(_annotation(finding))
@@ -84,18 +85,20 @@ def _print(result: "Result", annotate: bool) -> None:
         say(f"The model's {counted(result.usage.calls, 'call')} cost ${result.usage.cost:.2f}.")
 
 
-def _verdict(finding: "Finding") -> str:
+def _verdict(finding: "CheckFinding") -> str:
     value = f"Now: {finding.value}. " if finding.value else ""
     commit = f"commit {finding.commit[:7]}" if finding.commit != "staged" else "staged"
-    return _one_line(f"{value}{finding.reason}" + f" ({commit})" * bool(finding.commit))
+    return _inert(f"{value}{finding.reason}" + f" ({commit})" * bool(finding.commit))
 
 
-def _one_line(text: str) -> str:
-    """No text of a file may start a line, where GitHub would take it for a command."""
-    return " ".join(text.split()).replace("##[", "## [")
+def _inert(text: str) -> str:
+    """Join the text into one line, so that GitHub takes none of it for a command."""
+    return one_line(text).replace("##[", "## [")
 
 
-def _annotation(finding: "Finding") -> str:
+def _annotation(finding: "CheckFinding") -> str:
+    """Return the command that makes GitHub show the finding beside its line."""
+
     def escaped(text: str, signs: str) -> str:
         return "".join(f"%{ord(c):02X}" if c in signs else c for c in plain(text).plain)
 
