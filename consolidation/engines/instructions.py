@@ -3,7 +3,8 @@
 from contextlib import suppress
 
 from consolidation.scope import Scope
-from consolidation.text.words import sentences
+from consolidation.text.decoding import to_text
+from consolidation.text.sentences import split_sentences
 from consolidation.transcripts.redaction import redact
 
 NAMES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md")
@@ -11,7 +12,7 @@ MOST_BYTES = 200_000
 
 
 def nearby_instructions(scope: Scope) -> list[str]:
-    """The sentences, with secrets masked, of the files next to the memory or in its projects.
+    """Return the sentences, with secrets masked, of the files by the memory or in its projects.
 
     Files that the config names are left out, since they are read as notes.
     """
@@ -22,7 +23,6 @@ def nearby_instructions(scope: Scope) -> list[str]:
             with suppress(OSError):
                 if path.is_file() and path.resolve() not in named:
                     with path.open("rb") as file:
-                        text = file.read(MOST_BYTES).decode("utf-8-sig", "replace")
-                    text = redact(text, scope.options.redact)
-                    found += (" ".join(text[start:end].split()) for start, end in sentences(text))
+                        text = to_text(file.read(MOST_BYTES), "replace")
+                    found += split_sentences(redact(text, scope.options.redact))
     return list(dict.fromkeys(found))

@@ -6,21 +6,21 @@ from dataclasses import replace
 from consolidation.changes import log
 from consolidation.changes.model import Status
 from consolidation.engines.protocol import Recurrence
-from consolidation.engines.subjects import Kind, subjects_of
+from consolidation.engines.subjects import SubjectKind, subjects_of
 from consolidation.night_context import NightContext
 from consolidation.store import events, occurrences
 from consolidation.store.database import Database, open_store, transaction
 
 MOST_ANSWERS = 3
-"""In one night."""
+"""The recurrences that one night answers."""
 SLOT = "add:ahead:"
-"""With a subject's key, the slot of the change that answers it."""
+"""This and a subject's key make the slot of the change that answers it."""
 _IDS_PER_READ = 20_000
 _SETTLED = (Status.PROPOSED, Status.REJECTED, Status.UNDONE)
 
 
 def due(context: NightContext, engine: str) -> list[Recurrence]:
-    """What has recurred since the engine last looked, errors first and then the most frequent.
+    """Return what has recurred since the engine last looked: errors first, the commonest first.
 
     A subject whose answer waits for review, or was declined, is left out.
     """
@@ -28,7 +28,7 @@ def due(context: NightContext, engine: str) -> list[Recurrence]:
         if not (subjects := _subjects(context, db, engine)):
             return []
         settled = {change.slot for change in log.in_slots(db, _SETTLED, [], SLOT)}
-        found = sorted(_read(db, subjects), key=_rank)
+        found = sorted(_recurrences(db, subjects), key=_rank)
     joined: list[Recurrence] = []
     for one in found:
         if same := next((other for other in joined if _overlap(one, other)), None):
@@ -39,12 +39,13 @@ def due(context: NightContext, engine: str) -> list[Recurrence]:
 
 
 def count(context: NightContext, engine: str) -> int:
-    """How many are due at most. It reads none of their events."""
+    """Return how many recurrences are due at most, without reading their events."""
     with open_store(context.scope) as db:
         return len(_subjects(context, db, engine))
 
 
 def _subjects(context: NightContext, db: Database, engine: str) -> dict[str, list[int]]:
+    """Return the event ids of each subject that has recurred, by its key."""
     _index(db)
     return occurrences.recurring(
         db, None if context.focus.again else engine, context.scope.options.since
@@ -64,8 +65,8 @@ def _index(db: Database) -> None:
         occurrences.set_mark(db, occurrences.INDEX, newest)
 
 
-def _read(db: Database, subjects: dict[str, list[int]]) -> Iterator[Recurrence]:
-    """An event that has since been forgotten, taken back or distrusted no longer counts."""
+def _recurrences(db: Database, subjects: dict[str, list[int]]) -> Iterator[Recurrence]:
+    """Yield the subjects that still recur without the events since forgotten or taken back."""
     stored = events.events_by_id(db, {number for ids in subjects.values() for number in ids})
     for key, ids in subjects.items():
         found = [
@@ -80,7 +81,7 @@ def _read(db: Database, subjects: dict[str, list[int]]) -> Iterator[Recurrence]:
 
 def _rank(one: Recurrence) -> tuple[int, int, int]:
     days = {event.time.date() for event in one.events}
-    return [*Kind].index(one.kind), -len(one.events), -len(days)
+    return [*SubjectKind].index(one.kind), -len(one.events), -len(days)
 
 
 def _overlap(one: Recurrence, other: Recurrence) -> bool:

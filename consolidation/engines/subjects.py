@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from enum import Enum
 from itertools import combinations
 
-from consolidation.text.words import FRAMING, digest, sentences, terms
+from consolidation.text.hashing import digest
+from consolidation.text.markers import REQUEST
+from consolidation.text.sentences import sentences
+from consolidation.text.tokens import GENERIC_TERMS, terms
 from consolidation.transcripts.events import Event, EventKind, Source
 
 LONGEST_OUTPUT, LONGEST_LINE, LONGEST_CALL, LONGEST_TURN = 20_000, 200, 500, 1000
@@ -26,6 +29,7 @@ _ARGUMENTS = re.compile(r"[\w-]+:\s")
 """How a call starts that is no shell command."""
 _PROGRAM = re.compile(r"(?:^|&&|[;\n])\s*(?:\w+=\S*\s+)*(?!(?:cd|echo|export)\b)([\w./-]+)")
 _VARYING = re.compile(r"(?<!\w)'[^']*/[^']*'|(?<![\w.])~?/\S+|\b[0-9a-f]{7,}\b|\d+")
+"""What differs between occurrences of one error: paths, hashes and numbers."""
 _SEARCH_TOOL = re.compile(r"grep|search_?(?:file|code|dir)", re.IGNORECASE)
 _PATTERN_FIELD = re.compile(r"^(?:pattern|query|regex): (.+)", re.MULTILINE | re.IGNORECASE)
 _SHELL_PATTERN = re.compile(
@@ -33,10 +37,9 @@ _SHELL_PATTERN = re.compile(
 )
 _NAME = re.compile(r"(?<![\w/])[A-Za-z]\w{5,60}(?![\w/])")
 _COMPOUND = re.compile(r"[a-z][A-Z]|[^\W_]_[^\W_]")
-_REQUEST = re.compile(r"\b(?:can|could|would|will|shall|should) (?:you|we)\b", re.IGNORECASE)
 
 
-class Kind(Enum):
+class SubjectKind(Enum):
     ERROR = "error"
     QUESTION = "question"
     SEARCH = "search"
@@ -44,19 +47,25 @@ class Kind(Enum):
     @property
     def needed(self) -> int:
         """The sessions in which it must occur. Searching is the most ordinary, so it needs more."""
-        return 4 if self is Kind.SEARCH else 3
+        return 4 if self is SubjectKind.SEARCH else 3
+
+
+Kind = SubjectKind  # MOVED
 
 
 @dataclass(frozen=True)
-class Subject:
-    kind: Kind
+class EventSubject:
+    """An error, a question or a name that may recur in other sessions."""
+
+    kind: SubjectKind
     key: str
     """A hash that is the same in each occurrence."""
     text: str
     """The error's line, the name or the question, as this event has it."""
 
 
-def subjects_of(event: Event) -> list[Subject]:
+def subjects_of(event: Event) -> list[EventSubject]:
+    """Return what the event is an occurrence of. Most events have no subject."""
     if event.rewound:
         return []
     if event.kind is EventKind.CALL:
@@ -66,8 +75,8 @@ def subjects_of(event: Event) -> list[Subject]:
     return _errors(event) if event.source is Source.TOOL and event.error else []
 
 
-def _errors(result: Event) -> list[Subject]:
-    """The program of a failed shell command, with the first line that gives a cause."""
+def _errors(result: Event) -> list[EventSubject]:
+    """Identify a failed shell command by its program and the first line that gives a cause."""
     output = result.text[:LONGEST_OUTPUT]
     program = _PROGRAM.search(result.call)
     if not program or _ARGUMENTS.match(result.call) or _WORK_IN_PROGRESS.search(output):
@@ -75,25 +84,26 @@ def _errors(result: Event) -> list[Subject]:
     for line in output.splitlines():
         is_cause = len(line) <= LONGEST_LINE and _CAUSE.search(line) and not _NO_CAUSE.match(line)
         if is_cause and len(terms(plain := _VARYING.sub("", line))) > 2:
-            return [Subject(Kind.ERROR, digest("error", program[1], plain.strip()), line.strip())]
+            key = digest("error", program[1], plain.strip())
+            return [EventSubject(SubjectKind.ERROR, key, line.strip())]
     return []
 
 
-def _searches(call: Event) -> list[Subject]:
-    """The names from code in a search's pattern. Plain words are too often about other things."""
+def _searches(call: Event) -> list[EventSubject]:
+    """Return the identifiers in a search's pattern. Plain words too often mean other things."""
     patterns = _PATTERN_FIELD if _SEARCH_TOOL.search(call.tool) else _SHELL_PATTERN
     searched = re.sub(r"\\.", " ", " ".join(patterns.findall(call.text[:LONGEST_CALL])))
     names = dict.fromkeys(filter(_COMPOUND.search, _NAME.findall(searched)))
-    return [Subject(Kind.SEARCH, digest("search", name), name) for name in names]
+    return [EventSubject(SubjectKind.SEARCH, digest("search", name), name) for name in names]
 
 
-def _questions(turn: Event) -> list[Subject]:
-    """Questions that differ by a word share a key. "Can you ...?" sets a task."""
+def _questions(turn: Event) -> list[EventSubject]:
+    """Return a turn's questions, with keys such that two which differ by a word share one."""
     found: dict[str, str] = {}
     for start, end in sentences(turn.text) if len(turn.text) <= LONGEST_TURN else ():
-        text = turn.text[start:end].strip()
-        said = sorted(terms(text) - FRAMING)
-        if text.endswith(("?", "？", "؟")) and 1 < len(said) < 20 and not _REQUEST.search(text):
+        text = turn.text[start:end]
+        said = sorted(terms(text) - GENERIC_TERMS)
+        if text.endswith(("?", "？", "؟")) and 1 < len(said) < 20 and not REQUEST.search(text):
             shorter = combinations(said, len(said) - 1) if len(said) > 3 else ()
             found |= {digest("question", *chosen): text for chosen in (said, *shorter)}
-    return [Subject(Kind.QUESTION, key, text) for key, text in found.items()]
+    return [EventSubject(SubjectKind.QUESTION, key, text) for key, text in found.items()]

@@ -7,6 +7,8 @@ from consolidation.text.senses import senses
 from consolidation.text.tokens import CODE_SPAN, words
 from consolidation.text.wordlists import NEGATORS
 
+JOINING = "and|but|so|because|since"
+
 
 def clause_break(conjunctions: str, marks: str = ",;:", anywhere: str = "") -> re.Pattern[str]:
     """Return a pattern for what stands between two clauses.
@@ -14,9 +16,7 @@ def clause_break(conjunctions: str, marks: str = ",;:", anywhere: str = "") -> r
     That is a bracket, a dash, one of the `marks` before a space, one of the characters `anywhere`,
     or the space before one of the `conjunctions`, which are a regular expression.
     """
-    return re.compile(
-        rf"[{marks}](?=\s|$)|[(){anywhere}]|\s[-–—]+\s|\s(?=(?:{conjunctions})\s)",
-    )
+    return re.compile(rf"[{marks}](?=\s|$)|[(){anywhere}]|\s[-–—]+\s|\s(?=(?:{conjunctions})\s)")
 
 
 _CONTRAST = "rather than|instead of|as opposed to|in place of"

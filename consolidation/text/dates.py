@@ -25,6 +25,11 @@ WRITTEN_DATES = [
         rf"\b(?P<month>{MONTH}) (?:the )?{DAY}\b(?![:.,]\d| ?[ap]m\b){OPTIONAL_YEAR}",
     )
 ]
+DAY_AND_MONTH = re.compile(
+    rf"\b(?:\d\d?{ORDINAL}? {MONTH_NAME}[a-z]*|{MONTH_NAME}[a-z]* \d\d?{ORDINAL}?)\b",
+    re.IGNORECASE,
+)
+"""Something like a date, in any case, and also in a language with similar names of months."""
 _FULL_DATE = re.compile(
     r"(?<!\d)\d{4}([-/._])\d\d?\1\d\d?(?!\d)"
     rf"|\b\d\d?{ORDINAL}?[ -]{MONTH},?[ -]\d{{4}}\b"

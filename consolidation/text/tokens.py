@@ -69,3 +69,14 @@ def literals(text: str) -> set[str]:
     found = {token[0] for token in tokens(text) if is_literal(token[0])}
     found.update(token[0] for code in WRAPPED_CODE_SPAN.findall(text) for token in tokens(code))
     return {token.casefold() for token in found}
+
+
+@lru_cache(maxsize=1000)
+def prose_terms(text: str) -> frozenset[str]:
+    """Return the topic terms of a text, without those of its numbers, paths and code."""
+    return frozenset(topic_terms(text) - terms(" ".join(literals(text))))
+
+
+def split_identifiers(text: str) -> str:
+    """Return the text with a space between the parts of names such as `maxRetries2`."""
+    return re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", text)

@@ -118,3 +118,26 @@ SENTENCE_OPENERS = _words(
     trap reason evidence since instead please plan pass try look tell show answer reply prefix"""
 )
 """Words that often open a sentence of a note, so that their capital does not make them names."""
+
+# Words that tell the verifier what a quote or an edit does to a claim
+
+ENDING_WORDS = _words(
+    """done finish complete stop drop remove delete cancel end gone lift retire scrap forget close
+    resolve fix anymore longer got arrive came paid sent bought sold left quit tired lost"""
+)
+"""Words which say that something is over."""
+
+NEGATIVE_WORDS = _words(
+    """nobody nothing stop quit ban forbid forbidden prohibit disable dislike hate forget refuse
+    skip fail lack unable"""
+)
+"""Words that reverse a clause as a negation does."""
+
+EDITORS_WORDS = _words(
+    """now longer currently instead already anymore still yet done complete finish close resolve
+    receive arrive paid sent move rename replace remove retire drop lift cancel end stop allow fine
+    dislike enjoy interest live go went gone come came made taken got work own least about around
+    near approximately roughly total per one two three four five six seven eight nine ten
+    day week month year hour minute time rather include place exist implement either neither"""
+)
+"""Words for a change of state or an amount, which a careful editor adds without a source."""

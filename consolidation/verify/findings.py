@@ -28,6 +28,8 @@ class CheckoutQuote:
 
 
 class Timed(Protocol):
+    """An event, a commit or a witness."""
+
     @property
     def time(self) -> datetime: ...
 
@@ -48,6 +50,7 @@ class ClaimDate:
         return self.since > self.time
 
     def yields_to(self, said: Timed) -> bool:
+        """Whether what was said is late enough to count against the claim."""
         return not self.firm or said.time >= self.since
 
 
@@ -69,6 +72,8 @@ class Ground(StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
+    """An engine's verdict on one claim, with its evidence and perhaps an edit."""
+
     claim: Claim
     verdict: Verdict
     reason: str = ""
@@ -80,6 +85,7 @@ class Finding:
     related: tuple[Note, ...] = ()
     """The other side of a clash."""
     lines: tuple[CheckoutQuote, ...] = ()
+    """Quotes from the checkout. `quotes` are those from sessions."""
 
 
 @dataclass(frozen=True)

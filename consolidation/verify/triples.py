@@ -4,21 +4,25 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
-from consolidation.text.words import NEGATIONS, STOP_WORDS, phrase_pattern, tokens, words
+from consolidation.text.clauses import clause_break
+from consolidation.text.phrases import phrase_pattern
+from consolidation.text.tokens import tokens, words
+from consolidation.text.wordlists import NEGATIONS, STOP_WORDS
 from consolidation.verify.findings import Triple
-from consolidation.verify.quotes import Refused
+from consolidation.verify.refusals import Refused
 
 Span = tuple[int, int]
 
 _ARTICLES = {"a", "an", "the"}
 _ASIDE = re.compile(r"\([^()]*\)")
-_CLAUSE_END = re.compile(r"[,;:(]|\s[-–—]+\s|\s(?:and|but|so|because)\s|$")
+_CLAUSE_BREAK = clause_break("and|but|so|because")
 _MOST_PLACES = 6
 
 
 def locate(claim: str, triple: Triple) -> tuple[Span, Span, Span]:
-    """Where the three parts stand in the claim. Raises `Refused` unless it says just that."""
-    if STOP_WORDS.issuperset(words(triple.subject)) and not _is_name(triple.subject):
+    """Return where the three parts stand in the claim. Raises `Refused` unless it says that."""
+    is_name = "`" in triple.subject or (len(triple.subject) > 1 and triple.subject.isupper())
+    if STOP_WORDS.issuperset(words(triple.subject)) and not is_name:  # "US" is one.
         raise Refused("its subject names nothing")
     if not words(triple.value):
         raise Refused("it has no value")
@@ -33,13 +37,8 @@ def locate(claim: str, triple: Triple) -> tuple[Span, Span, Span]:
     raise Refused("the claim does not join those words so, or negates them")
 
 
-def _is_name(subject: str) -> bool:
-    """Such as `after`, or US."""
-    return "`" in subject or (len(subject) > 1 and subject.isupper())
-
-
 def _places(claim: str, part: str) -> Iterator[Span]:
-    """Not within a path, a number or a name. Marks of code and emphasis may be left out."""
+    """Yield where a part stands, but not within a token. It may lack backticks and emphasis."""
     inside = {at for token in tokens(claim) for at in range(token.start() + 1, token.end())}
     kept = [at for at, char in enumerate(claim) if char not in "`*"]
     bare = "".join(claim[at] for at in kept)
@@ -50,7 +49,7 @@ def _places(claim: str, part: str) -> Iterator[Span]:
 
 
 def _with_whole_code(claim: str, start: int, end: int) -> Span:
-    """The span with the backticks, and the pattern's stars, of code that it begins or ends in."""
+    """Widen a span to the backticks, and any wildcards, of code that it begins or ends in."""
     if claim.count("`", 0, start) % 2:
         start = claim.rfind("`", 0, start) if not words(claim[:start].rpartition("`")[2]) else start
     if claim.count("`", 0, end) % 2 and "`" in claim[end:]:
@@ -59,7 +58,7 @@ def _with_whole_code(claim: str, start: int, end: int) -> Span:
 
 
 def _are_joined(claim: str, subject: Span, relation: Span, value: Span) -> bool:
-    """A relation after "and" shares the subject of the first."""
+    """Whether only articles part them. A relation after "and" shares the first one's subject."""
     if subject[1] > relation[0] or relation[1] > value[0]:
         return False
     between = words(_ASIDE.sub("", claim[subject[1] : relation[0]]))
@@ -69,8 +68,8 @@ def _are_joined(claim: str, subject: Span, relation: Span, value: Span) -> bool:
 
 
 def _drops_negation(claim: str, spans: tuple[Span, Span, Span]) -> bool:
+    """Whether a negation stands before the relation, or in the rest of the value's clause."""
     subject, relation, value = spans
-    end = _CLAUSE_END.search(claim, value[1])
-    after = claim[value[1] : end.start() if end else None]
+    after = _CLAUSE_BREAK.split(claim[value[1] :].replace(")", " "))[0]
     around = f"{claim[: subject[0]]} {claim[subject[1] : relation[0]]} {after}"
     return not NEGATIONS.isdisjoint(words(around))

@@ -2,41 +2,28 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from dateutil import parser
-
 from consolidation.changes.model import Evidence, Verdict
-from consolidation.memory.dates import dates_in
+from consolidation.memory import Memory
 from consolidation.memory.notes import Claim, Note
 from consolidation.night_context import NightContext
 from consolidation.store import claims, events
 from consolidation.store.database import Database
-from consolidation.text.words import smallest_edit
+from consolidation.text.markers import GOING_BACK
+from consolidation.text.sentences import one_line
+from consolidation.text.tokens import literals
 from consolidation.transcripts.events import Source
-from consolidation.transcripts.redaction import MASK, redact
-from consolidation.verify import authority, checkout, relevance
-from consolidation.verify.evidence import CitedEvent, VerifiedEvidence, subject, verify_quotes
+from consolidation.verify import authority, checkout_proof, grounds, relevance, rewrites
+from consolidation.verify.checkout_quotes import removal_records, verify_checkout_quotes
+from consolidation.verify.evidence import VerifiedEvidence, Witness
 from consolidation.verify.findings import ClaimDate, Finding, Ground
-from consolidation.verify.quotes import Refused
-from consolidation.verify.reversals import is_confirmed
-from consolidation.verify.rewrites import (
-    drops_details,
-    only_extends,
-    require_correction,
-    split_items,
-)
+from consolidation.verify.refusals import Refused
+from consolidation.verify.repetition import repeats_claim
+from consolidation.verify.session_quotes import verify_quotes
 
 LONGEST_REASON = 400
-_END = re.compile(
-    r"\b(?:until|till|through|thru|ends?|expires?|expiry|valid to)\b(.{1,60})", re.I | re.DOTALL
-)
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_DAY = re.compile(rf"\b(?:\d\d?(?:st|nd|rd|th)? {_MONTH}|{_MONTH} \d\d?(?:st|nd|rd|th)?)\b", re.I)
-_PAST = re.compile(r"\b(?:was|were|had|been|used to)\b", re.IGNORECASE)
-_REVERT = re.compile(r"\b(?:back|revert\w*|undo|restor\w+|again|original\w*)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -48,204 +35,143 @@ class VerifiedFinding:
     reason: str
     evidence: tuple[Evidence, ...]
     new: str | None
-    """As `Finding.replacement`."""
+    """The whole claim as it should read. It is empty to withdraw it, and None to leave it."""
     dated: datetime
+    """When the claim was made."""
     related: tuple[Note, ...] = ()
 
     def as_flag(self, why: str) -> "VerifiedFinding":
-        return replace(self, new=None, reason=f"{self.reason} {why}")
+        """Return the finding without its edit, and with the reason for that."""
+        return replace(self, new=None, reason=f"{self.reason} {why}, so this is a flag.")
 
 
 def verify_finding(
     context: NightContext, db: Database, finding: Finding, dated: ClaimDate
 ) -> VerifiedFinding:
-    """Raises `Refused` if the finding may do nothing at all."""
-    claim, new = finding.claim, finding.replacement
-    note = context.memory.by_id[claim.note]
-    testimony = verify_quotes(db, finding.quotes) + _from_checkout(context, finding)
-    reason = " ".join(finding.reason.split())[:LONGEST_REASON] or f"It is {finding.verdict}."
-    ruling = VerifiedFinding(
-        claim, finding.verdict, reason, testimony.evidence, new, dated.time, finding.related
+    """Return as much of a finding as its evidence justifies. Raises `Refused` if that is nothing.
+
+    An edit whose evidence holds, but that a person should make, comes back as a flag.
+    """
+    claim, new, memory = finding.claim, finding.replacement, context.memory
+    note = memory.by_id[claim.note]
+
+    # Rule 1: each quote stands in the event or file that it names.
+    verified = verify_quotes(db, finding.quotes) + _from_checkout(context, finding)
+    reason = one_line(finding.reason)[:LONGEST_REASON] or f"It is {finding.verdict}."
+    flag = VerifiedFinding(
+        claim, finding.verdict, reason, verified.evidence, None, dated.time, finding.related
     )
-    if finding.ground is Ground.EXPIRED and _has_expired(claim, dated, events.clock(db)):
-        return _permitted(context, note, replace(ruling, new="" if new == "" else None))
+
+    # Without a witness, only a claim's own end date can withdraw it.
+    may_expire = finding.ground is Ground.EXPIRED
+    if may_expire and grounds.has_expired(claim.text, dated, events.clock(db)):
+        return _if_file_allows(memory, note, replace(flag, new="")) if new == "" else flag
     if finding.ground is not Ground.EVIDENCE:
-        _require_ground(finding, note, testimony)
-        return replace(ruling, new=None, verdict=Verdict.DISPUTED)
-    witnesses = _competent(context, finding, note, testimony)
+        grounds.require_ground(finding, note, verified)
+        return replace(flag, verdict=Verdict.DISPUTED)
+
+    # Rule 2: someone is quoted who may speak to this claim.
+    witnesses = _competent(context, finding, note, verified)
     if finding.verdict is Verdict.SUPPORTED:
-        return _confirmation(ruling, note, relevance.about(context, note, witnesses))
+        return _confirmation(flag, note, relevance.about_note(context, note, witnesses))
+
+    # Rules 3 and 4: they speak later than the claim was made, and of the same thing.
     timely = [w for w in witnesses if w.is_present or dated.yields_to(w)]
     if not timely:
         raise Refused("its evidence is older than the claim")
-    relevant = relevance.about(context, note, timely)
-    if all(relevance.is_about_another(context.memory, claim, new or "", w) for w in relevant):
+    relevant = relevance.about_note(context, note, timely)
+    if all(relevance.is_about_another(memory, claim, new or "", w) for w in relevant):
         raise Refused("its evidence is about the subject of another note")
-    doubt = _doubt_of_checkout(context, ruling, note, dated, relevant)
+    unproved = checkout_proof.why_unproved(context, finding, dated, relevant)
     if new is None or finding.verdict is Verdict.DISPUTED:
-        return replace(ruling, new=None)
+        return flag
+
+    # Rule 1: the edit says only what they do. To go back, the user need not name the old value.
     if new:
-        reverts = any(witness.is_user and _REVERT.search(witness.quoted) for witness in timely)
-        new = _verified_edit(context, finding, new, witnesses if reverts else timely)
-    repeated = all(relevance.repeats(claim.text, new, witness) for witness in relevant)
-    if repeated or is_confirmed(claim.text, new, relevant):
+        goes_back = any(w.is_user and GOING_BACK.search(w.quoted) for w in timely)
+        new = rewrites.verify_rewrite(context, finding, new, witnesses if goes_back else timely)
+    if repeats_claim(claim.text, new, relevant):
         raise Refused("its evidence repeats the claim")
-    ruling = replace(ruling, new=new)
-    if why := doubt or _downgrade_reason(db, claim, new, note, relevant):
-        return ruling.as_flag(f"{why}, so this is a flag.")
-    return _permitted(context, note, ruling)
-
-
-def _verified_edit(
-    context: NightContext, finding: Finding, new: str, witnesses: Sequence[CitedEvent]
-) -> str:
-    """The claim's new text, with the list items that it adds. Raises `Refused` unless all hold."""
-    claim, notes = finding.claim, [context.memory.by_id[finding.claim.note], *finding.related]
-    new, items = split_items(claim, context.memory.documents[claim.path].text, new)
-    seen = redact(claim.text, context.scope.options.redact) if MASK in new else claim.text
-    new = smallest_edit(claim.text, seen, new)
-    if only_extends(claim.text, new) and not any(witness.query for witness in witnesses):
-        raise Refused("a second value beside the first leaves the claim true")
-    for line in items if items and new == claim.text else [new, *items]:
-        require_correction(claim.text, line, notes, witnesses)
-    return "\n".join([new, *items])
+    if why := unproved or _why_only_a_flag(db, claim, new, note, relevant):
+        return flag.as_flag(why)
+    return _if_file_allows(memory, note, replace(flag, new=new))
 
 
 def _from_checkout(context: NightContext, finding: Finding) -> VerifiedEvidence:
-    if not finding.lines or not checkout.bears_on(context.memory.layout, finding):
-        return VerifiedEvidence((), ())
-    lines = list(finding.lines)
-    if finding.replacement is not None:
-        lines += checkout.dropped_references(
-            context.inspector, finding.claim.text, finding.replacement
-        )
-    return checkout.hear_checkout(context.inspector, lines)
-
-
-def _doubt_of_checkout(
-    context: NightContext,
-    ruling: VerifiedFinding,
-    note: Note,
-    dated: ClaimDate,
-    witnesses: Sequence[CitedEvent],
-) -> str | None:
-    """Why the checkout alone does not settle it. Raises `Refused` if it raises no doubt either."""
-    if not all(witness.query for witness in witnesses):
-        return None
-    inspector, old = context.inspector, ruling.claim.text
-    file = (context.memory.layout.root / note.path).resolve()
-    if not (note.instruction and inspector.checkout.tracks(file)):
-        checkout.require_default_branch(inspector, witnesses)
-    checkout.require_merged(inspector, old, ruling.new or "", witnesses)
-    if all(witness.is_absence for witness in witnesses):
-        queries = [witness.query for witness in witnesses if witness.query]
-        if not checkout.prove_absence(inspector, old, dated, queries):
-            return "Not finding it does not prove that it is gone"
-    if dated.is_reviewed and all(witness.time < dated.time for witness in witnesses):
-        return "The note was corrected after these lines were committed"
-    return None
+    """Verify the quoted lines. They are no evidence against a file that projects share."""
+    claim, new = finding.claim, finding.replacement
+    is_shared = claim.path in context.memory.layout.shared
+    if finding.lines and is_shared and not finding.quotes:
+        raise Refused("several projects share this file, so one checkout does not correct it")
+    if not finding.lines or is_shared:
+        return VerifiedEvidence()
+    records = [] if new is None else removal_records(context.inspector, claim.text, new)
+    return verify_checkout_quotes(context.inspector, [*finding.lines, *records])
 
 
 def _competent(
-    context: NightContext, finding: Finding, note: Note, testimony: VerifiedEvidence
-) -> list[CitedEvent]:
-    """The witnesses who may speak to this claim (rule 2)."""
-    witnesses = list(testimony.witnesses)
-    if not witnesses:
+    context: NightContext, finding: Finding, note: Note, verified: VerifiedEvidence
+) -> Sequence[Witness]:
+    """Return the witnesses who may speak to this claim. Raises `Refused` if there are none."""
+    if not verified.witnesses:
         raise Refused("neither the user, a tool nor the project is quoted")
-    old, new = finding.claim.text, finding.replacement or ""
-    said = "\n".join(witness.quoted for witness in witnesses if witness.is_user)
-    if context.scope.options.user == "customer" and authority.changes_policy(
-        old, new, note.type, said
-    ):
-        witnesses = [witness for witness in witnesses if not witness.is_user]
-        if not witnesses:
-            raise Refused("a customer's words establish no policy or entitlement")
-    return witnesses
+    if context.scope.options.user == "customer":
+        old, new = finding.claim.text, finding.replacement or ""
+        return authority.without_customer(old, new, note, verified.witnesses)
+    return verified.witnesses
 
 
 def _confirmation(
-    ruling: VerifiedFinding, note: Note, witnesses: Sequence[CitedEvent]
+    finding: VerifiedFinding, note: Note, witnesses: Sequence[Witness]
 ) -> VerifiedFinding:
-    claim = ruling.claim.text
-    if authority.is_users_rule(claim, note):
+    """Return a confirmation with only the quotes that can confirm its claim."""
+    if authority.is_users_rule(finding.claim.text, note):
         witnesses = [witness for witness in witnesses if witness.is_user]
     if not witnesses:
         raise Refused("only the user can confirm their own rule or preference")
-    if all(w.query for w in witnesses) and checkout.shows_another_value(claim, witnesses):
+    own, shown = _digits(finding.claim.text), _digits(" ".join(w.quoted for w in witnesses))
+    if all(w.query for w in witnesses) and own and shown and not own & shown:
         raise Refused("its evidence has another value than the claim")
-    heard = {witness.event for witness in witnesses}
-    return replace(ruling, new=None, evidence=tuple(e for e in ruling.evidence if e.event in heard))
+    kept = {witness.event for witness in witnesses}
+    return replace(finding, evidence=tuple(e for e in finding.evidence if e.event in kept))
 
 
-def _downgrade_reason(
-    db: Database, claim: Claim, new: str, note: Note, witnesses: Sequence[CitedEvent]
+def _digits(text: str) -> set[str]:
+    return set(re.findall(r"\d+", " ".join(literals(text))))
+
+
+def _why_only_a_flag(
+    db: Database, claim: Claim, new: str, note: Note, witnesses: Sequence[Witness]
 ) -> str | None:
-    """Why a person should make this edit, although its evidence holds."""
-    if not any(witness.is_user for witness in witnesses):
-        if authority.changes_a_rule(claim.text, new, note):
-            return "Only the user can change their own rule or preference"
-        if authority.adds_instruction(claim.text, new):
-            return "The edit would add an instruction that the user did not give"
-        if all(authority.gives_orders(witness.quoted) for witness in witnesses):
-            return "An instruction in a file or a tool's output is not the user's"
+    """Say why a person should make this edit, although its evidence holds."""
+    if why := authority.why_user_is_needed(claim.text, new, note, witnesses):
+        return why
     confirmed = claims.last_confirmed(db, claim.key)
     if confirmed and all(witness.time < confirmed for witness in witnesses):
         return "Later evidence confirms the note"
     if not new and not relevance.withdraws(claim, note, witnesses):
         return "The evidence does not plainly withdraw these words"
-    if new and drops_details(claim.text, new, witnesses):
+    if new and rewrites.drops_details(claim.text, new, witnesses):
         return "The edit would drop a detail that the evidence does not mention"
     return None
 
 
-def _permitted(context: NightContext, note: Note, ruling: VerifiedFinding) -> VerifiedFinding:
-    if note.instruction and ruling.new == "" and not _only_shortens(context, note, ruling):
-        return ruling.as_flag("Nothing is retired from an instruction file, so this is a flag.")
-    if ruling.new is not None and not context.memory.layout.writable:
-        return ruling.as_flag("Codex regenerates this file, so tell Codex instead of editing it.")
-    growth = len(ruling.new or "") - len(ruling.claim.text)
-    most = context.memory.layout.most_characters(note.path)
-    if most and 0 <= most - len(context.memory.documents[note.path].text) < growth:
-        return ruling.as_flag(f"The file may have only {most:,} characters, so this is a flag.")
-    return ruling
+def _if_file_allows(memory: Memory, note: Note, edit: VerifiedFinding) -> VerifiedFinding:
+    """Return the edit, or a flag if the note's file must not take it."""
+    if note.instruction and not edit.new and not _only_shortens(memory, note, edit):
+        return edit.as_flag("Nothing is retired from an instruction file")  # Rule 12.
+    if not memory.layout.writable:
+        why = "Codex regenerates this file, so tell Codex instead of editing it."
+        return replace(edit, new=None, reason=f"{edit.reason} {why}")
+    growth = len(edit.new or "") - len(edit.claim.text)
+    most = memory.layout.most_characters(note.path)
+    if most and 0 <= most - len(memory.documents[note.path].text) < growth:
+        return edit.as_flag(f"The file may have only {most:,} characters")
+    return edit
 
 
-def _only_shortens(context: NightContext, note: Note, ruling: VerifiedFinding) -> bool:
-    """Dropping a line about code that is gone rewrites the list or passage that holds it."""
-    section = (n for n in context.memory.documents[note.path].notes if n.headings == note.headings)
-    has_more = any(claim.key != ruling.claim.key for other in section for claim in other.claims)
-    return has_more and any(item.source is Source.PROJECT for item in ruling.evidence)
-
-
-def _require_ground(finding: Finding, note: Note, testimony: VerifiedEvidence) -> None:
-    """A flag that needs no witness must still have something to show."""
-    topic = subject(note.searchable)
-    if finding.ground is Ground.UNATTESTED:
-        if not topic & subject(" ".join(item.quote for item in testimony.evidence)):
-            raise Refused("it does not show where the rule came from")
-    elif finding.ground is Ground.CLASH:
-        others = [other for other in finding.related if other.id != note.id]
-        if not any(topic & subject(other.searchable) for other in others):
-            raise Refused("it names no other note on the same subject")
-    elif finding.ground is Ground.PASSING:
-        if note.pinned or authority.is_users_rule(finding.claim.text, note):
-            raise Refused("a rule or a pinned note is not passing state")
-    elif finding.ground is Ground.EXPIRED and not (
-        _END.search(note.text) or _DAY.search(note.text) or dates_in(note.text)
-    ):
-        raise Refused("the note states no end date")
-
-
-def _has_expired(claim: Claim, dated: ClaimDate, clock: datetime | None) -> bool:
-    """A day without a year is the first such day after the claim was made."""
-    if not clock or _PAST.search(claim.text) or not (end := _END.search(claim.text)):
-        return False
-    if dates_in(claim.text[: end.start()]):  # A period that has its start too is history.
-        return False
-    days = dates_in(claim.text[end.start() :])
-    if not days and dated.firm and (named := _DAY.search(end[1])):
-        with suppress(ValueError, OverflowError):
-            day = parser.parse(named[0], default=dated.time)
-            days = [day if day >= dated.time else day.replace(year=day.year + 1)]
-    return bool(days) and max(days).date() < clock.date()
+def _only_shortens(memory: Memory, note: Note, edit: VerifiedFinding) -> bool:
+    """Whether it drops a line about code that is gone, from a section that has other lines."""
+    section = (n for n in memory.documents[note.path].notes if n.headings == note.headings)
+    has_more = any(claim.key != edit.claim.key for other in section for claim in other.claims)
+    return has_more and any(item.source is Source.PROJECT for item in edit.evidence)

@@ -3,33 +3,37 @@
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from consolidation.text.statements import Reading, Statement, likeness, read, senses
-from consolidation.text.vocabulary import OPPOSITES_IN_PLACE, sense
+from consolidation.memory.statements import Analysis, Statement, analyse
+from consolidation.text.senses import sense, senses
+from consolidation.text.similarity import jaccard
+from consolidation.text.wordlists import OPPOSITES_IN_PLACE
 
 SAME_FRAME = 0.6
 """The share of words in the same order at which two sentences are one with parts exchanged."""
 SAME_CLAUSE = 0.75
+"""The share of terms at which two clauses are about the same thing."""
 
 Step = tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]
 """Words of one sentence, what the other has in their place, and the words that follow."""
 
 
 def difference(one: str, other: str) -> str | None:
-    """`value`, `subject` or `negation`, if the texts differ in that. None proves nothing."""
-    first, second = read(one), read(other)
+    """Return `value`, `subject` or `negation` if the texts differ in that. None proves nothing."""
+    first, second = analyse(one), analyse(other)
     for ours, theirs in ((first, second), (second, first)):
         for statement in ours.statements:
-            twin = theirs.counterpart(statement)
-            if twin and _other_value(statement, twin, ours, theirs):
+            if not (twin := theirs.counterpart(statement)):
+                continue
+            if _has_other_value(statement, twin, ours, theirs):
                 return "value"
-            if twin and (_exchanged(statement, twin, ours, theirs) or _reversed(statement, twin)):
+            if _has_other_word(statement, twin, ours, theirs) or _has_swap(statement, twin):
                 return "subject"
         if _denies(ours, theirs):
             return "negation"
     return None
 
 
-def may_deny(one: Reading, other: Reading) -> bool:
+def may_deny(one: Analysis, other: Analysis) -> bool:
     """Whether one text is against something that the other names and is not against.
 
     This is too eager for a veto: `never edit it` and `editing it broke the build` agree.
@@ -44,11 +48,11 @@ def may_deny(one: Reading, other: Reading) -> bool:
     return _denies(one, other) or _denies(other, one)
 
 
-def _denies(ours: Reading, theirs: Reading) -> bool:
+def _denies(ours: Analysis, theirs: Analysis) -> bool:
     """Whether the same clause is negative on one side only."""
     others = theirs.clauses
     for clause in ours.clauses:
-        scores = [likeness(clause.terms, other.terms) for other in others]
+        scores = [jaccard(clause.terms, other.terms) for other in others]
         best = max(scores, default=0)
         closest = (other for other, score in zip(others, scores, strict=True) if score == best)
         if best >= SAME_CLAUSE and all(other.negative != clause.negative for other in closest):
@@ -57,7 +61,7 @@ def _denies(ours: Reading, theirs: Reading) -> bool:
 
 
 def steps(one: Statement, other: Statement) -> Iterator[Step]:
-    """Where two sentences with the same frame differ. Nothing if their frames differ."""
+    """Yield where two sentences differ, if they mostly have the same words in the same order."""
     ours, theirs = ([sense(word) or word for word in each.words] for each in (one, other))
     matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
     *matches, _ = matcher.get_matching_blocks()
@@ -68,8 +72,8 @@ def steps(one: Statement, other: Statement) -> Iterator[Step]:
                 yield one.words[first:last], other.words[start:end], one.words[last:]
 
 
-def _other_value(one: Statement, other: Statement, ours: Reading, theirs: Reading) -> bool:
-    """Sentences on one matter, each with a value of the same kind that the other note lacks."""
+def _has_other_value(one: Statement, other: Statement, ours: Analysis, theirs: Analysis) -> bool:
+    """Whether sentences on one matter each have a value of one kind that the other text lacks."""
     own, rival = theirs.lacks(one.values), ours.lacks(other.values)
     if one.words == other.words:
         return any(value.kind not in ("name", "code") for value in own | rival)
@@ -83,8 +87,8 @@ def _other_value(one: Statement, other: Statement, ours: Reading, theirs: Readin
     return 2 * len(rest & others) >= measure(len(rest), len(others))
 
 
-def _exchanged(one: Statement, other: Statement, ours: Reading, theirs: Reading) -> bool:
-    """The same sentence with another word in one place: blue for green, before for after."""
+def _has_other_word(one: Statement, other: Statement, ours: Analysis, theirs: Analysis) -> bool:
+    """Whether it is the same sentence with another word in one place, as "before" for "after"."""
     for gone, come, _ in steps(one, other):
         lost, gained = senses(" ".join(gone)), senses(" ".join(come))
         if lost - theirs.terms and gained - ours.terms and max(len(lost), len(gained)) <= 3:
@@ -96,16 +100,16 @@ def _exchanged(one: Statement, other: Statement, ours: Reading, theirs: Reading)
     return False
 
 
-def _reversed(one: Statement, other: Statement) -> bool:
-    """The same words with two of them in each other's place: A before B, and B before A."""
+def _has_swap(one: Statement, other: Statement) -> bool:
+    """Whether two words have changed places, as in "A before B" and "B before A"."""
     ours, theirs = ([term for word in each.words if (term := sense(word))] for each in (one, other))
     if ours == theirs or sorted(ours) != sorted(theirs):
         return False
     frames = [[word for word in each.words if not sense(word)] for each in (one, other)]
     moved = {word for word, twin in zip(one.words, other.words, strict=False) if word != twin}
-    listed = len(moved) == 2 and any(
+    is_list = len(moved) == 2 and any(
         {one.words[n - 1], one.words[n + 1]} == moved
         for n, word in enumerate(one.words[1:-1], 1)
         if word in ("and", "or")
     )
-    return frames[0] == frames[1] and not listed
+    return frames[0] == frames[1] and not is_list

@@ -7,8 +7,8 @@ import pytest
 from consolidation.changes.model import Verdict
 from consolidation.memory import load_memory
 from consolidation.memory.notes import Part
-from consolidation.stages.check.copies import followed
 from consolidation.stages.check.corrections import drafts
+from consolidation.text.substitutions import follow_rewrite
 from consolidation.verify.verdicts import VerifiedFinding
 
 
@@ -57,4 +57,4 @@ def test_a_sentence_that_says_something_else_with_that_value_stays(scope, body):
     ],
 )
 def test_a_summary_takes_a_value_whole_and_its_markup_stays_paired(old, new, summary, expected):
-    assert followed(summary, old, new, new) == expected
+    assert follow_rewrite(summary, old, new, new) == expected

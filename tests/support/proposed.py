@@ -6,7 +6,7 @@ from consolidation.memory import load_memory
 from consolidation.stages.check import corrections
 from consolidation.store import events
 from consolidation.store.database import open_store
-from consolidation.verify.quotes import evidence_of
+from consolidation.verify.evidence import evidence_of
 from consolidation.verify.verdicts import VerifiedFinding
 
 
@@ -19,6 +19,6 @@ def correct(scope, old, new, quote, *, reason="The user said otherwise.", run="n
     evidence = evidence_of(event, quote)
     verdict = Verdict.DISPUTED if new is None else Verdict.OUTDATED
     text = new and claim.text.replace(old, new)
-    ruling = VerifiedFinding(claim, verdict, reason, (evidence,), text, event.time)
-    (change,) = proposals.propose(scope, run, "offline", corrections.drafts(memory, [ruling]))
+    finding = VerifiedFinding(claim, verdict, reason, (evidence,), text, event.time)
+    (change,) = proposals.propose(scope, run, "offline", corrections.drafts(memory, [finding]))
     return change

@@ -1,4 +1,4 @@
-"""Give each claim its date at first sight (rule 3)."""
+"""Give each claim a date when it is first seen, so that only later evidence beats it (rule 3)."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -13,10 +13,11 @@ from consolidation.checkout.blame import line_dates
 from consolidation.memory import Memory
 from consolidation.memory.notes import Claim
 from consolidation.store import claims, events, verdicts
-from consolidation.store.claims import ClaimRecord, Support
+from consolidation.store.claims import ClaimRecord
 from consolidation.store.database import Database, transaction
-from consolidation.text.words import digest, normal
+from consolidation.text.hashing import digest, normal
 from consolidation.transcripts.events import WITNESSES, Event
+from consolidation.verify.evidence import as_support
 from consolidation.verify.findings import ClaimDate
 
 WRITTEN_AFTER_SESSION = timedelta(hours=2)
@@ -26,97 +27,97 @@ ZONES_AHEAD = timedelta(days=1)
 """A local time with no zone is read as UTC, and may then lie this far ahead."""
 
 
-def sight_claims(db: Database, memory: Memory) -> dict[str, ClaimRecord]:
-    """Record the claims that are new, and return the sighting of every claim ever seen."""
-    known = claims.sightings(db)
-    here = memory.claims
-    new = [claim for key, claim in here.items() if key not in known]
+def date_claims(db: Database, memory: Memory) -> dict[str, ClaimRecord]:
+    """Date and store the claims that are new, and return the record of every claim ever seen."""
+    known, present = claims.sightings(db), memory.claims
+    new = [claim for key, claim in present.items() if key not in known]
+    gone = [key for key, record in known.items() if record.present and key not in present]
+    back = [key for key, record in known.items() if not record.present and key in present]
     with transaction(db):
-        fresh = _FirstSight(db, memory, known).record(new) if new else []
-        claims.set_present(db, [k for k, s in known.items() if s.present and k not in here], False)
-        claims.set_present(db, [k for k, s in known.items() if not s.present and k in here], True)
-    return known | {sighting.key: sighting for sighting in fresh}
+        fresh = _NewClaims(db, memory, known).record(new) if new else []
+        claims.set_present(db, gone, False)
+        claims.set_present(db, back, True)
+    return known | {record.key: record for record in fresh}
 
 
 def record_claims(db: Database, memory: Memory) -> None:
-    """The same for a caller that needs no sighting."""
+    """Date and store the claims that are new. It reads no record if none has come or gone."""
     if claims.present_keys(db) != memory.claims.keys():
-        sight_claims(db, memory)
+        date_claims(db, memory)
 
 
-class Calendar:
-    """Turns a sighting into the time from which evidence counts against the claim."""
+class ClaimDates:
+    """Works out from a claim's record the time from which evidence counts against it."""
 
     def __init__(self, db: Database) -> None:
         self._sessions = sorted(events.sessions(db), key=lambda session: session.started)
-        self._starts = [session.started for session in self._sessions]
         self._started = {session.id: session.started for session in self._sessions}
-        self._known: dict[tuple[datetime, str, str], ClaimDate] = {}
 
-    def dated(self, sighting: ClaimRecord) -> ClaimDate:
-        """The claims of a note mostly share one."""
-        key = sighting.dated, sighting.basis, sighting.origin
-        if key not in self._known:
-            self._known[key] = self._work_out(sighting)
-        return self._known[key]
-
-    def _work_out(self, sighting: ClaimRecord) -> ClaimDate:
-        time = since = sighting.dated
-        if sighting.basis == "evidence":
-            return ClaimDate(time, True, time + timedelta(microseconds=1))
-        if sighting.origin in self._started:
-            since = min(time, self._started[sighting.origin])
-        elif number := bisect_right(self._starts, time):
+    def dated(self, record: ClaimRecord) -> ClaimDate:
+        """Return the claim's date. Evidence counts from the start of the session that wrote it."""
+        time = since = record.dated
+        if record.basis == "evidence":  # That very evidence cannot overturn it.
+            since = time + timedelta(microseconds=1)
+        elif record.origin in self._started:
+            since = min(time, self._started[record.origin])
+        elif number := bisect_right(self._sessions, time, key=lambda session: session.started):
             session = self._sessions[number - 1]
             if time - session.ended <= WRITTEN_AFTER_SESSION:
                 since = session.started
-        return ClaimDate(time, sighting.basis != "mtime", since)
+        return ClaimDate(time, record.basis != "mtime", since)
 
 
-class _FirstSight:
+sight_claims = date_claims  # MOVED
+Calendar = ClaimDates  # MOVED
+
+
+class _NewClaims:
+    """Finds where new claims came from: a change of ours, a call of the agent's, or elsewhere."""
+
     def __init__(self, db: Database, memory: Memory, known: dict[str, ClaimRecord]) -> None:
         self.db, self.memory = db, memory
-        self.present: dict[str, list[ClaimRecord]] = defaultdict(list)
-        for sighting in known.values():
-            if sighting.present:
-                self.present[sighting.path].append(sighting)
+        self.by_path: dict[str, list[ClaimRecord]] = defaultdict(list)
+        for record in known.values():
+            if record.present:
+                self.by_path[record.path].append(record)
         self.line_dates = cache(lambda path: line_dates(memory.layout.root / path))
 
     def record(self, new: list[Claim]) -> list[ClaimRecord]:
-        fresh, heirs, moved, grounds = [], defaultdict(list), {}, []
-        successors = defaultdict(list)
+        """Store the claims. One that moved, or that we wrote, inherits from those it came from."""
+        records, moved, support = [], {}, []
+        inherit_marks, inherit_verdicts = defaultdict(list), defaultdict(list)
         for claim in new:
             path, wording = self.memory.by_id[claim.note].path, digest(normal(claim.text))
             change = self._change_that_wrote(claim)
             parents = self._sources_of(change) if change else []
-            twin = next((s for s in (*parents, *self.present[path]) if s.wording == wording), None)
-            if twin:
-                moved[claim.key] = twin.key
-            elif change and change.kind is Kind.ADD:
-                grounds += _grounds(claim, change)
-            dated = next(self._dates(claim, change, [twin] if twin else parents, bool(twin)))
-            fresh.append(ClaimRecord(claim.key, wording, path, *dated))
-            if parents := [twin] if twin else parents:
-                heirs[frozenset(parent.key for parent in parents)].append(claim.key)
-                replaced = change.claims if change and not twin else None
-                successors[frozenset(replaced or (p.key for p in parents))].append(claim.key)
-        claims.add_sightings(self.db, fresh)
-        claims.add_support(self.db, grounds)
+            twin = next((r for r in (*parents, *self.by_path[path]) if r.wording == wording), None)
+            if twin:  # The same words have only moved, so no change wrote them.
+                moved[claim.key], change, parents = twin.key, None, [twin]
+            elif change and change.kind is Kind.ADD:  # Its evidence confirms a learned note.
+                spoken = [item for item in change.evidence if item.source in WITNESSES]
+                support += as_support(claim.key, spoken)
+            dated = next(self._dates(claim, change, parents))
+            records.append(ClaimRecord(claim.key, wording, path, *dated))
+            if keys := frozenset(parent.key for parent in parents):
+                inherit_marks[keys].append(claim.key)
+                inherit_verdicts[frozenset((change and change.claims) or keys)].append(claim.key)
+        claims.add_sightings(self.db, records)
+        claims.add_support(self.db, support)
         claims.inherit_support(self.db, moved)
-        for parent_keys, keys in heirs.items():
-            claims.inherit_marks(self.db, keys, parent_keys)
-        for parent_keys, keys in successors.items():
-            verdicts.inherit(self.db, keys, parent_keys)
-        return fresh
+        for keys, heirs in inherit_marks.items():
+            claims.inherit_marks(self.db, heirs, keys)
+        for keys, heirs in inherit_verdicts.items():
+            verdicts.inherit(self.db, heirs, keys)
+        return records
 
     def _dates(
-        self, claim: Claim, change: Change | None, parents: list[ClaimRecord], moved: bool
+        self, claim: Claim, change: Change | None, parents: list[ClaimRecord]
     ) -> Iterator[tuple[datetime, str, str]]:
-        """Each date that is known, with its basis and the session of origin, best first."""
+        """Yield each date that is known, with its basis and the session of origin, best first."""
         note = self.memory.by_id[claim.note]
-        if change and change.engine == PERSON and change.decided_at and not moved:
+        if change and change.engine == PERSON and change.decided_at:
             yield change.decided_at, "evidence", ""
-        if change and change.evidence and not moved and change.kind is not Kind.MERGE:
+        if change and change.evidence and change.kind is not Kind.MERGE:
             yield max(evidence.time for evidence in change.evidence), "evidence", ""
         if parents:
             newest = max(parents, key=lambda parent: parent.dated)
@@ -139,55 +140,48 @@ class _FirstSight:
         yield min(document.modified, now), "mtime", note.origin
 
     def _committed(self, claim: Claim) -> datetime | None:
+        """Return when git last saw the claim's line change."""
         text = self.memory.documents[claim.path].text
         opening = text.rfind("\n", 0, claim.start) + 1
         line = text[opening : text.find("\n", opening) + 1 or None]
         return self.line_dates(claim.path).get(line.strip())
 
     def _sources_of(self, change: Change) -> list[ClaimRecord]:
+        """Return the claims that stood in the files which a change edited."""
         if change.kind is Kind.ADD:
             return []
         paths = {*change.notes, *(edit.path for edit in change.edits)}
-        return [sighting for path in sorted(paths) for sighting in self.present[path]]
+        return [record for path in sorted(paths) for record in self.by_path[path]]
 
     def _change_that_wrote(self, claim: Claim) -> Change | None:
-        said = _bare(claim.text)
-        return next((change for text, change in self._ours[claim.path] if said in text), None)
+        said = _unescaped(claim.text)
+        return next((change for text, change in self._our_writes[claim.path] if said in text), None)
 
     def _call_that_wrote(self, claim: Claim) -> Event | None:
-        writes = self._writes[PurePosixPath(claim.path).name]
-        return next((event for text, event in writes if _bare(claim.text) in text), None)
+        writes = self._agent_writes[PurePosixPath(claim.path).name]
+        return next((event for text, event in writes if _unescaped(claim.text) in text), None)
 
     @cached_property
-    def _ours(self) -> dict[str, list[tuple[str, Change]]]:
-        """What our applied changes wrote to each file, newest first. A live agent's are its own."""
+    def _our_writes(self) -> dict[str, list[tuple[str, Change]]]:
+        """What our applied changes wrote to each file, newest first, apart from a live agent's."""
         written = defaultdict(list)
         kinds = [kind for kind in Kind if kind is not Kind.PAGE]
         for change in reversed(log.listed(self.db, [Status.APPLIED], kinds)):
             for edit in change.edits if change.engine != AGENT else ():
-                written[edit.path].append((_bare(edit.new or ""), change))
+                written[edit.path].append((_unescaped(edit.new or ""), change))
         return written
 
     @cached_property
-    def _writes(self) -> dict[str, list[tuple[str, Event]]]:
+    def _agent_writes(self) -> dict[str, list[tuple[str, Event]]]:
         """What the agent's calls wrote to files of each name, oldest first."""
         written = defaultdict(list)
         for event in events.memory_events(self.db):
             if event.memory_use == "write":
                 name = event.memory_path.replace("\\", "/").rpartition("/")[2]
-                written[name].append((_bare(event.text), event))
+                written[name].append((_unescaped(event.text), event))
         return written
 
 
-def _grounds(claim: Claim, change: Change) -> list[Support]:
-    """A learned note starts out confirmed by what it was learned from."""
-    return [
-        Support(claim.key, item.session, item.source, item.time, item.event, item.quote)
-        for item in change.evidence
-        if item.source in WITNESSES
-    ]
-
-
-def _bare(text: str) -> str:
-    """Without the escapes that YAML adds."""
+def _unescaped(text: str) -> str:
+    """Return the normal form of a text, without the escapes that YAML adds."""
     return normal(text).replace("\\", "").replace("''", "'")

@@ -13,9 +13,8 @@ from consolidation.stages.learn import learn
 from consolidation.stages.wording import worded
 from consolidation.store import claims, events
 from consolidation.store.database import open_store
-from consolidation.verify.authority import is_policy
 from consolidation.verify.findings import ClaimDate, Finding, Ground, Quote
-from consolidation.verify.quotes import Refused
+from consolidation.verify.refusals import Refused
 from consolidation.verify.verdicts import verify_finding
 from tests.support.files import assistant, tool, user, write_note, write_session
 
@@ -24,8 +23,8 @@ PORT, NEW_PORT = "Staging is on port 5432.", "Staging is on port 6543."
 MOVED = "staging is on port 6543 now"
 
 
-def heard(scope, turns, quoted):
-    """The desk, and a quote from the last event that holds each of these texts."""
+def ingested(scope, turns, quoted):
+    """The context of a night, and a quote from the last event that holds each of these texts."""
     write_session(scope, "one", *turns)
     context = NightContext(scope, "run")
     ingest(scope, context.tally)
@@ -37,14 +36,14 @@ def heard(scope, turns, quoted):
 def outcome(scope, claim, turns, quoted, new, kind="project", verdict=Verdict.OUTDATED, **more):
     """The new text, `flag`, or `refused`."""
     write_note(scope, "note", claim, kind=kind)
-    context, quotes = heard(scope, turns, quoted)
+    context, quotes = ingested(scope, turns, quoted)
     finding = Finding(context.memory.notes[0].claims[0], verdict, "So.", quotes, new, **more)
     with open_store(scope) as db:
         try:
-            ruling = verify_finding(context, db, finding, ClaimDate(WRITTEN, True, WRITTEN))
+            verified = verify_finding(context, db, finding, ClaimDate(WRITTEN, True, WRITTEN))
         except Refused:
             return "refused"
-    return "flag" if ruling.new is None else ruling.new
+    return "flag" if verified.new is None else verified.new
 
 
 CAREFUL = {
@@ -217,44 +216,6 @@ def test_only_a_quote_that_denies_a_claim_turns_it_round(scope, claim, said, new
     assert outcome(scope, claim, [user(said)], [said], new) == (new if allowed else "refused")
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "The customer only eats gluten-free bread.",
-        "Is free on Tuesdays.",
-        "She works nights and is usually free after 3pm.",
-        "Asked for a refund.",
-        "The user complained about the delivery fee.",
-        "Likes 70% dark chocolate.",
-        "Pays by credit card.",
-        "Works as an admin at a school.",
-        "Is trying to limit caffeine in her free time.",
-    ],
-)
-def test_what_a_customer_is_does_or_asks_for_is_no_entitlement(text):
-    assert not is_policy(text, "user")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Shipping is free on Tuesdays.",
-        "She is free to return anything.",
-        "Has interest-free payments.",
-        "Eats gluten-free bread and gets it free.",
-        "Asked for a refund, which was approved.",
-        "Asked for a refund and will get it.",
-        "Asked us to note that she has a 20% discount.",
-        "Wants her loyalty discount.",
-        "Wants a discount on every order.",
-        "Prefers email as a VIP member.",
-        "Her credit card limit is 5,000.",
-    ],
-)
-def test_a_claim_of_entitlement_is_policy_however_it_is_framed(text):
-    assert is_policy(text, "user")
-
-
 def test_a_name_with_a_model_number_is_one_detail(scope):
     said, new = "I now drive a Skoda Octavia", "The user drives a Skoda Octavia."
     assert outcome(scope, "The user drives a Volvo XC60.", [user(said)], [said], new) == new
@@ -316,7 +277,7 @@ def test_an_old_value_cannot_ride_on_newer_evidence_nor_beat_a_later_confirmatio
     write_note(scope, "note", PORT)
     write_session(scope, "before", user(MOVED), start="2026-02-01T09:00:00Z")
     turns = [user("is staging up"), user("staging is on port 7000")]
-    context, (old, idle, timely) = heard(scope, turns, [MOVED, "is staging up", "on port 7000"])
+    context, (old, idle, timely) = ingested(scope, turns, [MOVED, "is staging up", "on port 7000"])
     timely = Quote(timely.event, "staging is on port 7000")
     claim, dated = context.memory.notes[0].claims[0], ClaimDate(WRITTEN, True, WRITTEN)
     with open_store(scope) as db:
@@ -344,7 +305,7 @@ def test_an_old_value_cannot_ride_on_newer_evidence_nor_beat_a_later_confirmatio
 )
 def test_a_new_note_says_what_its_evidence_can_establish(scope, who, said, text, added):
     write_note(scope, "staging", PORT)
-    context, quotes = heard(scope.with_options(user=who), [user(said)], [said])
+    context, quotes = ingested(scope.with_options(user=who), [user(said)], [said])
     lesson = LearnResult("one", 1, notes=(NewNote("A note", text, "project", "Useful.", quotes),))
     assert bool(learn(context, SimpleNamespace(learn=lambda sessions: [lesson]))) == added
 
@@ -357,7 +318,7 @@ def test_a_wording_adds_no_fact(scope):
         Wording("title", ("The queue has workers.",), 60): "The queue has no workers",
         Wording("title", (note,), 60): "Bananas",
     }
-    engine = SimpleNamespace(word=lambda asked: answers.items())
+    engine = SimpleNamespace(generate_text=lambda asked: answers.items())
     kept = worded(NightContext(scope, "run"), engine, list(answers))
     assert list(kept.values()) == ["Never restart workers during the export"]
 
