@@ -2,13 +2,15 @@
 
 import math
 
+BYTES_PER_TOKEN = 3.5
+"""In notes. Real ones have more, so that an estimate errs high."""
 CHARACTERS_PER_TOKEN = 2.5
 """In a request, which holds much code and JSON."""
 
 
 def estimate_tokens(text: str) -> int:
-    """Estimate the tokens of notes, for a budget: one for each 3.5 bytes, which errs high."""
-    return math.ceil(len(text.encode("utf-8", "replace")) / 3.5)
+    """Estimate the tokens of notes, for a budget."""
+    return math.ceil(len(text.encode("utf-8", "replace")) / BYTES_PER_TOKEN)
 
 
 def request_tokens(text: str) -> int:

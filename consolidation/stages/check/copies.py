@@ -7,16 +7,16 @@ from dataclasses import replace
 from consolidation.memory import Memory
 from consolidation.memory.notes import Claim, Part
 from consolidation.stages.check.summaries import summary_after as summary_after  # MOVED
-from consolidation.text import substitutions as rewriting
+from consolidation.text import word_diff
 from consolidation.text.dates import dates_in
 from consolidation.text.markers import HISTORY, OPENING_PRONOUN
 from consolidation.text.phrases import phrase_pattern
-from consolidation.text.substitutions import END_MARKS as ENDING  # noqa: F401  # MOVED
-from consolidation.text.substitutions import follow_rewrite as followed  # noqa: F401  # MOVED
-from consolidation.text.substitutions import plain_substitutions as plain_substitutions  # MOVED
-from consolidation.text.substitutions import substitutions as substitutions  # MOVED
-from consolidation.text.substitutions import wording as wording  # MOVED
 from consolidation.text.tokens import terms
+from consolidation.text.word_diff import END_MARKS as ENDING  # noqa: F401  # MOVED
+from consolidation.text.word_diff import follow_rewrite as followed  # noqa: F401  # MOVED
+from consolidation.text.word_diff import plain_substitutions as plain_substitutions  # MOVED
+from consolidation.text.word_diff import substitutions as substitutions  # MOVED
+from consolidation.text.word_diff import wording as wording  # MOVED
 from consolidation.text.wordlists import NEGATIONS
 from consolidation.transcripts.events import Source
 from consolidation.verify.verdicts import VerifiedFinding
@@ -41,17 +41,17 @@ def with_copies(memory: Memory, fixes: Sequence[VerifiedFinding]) -> list[Verifi
     alike = defaultdict(list)
     for note in memory.notes if fixes else ():
         for claim in note.body_claims:
-            alike[rewriting.wording(claim.text)].append(claim)
+            alike[word_diff.wording(claim.text)].append(claim)
     found = {(fix.claim.path, fix.claim.start): fix for fix in fixes}
     for fix in fixes:
-        for copy in alike[rewriting.wording(fix.claim.text)]:
+        for copy in alike[word_diff.wording(fix.claim.text)]:
             if _may_edit(memory, copy, fix) and _has_same_subject(memory, copy, fix):
                 found.setdefault((copy.path, copy.start), _carried_to(copy, fix))
     return list(found.values())
 
 
 def _carried_to(claim: Claim, fix: VerifiedFinding) -> VerifiedFinding:
-    new = rewriting.follow_rewrite(claim.text, fix.claim.text, fix.new or "")
+    new = word_diff.follow_rewrite(claim.text, fix.claim.text, fix.new or "")
     return replace(fix, claim=claim, new=new)
 
 
@@ -60,7 +60,7 @@ def _sums_up(summary: str, new: str, claim: str) -> bool:
     own, said = terms(summary), terms(claim)
     if HISTORY.search(claim) or dates_in(claim) or (own ^ said) & NEGATIONS:
         return False
-    swaps = list(rewriting.substitutions(summary, new))
+    swaps = list(word_diff.substitutions(summary, new))
     return (
         bool(swaps)
         and 4 * len(own & said) >= 3 * len(own)

@@ -17,8 +17,8 @@ from consolidation.stages.check.summaries import summaries_of as summaries_of  #
 from consolidation.stages.check.summaries import summary_edits as summary_edits  # MOVED
 from consolidation.stages.check.summaries import summary_source as summary_source  # MOVED
 from consolidation.text.sentences import one_line
-from consolidation.text.substitutions import substitutions
 from consolidation.text.tokens import literals
+from consolidation.text.word_diff import substitutions
 from consolidation.verify.evidence import changed_on
 from consolidation.verify.verdicts import VerifiedFinding
 
