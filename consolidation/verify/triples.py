@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
-from consolidation.text.clauses import clause_break
 from consolidation.text.phrases import phrase_pattern
 from consolidation.text.tokens import tokens, words
 from consolidation.text.wordlists import NEGATIONS, STOP_WORDS
@@ -15,7 +14,8 @@ Span = tuple[int, int]
 
 _ARTICLES = {"a", "an", "the"}
 _ASIDE = re.compile(r"\([^()]*\)")
-_CLAUSE_BREAK = clause_break("and|but|so|because")
+_VALUE_END = re.compile(r"[,;:(]|\s[-–—]+\s|\s(?:and|but|so|because)\s")
+"""Where the words end that can negate a value. Unlike a clause break, it ends at `**Label:**`."""
 _MOST_PLACES = 6
 
 
@@ -70,6 +70,6 @@ def _are_joined(claim: str, subject: Span, relation: Span, value: Span) -> bool:
 def _drops_negation(claim: str, spans: tuple[Span, Span, Span]) -> bool:
     """Whether a negation stands before the relation, or in the rest of the value's clause."""
     subject, relation, value = spans
-    after = _CLAUSE_BREAK.split(claim[value[1] :].replace(")", " "))[0]
+    after = _VALUE_END.split(claim[value[1] :])[0]
     around = f"{claim[: subject[0]]} {claim[subject[1] : relation[0]]} {after}"
     return not NEGATIONS.isdisjoint(words(around))

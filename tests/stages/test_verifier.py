@@ -1,6 +1,7 @@
 """What code lets a finding, a new note or a wording do, whatever an engine says."""
 
 from datetime import UTC, datetime
+from itertools import count
 from types import SimpleNamespace
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from consolidation.changes.model import Verdict
 from consolidation.engines.protocol import LearnResult, NewNote, Wording
 from consolidation.night_context import NightContext
+from consolidation.scope import Scope
 from consolidation.stages.ingest import ingest
 from consolidation.stages.learn import learn
 from consolidation.stages.wording import worded
@@ -21,15 +23,33 @@ from tests.support.files import assistant, tool, user, write_note, write_session
 WRITTEN = datetime(2026, 3, 1, tzinfo=UTC)
 PORT, NEW_PORT = "Staging is on port 5432.", "Staging is on port 6543."
 MOVED = "staging is on port 6543 now"
+SESSIONS = count()
+
+
+@pytest.fixture(scope="module")
+def shared_scope(tmp_path_factory):
+    folders = [tmp_path_factory.mktemp(name) for name in ("memory", "transcripts", "state")]
+    return Scope(folders[0], (folders[1],), home=folders[2])
+
+
+@pytest.fixture
+def reused(shared_scope):
+    """Empty folders with the store of earlier tests, for a test that only adds a session to it."""
+    for folder in (shared_scope.memory, *shared_scope.transcripts):
+        for file in folder.iterdir():
+            file.unlink()
+    return shared_scope
 
 
 def ingested(scope, turns, quoted):
     """The context of a night, and a quote from the last event that holds each of these texts."""
-    write_session(scope, "one", *turns)
+    number = next(SESSIONS)  # Each has its own time, so that none is taken for a copy.
+    start = f"2026-03-10T{9 + number // 60:02}:{number % 60:02}:00Z"
+    write_session(scope, f"s{number}", *turns, start=start)
     context = NightContext(scope, "run")
     ingest(scope, context.tally)
     with open_store(scope) as db:
-        stored = events.events_after(db, 0, 100)
+        stored = events.events_after(db, 0, 10_000)
     return context, tuple(Quote(max(e.id for e in stored if q in e.text), q) for q in quoted)
 
 
@@ -111,8 +131,8 @@ CAREFUL = {
 
 
 @pytest.mark.parametrize("case", CAREFUL)
-def test_a_careful_answer_passes(scope, case):
-    assert outcome(scope, *CAREFUL[case]) == CAREFUL[case][-1]
+def test_a_careful_answer_passes(reused, case):
+    assert outcome(reused, *CAREFUL[case]) == CAREFUL[case][-1]
 
 
 BAD = {
@@ -143,8 +163,8 @@ BAD = {
 
 
 @pytest.mark.parametrize("case", BAD)
-def test_a_bad_answer_is_refused(scope, case):
-    assert outcome(scope, *BAD[case]) == "refused"
+def test_a_bad_answer_is_refused(reused, case):
+    assert outcome(reused, *BAD[case]) == "refused"
 
 
 @pytest.mark.parametrize(
@@ -155,18 +175,18 @@ def test_a_bad_answer_is_refused(scope, case):
         (PORT, MOVED),
     ],
 )
-def test_a_withdrawal_that_the_quote_does_not_state_is_only_a_flag(scope, claim, said):
-    assert outcome(scope, claim, [user(said)], [said], "") == "flag"
+def test_a_withdrawal_that_the_quote_does_not_state_is_only_a_flag(reused, claim, said):
+    assert outcome(reused, claim, [user(said)], [said], "") == "flag"
 
 
-def test_a_quote_on_the_subject_of_another_note_corrects_nothing(scope):
-    write_note(scope, "billing-port", "The billing service listens on port 8000.")
-    write_note(scope, "mailer-port", "The mailer service listens on port 8001.")
+def test_a_quote_on_the_subject_of_another_note_corrects_nothing(reused):
+    write_note(reused, "billing-port", "The billing service listens on port 8000.")
+    write_note(reused, "mailer-port", "The mailer service listens on port 8001.")
     said, new = (
         "The mailer service now listens on port 9000.",
         "The billing service listens on port 9000.",
     )
-    assert outcome(scope, "Ines is on call.", [user(said)], [said], new) == "refused"
+    assert outcome(reused, "Ines is on call.", [user(said)], [said], new) == "refused"
 
 
 @pytest.mark.parametrize(
@@ -177,9 +197,9 @@ def test_a_quote_on_the_subject_of_another_note_corrects_nothing(scope):
     ],
 )
 def test_evidence_with_no_shared_word_counts_only_if_near_in_meaning(
-    scope, with_model, said, new, allowed
+    reused, with_model, said, new, allowed
 ):
-    result = outcome(scope, "The user is a strict vegetarian.", [user(said)], [said], new)
+    result = outcome(reused, "The user is a strict vegetarian.", [user(said)], [said], new)
     assert result == (new if allowed else "refused")
 
 
@@ -212,18 +232,18 @@ PUSHED, PLAIN = "Force-push to the main branch.", "Backups are not encrypted bef
         ),
     ],
 )
-def test_only_a_quote_that_denies_a_claim_turns_it_round(scope, claim, said, new, allowed):
-    assert outcome(scope, claim, [user(said)], [said], new) == (new if allowed else "refused")
+def test_only_a_quote_that_denies_a_claim_turns_it_round(reused, claim, said, new, allowed):
+    assert outcome(reused, claim, [user(said)], [said], new) == (new if allowed else "refused")
 
 
-def test_a_name_with_a_model_number_is_one_detail(scope):
+def test_a_name_with_a_model_number_is_one_detail(reused):
     said, new = "I now drive a Skoda Octavia", "The user drives a Skoda Octavia."
-    assert outcome(scope, "The user drives a Volvo XC60.", [user(said)], [said], new) == new
+    assert outcome(reused, "The user drives a Volvo XC60.", [user(said)], [said], new) == new
 
 
-def test_an_edit_that_drops_another_detail_is_only_a_flag(scope):
+def test_an_edit_that_drops_another_detail_is_only_a_flag(reused):
     claim = "Staging is on port 5432 and its database is `shop_dev`."
-    assert outcome(scope, claim, [user(MOVED)], [MOVED], NEW_PORT) == "flag"
+    assert outcome(reused, claim, [user(MOVED)], [MOVED], NEW_PORT) == "flag"
 
 
 @pytest.mark.parametrize(
@@ -234,10 +254,10 @@ def test_an_edit_that_drops_another_detail_is_only_a_flag(scope):
         ("Always run `make ci` before a push.",) * 2,
     ],
 )
-def test_a_tool_can_rename_a_command_in_a_rule_but_not_lift_the_rule(scope, new, expected):
+def test_a_tool_can_rename_a_command_in_a_rule_but_not_lift_the_rule(reused, new, expected):
     said = "make test was renamed to make ci before the push"
     claim = "Always run `make test` before a push."
-    result = outcome(scope, claim, [tool("git log", said)], [said], new, "feedback")
+    result = outcome(reused, claim, [tool("git log", said)], [said], new, "feedback")
     assert result == expected
 
 
@@ -253,8 +273,8 @@ def test_a_tool_can_rename_a_command_in_a_rule_but_not_lift_the_rule(scope, new,
         ("She lives in Leeds.", "I live in York now", "She lives in York.", True),
     ],
 )
-def test_a_customer_settles_their_details_but_not_policy(scope, claim, said, new, allowed):
-    result = outcome(scope.with_options(user="customer"), claim, [user(said)], [said], new)
+def test_a_customer_settles_their_details_but_not_policy(reused, claim, said, new, allowed):
+    result = outcome(reused.with_options(user="customer"), claim, [user(said)], [said], new)
     assert result == (new if allowed else "refused")
 
 
@@ -269,8 +289,8 @@ def test_a_customer_settles_their_details_but_not_policy(scope, claim, said, new
         ("The freeze holds.", "refused"),
     ],
 )
-def test_only_a_claim_whose_own_end_date_has_passed_expires(scope, claim, expected):
-    assert outcome(scope, claim, [user("hello")], [], "", ground=Ground.EXPIRED) == expected
+def test_only_a_claim_whose_own_end_date_has_passed_expires(reused, claim, expected):
+    assert outcome(reused, claim, [user("hello")], [], "", ground=Ground.EXPIRED) == expected
 
 
 def test_an_old_value_cannot_ride_on_newer_evidence_nor_beat_a_later_confirmation(scope):
@@ -327,7 +347,7 @@ def test_a_wording_adds_no_fact(scope):
     ("rest", "expected"),
     [("Falcon is the merger.", ""), ("Falcon mail must be encrypted.", "flag")],
 )
-def test_a_lifted_rule_is_withdrawn_if_it_is_the_notes_only_rule(scope, rest, expected):
+def test_a_lifted_rule_is_withdrawn_if_it_is_the_notes_only_rule(reused, rest, expected):
     said = "falcon is public, you don't have to hide it"
     claim = f"Falcon figures must stay off the slides. {rest}"
-    assert outcome(scope, claim, [user(said)], [said], "") == expected
+    assert outcome(reused, claim, [user(said)], [said], "") == expected
