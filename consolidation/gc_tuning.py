@@ -8,13 +8,16 @@ _OBJECTS_BETWEEN = 1_000_000
 
 
 def collect_rarely() -> None:
-    """Notes, events and drafts form no cycles, and each search for some walks all of them."""
+    """Make the cycle collector run rarely, for the rest of the process.
+
+    Notes and events form no cycles, and each collection walks all of them.
+    """
     gc.set_threshold(_OBJECTS_BETWEEN)
 
 
 @contextmanager
 def rare_collections() -> Iterator[None]:
-    """The same for one block, in a process that lives on."""
+    """Make the cycle collector run rarely during one block."""
     usual = gc.get_threshold()
     if usual[0] >= _OBJECTS_BETWEEN:  # An outer block, or another thread's, puts it back.
         yield

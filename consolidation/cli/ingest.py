@@ -2,10 +2,9 @@
 
 from dataclasses import asdict
 
-import typer
-
 from consolidation.cli.app import NIGHT, Json, Memory, ScopeName, Transcripts, app, chosen_scope
 from consolidation.cli.output import print_json, progress_bars, say
+from consolidation.gc_tuning import collect_rarely
 from consolidation.tally import counted
 
 
@@ -17,6 +16,7 @@ def ingest(
     as_json: Json = False,
 ) -> None:
     """Read new transcripts, so that they can be searched. No note is checked or changed."""
+    collect_rarely()
     from consolidation.api import ingest as api
 
     chosen = chosen_scope(memory, scope, transcripts)
@@ -34,5 +34,3 @@ def ingest(
             say("Nothing new. Name a file or folder of transcripts with --transcripts.")
         for problem in tally.problems:
             say(f"{problem.path}: {problem.message}", "yellow")
-    if tally.unfinished:
-        raise typer.Exit(1)

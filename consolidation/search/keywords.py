@@ -35,10 +35,10 @@ IDS_PER_READ = 20_000
 HEAP_BYTES = 128_000_000
 POSITION_BITS = 31
 
-Row = tuple[int, str, int, int, str, str]
+IndexRow = tuple[int, str, int, int, str, str]
 """An event's id, session, position, seconds since 1970, source and text."""
 
-# Latin letters, punctuation, arrows and symbols need no other bytes in UTF-8.
+# In UTF-8, these bytes are enough for Latin letters, punctuation, arrows and symbols.
 _PLAIN_BYTES = bytes([*range(0xCC), 0xE2])
 
 SCHEMA = (
@@ -54,15 +54,16 @@ SCHEMA = (
 
 @lru_cache(maxsize=4096)
 def session_place(session: str) -> int:
-    """A number for a session. Adding an event's position gives the event's place."""
+    """Return a number for a session. Adding an event's position gives the event's `place`."""
     return zlib.crc32(session.encode()) << POSITION_BITS
 
 
 def _needs_spacing(text: str) -> bool:
+    """Return whether the text may be in a script without spaces. It is quicker than `spaced`."""
     return not text.isascii() and bool(text.encode().translate(None, _PLAIN_BYTES))
 
 
-def _rows(events: "pa.Table") -> Iterator[Row]:
+def _index_rows(events: "pa.Table") -> Iterator[IndexRow]:
     events = events.sort_by("id")
     times = events.column("time").to_numpy(zero_copy_only=False)
     seconds = times.astype("datetime64[s]").astype("int64").tolist()
@@ -75,8 +76,8 @@ def index_folder(scope: Scope) -> Path:
     return scope.cache / NAME
 
 
-class EventWriter:
-    """Takes batches of stored events, in the order of their ids. Tantivy's threads index them."""
+class KeywordWriter:
+    """Adds stored events to the index, in the order of their ids, on tantivy's threads."""
 
     def __init__(self, index: Index, folder: Path) -> None:
         self._folder = folder
@@ -84,7 +85,7 @@ class EventWriter:
             self.highest = _newest(index.searcher())[0]
             self._writer = index.writer(HEAP_BYTES, 2)
 
-    def add(self, events: Iterable[Row]) -> None:
+    def add(self, events: Iterable[IndexRow]) -> None:
         """Index events that are committed to the store and not rewound."""
         with explained(self._folder):
             for number, session, position, second, source, text in events:
@@ -108,23 +109,23 @@ class EventWriter:
 
 
 @contextmanager
-def event_writer(scope: Scope, *, rebuild: bool = False) -> Iterator[EventWriter]:
-    """Hold the index, level with the store, and commit what the block adds when it ends.
+def index_writer(scope: Scope, *, rebuild: bool = False) -> Iterator[KeywordWriter]:
+    """Lock the index, add the stored events that it lacks, and commit when the block ends.
 
     The highest id in the index is the record of progress, so a crash loses nothing.
     """
     with cache_lock(scope, NAME):
         make_cache(scope)
         folder = index_folder(scope)
-        index = None if rebuild else _mended(scope)
-        writer = EventWriter(index or new_index(folder, SCHEMA), folder)
+        index = None if rebuild else _repaired_index(scope)
+        writer = KeywordWriter(index or new_index(folder, SCHEMA), folder)
         try:
             while True:
                 with open_store(scope) as db:
                     events = stored.searchable_after(db, writer.highest, IDS_PER_READ)
                 if not events.num_rows:
                     break
-                writer.add(_rows(events))
+                writer.add(_index_rows(events))
             yield writer
         except BaseException:
             with suppress(UnusableIndexError, OSError):
@@ -134,33 +135,33 @@ def event_writer(scope: Scope, *, rebuild: bool = False) -> Iterator[EventWriter
 
 
 def index_events(scope: Scope, *, rebuild: bool = False) -> Searcher:
-    """Bring the index level with the store, rebuilding it if it is missing or damaged."""
+    """Bring the index up to date with the store, rebuilding it if it is missing or damaged."""
     if not rebuild and (searcher := level_searcher(scope)):
         return searcher
-    with event_writer(scope, rebuild=rebuild):
+    with index_writer(scope, rebuild=rebuild):
         pass
     with cache_lock(scope, NAME):
         return open_index(index_folder(scope), SCHEMA).searcher()
 
 
 def level_searcher(scope: Scope) -> Searcher | None:
-    """The committed index, if it holds exactly the events that a search may find."""
+    """Return the committed index, if it holds exactly the events that a search may find."""
     with suppress(UnusableIndexError), explained(index_folder(scope)):
         searcher = open_index(index_folder(scope), SCHEMA).searcher()
-        if _lag(scope, searcher) == 0:
+        if _unindexed_count(scope, searcher) == 0:
             return searcher
     return None
 
 
 def _newest(searcher: Searcher) -> tuple[int, int]:
-    """The highest indexed id, and that event's place."""
+    """Return the highest indexed id, and that event's place."""
     for number, address in searcher.search(Query.all_query(), 1, False, "id").hits:
         return number, int(searcher.fast_field_values("place", [address])[0] or 0)
     return 0, 0
 
 
-def _lag(scope: Scope, searcher: Searcher) -> int | None:
-    """How many newer events the store has. None if the two disagree about the older ones."""
+def _unindexed_count(scope: Scope, searcher: Searcher) -> int | None:
+    """Return how many newer events the store has, or None if the older ones differ."""
     highest, place = _newest(searcher)
     with open_store(scope) as db:
         older, newer = stored.count_searchable(db, highest)
@@ -169,12 +170,12 @@ def _lag(scope: Scope, searcher: Searcher) -> int | None:
     return newer if (older, stored_place) == (searcher.num_docs, place) else None
 
 
-def _mended(scope: Scope) -> Index | None:
-    """The index without the events that were deleted or rewound. None if it must be rebuilt."""
+def _repaired_index(scope: Scope) -> Index | None:
+    """Return the index without deleted or rewound events, or None if it must be rebuilt."""
     folder = index_folder(scope)
     with suppress(UnusableIndexError), explained(folder):
         index = open_index(folder, SCHEMA)
-        if _lag(scope, index.searcher()) is not None:
+        if _unindexed_count(scope, index.searcher()) is not None:
             return index
         with open_store(scope) as db:
             spans = stored.unsearchable_spans(db, _newest(index.searcher())[0])
@@ -183,6 +184,9 @@ def _mended(scope: Scope) -> Index | None:
                 gone = Query.range_query(SCHEMA, "id", FieldType.Integer, first, last)
                 writer.delete_documents_by_query(gone)
         index.reload()
-        if _lag(scope, index.searcher()) is not None:
+        if _unindexed_count(scope, index.searcher()) is not None:
             return index
     return None
+
+
+event_writer = index_writer  # MOVED

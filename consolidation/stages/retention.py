@@ -11,7 +11,7 @@ from consolidation.tally import Tally
 
 
 def age_out(scope: Scope, tally: Tally) -> None:
-    """Changes and confirmations hold their own quotes, so those stay."""
+    """Delete the events older than `retention_days`. Quotes of them in changes stay."""
     if not (days := scope.options.retention_days):
         return
     with open_store(scope) as db, transaction(db):
@@ -26,7 +26,7 @@ def age_out(scope: Scope, tally: Tally) -> None:
 
 
 def purge(scope: Scope) -> None:
-    """Deleted text lives on in the database file, its backups, the search index and vectors."""
+    """Remove the bytes of deleted text from the database file, its backups and the caches."""
     if scope.cache.exists():
         shutil.rmtree(scope.cache)
     purge_store(scope)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,14 +18,8 @@ from consolidation.store.bookmarks import bookmarks
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.tally import Tally, counted
 from consolidation.transcripts.bookmarks import printable
-from consolidation.transcripts.redaction import (
-    MASK,
-    redact,
-    redact_all,
-    removed_values,
-    rules_digest,
-)
-from consolidation.transcripts.traces import map_strings
+from consolidation.transcripts.redaction import MASK, redact, removed_values, rules_digest
+from consolidation.transcripts.traces import map_strings, rewrite_lines
 
 if TYPE_CHECKING:
     from consolidation.night_context import NightContext
@@ -65,43 +59,41 @@ def redact_stored(scope: Scope, tally: Tally) -> None:
 
 
 def _mask_store(db: Database, patterns: Sequence[str]) -> int:
-    """Return how many texts changed. A quote may hold a secret without the name beside it."""
-    events = redacting.mask_events(db, lambda texts: redact_all(texts, patterns))
-    without_values = _replacing(value for pair in events for value in removed_values(*pair))
+    """Mask events and all that quotes them, and return how many texts changed.
 
-    def mask(texts: Sequence[str]) -> list[str]:
-        return list(map(without_values, redact_all(texts, patterns)))
+    A quote may hold a secret without the name that gave it away, so the secrets that were found
+    in events are also searched for by value.
+    """
+    events = redacting.mask_stored_events(db, lambda text: redact(text, patterns))
+    values = {value for pair in events for value in removed_values(*pair)}
+    found = re.compile("|".join(map(re.escape, sorted(values, key=len, reverse=True))) or "(?!)")
+
+    def mask(text: str) -> str:
+        return found.sub(MASK, redact(text, patterns))
 
     count = len(events) + redacting.mask_derived(db, mask)
     return count + sum(_mask_change(db, change, mask) for change in log.listed(db))
 
 
-def _replacing(values: Iterable[str]) -> Callable[[str], str]:
-    longest_first = sorted(set(values), key=len, reverse=True)
-    pattern = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
-    return lambda text: pattern.sub(MASK, text)
-
-
 def _mask_change(db: Database, change: Change, mask: redacting.Mask) -> bool:
-    """Mask what a change shows. Its edits keep the text of the note itself, which undo needs."""
-    texts = [change.reason, change.remark, change.diff]
-    texts += (item.quote for item in change.evidence)
-    texts += (text or "" for r in change.revisions for text in (r.old, r.new))
-    texts += (text or "" for edit in change.edits for text in (edit.old, edit.new))
-    shown = dict(zip(texts, mask(texts), strict=True))
+    """Mask what a change shows, and withdraw it if it would write a secret.
+
+    Otherwise its edits stay as they are, since undo needs the note's exact text. Return whether
+    anything changed.
+    """
     fields: dict[str, object] = {
-        "reason": shown[change.reason],
-        "remark": shown[change.remark],
-        "diff": shown[change.diff],
-        "evidence": tuple(e.model_copy(update={"quote": shown[e.quote]}) for e in change.evidence),
+        "reason": mask(change.reason),
+        "remark": mask(change.remark),
+        "diff": mask(change.diff),
+        "evidence": tuple(e.model_copy(update={"quote": mask(e.quote)}) for e in change.evidence),
         "revisions": tuple(
-            r.model_copy(update={"old": shown[r.old], "new": r.new and shown[r.new]})
+            r.model_copy(update={"old": mask(r.old), "new": r.new and mask(r.new)})
             for r in change.revisions
         ),
     }
 
     def secrets(text: str | None) -> int:
-        return shown[text or ""].count(MASK) - (text or "").count(MASK)
+        return mask(text or "").count(MASK) - (text or "").count(MASK)
 
     if change.status is not Status.APPLIED and any(
         secrets(edit.new) > secrets(edit.old) for edit in change.edits
@@ -115,7 +107,7 @@ def _mask_change(db: Database, change: Change, mask: redacting.Mask) -> bool:
 
 
 def _mask_recordings(scope: Scope) -> bool:
-    """Mask the conversations that `dream` recorded. False if one is being written just now."""
+    """Mask the conversations that dream recorded. Return False if one is being written."""
     try:
         with FileLock(scope.state / "recorded.lock", mode=0o600).acquire(blocking=False):
             files = {printable(file): file for file in scope.recordings.glob("*.jsonl")}
@@ -129,21 +121,17 @@ def _mask_recordings(scope: Scope) -> bool:
 
 
 def _mask_recording(file: Path, read: int, patterns: Sequence[str]) -> None:
-    """The store holds the first `read` lines. Those are emptied, or they would pass for new."""
+    """Mask one recording, of which the store holds the first `read` lines.
+
+    Such a line is emptied, since the next ingest would take its masked text for a new message.
+    """
 
     def masked(number: int, line: bytes) -> bytes:
         with suppress(ValueError, AttributeError):
             old = json.loads(line)
-            said = {
-                key: value for key, value in old.items() if key not in ("session", "id", "time")
-            }
+            said = {k: value for k, value in old.items() if k not in ("session", "id", "time")}
             if (new := map_strings(said, lambda text: redact(text, patterns))) != said:
                 return json.dumps(old | new | ({"content": ""} if number < read else {})).encode()
         return line
 
-    lines = file.read_bytes().split(b"\n")
-    if (kept := [masked(number, line) for number, line in enumerate(lines)]) != lines:
-        draft = file.with_suffix(".tmp")
-        draft.touch(0o600)
-        draft.write_bytes(b"\n".join(kept))
-        draft.replace(file)
+    rewrite_lines(file, masked)

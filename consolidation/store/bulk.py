@@ -1,18 +1,19 @@
-"""Hand many rows to DuckDB at once."""
+"""Hand many rows to DuckDB at once, as an Arrow table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
-
-import pyarrow as pa
 
 from consolidation.store.database import Database
 
 
 @contextmanager
-def rows_as(db: Database, name: str, rows: Sequence[Sequence[Any]]) -> Iterator[None]:
-    """Let SQL read at least one row as a table whose columns are c0, c1 and so on."""
-    columns = {f"c{n}": pa.array(column) for n, column in enumerate(zip(*rows, strict=True))}
-    db.register(name, pa.table(columns))
+def as_table(
+    db: Database, name: str, columns: str, rows: Iterable[Sequence[object]]
+) -> Iterator[None]:
+    """Let SQL read one or more rows as a table. `columns` has their names, parted by commas."""
+    import pyarrow as pa  # An ingest with nothing new is spared this slow import.
+
+    arrays = [pa.array(column) for column in zip(*rows, strict=True)]
+    db.register(name, pa.table(arrays, names=columns.split(", ")))
     yield
     db.unregister(name)

@@ -1,143 +1,117 @@
-"""Decide which drafts are new, by the hashes of all that was read before."""
+"""Decide which events are new, from the keys of all that were read before.
 
-from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
+`transcripts/keys.py` explains an event's key and echo. The keys outlive the events, so an event
+that was deleted does not come back when its file is read again.
+"""
 
-from consolidation.store.bulk import rows_as
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+
+from consolidation.store.bulk import as_table
 from consolidation.store.database import Database
 from consolidation.store.forgotten import forgotten_sessions
-from consolidation.transcripts.log import Draft, digest
+from consolidation.transcripts.batch import NewEvent
+from consolidation.transcripts.keys import hash64
 
-_session_digest = lru_cache(maxsize=256)(digest)
 
+class Deduplicator:
+    """Picks the new events of one batch. It knows each session by the hash of its id."""
 
-class Sieve:
-    """Passes each event once, and none of a forgotten session."""
-
-    def __init__(self, db: Database, drafts: Sequence[Draft]) -> None:
-        self._db = db
+    def __init__(self, db: Database, events: Sequence[NewEvent]) -> None:
+        self._db, self._events = db, events
         self._forgotten = forgotten_sessions(db)
-        self._sessions: dict[int, int] = {}
-        self._echoes: set[int] = set()
-        self._banned: set[int] = set()
-        self._tips: dict[int, int] = {}
-        self._names: dict[int, str] | None = None
-        self._rows: list[tuple[Draft, int, bool]] = []
-        with rows_as(db, "asked", [(d.key, d.echo, d.thread or d.key) for d in drafts]):
+        asked = [(event.key, event.echo, event.thread or event.key) for event in events]
+        with as_table(db, "asked", "key, echo, thread", asked):
             rows = db.execute(
-                "WITH hashes AS (SELECT unnest([c0, c1, c2]) FROM asked) "
+                "WITH hashes AS (SELECT unnest([key, echo, thread]) FROM asked) "
                 "SELECT key, echo, session, tip FROM event_keys "
                 "WHERE key IN (FROM hashes) OR echo IN (FROM hashes)"
             ).fetchall()
-        for key, echo, session, tip in rows:
-            self._remember(key, echo, session, tip)
-            if session in self._forgotten:
-                self._banned.add(echo)
+        self._sessions = {key: session for key, _, session, _ in rows}
+        """The session of each known key."""
+        self._tips = {key: session for key, _, session, tip in rows if tip}
+        """The same, for the keys at which a conversation with no id once ended."""
+        self._echoes = {echo for _, echo, _, _ in rows}
+        self._forgotten_echoes = {e for _, e, session, _ in rows if session in self._forgotten}
+        self._unsaved: list[tuple[NewEvent, int, bool]] = []
 
-    def new(self, drafts: Sequence[Draft]) -> list[Draft]:
-        """The drafts to store, in order. Those with no session id are given one."""
-        passed = []
-        for run in _runs(drafts):
-            first = run[0]
-            if first.thread is not None:
-                session, run = self._continued(run)
+    def new_events(self) -> list[NewEvent]:
+        """Return the events to store, in order. A conversation with no id is given a session."""
+        new, hash_of = [], cache(hash64)
+        for chain in _chains(self._events):
+            first, is_anonymous = chain[0], chain[0].thread is not None
+            if is_anonymous:
+                session, chain = self._new_part(chain)
             elif self._is_known(first):
                 continue
             else:
-                session = _session_digest(first.session)
-            for draft in run:
-                tip = draft.thread is not None and draft is run[-1]
-                self._remember(draft.key, draft.echo, session, tip)
-                self._rows.append((draft, session, tip))
-                replayed = draft.thread is None and draft.echo in self._banned
-                if session not in self._forgotten and not replayed:
-                    passed.append(draft)
-        return passed
+                session = hash_of(first.session)
+            for event in chain:
+                self._remember(event, session, tip=is_anonymous and event is chain[-1])
+                replays_forgotten = not is_anonymous and event.echo in self._forgotten_echoes
+                if session not in self._forgotten and not replays_forgotten:
+                    new.append(event)
+        return new
 
-    def save(self) -> None:
-        """Record the hashes, once the drafts that passed have their ids."""
-        rows = [(d.key, d.echo, session, d.id, tip) for d, session, tip in self._rows]
-        if rows:
-            with rows_as(self._db, "fresh", rows):
-                self._db.execute("INSERT INTO event_keys SELECT * FROM fresh")
+    def save_keys(self) -> None:
+        """Record the new keys. Call it once the stored events have their ids."""
+        if rows := [(e.key, e.echo, session, e.id, tip) for e, session, tip in self._unsaved]:
+            with as_table(self._db, "fresh", "key, echo, session, event, tip", rows):
+                self._db.execute("INSERT INTO event_keys BY NAME FROM fresh")
 
-    def _remember(self, key: int, echo: int, session: int, tip: bool) -> None:
-        self._sessions[key] = session
-        self._echoes.add(echo)
-        if tip:
-            self._tips[key] = session
-
-    def _is_known(self, draft: Draft) -> bool:
+    def _is_known(self, event: NewEvent) -> bool:
         keys = self._sessions
-        return draft.key in keys or draft.echo in keys or draft.key in self._echoes
+        return event.key in keys or event.echo in keys or event.key in self._echoes
 
-    def _continued(self, run: list[Draft]) -> tuple[int, list[Draft]]:
-        """The session of a conversation with no id, and the part of it that is new.
+    def _remember(self, event: NewEvent, session: int, *, tip: bool) -> None:
+        self._unsaved.append((event, session, tip))
+        self._sessions[event.key] = session
+        self._echoes.add(event.echo)
+        if tip:
+            self._tips[event.key] = session
 
-        It continues a stored one only if it holds all of that. Opening alike is not enough.
+    def _new_part(self, chain: list[NewEvent]) -> tuple[int, list[NewEvent]]:
+        """Return the session of a conversation with no id, and the part of it that is new.
+
+        It continues a stored conversation only if it holds all of that. Many merely open alike.
         """
-        if run[-1].key in self._sessions:
+        if chain[-1].key in self._sessions:
             return 0, []
-        start, session = 0, self._sessions.get(run[0].thread or 0)
-        for place, draft in enumerate(run, 1):
-            if draft.key in self._tips:
-                start, session = place, self._tips[draft.key]
+        start, session = 0, self._sessions.get(chain[0].thread or 0)
+        for place, event in enumerate(chain, 1):
+            if event.key in self._tips:
+                start, session = place, self._tips[event.key]
         if session is not None:
-            run = [draft for draft in run[start:] if self._sessions.get(draft.key) != session]
+            chain = [event for event in chain[start:] if self._sessions.get(event.key) != session]
         if session in self._forgotten:
-            return session or 0, run
-        name = self._name(session, run[-1])
-        for draft in run:
-            draft.session = name
-        return digest(name), run
+            return session or 0, chain
+        name = self._names.get(session) or self._unused_name(chain[-1])
+        for event in chain:
+            event.session = name
+        return hash64(name), chain
 
-    def _name(self, session: int | None, last: Draft) -> str:
-        if self._names is None:
-            rows = self._db.execute("SELECT id FROM sessions").fetchall()
-            self._names = {digest(name): name for (name,) in rows}
-        if session is not None and session in self._names:
-            return self._names[session]
+    def _unused_name(self, last: NewEvent) -> str:
+        """Name a new conversation for its file, with a suffix if that name is taken."""
         name = last.session
-        if digest(name) in self._names or digest(name) in self._forgotten:
+        if hash64(name) in self._names or hash64(name) in self._forgotten:
             name = f"{name}-{last.key & 0xFFFFFFFFFF:010x}"
-        self._names[digest(name)] = name
+        self._names[hash64(name)] = name
         return name
 
-
-def _runs(drafts: Sequence[Draft]) -> Iterator[list[Draft]]:
-    """Each conversation with no id as one list, and each other draft alone."""
-    run: list[Draft] = []
-    for draft in drafts:
-        if run and draft.thread != run[-1].key:
-            yield run
-            run = []
-        run.append(draft)
-    if run:
-        yield run
+    @cached_property
+    def _names(self) -> dict[int | None, str]:
+        """The id of each session, by its hash."""
+        rows = self._db.execute("SELECT id FROM sessions").fetchall()
+        return {hash64(name): name for (name,) in rows}
 
 
-def stored_calls(db: Database, keys: Collection[int]) -> dict[int, tuple[str, str]]:
-    """The text and memory path of stored calls, by key."""
-    if not keys:
-        return {}
-    rows = db.execute(
-        "SELECT key, text, memory_path FROM event_keys JOIN events ON id = event "
-        "WHERE key IN (SELECT unnest(?))",
-        [list(keys)],
-    ).fetchall()
-    return {key: (text, path) for key, text, path in rows}
-
-
-def mark_rewound(db: Database, rewound: dict[int, bool]) -> bool:
-    """Take back or restore stored events, by key. Returns whether any was restored."""
-    if not rewound:
-        return False
-    with rows_as(db, "marks", list(rewound.items())):
-        changes = db.execute(
-            "SELECT DISTINCT id, c1 FROM events JOIN event_keys ON id = event "
-            "JOIN marks ON key = c0 WHERE rewound <> c1"
-        ).fetchall()
-    if changes:
-        with rows_as(db, "turned", changes):
-            db.execute("UPDATE events SET rewound = c1 FROM turned WHERE id = c0")
-    return not all(taken_back for _, taken_back in changes)
+def _chains(events: Sequence[NewEvent]) -> Iterator[list[NewEvent]]:
+    """Yield each conversation with no id as one list, and each other event as a list of one."""
+    chain: list[NewEvent] = []
+    for event in events:
+        if chain and event.thread != chain[-1].key:
+            yield chain
+            chain = []
+        chain.append(event)
+    if chain:
+        yield chain

@@ -1,10 +1,10 @@
 """Mask secrets in text that is already stored. `purge_store` then removes their bytes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from consolidation.store.database import Database, transaction
 
-Mask = Callable[[Sequence[str]], list[str]]
+Mask = Callable[[str], str]
 
 _EVENT_TEXTS = ("text", "call", "tool", "cwd", "branch", "memory_path")
 _DERIVED_TEXTS = {
@@ -18,7 +18,7 @@ _ROWS_PER_READ = 5_000
 
 
 def state(db: Database) -> tuple[str, bool]:
-    """The hash of the rules that were last applied, and whether a purge is due."""
+    """Return the hash of the rules that were last applied, and whether a purge is due."""
     row = db.execute("SELECT rules, purge_due FROM redaction").fetchone()
     return (row[0], row[1]) if row else ("", False)
 
@@ -29,8 +29,8 @@ def set_state(db: Database, rules: str, *, purge_due: bool) -> None:
         db.execute("INSERT INTO redaction VALUES (?, ?)", [rules, purge_due])
 
 
-def mask_events(db: Database, mask: Mask) -> list[tuple[str, str]]:
-    """Return each text that changed, with its replacement."""
+def mask_stored_events(db: Database, mask: Mask) -> list[tuple[str, str]]:
+    """Mask the events' texts, and return each text that changed with its replacement."""
     return [pair for column in _EVENT_TEXTS for pair in _mask_column(db, "events", column, mask)]
 
 
@@ -54,11 +54,10 @@ def _mask_column(db: Database, table: str, column: str, mask: Mask) -> list[tupl
 
 
 def _changed(db: Database, table: str, column: str, mask: Mask) -> Iterator[tuple[int, str, str]]:
-    """The row id, text and masked text of each row that holds a secret."""
+    """Yield the row id, text and masked text of each row that holds a secret."""
     ((first, last),) = db.execute(f"SELECT min(rowid), max(rowid) FROM {table}").fetchall()
     query = f"SELECT rowid, {column} FROM {table} WHERE rowid >= ? AND rowid < ? AND {column} <> ''"
     for start in () if first is None else range(first, last + 1, _ROWS_PER_READ):
-        if rows := db.execute(query, [start, start + _ROWS_PER_READ]).fetchall():
-            for (row, old), new in zip(rows, mask([text for _, text in rows]), strict=True):
-                if new != old:
-                    yield row, old, new
+        for row, old in db.execute(query, [start, start + _ROWS_PER_READ]).fetchall():
+            if (new := mask(old)) != old:
+                yield row, old, new

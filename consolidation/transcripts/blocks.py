@@ -4,18 +4,18 @@ import re
 from typing import Any
 
 from consolidation.transcripts.events import Source
-from consolidation.transcripts.harness import tagged_pieces
-from consolidation.transcripts.log import Log
+from consolidation.transcripts.log import EventLog
+from consolidation.transcripts.sources.markup import split_tagged
 from consolidation.transcripts.values import (
     Record,
     blocks,
     decoded,
+    lower,
     output_of,
     record,
     records,
     string,
     text_of,
-    word,
 )
 
 _CALLS = {"tool_use", "server_tool_use", "mcp_tool_use", "toolcall", "tool_call"}
@@ -24,19 +24,22 @@ _FENCED_COMMAND = re.compile(r"```\w*(?:bash|sh)\w*\n(.*?)\n```", re.DOTALL)
 _WORDS = {"", "text", "input_text", "output_text"}
 
 
-def read_content(content: Any, source: Source, log: Log) -> None:
+def source_of_role(role: str) -> Source:
+    """Return the source of a message. Any role but `user` and `assistant` is the harness's."""
+    return Source(role) if role in ("user", "assistant") else Source.INJECTED
+
+
+def read_content(content: Any, source: Source, log: EventLog) -> None:
     """Add a message's text, calls and results. Thinking and images are left out."""
     for block in blocks(content):
         read_block(block, source, log)
 
 
-def read_block(block: Record, source: Source, log: Log) -> None:
-    kind = word(block.get("type"))
+def read_block(block: Record, source: Source, log: EventLog) -> None:
+    """Add one content block. `source` is that of the message that holds it."""
+    kind = lower(block.get("type"))
     if kind in _WORDS and not block.get("thought"):
-        if source is Source.USER:
-            log.user(string(block.get("text")))
-        else:
-            log.say(source, string(block.get("text")))
+        log.message(source, string(block.get("text")))
     elif kind in _CALLS:
         arguments = block.get("input", block.get("arguments"))
         log.call(string(block.get("id")), string(block.get("name")), arguments)
@@ -48,29 +51,26 @@ def read_block(block: Record, source: Source, log: Log) -> None:
             tool=string(block.get("name")) or kind.removesuffix("tool_result").rstrip("_"),
         )
     elif kind in ("document", "search_result"):
-        log.say(Source.EXTERNAL, result_text(block))
+        log.message(Source.EXTERNAL, result_text(block))
 
 
-def read_tagged(text: str, tags: str, log: Log) -> None:
+def read_tagged(text: str, tags: str, log: EventLog) -> None:
     """Add a turn in which only the text inside one of the tags, given as `a|b`, is the user's."""
-    for source, piece in tagged_pieces(text, tags):
-        if source is Source.USER:
-            log.user(piece)
-        else:
-            log.say(source, piece)
+    for source, piece in split_tagged(text, tags):
+        log.message(source, piece)
 
 
-def read_result(call_id: str, text: str, log: Log, *, error: bool, tool: str = "") -> None:
+def read_result(call_id: str, text: str, log: EventLog, *, error: bool, tool: str = "") -> None:
     """Add a result. If the tool put questions to the user, the answers are the user's words."""
     if (log.tool_of(call_id) or tool) not in _QUESTION_TOOLS or error:
         log.result(call_id, text, error=error, tool=tool)
         return
     log.result(call_id, text, tool=tool, source=Source.INJECTED)
     for answer in record(record(decoded(text)).get("answers")).values():
-        log.user(text_of(record(answer).get("answers", answer)))
+        log.message(Source.USER, text_of(record(answer).get("answers", answer)))
 
 
-def read_observation(text: str, log: Log) -> None:
+def read_observation(text: str, log: EventLog) -> None:
     """Add the output of commands that the agent wrote into its reply, with no tool call."""
     planned = records(record(decoded(log.last_reply)).get("commands"))
     commands = [string(command.get("keystrokes")) for command in planned]
@@ -82,13 +82,13 @@ def read_observation(text: str, log: Log) -> None:
 
 
 def result_text(content: Any) -> str:
-    """The words of a result, through the wrappers of server tools, without encoded data."""
+    """Return the text of a result, without the wrappers of server tools or encoded data."""
     if isinstance(content, str):
         return content
     if isinstance(content, list) and any(record(item).get("type") for item in content):
         return "\n".join(filter(None, map(result_text, content)))
     block = record(content)
-    kind = word(block.get("type"))
+    kind = lower(block.get("type"))
     if kind == "document":
         origin = record(block.get("source"))
         plain = string(origin.get("data")) if origin.get("type") == "text" else ""

@@ -1,16 +1,20 @@
-"""How far each file has been read."""
+"""How far each file has been read, and whether it has changed since."""
 
+import hashlib
 import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from consolidation.transcripts.discovery import write_ahead_log
+
+_SEALED_BYTES = 1 << 16
 
 
 @dataclass
 class Bookmark:
-    """A row of the table `transcript_files`."""
+    """A row of the table `transcript_files`, whose migration explains each column."""
 
     path: str
     size: int
@@ -20,11 +24,11 @@ class Bookmark:
     seal: str = ""
     state: bytes = b""
     elsewhere: str | None = None
-    """The working directories, a line each, of sessions left unread as other projects'."""
+    """The working directories, a line each, of other projects' sessions, which were not read."""
 
 
-def stamp(path: Path) -> tuple[int, int]:
-    """A file's size and mtime. Those of a database take in its write-ahead log."""
+def size_and_mtime(path: Path) -> tuple[int, int]:
+    """Return a file's size and mtime. Those of a database include its write-ahead log."""
     status = path.stat()
     size, modified = status.st_size, status.st_mtime_ns
     if ".json" not in path.name:
@@ -34,6 +38,13 @@ def stamp(path: Path) -> tuple[int, int]:
     return size, modified
 
 
+def seal(file: IO[bytes], size: int) -> str:
+    """Hash both ends of the first `size` bytes, to tell a grown file from a rewritten one."""
+    length = min(size, _SEALED_BYTES)
+    ends = (os.pread(file.fileno(), length, start) for start in (0, size - length))
+    return hashlib.sha256(b"".join(ends)).hexdigest()[:32]
+
+
 def printable(path: object) -> str:
-    """A path as text that can be stored, even if its bytes are not UTF-8."""
+    """Return a path as text that can be stored, even if its bytes are not UTF-8."""
     return os.fsencode(str(path)).decode(errors="backslashreplace")

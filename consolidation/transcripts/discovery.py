@@ -8,7 +8,7 @@ from pathlib import Path
 from consolidation.scope import Scope
 
 OPENCLAW_DATABASE = "agent/openclaw-agent.sqlite"
-"""In an agent's folder. It has taken the place of `sessions/` there."""
+"""Where newer versions of OpenClaw keep the sessions, beside the old `sessions/` folder."""
 
 _HOST_FOLDERS = {"tool-results", "tool-outputs", "session-memory", "node_modules", "__macosx"}
 _HOST_FOLDERS |= {".git", ".venv", "__pycache__"}
@@ -29,21 +29,21 @@ _HOST_DATA = re.compile(
 
 
 def is_companion(name: str) -> bool:
-    """Whether a file of this name is never a transcript, or is one that its user deleted."""
+    """Return whether a file of this name is never a transcript, or is one that was deleted."""
     return bool(_COMPANION.fullmatch(name.lower()))
 
 
 def is_host_data(name: str) -> bool:
-    """Whether hosts keep such a file beside transcripts, so that no format need know it."""
+    """Return whether agents keep such a file beside transcripts, so that it is not reported."""
     return bool(_HOST_DATA.fullmatch(name.lower()))
 
 
 def transcript_files(
     scope: Scope, unreadable: Callable[[OSError], None] = lambda error: None
 ) -> list[Path]:
-    """The files that ingest considers, with each database's write-ahead log.
+    """Return the files that ingest considers, with each database's write-ahead log.
 
-    `unreadable` hears of each path that cannot be listed.
+    `unreadable` is called for each path that cannot be listed.
     """
     ours = {scope.memory, scope.home.resolve()}
     ours.update(path.expanduser().resolve() for path in scope.options.instructions)
@@ -62,15 +62,17 @@ def transcript_files(
 
 
 def write_ahead_log(database: Path) -> Path:
-    """Where SQLite keeps the newest rows, while the database file itself stays unchanged."""
+    """Return the file in which SQLite keeps the newest rows of a database."""
     return database.with_name(f"{database.name}-wal")
 
 
 def is_database(file: Path) -> bool:
+    """Return whether the file has the name of an SQLite database."""
     return file.name.endswith((".db", ".sqlite", ".sqlite3", ".vscdb"))
 
 
 def _walk(folder: Path, done: set[Path], unreadable: Callable[[OSError], None]) -> Iterator[Path]:
+    """Yield the files under a folder. `done` has the paths to skip, and grows to stop loops."""
     try:
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
@@ -95,7 +97,7 @@ def _walk(folder: Path, done: set[Path], unreadable: Callable[[OSError], None]) 
 
 
 def _session_files(folder: Path, names: set[str]) -> list[Path]:
-    """The transcripts in a folder of one session, which its agent fills with much else."""
+    """Return the transcripts if this is one session's folder, which holds many other files."""
     if ".system_generated" in names:  # Antigravity
         full = folder / ".system_generated/logs/transcript_full.jsonl"
         return [full if os.path.exists(full) else full.with_name("transcript.jsonl")]  # noqa: PTH110

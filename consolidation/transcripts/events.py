@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 
 OWN_REQUEST = "[dream: consolidation request]"
-"""The first line of our prompts to an agent program. A session that opens so is never ingested."""
+"""The first line of dream's prompts to an agent. A session that opens with it is never stored."""
 
 
 class Source(StrEnum):
@@ -18,12 +18,13 @@ class Source(StrEnum):
     EXTERNAL = "external"
     """What others wrote: pages, mail, dependencies, programs' prompts, unknown tools' results."""
     INJECTED = "injected"
-    """Harness text, compaction summaries, and any read or write of memory. Never evidence."""
+    """Harness text (what the agent's own program adds), summaries, and any use of memory."""
     PROJECT = "project"
     """The project's committed files and their history. No event has this source."""
 
 
 WITNESSES = (Source.USER, Source.TOOL)
+"""The sources whose events are evidence (rule 2)."""
 
 
 class EventKind(StrEnum):
@@ -39,7 +40,7 @@ class Event:
     id: int
     """Rises in the order of ingest and is never reused. Progress is recorded as an id."""
     session: str
-    """A subagent's events carry the session of its parent, so the two are one witness."""
+    """A subagent's events carry the session of its parent, so the two count as one."""
     position: int
     time: datetime
     """In UTC. For a file without times, its mtime, but before every dated session."""

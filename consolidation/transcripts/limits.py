@@ -1,4 +1,4 @@
-"""How much one transcript may ask of us. Each limit is well above real use."""
+"""Limits on the size of a transcript and its parts. Each is well above real use."""
 
 MB = 1 << 20
 
@@ -13,6 +13,8 @@ UNPACKED_RATIO = 500
 """A packed file may grow this many times, once it has passed `RECORD_BYTES`."""
 EVENT_CHARACTERS = 1_000_000
 """Of a longer text, the start and the end are kept."""
+CALL_CHARACTERS = 300
+"""How much of a call's text is kept with its result."""
 PROBLEMS_PER_FILE = 20
 
 

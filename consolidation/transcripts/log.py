@@ -1,6 +1,5 @@
-"""What a format writes to: it turns messages, calls and results into labelled events."""
+"""The `EventLog`, to which a format adds messages, tool calls and results."""
 
-import hashlib
 from dataclasses import dataclass, field
 from time import time_ns
 from typing import Any
@@ -8,75 +7,28 @@ from typing import Any
 import orjson
 
 from consolidation.options import Options
-from consolidation.transcripts.calls import Call, describe_call
+from consolidation.transcripts.batch import Batch, NewEvent
 from consolidation.transcripts.events import OWN_REQUEST, WITNESSES, EventKind, Source
-from consolidation.transcripts.harness import result_pieces, user_pieces
-from consolidation.transcripts.memory_paths import MemoryPaths
-from consolidation.transcripts.third_party import split_matches
-from consolidation.transcripts.times import DAY, latest_possible, moment
+from consolidation.transcripts.keys import KeyMaker, hash64
+from consolidation.transcripts.keys import hash64 as digest  # noqa: F401  # MOVED
+from consolidation.transcripts.sources.calls import ToolCall, describe_call
+from consolidation.transcripts.sources.markup import split_prompt, split_result
+from consolidation.transcripts.sources.memory_paths import MemoryPaths
+from consolidation.transcripts.sources.third_party import split_matches
+from consolidation.transcripts.times import DAY, latest_possible, microseconds
 
-_OPEN_CALLS = 256
+_MOST_REMEMBERED = 256
+"""The most calls, downloads and undated events that a session keeps track of."""
 _UUID_LENGTH = 32
-_DISTINCTIVE = 40
-"""A shorter text, such as "yes", may well be said anew in a fork."""
-
-
-def digest(text: str) -> int:
-    """A 64-bit hash."""
-    raw = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
-    return int.from_bytes(raw, signed=True)
-
-
-@dataclass(slots=True)
-class Draft:
-    """An event that is not yet redacted or stored."""
-
-    key: int
-    """Equal in every copy of the event."""
-    echo: int
-    """Equal also where the event is replayed under another session or time."""
-    session: str
-    time: int
-    source: Source
-    kind: EventKind
-    text: str
-    cwd: str
-    branch: str
-    format: str
-    path: str
-    thread: int | None
-    """In a conversation with no id, the key of the event before, and 0 at its start."""
-    tool: str = ""
-    call_key: int = 0
-    call: str = ""
-    error: bool = False
-    memory_use: str = ""
-    memory_path: str = ""
-    id: int | None = None
-    """Given, with the position, when it is stored."""
-    position: int = 0
-    undated: bool = False
-    """Its `time` is only the latest at which it can have happened."""
-
-    @property
-    def is_harness_text(self) -> bool:
-        return self.source is Source.INJECTED and self.kind is EventKind.MESSAGE
+_BYTES_PER_EVENT = 500
 
 
 @dataclass
-class Batch:
-    """What was read since the last write to the store."""
+class Position:
+    """Where a file's reading stands. It is saved in the file's bookmark, so keep its field names.
 
-    drafts: list[Draft] = field(default_factory=list)
-    rewound: dict[int, bool] = field(default_factory=dict)
-    """By key, the events that were taken back or restored, here or in an earlier batch."""
-    own_sessions: set[str] = field(default_factory=set)
-    characters: int = 0
-
-
-@dataclass
-class Place:
-    """All that is needed to go on where a file ended. It holds no text of any event."""
+    It must hold no text of any event, since it is not redacted.
+    """
 
     format: str = ""
     session: str = ""
@@ -84,46 +36,38 @@ class Place:
     cwd: str = ""
     branch: str = ""
     delegated: bool = False
-    """Turns with the role `user` come from another agent."""
+    """Prompts come from another agent, as they do in a subagent's session."""
     outsider: bool = False
-    """They come from a program, or from a person who is not known to be the owner."""
+    """Prompts come from a program, or from a person who is not known to be the owner."""
     senders: dict[str, int] = field(default_factory=dict)
     """By session, a hash of its one named sender, or 0 once it has had several."""
     lineage: str = ""
     """The first ancestor of a session whose forks replay it with new times."""
     thread: int | None = None
+    """In a conversation with no id, the key of the last event, or 0 before the first."""
     keys: list[int] = field(default_factory=list)
-    """Of each event so far, in order."""
+    """The key of each event so far, in order."""
     calls: dict[str, tuple[str, str, str, int]] = field(default_factory=dict)
+    """By id, each recent call's tool, the source of its result, its use of memory and its key."""
     fetched: list[str] = field(default_factory=list)
     """Hashes of the paths that the agent downloaded to."""
     own: dict[str, bool] = field(default_factory=dict)
-    """For each session whose first user turn has passed, whether that was our own request."""
+    """For each session whose first prompt has passed, whether that was dream's own request."""
     state: dict[str, Any] = field(default_factory=dict)
-    """The format's own."""
+    """Any JSON values that the format needs to remember between records."""
 
 
-class Log:
-    """One file's events. A format sets `at` and `identity`, then adds what the record holds."""
+class EventLog:
+    """Turns what a format finds in one file into labelled events, and adds them to `batch`."""
 
     def __init__(
         self, path: str, name: str, modified: int, memory: MemoryPaths, options: Options
     ) -> None:
-        self.path, self.name, self.memory, self.options = path, name, memory, options
-        self._now = time_ns() // 1000
-        self._saved = latest_possible(name, min(modified, self._now))
+        """`name` is that of a session with no id, and `modified` is in microseconds."""
+        self.path, self.name, self.options = path, name, options
         self.batch = Batch()
-        self.at = Place(session=name)
-        self.identity = ""
-        """What tells this record from another with the same text. It is equal in every copy."""
-        self.unique = False
-        """The identity is the record's id, so a repeat in this file is the same event."""
-        self.owner = ""
-        """Set where only the session's id tells the record from one in another session."""
-        self.forked = False
-        """The file may replay an ancestor's events anywhere."""
-        self.replaying = False
-        """It surely does so now."""
+        self.at = Position(session=name)
+        self.keys = KeyMaker()
         self.last_reply = ""
         self.unknown = 0
         """How many records were of a type that the format does not know."""
@@ -131,36 +75,52 @@ class Log:
         """A time could not be read, or lay in the future."""
         self.garbled = False
         """The file has bytes that are not UTF-8, so a text with U+FFFD is not what was said."""
-        self._undated: list[Draft] = []
-        self._used: dict[int, int] = {}
-        self._calls: dict[str, Call] = {}
-        self._held: set[int] = set()
+        self._memory = memory
+        self._now = time_ns() // 1000
+        self._default_time = latest_possible(name, min(modified, self._now))
+        self._undated: list[NewEvent] = []
+        self._calls: dict[str, ToolCall] = {}
+        self._seen: set[int] = set()
 
     def save(self) -> bytes:
-        return orjson.dumps({"at": self.at, "used": list(self._used.items())})
+        """Return the state from which `restore` goes on when the file has grown."""
+        return orjson.dumps({"at": self.at, "used": list(self.keys.counts.items())})
 
     def restore(self, saved: bytes) -> None:
         state = orjson.loads(saved)
-        self.at, self._used = Place(**state["at"]), dict(state["used"])
-        self._held = set(self.at.keys)
+        self.at, self.keys.counts = Position(**state["at"]), dict(state["used"])
+        self._seen = set(self.at.keys)
 
     def begin(self, session: str, *, anonymous: bool = False) -> None:
-        """Start another conversation. An anonymous one is known by its content alone."""
-        self.at = Place(self.at.format, session or self.name, thread=0 if anonymous else None)
-        self._used, self._calls, self._held, self._undated = {}, {}, set(), []
+        """Start another session. An anonymous one has no id, and is known by its content."""
+        self.at = Position(self.at.format, session or self.name, thread=0 if anonymous else None)
+        self.keys.counts, self._calls, self._seen, self._undated = {}, {}, set(), []
 
-    def date(self, value: Any) -> None:
-        """Set the time of what follows. A record with none keeps that of the one before."""
+    def set_time(self, value: Any) -> None:
+        """Set the time of what follows. An empty value keeps that of the record before."""
         if not value:
             return
-        time = moment(value)
+        time = microseconds(value)
         if not time or time > self._now + DAY:  # A local time with no zone may be hours ahead.
             self.misdated = True
             return
         self.at.time = time
         while self._undated:
-            if (draft := self._undated.pop()).session == self.at.session:
-                draft.time, draft.undated = time, False
+            if (event := self._undated.pop()).session == self.at.session:
+                event.time, event.undated = time, False
+
+    def set_id(self, record_id: str, *, shared: bool = True) -> None:
+        """Give the record's id, or "" if it has none. Call `set_time` first.
+
+        `shared` says that one session may hold copies of another's records, as after a resume.
+        """
+        at, keys = self.at, self.keys
+        keys.unique = bool(record_id)
+        if len(record_id) >= _UUID_LENGTH:
+            keys.identity, keys.owner = record_id.lower(), ""
+        else:
+            keys.identity = f"{record_id} {at.time}"
+            keys.owner = "" if at.time and shared else at.session
 
     def set_headless(self, headless: bool) -> None:
         """Say whether the prompts that follow were sent by a program."""
@@ -172,67 +132,41 @@ class Log:
         if not sender or owners:
             at.outsider = bool(sender) and sender not in owners
             return
-        first = at.senders.setdefault(at.session, digest(sender))
-        at.outsider = first != digest(sender)
-        if at.outsider and first:
+        first = at.senders.setdefault(at.session, hash64(sender))
+        at.outsider = first != hash64(sender)
+        if at.outsider and first:  # This is a group, so the first sender may not be the owner.
             at.senders[at.session] = 0
-            for draft in self.batch.drafts:
-                own = draft.session == at.session and draft.key in self._held
-                if own and draft.source is Source.USER:
-                    draft.source = Source.EXTERNAL
+            for event in filter(self._is_of_session, self.batch.events):
+                if event.source is Source.USER:
+                    event.source = Source.EXTERNAL
 
-    def identify(self, name: str, *, shared: bool = True) -> None:
-        """Give the record's id. `shared` says that sessions may hold copies of one another's."""
-        at, self.unique = self.at, bool(name)
-        if len(name) >= _UUID_LENGTH:
-            self.identity, self.owner = name.lower(), ""
-        else:
-            self.identity = f"{name} {at.time}"
-            self.owner = "" if at.time and shared else at.session
-
-    def user(self, text: str) -> None:
-        """Add a turn with the role `user`, of which only a part may be a person's."""
-        for source, piece in user_pieces(text):
-            self.say(Source.INJECTED if self.at.delegated else source, piece)
-
-    def say(self, source: Source, text: str) -> None:
-        if not text or text.isspace():
+    def message(self, source: Source, text: str) -> None:
+        """Add a message. In the user's, harness markup and pasted mail get their own sources."""
+        if source is not Source.USER:
+            self._add_message(source, text)
             return
-        at = self.at
-        if source is Source.USER and at.session not in at.own:
-            at.own[at.session] = text.lstrip().startswith(OWN_REQUEST)
-            if at.own[at.session]:
-                self._disown()
-        if source is Source.USER and at.outsider:
-            source = Source.EXTERNAL
-        if source is Source.ASSISTANT:
-            self.last_reply = text
-        self._add(source, EventKind.MESSAGE, text)
+        for origin, piece in split_prompt(text):
+            self._add_message(Source.INJECTED if self.at.delegated else origin, piece)
+
+    def verbatim(self, text: str) -> None:
+        """Add words that are wholly the user's, such as their answer to the agent's question."""
+        self._add_message(Source.USER, text)
 
     def call(self, call_id: str, tool: str, arguments: Any) -> None:
-        call = self._describe(tool, arguments)
-        self.at.fetched = [*self.at.fetched, *call.downloads][-_OPEN_CALLS:]
-        source = Source.INJECTED if call.memory_use else Source.ASSISTANT
-        draft = self._add(source, EventKind.CALL, call.text or tool or "call", call_id)
-        draft.tool, draft.memory_use, draft.memory_path = tool, call.memory_use, call.memory_path
-        self._calls[call_id] = call
-        calls = self.at.calls
-        calls.pop(call_id, None)
-        calls[call_id] = (tool, call.result, call.memory_use, draft.key)
-        if len(calls) > _OPEN_CALLS:
-            self._calls.pop(oldest := next(iter(calls)), None)
-            del calls[oldest]
-
-    def _describe(self, tool: str, arguments: Any) -> Call:
+        """Add a tool call. Its arguments may be any JSON value, or a string that holds one."""
         at = self.at
-        return describe_call(tool, arguments, at.cwd, self.memory, self.options, at.fetched)
-
-    def tool_of(self, call_id: str) -> str:
-        return self.at.calls[call_id][0] if call_id in self.at.calls else ""
-
-    def source_of(self, call_id: str) -> Source:
-        """The source that a result of this call gets."""
-        return Source(self.at.calls[call_id][1]) if call_id in self.at.calls else Source.EXTERNAL
+        call = describe_call(tool, arguments, at.cwd, self._memory, self.options, at.fetched)
+        if call.downloads:
+            at.fetched = [*at.fetched, *call.downloads][-_MOST_REMEMBERED:]
+        source = Source.INJECTED if call.memory_use else Source.ASSISTANT
+        event = self._add(source, EventKind.CALL, call.text or tool or "call", call_id)
+        event.tool, event.memory_use, event.memory_path = tool, call.memory_use, call.memory_path
+        self._calls[call_id] = call
+        at.calls.pop(call_id, None)
+        at.calls[call_id] = (tool, call.result_source, call.memory_use, event.key)
+        if len(at.calls) > _MOST_REMEMBERED:
+            self._calls.pop(oldest := next(iter(at.calls)), None)
+            del at.calls[oldest]
 
     def result(
         self,
@@ -243,86 +177,90 @@ class Log:
         tool: str = "",
         source: Source | None = None,
     ) -> None:
-        """Add the result of the latest call with this id. `tool` serves if there is none."""
-        if known := self.at.calls.get(call_id):
-            (tool, usual, use, call_key), call = known, self._calls.get(call_id)
+        """Add the result of the latest call with this id. `tool` is used if there is no such call.
+
+        What the call did decides the result's source, unless the format knows better.
+        """
+        at, call = self.at, self._calls.get(call_id)
+        if known := at.calls.get(call_id):
+            tool, usual, use, call_key = known
         else:
-            call = self._describe(tool, None)
-            usual, use, call_key = call.result, call.memory_use, 0
-        (source, text), *reminders = result_pieces(text, source or Source(usual))
+            call = describe_call(tool, None, at.cwd, self._memory, self.options, at.fetched)
+            usual, use, call_key = call.result_source, call.memory_use, 0
+        source = source or Source(usual)
+        text, others = split_result(text)
         if source is Source.TOOL:
-            text, recalled = self.memory.apart(text, self.at.cwd)
-            text, foreign = split_matches(text, self.at.cwd)
-            reminders += [(Source.INJECTED, recalled), (Source.EXTERNAL, foreign)]
+            text, notes = self._memory.split_matches(text, at.cwd)
+            text, foreign = split_matches(text, at.cwd)
+            if notes or foreign:
+                others += [(Source.INJECTED, notes), (Source.EXTERNAL, foreign)]
         if text and not text.isspace():
-            draft = self._add(Source.INJECTED if use else source, EventKind.RESULT, text, call_id)
-            draft.tool, draft.error, draft.memory_use, draft.call_key = tool, error, use, call_key
+            event = self._add(Source.INJECTED if use else source, EventKind.RESULT, text, call_id)
+            event.tool, event.error, event.memory_use, event.call_key = tool, error, use, call_key
             if call:
-                draft.call, draft.memory_path = call.text, call.memory_path
-        for reminder in reminders:
-            self.say(*reminder)
+                event.call, event.memory_path = call.text, call.memory_path
+        for origin, piece in others:
+            self._add_message(origin, piece)
+
+    def tool_of(self, call_id: str) -> str:
+        """Return the name of the tool that a call used, or "" for an unknown call."""
+        return self.at.calls[call_id][0] if call_id in self.at.calls else ""
+
+    def source_of(self, call_id: str) -> Source:
+        """Return the source that a result of this call gets."""
+        return Source(self.at.calls[call_id][1]) if call_id in self.at.calls else Source.EXTERNAL
 
     @property
-    def mark(self) -> int:
-        """The place of the next event, for `rewind`."""
+    def count(self) -> int:
+        """The number of events so far, which is also the index of the next one."""
         return len(self.at.keys)
 
     def rewind(self, start: int, end: int | None = None, *, rewound: bool = True) -> None:
-        """Take back the events from one mark up to another, or restore them."""
+        """Take back the events from one index up to another, or restore them."""
         self.batch.rewound.update(dict.fromkeys(self.at.keys[start:end], rewound))
 
-    def _disown(self) -> None:
-        """Drop the harness text that came before our own request."""
-        at, ours = self.at, set(self.at.keys)
-        self.batch.drafts = [
-            draft
-            for draft in self.batch.drafts
-            if draft.session != at.session or draft.key not in ours
-        ]
-        if at.thread is None:
-            self.batch.own_sessions.add(at.session)
+    def _is_of_session(self, event: NewEvent) -> bool:
+        return event.session == self.at.session and event.key in self._seen
 
-    def _keys(self, content: str) -> tuple[int, int]:
-        if self.at.thread is not None:
-            key = digest(f"{self.at.thread}\0{self.identity}\0{content}")
-            return key, key
-        key = digest(f"{self.identity}\0{content}")
-        key = echo = key if self.unique else self._numbered(key)
-        if self.owner:
-            key = digest(f"{self.owner}\0{echo}")
-        if self.at.lineage:
-            echo = self._numbered(digest(f"\1{self.at.lineage}\0{content}"))
-        replayed = self.replaying or (self.forked and len(content) > _DISTINCTIVE)
-        return echo if replayed else key, echo
-
-    def _numbered(self, key: int) -> int:
-        """A key of its own for each time that the same thing is said."""
-        slot = digest(f"{self.owner}\0{key}") if self.owner else key
-        count = self._used[slot] = self._used.get(slot, 0) + 1
-        return key if count == 1 else digest(f"{key}\0{count}")
-
-    def _add(self, source: Source, kind: EventKind, text: str, call_id: str = "") -> Draft:
+    def _add_message(self, source: Source, text: str) -> None:
+        if not text or text.isspace():
+            return
         at = self.at
-        # Beside a record's own id, the length and the ends of a long text are enough.
-        brief = self.unique and len(text) > 400
-        gist = f"{len(text)}{text[:200]}{text[-200:]}" if brief else text
-        key, echo = self._keys(f"{kind[0]}\0{call_id}\0{gist}")
-        time = at.time or self._saved
+        if source is Source.ASSISTANT:
+            self.last_reply = text
+        elif source is Source.USER:
+            if at.session not in at.own:
+                at.own[at.session] = text.lstrip().startswith(OWN_REQUEST)
+                if at.own[at.session]:
+                    self._drop_session()
+            source = Source.EXTERNAL if at.outsider else source
+        self._add(source, EventKind.MESSAGE, text)
+
+    def _drop_session(self) -> None:
+        """Leave out a session that dream started, with the harness text that opened it."""
+        self.batch.events = [e for e in self.batch.events if not self._is_of_session(e)]
+        if self.at.thread is None:
+            self.batch.own_sessions.add(self.at.session)
+
+    def _add(self, source: Source, kind: EventKind, text: str, call_id: str = "") -> NewEvent:
+        """Return the event, and add it to the batch unless it is a repeat or dream's own."""
+        at = self.at
+        key, echo = self.keys.make(kind, call_id, text, at.thread, at.lineage)
         if self.garbled and source in WITNESSES and "\ufffd" in text:
             source = Source.EXTERNAL
-        draft = Draft(
-            key, echo, at.session, time, source, kind, text,
-            at.cwd, at.branch, at.format, self.path, at.thread, undated=not at.time,
+        event = NewEvent(
+            key, echo, at.session, at.time or self._default_time, not at.time, source, kind, text,
+            at.cwd, at.branch, at.format, self.path, at.thread,
         )  # fmt: skip
-        if key in self._held:
-            return draft
-        self._held.add(key)
+        if key in self._seen:
+            return event
+        self._seen.add(key)
         at.keys.append(key)
         if at.thread is not None:
             at.thread = key
         if not at.own.get(at.session):
-            self.batch.drafts.append(draft)
-            if draft.undated and len(self._undated) < _OPEN_CALLS:
-                self._undated.append(draft)
-            self.batch.characters += len(text) + 500
-        return draft
+            self.batch.events.append(event)
+            self.batch.size += len(text) + _BYTES_PER_EVENT
+            if event.undated and len(self._undated) < _MOST_REMEMBERED:
+                self._undated.append(event)
+        return event

@@ -2,22 +2,22 @@
 
 from typing import Any
 
-from consolidation.transcripts.values import Record, decoded, record, records, string, word
+from consolidation.transcripts.values import Record, decoded, lower, record, records, string
 
 _ARGUMENTS = ("arguments", "args", "input", "code", "queries")
 _OUTPUTS = ("output", "outputs", "results", "error")
 
 
 def is_item(entry: Record) -> bool:
-    """Whether this is a tool's call or output in the Responses API."""
-    kind = word(entry.get("type"))
+    """Return whether this is a tool's call or output in the Responses API."""
+    kind = lower(entry.get("type"))
     is_tool = kind.endswith(("_call", "_call_output"))
     return is_tool and ("role" not in entry or kind.startswith("function_call"))
 
 
 def item_blocks(item: Record) -> list[Record]:
-    """A call, an output, or both where the server ran the tool."""
-    kind, call_id = word(item.get("type")), string(item.get("call_id") or item.get("id"))
+    """Return the blocks of an item: a call, an output, or both if the server ran the tool."""
+    kind, call_id = lower(item.get("type")), string(item.get("call_id") or item.get("id"))
     blocks, output = [], _first(item, _OUTPUTS)
     if kind.endswith("_call"):
         name = string(item.get("name")) or kind.removesuffix("_call")
@@ -39,7 +39,7 @@ def item_blocks(item: Record) -> list[Record]:
 
 
 def call_blocks(message: Record) -> list[Record]:
-    """The calls of a message in the Chat Completions API."""
+    """Return the calls of a message in the Chat Completions API, as blocks."""
     calls = records(message.get("tool_calls")) or records([message.get("function_call")])
     tools = [record(call.get("function") or call.get("custom")) or call for call in calls]
     return [

@@ -1,4 +1,4 @@
-"""Where a transcript's sessions began, from its first records alone."""
+"""Find the working directory of a transcript's sessions, without reading all of it."""
 
 from contextlib import suppress
 from itertools import islice
@@ -8,53 +8,52 @@ from typing import NamedTuple
 import orjson
 
 from consolidation.options import Options
-from consolidation.transcripts.databases import schema_of
+from consolidation.transcripts.databases import format_of_database
 from consolidation.transcripts.databases.sqlite import open_database
 from consolidation.transcripts.formats import read_record
-from consolidation.transcripts.limits import MB, BadInputError
-from consolidation.transcripts.log import Log
-from consolidation.transcripts.memory_paths import MemoryPaths
-from consolidation.transcripts.records import Items, Lines, holds_lines
+from consolidation.transcripts.json_records import split_records
+from consolidation.transcripts.limits import BadInputError
+from consolidation.transcripts.log import EventLog
+from consolidation.transcripts.sources.memory_paths import MemoryPaths
 from consolidation.transcripts.unpacking import Unpacker
 
 _FIRST_RECORDS = 200
 
 
 class Origin(NamedTuple):
-    """The format and the directory are empty if the file does not say, or cannot be read."""
+    """A transcript's format and first working directory. Each is "" if it is not known."""
 
     format: str
     cwd: str
     is_session: bool
-    """False if it holds nothing, or harness text alone."""
+    """False if the file holds nothing, or harness text alone."""
 
 
 def origin_of(path: Path) -> Origin:
-    log, spoken, number = Log(str(path), path.stem, 0, MemoryPaths(), Options()), False, 0
+    """Return what the first records of a file show about it."""
+    log, has_message, number = EventLog(str(path), path.stem, 0, MemoryPaths(), Options()), False, 0
 
-    def give_up(place: str, cause: str) -> None:
+    def skip(place: str, cause: str) -> None:
         log.unknown += 1
         if log.unknown > _FIRST_RECORDS:
             raise BadInputError(cause)
 
     with suppress(OSError, BadInputError), path.open("rb") as file:
         stream = Unpacker(path.stat().st_size).plain(file)
-        by_line = holds_lines(stream.peek(MB))
-        source = Lines(stream, give_up) if by_line else Items(stream, give_up, bool)
-        for value in islice(source, _FIRST_RECORDS):
+        for value in islice(split_records(stream, skip, bool), _FIRST_RECORDS):
             number += 1
             with suppress(ValueError, RecursionError, orjson.JSONEncodeError):
                 read_record(value, log)
-            spoken = spoken or not all(draft.is_harness_text for draft in log.batch.drafts)
-            if log.at.cwd and spoken:
+            has_message = has_message or not all(e.is_harness_text for e in log.batch.events)
+            if log.at.cwd and has_message:
                 break
     undecided = number == _FIRST_RECORDS or bool(log.unknown)
-    return Origin(log.at.format, log.at.cwd, spoken or undecided)
+    return Origin(log.at.format, log.at.cwd, has_message or undecided)
 
 
 def database_directories(path: Path) -> list[str]:
-    """The working directory of each session in a database. Empty if it cannot be read."""
+    """Return the working directory of each session in a database, or [] if it is unreadable."""
     with suppress(OSError, BadInputError), open_database(path) as db:
-        if schema := schema_of(db):
-            return [session.cwd for session in schema.sessions(db)]
+        if known := format_of_database(db):
+            return [session.cwd for session in known.sessions(db)]
     return []

@@ -18,8 +18,11 @@ _ZONE_HOURS = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8,
 _ZONE_HOURS |= {"CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
 
 
-def moment(value: Any) -> int | None:
-    """A time that is spelled out, or counted since 1970 in any unit. None if it is not one."""
+def microseconds(value: Any) -> int | None:
+    """Return a time as microseconds since 1970, or None if the value is not a time.
+
+    It may be spelled out, or counted since 1970 in any unit.
+    """
     try:
         if isinstance(value, str) and not _NUMBER.fullmatch(value):
             seconds = spelled_time(value).timestamp()
@@ -27,21 +30,21 @@ def moment(value: Any) -> int | None:
             seconds = float(value)
             for _ in ("milliseconds", "microseconds", "nanoseconds"):
                 seconds = seconds / 1000 if seconds > 1e11 else seconds
-        micros = round(seconds * SECOND)
+        counted = round(seconds * SECOND)
     except (TypeError, ValueError, ArithmeticError):
         return None
-    return micros if _EARLIEST <= micros < _LATEST else None
+    return counted if _EARLIEST <= counted < _LATEST else None
 
 
 def latest_possible(name: str, modified: int) -> int:
-    """When a file with no times was written at the latest, going by its name and its mtime."""
+    """Return the latest time of a file with no times in it, going by its name and its mtime."""
     named = _DAY_IN_NAME.search(name)
-    day = moment(named[0]) if named else None
+    day = microseconds(named[0]) if named else None
     return min(modified, day + DAY - SECOND) if day else modified
 
 
 def spelled_time(value: str) -> datetime:
-    """The time that a text spells. No zone means UTC.
+    """Return the time that a text spells. No zone means UTC.
 
     Raises ValueError unless the text settles the year, the month, the day and the zone.
     """

@@ -1,4 +1,4 @@
-"""Find forgotten text in transcript files, and take it out of those that we recorded."""
+"""Find forgotten text in transcript files, and remove it from those that dream recorded."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from consolidation.atomic import write_bytes
 from consolidation.transcripts.erasure import TextFilter
 from consolidation.transcripts.limits import MB, BadInputError
 from consolidation.transcripts.unpacking import Unpacker
@@ -15,7 +16,7 @@ _OVERLAP = 20_000
 
 
 def holds(file: Path, texts: TextFilter) -> bool:
-    """Whether the file holds one of the texts, however it is packed. One that is unreadable may."""
+    """Return whether the file holds one of the texts, however it is packed, or is unreadable."""
     try:
         return file.is_file() and any(in_bytes(piece, texts) for piece in _pieces(file))
     except (OSError, BadInputError):
@@ -23,7 +24,7 @@ def holds(file: Path, texts: TextFilter) -> bool:
 
 
 def in_bytes(data: bytes, texts: TextFilter) -> bool:
-    """Whether the bytes spell one of the texts in any common encoding."""
+    """Return whether the bytes spell one of the texts in any common encoding."""
     text = data.decode("utf-8", "replace")
     if b"\0" in data:
         others = [data[start:].decode("utf-16-le", "replace") for start in (0, 1)]
@@ -35,7 +36,7 @@ def in_bytes(data: bytes, texts: TextFilter) -> bool:
 
 
 def map_strings(value: Any, change: Callable[[str], str]) -> Any:
-    """A JSON value with each of its strings changed."""
+    """Return a JSON value with each of its strings changed."""
     if isinstance(value, dict):
         return {key: map_strings(item, change) for key, item in value.items()}
     if isinstance(value, list):
@@ -44,17 +45,18 @@ def map_strings(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def scrub_recording(file: Path, texts: TextFilter) -> None:
-    """Empty each message that holds one of the texts. The store keeps the rest of it.
+    """Empty each recorded message that holds one of the texts. The store keeps the rest of it.
 
     With only the words cut out, the next ingest would take it for a new message.
     """
+    rewrite_lines(file, lambda _, line: _emptied(line, texts) if in_bytes(line, texts) else line)
+
+
+def rewrite_lines(file: Path, change: Callable[[int, bytes], bytes]) -> None:
+    """Replace each line by `change(index, line)`. The file is written only if a line differs."""
     lines = file.read_bytes().split(b"\n")
-    kept = [_emptied(line, texts) if in_bytes(line, texts) else line for line in lines]
-    if kept != lines:
-        draft = file.with_suffix(".tmp")
-        draft.touch(0o600)
-        draft.write_bytes(b"\n".join(kept))
-        draft.replace(file)
+    if (changed := [change(index, line) for index, line in enumerate(lines)]) != lines:
+        write_bytes(file, b"\n".join(changed))
 
 
 def _emptied(line: bytes, texts: TextFilter) -> bytes:
@@ -67,6 +69,7 @@ def _emptied(line: bytes, texts: TextFilter) -> bytes:
 
 
 def _pieces(file: Path) -> Iterator[bytes]:
+    """Yield the unpacked contents in pieces that overlap, so that no text is cut in two."""
     unpacker = Unpacker(file.stat().st_size)
     with file.open("rb") as opened:
         for _, part in unpacker.parts(opened):

@@ -1,13 +1,14 @@
-"""Conversations that branch where a turn was edited or retried."""
+"""Read conversations that branch where a turn was edited or retried."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 
-from consolidation.transcripts.log import Log
+from consolidation.transcripts.log import EventLog
+from consolidation.transcripts.times import microseconds
 
 
 def ancestry(parents: Mapping[str, str], node: str) -> set[str]:
-    """The node and all above it, up to a parent that is missing or a loop."""
+    """Return the node and its ancestors, stopping at a missing parent or a loop."""
     found: set[str] = set()
     while node and node not in found:
         found.add(node)
@@ -15,7 +16,16 @@ def ancestry(parents: Mapping[str, str], node: str) -> set[str]:
     return found
 
 
-def read_tree(parents: Mapping[str, str], leaf: str, read: Callable[[str], None], log: Log) -> None:
+def latest_leaf(parents: Mapping[str, str], time_of: Callable[[str], object]) -> str:
+    """Return the newest node with no children, for an export that does not name the current one."""
+    inner = set(parents.values())
+    leaves = [node for node in reversed(list(parents)) if node not in inner]
+    return max(leaves, key=lambda node: microseconds(time_of(node)) or 0, default="")
+
+
+def read_tree(
+    parents: Mapping[str, str], leaf: str, read: Callable[[str], None], log: EventLog
+) -> None:
     """Read each node after its parent. Branches off the way to `leaf` are taken back.
 
     A part that is cut off from the rest by a missing node is not such a branch, and is kept.
@@ -33,7 +43,7 @@ def read_tree(parents: Mapping[str, str], leaf: str, read: Callable[[str], None]
         done.add(node)
         if node not in live and (parents[node] in live or parents[node] in abandoned):
             abandoned.add(node)
-        start = log.mark
+        start = log.count
         read(node)
         if branches or node in abandoned:
             log.rewind(start, rewound=node in abandoned)

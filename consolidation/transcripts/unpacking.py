@@ -39,7 +39,7 @@ def _stream(chunks: Iterator[bytes]) -> Stream:
 
 
 class Unpacker:
-    """Opens one file's contents, and stops once they have grown past the limit."""
+    """Unpacks one file, and stops if its contents grow past the limit for the file's size."""
 
     def __init__(self, size: int) -> None:
         self._limit = min(
@@ -52,7 +52,7 @@ class Unpacker:
         return self._unpacked > self._limit
 
     def parts(self, file: Stream) -> Iterator[tuple[str, Stream]]:
-        """The file itself with the name "", or each JSON member of a zip. Pass each to `plain`."""
+        """Yield the file itself with the name "", or each JSON member of a zip with its name."""
         if not file.peek(4).startswith((b"PK\x03\x04", b"PK\x05\x06")):
             yield "", file
             return
@@ -68,7 +68,7 @@ class Unpacker:
                     yield member.filename, _stream(self._counted(_member(archive, member)))
 
     def plain(self, stream: Stream) -> Stream:
-        """The stream as UTF-8 with line feeds. It is the same object if it already was."""
+        """Return a part as UTF-8 with line feeds. It is the same object if it already was."""
         head = stream.peek(MB)  # Each peek copies the whole buffer, so one serves while it can.
         if head.startswith(b"\x1f\x8b"):
             stream = _stream(self._counted(_pieces(gzip.GzipFile(fileobj=stream))))
@@ -86,6 +86,7 @@ class Unpacker:
         return stream
 
     def _counted(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """Pass the chunks on, and raise `BadInputError` past the limit or at damage."""
         try:
             for chunk in chunks:
                 self._unpacked += len(chunk)
@@ -104,7 +105,7 @@ class Unpacker:
 
 
 def _pieces(stream: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
-    """What one read gives at a time, so that all before a damaged place is delivered."""
+    """Yield what each read gives, so that all before a damaged place is delivered."""
     while piece := cast(io.BufferedIOBase, stream).read1(MB):
         yield piece
 
@@ -119,7 +120,7 @@ def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes
 
 
 def _zstd(stream: Stream) -> Iterator[bytes]:
-    """Frame after frame. Small feeds bound the output, and a frame that is cut is noticed."""
+    """Unpack zstd frame by frame. Small reads bound the output, and a cut frame is noticed."""
     import zstandard
 
     frame = zstandard.ZstdDecompressor().decompressobj()

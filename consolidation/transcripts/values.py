@@ -1,4 +1,4 @@
-"""Take text and objects out of records whose shapes cannot be trusted."""
+"""Take values out of parsed JSON, and get an empty one where the type is wrong."""
 
 import json
 from pathlib import Path
@@ -12,27 +12,29 @@ _MEDIA = {"image", "input_image", "image_url", "input_audio", "audio", "image_as
 
 
 def record(value: Any) -> Record:
+    """Return the value if it is an object, and else an empty one."""
     return value if isinstance(value, dict) else {}
 
 
 def records(value: Any) -> list[Record]:
+    """Return the objects in a list."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def string(value: Any) -> str:
-    """A name or an id, which some writers give as a number."""
+    """Return a string, or a whole number as one, since some programs write ids as numbers."""
     return value if isinstance(value, str) else str(value) if type(value) is int else ""
 
 
-def word(value: Any) -> str:
-    """A role or a type, in lower case."""
+def lower(value: Any) -> str:
+    """Return a role or a type in lower case, for comparing."""
     return value.strip().lower() if isinstance(value, str) else ""
 
 
 def blocks(content: Any) -> list[Record]:
-    """Content as a list of blocks, whether it was a string, one block or a mixed list."""
+    """Return content as a list of blocks, whether it is a string, one block or a mixed list."""
     items = content if isinstance(content, list) else [content]
-    if len(items) == 1 and isinstance(items[0], dict):
+    if len(items) == 1 and isinstance(items[0], dict):  # The usual case needs no new list.
         return items
     return [
         item if isinstance(item, dict) else {"type": "text", "text": item}
@@ -42,14 +44,14 @@ def blocks(content: Any) -> list[Record]:
 
 
 def text_of(content: Any) -> str:
-    """The words in a message's content, without images."""
+    """Return the text in a message's content, without images."""
     if isinstance(content, str):
         return content
     return "\n".join(filter(None, (string(block.get("text")) for block in blocks(content))))
 
 
 def output_of(content: Any) -> str:
-    """A tool's output: text, blocks of text, or any other value as JSON."""
+    """Return a tool's output as text. A value that is not text or blocks becomes JSON."""
     if content is None or isinstance(content, str):
         return content or ""
     items = content if isinstance(content, list) else [content]
@@ -61,12 +63,12 @@ def output_of(content: Any) -> str:
 def _is_block(item: Any) -> bool:
     if not isinstance(item, dict):
         return isinstance(item, str)
-    kind = word(item.get("type"))
+    kind = lower(item.get("type"))
     return kind.endswith("text") or kind in _MEDIA or item.keys() <= {"text", "inlineData"}
 
 
 def decoded(arguments: Any) -> Any:
-    """A value that may have been saved as a JSON string."""
+    """Return the object that a string holds as JSON, and any other value as it is."""
     if isinstance(arguments, str) and arguments.lstrip().startswith("{"):
         try:
             return orjson.loads(arguments)
@@ -76,7 +78,7 @@ def decoded(arguments: Any) -> Any:
 
 
 def json_file(file: Path) -> Any:
-    """The value that a small file holds. None if it is missing or is not JSON."""
+    """Return the JSON value in a small file, or None if it is missing or is not JSON."""
     try:
         return json.loads(file.read_text("utf-8-sig", "replace"))
     except (OSError, ValueError, RecursionError):

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from consolidation.options import Options
-from consolidation.transcripts.memory_paths import MemoryPaths
-from consolidation.transcripts.reading import Reader
+from consolidation.transcripts.reader import Reader
+from consolidation.transcripts.sources.memory_paths import MemoryPaths
 
 START = "2026-03-10T09:00:00Z"
 
@@ -44,10 +44,10 @@ class Reading:
 
     def __init__(self, *paths, memory=Path("/home/dev/notes"), **options):
         reader = Reader(MemoryPaths([memory]), Options(**options))
-        deliveries = list(reader.read([(path, None) for path in paths]))
-        self.drafts = [draft for each in deliveries for draft in each.batch.drafts]
-        self.problems = [problem.message for each in deliveries for problem in each.problems]
-        self._rewound = {k: v for each in deliveries for k, v in each.batch.rewound.items()}
+        batches = list(reader.read([(path, None) for path in paths]))
+        self.drafts = [draft for each in batches for draft in each.events]
+        self.problems = [problem.message for each in batches for problem in each.problems]
+        self._rewound = {k: v for each in batches for k, v in each.rewound.items()}
 
     @property
     def events(self):

@@ -14,8 +14,8 @@ from consolidation.store.answers import keep_answer
 from consolidation.store.database import database_path, open_store
 from consolidation.tally import Tally
 from consolidation.transcripts import limits, redaction
+from consolidation.transcripts.recording.turns import Turn
 from consolidation.transcripts.redaction import MASK, redact, redact_all
-from consolidation.transcripts.turns import Turn
 from tests.support.transcripts import claude, turn, use
 
 RANDOM = "q7Zr2LmX9vKp4TnB8wYc3HdF6sJg5AeU1oRi"

@@ -3,26 +3,26 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from consolidation.transcripts.databases.sqlite import Database, StoredSession, json_value
+from consolidation.transcripts.databases.sqlite import AgentDatabase, StoredSession, json_value
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.formats import cursor
 from consolidation.transcripts.limits import BadInputError
-from consolidation.transcripts.log import Log
+from consolidation.transcripts.log import EventLog
 from consolidation.transcripts.values import Record, decoded, output_of, record, records, string
 
 NAME = "cursor"
 TABLES = frozenset({"cursorDiskKV"})
-FILED_TOGETHER = True
+MIXES_PROJECTS = True
 
 _UNDER = "FROM cursorDiskKV WHERE key > ? || ':' AND key < ? || ';'"
 _USER = 1
 
 
-def claims(db: Database) -> bool:
+def recognises(db: AgentDatabase) -> bool:
     return db.tables >= TABLES
 
 
-def sessions(db: Database) -> Iterator[StoredSession]:
+def sessions(db: AgentDatabase) -> Iterator[StoredSession]:
     for row in db.rows(f"SELECT key {_UNDER} ORDER BY rowid", "composerData", "composerData"):
         name, chat = row["key"].partition(":")[2], _value(db, row["key"])
         prefix = f"bubbleId:{name}"
@@ -42,15 +42,15 @@ def sessions(db: Database) -> Iterator[StoredSession]:
         yield StoredSession(name, (held, order, chat.get("lastUpdatedAt")), cwd, details)
 
 
-def _value(db: Database, key: str) -> Record:
+def _value(db: AgentDatabase, key: str) -> Record:
     for row in db.rows("SELECT value FROM cursorDiskKV WHERE key = ?", key):
         with suppress(BadInputError):
             return record(json_value(row["value"]))
     return {}
 
 
-def rows(db: Database, session: StoredSession) -> list[Record]:
-    """A message that its chat no longer lists was edited away, and comes last."""
+def rows(db: AgentDatabase, session: StoredSession) -> list[Record]:
+    """Return a chat's messages. Those that were edited away come last, marked as `dropped`."""
     prefix, order = f"bubbleId:{session.id}", session.details["order"]
     places = {f"{prefix}:{name}": place for place, name in enumerate(order)}
     found = db.rows(f"SELECT key, value {_UNDER} ORDER BY rowid", prefix, prefix)
@@ -58,17 +58,17 @@ def rows(db: Database, session: StoredSession) -> list[Record]:
     return [row | {"dropped": bool(order) and row["key"] not in places} for row in found]
 
 
-def read(row: Record, session: StoredSession, log: Log) -> None:
-    message, parent, start = record(json_value(row["value"])), session.details["parent"], log.mark
+def read(row: Record, session: StoredSession, log: EventLog) -> None:
+    message, parent, start = record(json_value(row["value"])), session.details["parent"], log.count
     log.at.session, log.at.delegated = parent or session.id, bool(parent)
     time = message.get("createdAt") or message.get("timestamp")
-    log.date(time or (None if log.at.time else session.details["created"]))
-    cursor.identify(log)
+    log.set_time(time or (None if log.at.time else session.details["created"]))
+    cursor.identify_by_text(log)
     text = string(message.get("text") or message.get("rawText"))
     if message.get("type") == _USER and not message.get("isSimulatedMsg"):
         cursor.read_prompt(text, log)
     else:
-        log.say(Source.INJECTED if message.get("type") == _USER else Source.ASSISTANT, text)
+        log.message(Source.INJECTED if message.get("type") == _USER else Source.ASSISTANT, text)
     call = record(message.get("toolFormerData"))
     if call.get("name") and call.get("result"):
         call_id, result = string(call.get("toolCallId")), record(decoded(call["result"]))

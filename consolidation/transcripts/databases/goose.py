@@ -3,40 +3,39 @@
 from collections.abc import Iterator
 
 from consolidation.transcripts.blocks import read_block
-from consolidation.transcripts.databases.sqlite import Database, StoredSession, json_value
+from consolidation.transcripts.databases.sqlite import AgentDatabase, StoredSession, json_value
 from consolidation.transcripts.events import Source
-from consolidation.transcripts.log import Log
-from consolidation.transcripts.values import Record, record, records, string, text_of, word
+from consolidation.transcripts.log import EventLog
+from consolidation.transcripts.values import Record, lower, record, records, string, text_of
 
 NAME = "goose"
 TABLES = frozenset({"sessions", "messages"})
-FILED_TOGETHER = True
+MIXES_PROJECTS = True
 
 
-def claims(db: Database) -> bool:
+def recognises(db: AgentDatabase) -> bool:
     return db.tables >= TABLES and "content_json" in db.columns("messages")
 
 
-def sessions(db: Database) -> Iterator[StoredSession]:
+def sessions(db: AgentDatabase) -> Iterator[StoredSession]:
     listed = db.by_id("sessions")
     query = "SELECT session_id, count(*), max(rowid) FROM messages GROUP BY 1 ORDER BY min(rowid)"
     for row in db.rows(query):
         details = listed.get(row["session_id"], {})
-        yield StoredSession(
-            string(row["session_id"]), row, string(details.get("working_dir")), details
-        )
+        cwd = string(details.get("working_dir"))
+        yield StoredSession(string(row["session_id"]), row, cwd, details)
 
 
-def rows(db: Database, session: StoredSession) -> list[Record]:
+def rows(db: AgentDatabase, session: StoredSession) -> list[Record]:
     return db.rows("SELECT * FROM messages WHERE session_id = ? ORDER BY rowid", session.id)
 
 
-def read(row: Record, session: StoredSession, log: Log) -> None:
-    kind = word(session.details.get("session_type"))
+def read(row: Record, session: StoredSession, log: EventLog) -> None:
+    kind = lower(session.details.get("session_type"))
     log.at.delegated = kind in ("sub_agent", "scheduled", "hidden")
-    log.date(row.get("created_timestamp"))
-    log.identify("", shared=False)  # A compaction writes every row again, under a new id.
-    source = Source.USER if word(row.get("role")) == "user" else Source.ASSISTANT
+    log.set_time(row.get("created_timestamp"))
+    log.set_id("", shared=False)  # A compaction writes every row again, under a new id.
+    source = Source.USER if lower(row.get("role")) == "user" else Source.ASSISTANT
     if record(json_value(row.get("metadata_json"))).get("userVisible") is False:
         source = Source.INJECTED
     for block in records(json_value(row.get("content_json"))):
@@ -50,8 +49,8 @@ def read(row: Record, session: StoredSession, log: Log) -> None:
             read_block(block, source, log)
 
 
-def _result(call_id: str, result: Record, log: Log) -> None:
-    """Many tools answer twice, once for the model and once for the screen."""
+def _result(call_id: str, result: Record, log: EventLog) -> None:
+    """Add a tool's result, without the second copy that many tools write for the screen."""
     value = result.get("value")
     parts = records(record(value).get("content", value))
     shown = [p for p in parts if record(p.get("annotations")).get("audience") != ["user"]]

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import cast
 
 from consolidation.transcripts import limits
-from consolidation.transcripts.databases.sqlite import Database, StoredSession, json_value
+from consolidation.transcripts.databases.sqlite import AgentDatabase, StoredSession, json_value
 from consolidation.transcripts.formats import pi
-from consolidation.transcripts.log import Log
+from consolidation.transcripts.log import EventLog
 from consolidation.transcripts.unpacking import Stream, Unpacker
-from consolidation.transcripts.values import Record, record, string, word
+from consolidation.transcripts.values import Record, lower, record, string
 
 NAME = "openclaw"
 _ARCHIVES, _COLD = "session_transcript_archives", "session_transcript_cold_archives"
@@ -17,16 +17,16 @@ _REWRITES = "transcript_rewrite_watermarks"
 TABLES = frozenset(
     {"transcript_events", "session_windows", "session_nodes", _REWRITES, _ARCHIVES, _COLD}
 )
-FILED_TOGETHER = False
+MIXES_PROJECTS = False
 
 _IN_COLD_STORAGE = "it is in OpenClaw's cold storage. Open it in OpenClaw to have it read"
 
 
-def claims(db: Database) -> bool:
+def recognises(db: AgentDatabase) -> bool:
     return "transcript_events" in db.tables
 
 
-def sessions(db: Database) -> Iterator[StoredSession]:
+def sessions(db: AgentDatabase) -> Iterator[StoredSession]:
     windows, rewrites = db.by_id("session_windows", "session_id"), db.by_id(_REWRITES, "session_id")
     nodes = db.by_id("session_nodes", "session_key")
 
@@ -51,7 +51,7 @@ def sessions(db: Database) -> Iterator[StoredSession]:
         yield StoredSession(string(row["session_id"]), "", unreadable=_IN_COLD_STORAGE)
 
 
-def rows(db: Database, session: StoredSession) -> Iterator[Record]:
+def rows(db: AgentDatabase, session: StoredSession) -> Iterator[Record]:
     name = session.details["session_id"]
     if "archive" not in session.details:
         yield from db.rows(
@@ -65,10 +65,10 @@ def rows(db: Database, session: StoredSession) -> Iterator[Record]:
             yield {"event_json": line.strip()}
 
 
-def read(row: Record, session: StoredSession, log: Log) -> None:
+def read(row: Record, session: StoredSession, log: EventLog) -> None:
     text = row.get("event_json") or _unpacked(row.get("event_zstd")).read(limits.RECORD_BYTES + 1)
     entry, details, at = record(json_value(text)), session.details, log.at
-    kinds = {*word(details.get("session_key")).split(":")[2:], word(details.get("chat_type"))}
+    kinds = {*lower(details.get("session_key")).split(":")[2:], lower(details.get("chat_type"))}
     at.session = string(details["session_id"])
     at.state["group"] = at.state.get("group") or not kinds.isdisjoint(("group", "channel"))
     at.delegated = bool(

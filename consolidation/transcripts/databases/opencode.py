@@ -2,24 +2,29 @@
 
 from collections.abc import Iterator
 
-from consolidation.transcripts.databases.sqlite import Database, StoredSession, ancestor, json_value
-from consolidation.transcripts.events import Source
-from consolidation.transcripts.log import Log
-from consolidation.transcripts.values import Record, output_of, record, records, string, word
+from consolidation.transcripts.blocks import source_of_role
+from consolidation.transcripts.databases.sqlite import (
+    AgentDatabase,
+    StoredSession,
+    json_value,
+    root_session,
+)
+from consolidation.transcripts.log import EventLog
+from consolidation.transcripts.values import Record, lower, output_of, record, records, string
 
 NAME = "opencode"
 _NEW, _OLD = {"session_v2", "session_message"}, {"session", "message", "part"}
 TABLES = frozenset(_NEW | _OLD)
-FILED_TOGETHER = True
+MIXES_PROJECTS = True
 
 _PARTS = "FROM message m JOIN part p ON p.message_id = m.id"
 
 
-def claims(db: Database) -> bool:
+def recognises(db: AgentDatabase) -> bool:
     return db.tables >= _NEW or (db.tables >= _OLD and "directory" in db.columns("session"))
 
 
-def sessions(db: Database) -> Iterator[StoredSession]:
+def sessions(db: AgentDatabase) -> Iterator[StoredSession]:
     revisions: dict[str, Record] = {}
     if db.tables >= _OLD:
         updated = "p.time_updated" if "time_updated" in db.columns("part") else "p.rowid"
@@ -32,13 +37,13 @@ def sessions(db: Database) -> Iterator[StoredSession]:
     parents = {name: string(row.get("parent_id")) for name, row in listed.items()}
     for name, row in listed.items():
         if revision := revisions.get(name):
-            details = {"root": ancestor(parents, name), "v2": "v2" in revision}
+            details = {"root": root_session(parents, name), "v2": "v2" in revision}
             details["revert"] = row.get("revert")
             cwd = string(row.get("directory"))
             yield StoredSession(string(name), (revision, row.get("revert")), cwd, details)
 
 
-def rows(db: Database, session: StoredSession) -> list[Record]:
+def rows(db: AgentDatabase, session: StoredSession) -> list[Record]:
     if session.details["v2"]:
         return db.rows(
             "SELECT * FROM session_message WHERE session_id = ? ORDER BY seq", session.id
@@ -50,35 +55,26 @@ def rows(db: Database, session: StoredSession) -> list[Record]:
     )
 
 
-def read(row: Record, session: StoredSession, log: Log) -> None:
-    message, at, start = record(json_value(row.get("data"))), log.at, log.mark
-    at.session, at.delegated = (
-        string(session.details["root"]),
-        session.details["root"] != session.id,
-    )
-    log.date(row.get("time_created"))
-    log.identify(string(row.get("id")), shared=False)
-    role = word(row.get("type") or message.get("role"))
+def read(row: Record, session: StoredSession, log: EventLog) -> None:
+    message, at, start = record(json_value(row.get("data"))), log.at, log.count
+    root = session.details["root"]
+    at.session, at.delegated = string(root), root != session.id
+    log.set_time(row.get("time_created"))
+    log.set_id(string(row.get("id")), shared=False)
+    role = lower(row.get("type") or message.get("role"))
     parts = [record(json_value(row["part"]))] if "part" in row else records(message.get("content"))
     for part in parts or [{"type": "text", "text": message.get("text")}]:
         if part.get("type") == "tool":
             _tool(part, log)
         elif part.get("type") == "text":
             made_up = part.get("synthetic") or part.get("ignored") or message.get("summary") is True
-            _text("" if made_up else role, string(part.get("text")), log)
+            log.message(source_of_role("" if made_up else role), string(part.get("text")))
     undone_from = record(json_value(session.details["revert"])).get("messageID")
     at.state["undone"] = at.state.get("undone") or undone_from == row.get("id")
     log.rewind(start, rewound=at.state["undone"])
 
 
-def _text(role: str, text: str, log: Log) -> None:
-    if role == "user":
-        log.user(text)
-    else:
-        log.say(Source.ASSISTANT if role == "assistant" else Source.INJECTED, text)
-
-
-def _tool(part: Record, log: Log) -> None:
+def _tool(part: Record, log: EventLog) -> None:
     state, call_id = record(part.get("state")), string(part.get("callID") or part.get("id"))
     if state.get("status") not in ("completed", "error"):
         return

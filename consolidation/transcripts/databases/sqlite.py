@@ -1,4 +1,4 @@
-"""Open an agent's SQLite database: read-only, beside its writer, and blind to other tables."""
+"""Open an agent's SQLite database read-only, while the agent may be writing to it."""
 
 import sqlite3
 from collections.abc import Collection, Iterator
@@ -9,8 +9,8 @@ from typing import Any
 
 from consolidation.transcripts import limits
 from consolidation.transcripts.discovery import write_ahead_log
+from consolidation.transcripts.json_records import parse
 from consolidation.transcripts.limits import BadInputError
-from consolidation.transcripts.records import parse
 from consolidation.transcripts.values import Record
 
 _MAGIC = b"SQLite format 3\0"
@@ -35,7 +35,7 @@ class StoredSession:
     """Why its messages cannot be read, if they cannot."""
 
 
-class Database:
+class AgentDatabase:
     """A connection on which SQLite itself refuses all but a SELECT from the allowed tables."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
@@ -47,6 +47,8 @@ class Database:
         self.allow(())
 
     def allow(self, tables: Collection[str]) -> None:
+        """Allow these tables to be read, and no others."""
+
         def authorize(action: int, table: str | None, *_: str | None) -> int:
             harmless = action in (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION)
             allowed = harmless or (action == sqlite3.SQLITE_READ and table in tables)
@@ -55,11 +57,11 @@ class Database:
         self._connection.set_authorizer(authorize)
 
     def rows(self, query: str, *values: object) -> list[Record]:
-        """All rows at once, so that no lock is held while they are worked on."""
+        """Return all rows at once, so that no lock is held while they are worked on."""
         return [dict(row) for row in self._connection.execute(query, values).fetchall()]
 
     def by_id(self, table: str, key: str = "id") -> dict[Any, Record]:
-        """The rows of a table that only some versions have."""
+        """Return a table's rows by their key, or {} if this version has no such table."""
         rows = self.rows(f"SELECT * FROM {table}") if table in self.tables else []
         return {row.get(key): row for row in rows}
 
@@ -68,13 +70,14 @@ class Database:
         return {column[0] for column in described}
 
 
-def is_database(path: Path) -> bool:
+def is_sqlite(path: Path) -> bool:
+    """Return whether the file starts as an SQLite database does."""
     return _header(path).startswith(_MAGIC)
 
 
 @contextmanager
-def open_database(path: Path) -> Iterator[Database]:
-    """Raises `DatabaseError` for any fault of SQLite's, in the caller's block too."""
+def open_database(path: Path) -> Iterator[AgentDatabase]:
+    """Open a database. Any error of SQLite's in the block is raised as `DatabaseError`."""
     # With no log there is no writer, and SQLite would leave a new log in the agent's folder.
     closed = _header(path)[18:19] == _WAL_MODE and not write_ahead_log(path).exists()
     address = f"{path.absolute().as_uri()}?mode=ro&immutable={int(closed)}"
@@ -82,7 +85,7 @@ def open_database(path: Path) -> Iterator[Database]:
         with closing(
             sqlite3.connect(address, _WAIT_SECONDS, check_same_thread=False, uri=True)
         ) as connection:
-            yield Database(connection)
+            yield AgentDatabase(connection)
     except sqlite3.Error as error:
         raise DatabaseError(
             f"The database cannot be read: {error}. It is tried next time."
@@ -90,16 +93,16 @@ def open_database(path: Path) -> Iterator[Database]:
 
 
 def json_value(cell: Any) -> Any:
-    """The JSON in a cell, or None in an empty one. Raises `BadInputError` for anything else."""
+    """Return the JSON in a cell, or None for an empty one. Raises `BadInputError` if it is bad."""
     if not cell:
         return None
     if isinstance(cell, str | bytes) and len(cell) > limits.RECORD_BYTES:
         raise BadInputError(f"it is over {limits.RECORD_BYTES // limits.MB} MB")
-    return parse(cell if isinstance(cell, bytes) else str(cell).encode())
+    return parse(cell if isinstance(cell, bytes) else str(cell).encode())[0]
 
 
-def ancestor(parents: dict[str, str], session: str) -> str:
-    """The session that started a subagent, through any number of subagents between."""
+def root_session(parents: dict[str, str], session: str) -> str:
+    """Return the session that started a subagent, through any number of subagents between."""
     for _ in parents:
         if not parents.get(session):
             break

@@ -9,8 +9,16 @@ import orjson
 
 from consolidation.transcripts.blocks import read_tagged
 from consolidation.transcripts.events import Source
-from consolidation.transcripts.log import Log
-from consolidation.transcripts.values import Record, decoded, record, records, string, text_of, word
+from consolidation.transcripts.log import EventLog
+from consolidation.transcripts.values import (
+    Record,
+    decoded,
+    lower,
+    record,
+    records,
+    string,
+    text_of,
+)
 
 NAME = "antigravity"
 
@@ -18,32 +26,32 @@ _OWN_STEPS = {"run_command", "command_status", "view_file", "list_directory", "g
 _OWN_STEPS |= {"find", "code_action", "generic"}
 
 
-def claims(entry: Record) -> bool:
+def recognises(entry: Record) -> bool:
     return entry.get("source") in ("USER_EXPLICIT", "MODEL", "SYSTEM") and "created_at" in entry
 
 
-def read(entry: Record, log: Log) -> None:
+def read(entry: Record, log: EventLog) -> None:
     if "waiting" not in log.at.state:
         _open(log)
-    source, kind = word(entry.get("source")), word(entry.get("type"))
+    source, kind = lower(entry.get("source")), lower(entry.get("type"))
     step, text = string(entry.get("step_index")), text_of(entry.get("content"))
-    log.date(entry.get("created_at"))
-    log.identify(step, shared=False)
+    log.set_time(entry.get("created_at"))
+    log.set_id(step, shared=False)
     if source == "user_explicit" and kind in ("user_input", ""):
         read_tagged(
             text.replace("<ADDITIONAL_", "</USER_REQUEST><ADDITIONAL_"), "USER_REQUEST", log
         )
     elif source != "model":
-        log.say(Source.INJECTED, text)
+        log.message(Source.INJECTED, text)
     elif kind in ("planner_response", ""):
-        log.say(Source.ASSISTANT, text)
+        log.message(Source.ASSISTANT, text)
         _calls(step, records(entry.get("tool_calls")), log)
     else:
         _result(kind, text, log, failed=entry.get("status") == "ERROR")
 
 
-def _open(log: Log) -> None:
-    """The conversation's id is its folder's name, and its workspace is in the prompt history."""
+def _open(log: EventLog) -> None:
+    """Take the session's id from its folder's name, and its `cwd` from the prompt history."""
     log.at.state["waiting"] = []
     folders = Path(log.path).parents
     if len(folders) > 4 and folders[1].name == ".system_generated":
@@ -55,12 +63,13 @@ def _open(log: Log) -> None:
 
 @lru_cache(maxsize=4)
 def _workspaces(history: Path, modified: int) -> dict[str, str]:
+    """Return each conversation's workspace. `modified` only renews the cached answer."""
     lines = history.read_text("utf-8", "replace").split("\n")
     prompts = (record(decoded(line)) for line in lines)
     return {string(p.get("conversationId")): string(p.get("workspace")) for p in prompts}
 
 
-def _calls(step: str, calls: list[Record], log: Log) -> None:
+def _calls(step: str, calls: list[Record], log: EventLog) -> None:
     log.at.state["waiting"] = names = [f"{step}.{number}" for number in range(len(calls))]
     for name, call in zip(names, calls, strict=True):
         arguments = {key: _unquoted(value) for key, value in record(call.get("args")).items()}
@@ -69,15 +78,15 @@ def _calls(step: str, calls: list[Record], log: Log) -> None:
 
 
 def _unquoted(value: Any) -> Any:
-    """The short log saves each argument as JSON."""
+    """Decode an argument that the short log saved as a JSON string."""
     if isinstance(value, str) and value.startswith('"'):
         with suppress(orjson.JSONDecodeError):
             return orjson.loads(value)
     return value
 
 
-def _result(kind: str, text: str, log: Log, *, failed: bool) -> None:
-    """Results have no ids. They follow in the order of their calls, and some may be missing."""
+def _result(kind: str, text: str, log: EventLog, *, failed: bool) -> None:
+    """Add a result. Results have no ids: they follow in the order of calls, with gaps."""
     waiting = log.at.state["waiting"]
     call_id = waiting.pop(0) if waiting else ""
     mismatched = log.source_of(call_id) is Source.TOOL and kind not in _OWN_STEPS

@@ -4,9 +4,10 @@ import re
 
 from consolidation.transcripts.blocks import read_content, result_text
 from consolidation.transcripts.events import Source
-from consolidation.transcripts.harness import result_pieces, user_pieces
-from consolidation.transcripts.log import Log, digest
-from consolidation.transcripts.values import Record, blocks, record, records, string, text_of, word
+from consolidation.transcripts.keys import hash64
+from consolidation.transcripts.log import EventLog
+from consolidation.transcripts.sources.markup import split_prompt, split_result
+from consolidation.transcripts.values import Record, blocks, lower, record, records, string, text_of
 
 NAME = "claude-code"
 
@@ -26,8 +27,8 @@ _REASON = re.compile(
 _ANSWER = re.compile(r'"="(.*?)"(?=, "|\. You can now|\.?\s*\Z| user notes:)', re.DOTALL)
 
 
-def claims(entry: Record) -> bool:
-    kind = word(entry.get("type"))
+def recognises(entry: Record) -> bool:
+    kind = lower(entry.get("type"))
     if kind in ("user", "assistant") and isinstance(entry.get("message"), dict):
         return True
     if kind in _METADATA:
@@ -35,8 +36,8 @@ def claims(entry: Record) -> bool:
     return "sessionId" in entry and "parentUuid" in entry
 
 
-def read(entry: Record, log: Log) -> None:
-    kind, at = word(entry.get("type")), log.at
+def read(entry: Record, log: EventLog) -> None:
+    kind, at = lower(entry.get("type")), log.at
     if kind not in ("user", "assistant", "attachment", "queue-operation"):
         log.unknown += kind not in _METADATA and "message" in entry
         return
@@ -46,10 +47,10 @@ def read(entry: Record, log: Log) -> None:
     at.delegated = bool(entry.get("isSidechain") or entry.get("parent_tool_use_id"))
     if entry.get("promptSource") == "typed" or record(entry.get("origin")).get("kind") == "human":
         log.set_headless(False)
-    elif started_by := word(entry.get("entrypoint") or entry.get("promptSource")):
+    elif started_by := lower(entry.get("entrypoint") or entry.get("promptSource")):
         log.set_headless(bool(_PROGRAMS.search(started_by)))
-    log.date(entry.get("timestamp"))
-    log.identify(string(entry.get("uuid")))
+    log.set_time(entry.get("timestamp"))
+    log.set_id(string(entry.get("uuid")))
     if kind == "assistant":
         at.state["linked"] = bool(entry.get("parentUuid"))
         message = _message(entry)
@@ -58,13 +59,7 @@ def read(entry: Record, log: Log) -> None:
     elif kind == "user":
         _user(entry, log)
     elif kind == "attachment":
-        attached = record(entry.get("attachment"))
-        if attached.get("type") == "queued_command":
-            typed = attached.get("commandMode", "prompt") == "prompt" and _is_typed(attached)
-            _queued(text_of(attached.get("prompt")), "attachment", log, typed=typed)
-        elif attached.get("type") == "relevant_memories":
-            for recalled in records(attached.get("memories")):
-                log.call("", "memory_recall", {"path": string(recalled.get("path"))})
+        _attachment(record(entry.get("attachment")), log)
     elif entry.get("operation") == "remove" and entry.get("reason") == "absorbed_mid_turn":
         _queued(text_of(entry.get("content")), "queue", log, typed=True)
 
@@ -77,12 +72,13 @@ def _message(entry: Record) -> Record:
 
 
 def _is_typed(entry: Record) -> bool:
+    """Return whether a person typed this `user` record, going by its flags."""
     origin = record(entry.get("origin")).get("kind", "human")
     flagged = any(entry.get(flag) for flag in _NOT_TYPED)
     return origin == "human" and entry.get("promptSource") != "system" and not flagged
 
 
-def _user(entry: Record, log: Log) -> None:
+def _user(entry: Record, log: EventLog) -> None:
     content = blocks(_message(entry)["content"])
     results = [block for block in content if block.get("type") == "tool_result"]
     for block in results:
@@ -90,55 +86,63 @@ def _user(entry: Record, log: Log) -> None:
     if len(results) < len(content):
         source = Source.USER if _is_typed(entry) else Source.INJECTED
         if source is Source.USER and not results and not log.at.delegated:
-            _note_prompt(entry, text_of(content), log)
+            _rewind_replaced_prompt(entry, text_of(content), log)
         read_content([block for block in content if block not in results], source, log)
 
 
-def _note_prompt(entry: Record, text: str, log: Log) -> None:
-    """A second prompt under one parent takes back the first, and all that followed it.
+def _rewind_replaced_prompt(entry: Record, text: str, log: EventLog) -> None:
+    """Take back an earlier prompt with the same parent, and all that followed it.
 
     Any other jump in the tree proves nothing: some versions write a stale parent after a resume.
     """
     state, uuid = log.at.state, string(entry.get("uuid"))
-    typed = any(source is not Source.INJECTED for source, _ in user_pieces(text))
+    typed = any(source is not Source.INJECTED for source, _ in split_prompt(text))
     if not typed or not uuid or "parentUuid" not in entry:
         return
     siblings = state.setdefault(f"under {log.at.session} {string(entry['parentUuid'])}", {})
     if uuid not in siblings:
         if siblings and (entry["parentUuid"] or state.get("linked")):
             log.rewind(max(siblings.values()))
-        siblings[uuid] = log.mark
+        siblings[uuid] = log.count
 
 
-def _queued(text: str, layer: str, log: Log, *, typed: bool) -> None:
-    """A message typed during a turn. Some versions record it in two layers."""
+def _attachment(attached: Record, log: EventLog) -> None:
+    """Add a message that was typed during a turn, or the notes that Claude Code recalled."""
+    if attached.get("type") == "queued_command":
+        typed = attached.get("commandMode", "prompt") == "prompt" and _is_typed(attached)
+        _queued(text_of(attached.get("prompt")), "attachment", log, typed=typed)
+    elif attached.get("type") == "relevant_memories":
+        for recalled in records(attached.get("memories")):
+            log.call("", "memory_recall", {"path": string(recalled.get("path"))})
+
+
+def _queued(text: str, layer: str, log: EventLog, *, typed: bool) -> None:
+    """Add a message typed during a turn, once. Some versions record it in two layers."""
     unpaired = log.at.state.setdefault("queued", {})
-    name = str(digest(text.strip()))
+    name = str(hash64(text.strip()))
     if unpaired.pop(name, layer) != layer:
         return
     unpaired[name] = layer
-    if typed:
-        log.user(text)
-    else:
-        log.say(Source.INJECTED, text)
+    log.message(Source.USER if typed else Source.INJECTED, text)
 
 
-def _result(block: Record, details: Record, log: Log) -> None:
+def _result(block: Record, details: Record, log: EventLog) -> None:
+    """Add a tool's result. A reason for a rejection and an answer to a question are the user's."""
     call_id, text = string(block.get("tool_use_id")), result_text(block.get("content"))
     error, tool = block.get("is_error") is True, log.tool_of(call_id)
     if _REJECTED.match(text) and (error or "is_error" not in block):
-        reason = _REASON.search(result_pieces(text, Source.TOOL)[0][1])
+        reason = _REASON.search(split_result(text)[0])
         notice = text[: reason.start(1)] if reason else text
         log.result(call_id, notice, error=True, source=Source.INJECTED)
         if reason:
-            log.say(Source.USER, reason[1].strip())
+            log.verbatim(reason[1].strip())
     elif tool == "AskUserQuestion" or (not tool and "answers" in details):
         # The model wrote the questions, so only the answers are the user's.
         log.result(call_id, text, error=error, source=Source.INJECTED)
         answers = list(record(details.get("answers")).values()) or _ANSWER.findall(text)
         notes = [record(note).get("notes") for note in record(details.get("annotations")).values()]
         for answer in (*answers, *notes):
-            log.say(Source.USER, text_of(answer))
+            log.verbatim(text_of(answer))
     else:
         by_agent = "agentId" in details or "<task_type>local_agent" in text[:300]
         log.result(call_id, text, error=error, source=Source.ASSISTANT if by_agent else None)

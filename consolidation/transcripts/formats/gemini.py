@@ -1,4 +1,8 @@
-"""Gemini CLI chats: one JSON document, or a log of changes to it."""
+"""Gemini CLI chats: one JSON document, or a log of changes to it.
+
+Later records may edit or remove a message, so `log.at.state` keeps, by id, where its events start
+(`start`), the range of those that are its text (`words`) and a hash of that text (`said`).
+"""
 
 import re
 from bisect import bisect
@@ -6,17 +10,18 @@ from pathlib import PurePath
 
 from consolidation.transcripts.blocks import read_result
 from consolidation.transcripts.events import Source
-from consolidation.transcripts.harness import user_pieces
-from consolidation.transcripts.log import Log, digest
+from consolidation.transcripts.keys import hash64
+from consolidation.transcripts.log import EventLog
+from consolidation.transcripts.sources.markup import split_prompt
 from consolidation.transcripts.values import (
     Record,
     blocks,
+    lower,
     output_of,
     record,
     records,
     string,
     text_of,
-    word,
 )
 
 NAME = "gemini-cli"
@@ -27,12 +32,12 @@ _MASKED = "<tool_output_masked>"
 _UUID = re.compile(r"[0-9a-f-]{36}")
 
 
-def claims(entry: Record) -> bool:
+def recognises(entry: Record) -> bool:
     header = "sessionId" in entry and "projectHash" in entry
     return header or "$set" in entry or entry.get("type") == "gemini"
 
 
-def read(entry: Record, log: Log) -> None:
+def read(entry: Record, log: EventLog) -> None:
     if "projectHash" in entry:
         _header(entry, log)
     seen = log.at.state
@@ -48,18 +53,18 @@ def read(entry: Record, log: Log) -> None:
             _message(message, log)
 
 
-def _header(header: Record, log: Log) -> None:
+def _header(header: Record, log: EventLog) -> None:
     session, subagent = string(header.get("sessionId")), header.get("kind") == "subagent"
     if subagent and _UUID.fullmatch(folder := PurePath(log.path).parent.name):
         session = folder  # A subagent's chat is filed under its parent's id.
     if session != log.at.session:
         log.begin(session)
     log.at.delegated = subagent
-    log.date(header.get("startTime"))
+    log.set_time(header.get("startTime"))
 
 
-def _reset(messages: list[Record], log: Log) -> None:
-    """A list that only lost its end was rewound. One with new messages was compacted."""
+def _reset(messages: list[Record], log: EventLog) -> None:
+    """Read a new list of all messages. If it only lost its end, that end was rewound."""
     seen, ids = log.at.state, [string(message.get("id")) for message in messages]
     if ids and all(name in seen for name in ids):
         last = max(seen[name]["start"] for name in ids)
@@ -70,7 +75,8 @@ def _reset(messages: list[Record], log: Log) -> None:
             _message(message, log)
 
 
-def _patch(patch: Record, log: Log) -> None:
+def _patch(patch: Record, log: EventLog) -> None:
+    """Read changes to earlier messages, and take back those that were removed."""
     seen = log.at.state
     for update in (patch, *records(patch.get("updates"))):
         known = seen.get(string(update.get("id")), {})
@@ -78,7 +84,7 @@ def _patch(patch: Record, log: Log) -> None:
             _message(update | {"type": known["kind"], "toolCalls": []}, log, revised=True)
         for call in records(update.get("toolCalls")) if known else ():
             if _MASKED not in str(call.get("result")):
-                log.identify(string(update["id"]))
+                log.set_id(string(update["id"]))
                 _results(call, log)
     listed = patch.get("removeIds")
     removed = {string(name) for name in listed} & seen.keys() if isinstance(listed, list) else set()
@@ -87,7 +93,7 @@ def _patch(patch: Record, log: Log) -> None:
     # A compaction drops the conversation's start, and what it drops was still said.
     summarised = any(seen[name].get("summary") for name in live if name not in removed)
     compacted = bool(prompts) and prompts[0] in removed and (summarised or len(prompts) > 1)
-    starts = sorted({log.mark, *(known["start"] for known in seen.values())})
+    starts = sorted({log.count, *(known["start"] for known in seen.values())})
     for name in removed:
         known = seen[name]
         known["removed"] = True
@@ -96,33 +102,34 @@ def _patch(patch: Record, log: Log) -> None:
             log.rewind(*known["words"])
 
 
-def _message(message: Record, log: Log, *, revised: bool = False) -> None:
-    kind, name = word(message.get("type")), string(message.get("id"))
+def _message(message: Record, log: EventLog, *, revised: bool = False) -> None:
+    """Add a message with its calls. If its text has changed, take back the earlier text."""
+    kind, name = lower(message.get("type")), string(message.get("id"))
     if kind not in ("user", "gemini"):
         log.unknown += kind not in ("info", "error", "warning")
         return
-    log.date(message.get("timestamp"))
-    log.identify(name)
+    log.set_time(message.get("timestamp"))
+    log.set_id(name)
     parts = [part for part in blocks(message.get("content")) if not part.get("thought")]
-    start, earlier = log.mark, log.at.state.get(name)
-    said = digest(text_of(parts))
+    start, earlier = log.count, log.at.state.get(name)
+    said = hash64(text_of(parts))
     if revised and earlier:
         if earlier["said"] == said:
             return
-        log.identity += f" {said}"  # Parts that stay the same are said anew.
+        log.keys.identity += f" {said}"  # Parts that stay the same are said anew.
     if kind == "user":
         _user(parts, log)
     else:
-        log.say(Source.ASSISTANT, text_of(parts))
+        log.message(Source.ASSISTANT, text_of(parts))
     if earlier and earlier["said"] != said:
         log.rewind(*earlier["words"])
     if name and (not earlier or earlier["said"] != said):
         first = earlier["start"] if earlier else start
-        pieces = user_pieces(text_of(parts)) if kind == "user" else []
+        pieces = split_prompt(text_of(parts)) if kind == "user" else []
         log.at.state[name] = (earlier or {}) | {
             "start": first,
             "said": said,
-            "words": [start, log.mark],
+            "words": [start, log.count],
             "kind": kind,
             "typed": any(source is Source.USER for source, _ in pieces),
             "summary": "<state_snapshot>" in text_of(parts),
@@ -133,22 +140,23 @@ def _message(message: Record, log: Log, *, revised: bool = False) -> None:
         log.at.state.get(name, {})["calls"] = 1
 
 
-def _user(parts: list[Record], log: Log) -> None:
+def _user(parts: list[Record], log: EventLog) -> None:
+    """Add a prompt. The files that Gemini attached after it are `external`."""
     attached = False
     for part in parts:
         text = string(part.get("text"))
         if text.startswith("<session_context>") and (found := _WORKSPACE.search(text)):
             log.at.cwd = (found[1] or found[2]).strip()
         if attached:
-            log.say(Source.EXTERNAL, text)
+            log.message(Source.EXTERNAL, text)
             continue
         words, marker, files = text.partition(_FILES_FOLLOW)
-        log.user(words)
-        log.say(Source.EXTERNAL, files)
+        log.message(Source.USER, words)
+        log.message(Source.EXTERNAL, files)
         attached = bool(marker)
 
 
-def _results(call: Record, log: Log) -> None:
+def _results(call: Record, log: EventLog) -> None:
     call_id = string(call.get("id"))
     for part in blocks(call.get("result")):
         response = record(record(part.get("functionResponse")).get("response"))

@@ -1,23 +1,24 @@
-"""Our own line format, for home-made agents. docs/transcripts.md describes it."""
+"""dream's own line format, for home-made agents and the `Recorder`. The manual describes it."""
 
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.formats.messages import ROLES, read_message, time_of
-from consolidation.transcripts.log import Log, digest
-from consolidation.transcripts.times import moment
-from consolidation.transcripts.values import Record, output_of, string, text_of, word
+from consolidation.transcripts.keys import hash64
+from consolidation.transcripts.log import EventLog
+from consolidation.transcripts.times import microseconds
+from consolidation.transcripts.values import Record, lower, output_of, string, text_of
 
 NAME = "lines"
 
 _ROLES = ROLES | {"external": Source.EXTERNAL, "injected": Source.INJECTED}
 
 
-def claims(entry: Record) -> bool:
+def recognises(entry: Record) -> bool:
     own_keys = ("text", "session", "session_id")
-    return word(entry.get("role")) in _ROLES and not entry.keys().isdisjoint(own_keys)
+    return lower(entry.get("role")) in _ROLES and not entry.keys().isdisjoint(own_keys)
 
 
-def read(entry: Record, log: Log) -> None:
-    source, at = _ROLES.get(word(entry.get("role"))), log.at
+def read(entry: Record, log: EventLog) -> None:
+    source, at = _ROLES.get(lower(entry.get("role"))), log.at
     if source is None:
         raise ValueError("its role is not user, assistant, tool, system or external")
     if entry.keys().isdisjoint(("text", "content", "tool", "tool_calls")):
@@ -27,15 +28,15 @@ def read(entry: Record, log: Log) -> None:
         at.session, at.cwd, at.branch = session or log.name, "", ""
     at.cwd = string(entry.get("cwd")) or at.cwd
     at.branch = string(entry.get("branch")) or at.branch
-    log.date(time_of(entry))
+    log.set_time(time_of(entry))
     if source is Source.USER:
         log.set_sender(string(entry.get("sender")))
     name, text = string(entry.get("id")), entry.get("text", entry.get("content"))
-    if not (stamp := moment(time_of(entry))) and not name:
+    if not (stamp := microseconds(time_of(entry))) and not name:
         # With no time and no id, a line is known by all that its session said before it.
-        stamp = at.state[at.session] = digest(f"{at.state.get(at.session)} {text}")
-    log.identity, log.unique = f"{name} {stamp}", bool(name)
-    log.owner = session or ("" if at.time else log.name)
+        stamp = at.state[at.session] = hash64(f"{at.state.get(at.session)} {text}")
+    log.keys.identity, log.keys.unique = f"{name} {stamp}", bool(name)
+    log.keys.owner = session or ("" if at.time else log.name)
     if source is Source.TOOL and "tool_call_id" not in entry:
         tool = string(entry.get("tool"))
         at.calls.pop("", None)
@@ -46,6 +47,6 @@ def read(entry: Record, log: Log) -> None:
         failed = entry.get("error") is True
         log.result("", output_of(text), error=failed, tool=tool, source=declared)
     elif source in (Source.EXTERNAL, Source.INJECTED):
-        log.say(source, text_of(text))
+        log.message(source, text_of(text))
     else:
         read_message(entry | {"content": text}, log)

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from consolidation.text.summaries import split_summary
 from consolidation.transcripts.blocks import read_block, read_content, read_observation, result_text
 from consolidation.transcripts.events import Source
-from consolidation.transcripts.log import Log
+from consolidation.transcripts.log import EventLog
 from consolidation.transcripts.openai_items import call_blocks, is_item, item_blocks
-from consolidation.transcripts.summaries import split_summary
-from consolidation.transcripts.times import moment
-from consolidation.transcripts.values import Record, blocks, record, records, string, text_of, word
+from consolidation.transcripts.times import microseconds
+from consolidation.transcripts.values import Record, blocks, lower, record, records, string, text_of
 
 NAME = "messages"
 
@@ -30,9 +30,9 @@ _LISTS = ("messages", "traj", "history", "conversation", "trajectory", "input")
 _OBSERVATION = re.compile(r"\s*(?:<returncode>|<tool_response>|OBSERVATION:|Observation:)")
 
 
-def claims(entry: Record) -> bool:
+def recognises(entry: Record) -> bool:
     if "role" in entry:
-        return word(entry["role"]) in ROLES and ("content" in entry or "tool_calls" in entry)
+        return lower(entry["role"]) in ROLES and ("content" in entry or "tool_calls" in entry)
     return bool(_listed(_body(entry)))
 
 
@@ -41,11 +41,12 @@ def _body(entry: Record) -> Record:
 
 
 def _listed(body: Record) -> list[Record]:
+    """Return the list of messages in a request, whatever its key."""
     lists = (records(body.get(name)) for name in _LISTS)
     return next((found for found in lists if any("role" in item for item in found)), [])
 
 
-def read(entry: Record, log: Log) -> None:
+def read(entry: Record, log: EventLog) -> None:
     if "role" in entry or is_item(entry):
         if log.at.thread is None:
             log.begin("", anonymous=True)
@@ -55,31 +56,33 @@ def read(entry: Record, log: Log) -> None:
     if not (listed := _listed(body)):
         log.unknown += 1
         return
-    log.owner = string(entry.get("session_id") or entry.get("conversation_id"))
-    log.begin(log.owner, anonymous=not log.owner)
-    log.identity = ""
-    log.date(time_of(entry))
-    log.say(Source.INJECTED, text_of(body.get("system")))
+    log.keys.owner = string(entry.get("session_id") or entry.get("conversation_id"))
+    log.begin(log.keys.owner, anonymous=not log.keys.owner)
+    log.keys.identity = ""
+    log.set_time(time_of(entry))
+    log.message(Source.INJECTED, text_of(body.get("system")))
     response = record(entry.get("response"))
     replies = [record(choice.get("message")) for choice in records(response.get("choices"))]
     for message in (*listed, *(replies[:1] or records(response.get("output")) or [response])):
         _read_dated(message, log)
 
 
-def _read_dated(message: Record, log: Log) -> None:
-    log.identity = str(moment(time_of(message)) or "")
-    if ROLES.get(word(message.get("role"))) is Source.USER:
+def _read_dated(message: Record, log: EventLog) -> None:
+    log.keys.identity = str(microseconds(time_of(message)) or "")
+    if ROLES.get(lower(message.get("role"))) is Source.USER:
         log.set_sender(string(message.get("name")))
     read_message(message, log)
 
 
 def time_of(entry: Record) -> object:
+    """Return a record's time as it is written, under any of the usual keys."""
     return entry.get("time") or entry.get("timestamp") or entry.get("created_at")
 
 
-def read_message(message: Record, log: Log) -> None:
-    log.date(time_of(message))
-    source, content = ROLES.get(word(message.get("role"))), message.get("content")
+def read_message(message: Record, log: EventLog) -> None:
+    """Add one message or item in Anthropic's or OpenAI's shape."""
+    log.set_time(time_of(message))
+    source, content = ROLES.get(lower(message.get("role"))), message.get("content")
     if is_item(message):
         read_content(item_blocks(message), Source.ASSISTANT, log)
     elif source is Source.TOOL:
@@ -94,13 +97,13 @@ def read_message(message: Record, log: Log) -> None:
             read_block(block, label, log)
         read_content(call_blocks(message), source, log)
     elif "role" in message:  # Kept for search. Nobody can tell whose words they are.
-        log.say(Source.INJECTED, text_of(content))
+        log.message(Source.INJECTED, text_of(content))
 
 
 def labelled_blocks(content: object, source: Source) -> Iterator[tuple[Source, Record]]:
-    """Each block with its source. A summary of earlier turns is `injected`, whatever its role."""
+    """Yield each block with its source. A summary of earlier turns is always `injected`."""
     for block in blocks(content):
-        if word(block.get("type")) == "compaction":
+        if lower(block.get("type")) == "compaction":
             summary, rest = text_of(block.get("content")), ""
         else:
             summary, rest = split_summary(string(block.get("text")))

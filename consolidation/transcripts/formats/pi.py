@@ -4,9 +4,9 @@ import re
 
 from consolidation.transcripts.blocks import read_content, read_result
 from consolidation.transcripts.events import Source
-from consolidation.transcripts.log import Log
+from consolidation.transcripts.log import EventLog
 from consolidation.transcripts.trees import ancestry
-from consolidation.transcripts.values import Record, blocks, record, string, text_of, word
+from consolidation.transcripts.values import Record, blocks, lower, record, string, text_of
 
 NAME = "pi"
 
@@ -37,39 +37,39 @@ _SENDER = re.compile(r'"sender_id":\s*"([^"]+)"|"sender":\s*\{\s*"id":\s*"([^"]+
 _OTHERS_WORDS = re.compile(r"<<<EXTERNAL_UNTRUSTED_CONTENT|\[Chat messages since your last reply")
 
 
-def claims(entry: Record) -> bool:
-    kind = word(entry.get("type"))
+def recognises(entry: Record) -> bool:
+    kind = lower(entry.get("type"))
     header = kind == "session" and not entry.keys().isdisjoint(("id", "cwd", "version"))
     return header or (kind == "message" and "role" in record(entry.get("message")))
 
 
-def read(entry: Record, log: Log) -> None:
-    kind, name = word(entry.get("type")), string(entry.get("id"))
+def read(entry: Record, log: EventLog) -> None:
+    kind, name = lower(entry.get("type")), string(entry.get("id"))
     if kind == "session":
         log.begin(name)
         log.at.cwd = string(entry.get("cwd"))
-        log.date(entry.get("timestamp"))
+        log.set_time(entry.get("timestamp"))
         return
     message = record(entry.get("message"))
-    log.date(entry.get("timestamp") or message.get("timestamp"))
-    log.identify(name)
-    start = log.mark
+    log.set_time(entry.get("timestamp") or message.get("timestamp"))
+    log.set_id(name)
+    start = log.count
     if kind == "message":
         _message(message, log)
     elif kind in ("compaction", "branch_summary", "custom_message"):
-        log.say(Source.INJECTED, text_of(entry.get("summary", entry.get("content"))))
+        log.message(Source.INJECTED, text_of(entry.get("summary", entry.get("content"))))
     if name:
         _grow_tree(name, entry, start, log)
 
 
-def _grow_tree(name: str, entry: Record, start: int, log: Log) -> None:
-    """An entry under an earlier parent leaves one branch, and may return to another."""
+def _grow_tree(name: str, entry: Record, start: int, log: EventLog) -> None:
+    """Add an entry to the session's tree. If it changes branch, take back the branch left."""
     state = log.at.state
     parents, spans = state.setdefault("parents", {}), state.setdefault("spans", {})
     if name in parents:
         return
     leaf, parent = state.get("leaf", ""), string(entry.get("parentId"))
-    is_prompt = word(record(entry.get("message")).get("role")) == "user"
+    is_prompt = lower(record(entry.get("message")).get("role")) == "user"
     anew = is_prompt and entry.get("parentId", "") is None and state.get("linked")
     state["linked"] = state.get("linked") or parent in parents
     if parent not in parents and not anew:
@@ -78,11 +78,11 @@ def _grow_tree(name: str, entry: Record, start: int, log: Log) -> None:
         left, kept = ancestry(parents, leaf), ancestry(parents, parent)
         for node in (left ^ kept) & spans.keys():
             log.rewind(*spans[node], rewound=node in left)
-    parents[name], spans[name], state["leaf"] = parent, [start, log.mark], name
+    parents[name], spans[name], state["leaf"] = parent, [start, log.count], name
 
 
-def _message(message: Record, log: Log) -> None:
-    role, content = word(message.get("role")), message.get("content")
+def _message(message: Record, log: EventLog) -> None:
+    role, content = lower(message.get("role")), message.get("content")
     if role == "user":
         _user(message, log)
     elif log.at.state.get("heartbeat") or message.get("model") == "delivery-mirror":
@@ -93,14 +93,14 @@ def _message(message: Record, log: Log) -> None:
         call_id, tool = string(message.get("toolCallId")), string(message.get("toolName"))
         read_result(call_id, text_of(content), log, error=bool(message.get("isError")), tool=tool)
     elif role == "bashexecution":
-        log.say(Source.USER, string(message.get("command")))
-        log.say(Source.INJECTED, string(message.get("output")))
+        log.verbatim(string(message.get("command")))
+        log.message(Source.INJECTED, string(message.get("output")))
     else:
-        log.say(Source.INJECTED, text_of(content or message.get("summary")))
+        log.message(Source.INJECTED, text_of(content or message.get("summary")))
 
 
-def _user(message: Record, log: Log) -> None:
-    """A heartbeat and all that answers it are left out."""
+def _user(message: Record, log: EventLog) -> None:
+    """Add a prompt without OpenClaw's wrapping. A heartbeat and its replies are left out."""
     relayed = record(message.get("provenance")).get("kind") not in (None, "external_user")
     log.at.state["heartbeat"] = False
     for block in blocks(message.get("content")):
@@ -112,17 +112,17 @@ def _user(message: Record, log: Log) -> None:
             log.at.state["heartbeat"] = True
             return
         if relayed or _AUTOMATIC.match(words) or "[cron:" in text[:done]:
-            log.say(Source.INJECTED, text)
+            log.message(Source.INJECTED, text)
             continue
         _set_sender(message, text[:done], log)
         log.at.outsider = log.at.outsider or bool(_OTHERS_WORDS.search(words))
         if "\n" in text[:done].strip() or "<" in text[:done]:
-            log.say(Source.INJECTED, text[:done])
-        log.user(words)
+            log.message(Source.INJECTED, text[:done])
+        log.message(Source.USER, words)
 
 
-def _set_sender(message: Record, wrapping: str, log: Log) -> None:
-    """In a group chat, a sender is the owner only if OpenClaw or the settings say so."""
+def _set_sender(message: Record, wrapping: str, log: EventLog) -> None:
+    """Decide if the sender is the owner. In a group, OpenClaw or the settings must say so."""
     at, details = log.at, message | record(message.get("__openclaw"))
     at.state["group"] = bool(at.state.get("group") or _GROUP.search(wrapping))
     wrapped, named = _SENDER.search(wrapping), string(details.get("senderId"))

@@ -28,10 +28,11 @@ class Spelling:
     meaning: Callable[[re.Match[str]], str]
 
     def plain(self, text: str) -> str:
+        """Return the text with each match replaced by what it stands for."""
         return self.pattern.sub(self.meaning, text)
 
     def origins(self, text: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
-        """Where spans of `plain(text)` lie in `text`. A match counts whole."""
+        """Return where spans of `plain(text)` lie in `text`, widened to whole matches."""
         starts, pieces, shift = [0], [(0, 0, 0)], 0
         for match in self.pattern.finditer(text):
             length = len(self.meaning(match))
@@ -67,6 +68,6 @@ def _decoded(data: bytes) -> str:
 
 
 ESCAPES = Spelling(_ESCAPE, _unescaped)
-"""Those of JSON, URLs, C, HTML and mail, and Windows-1252 mixed up with UTF-8."""
+"""The escapes of JSON, URLs, C, HTML and mail, and Windows-1252 mixed up with UTF-8."""
 JOINTS = Spelling(_JOINT, lambda match: " ")
-"""`jane.doe`, `Jane+Doe` and `JaneDoe`."""
+"""The joins between words in `jane.doe`, `Jane+Doe` and `JaneDoe`."""

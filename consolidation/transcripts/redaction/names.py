@@ -31,7 +31,7 @@ _QUALIFIER = re.compile(
 """Words that tell one secret from another of its name."""
 
 
-class Label(Enum):
+class SecretKind(Enum):
     """What a name says of its value."""
 
     PASSWORD = auto()
@@ -43,24 +43,27 @@ class Label(Enum):
     """Tables and caches have keys too, so only a generated value is a secret."""
 
 
-def label_of(name: str) -> Label | None:
-    """Read the name from its end: `DB_PASSWORD_PROD` holds a secret, and `DB_PASSWORD_FILE` not."""
+def kind_of(name: str) -> SecretKind | None:
+    """Return the kind of secret that a name announces, if any.
+
+    It is read from its end: `DB_PASSWORD_PROD` holds a secret, and `DB_PASSWORD_FILE` does not.
+    """
     words = [word.lower() for word in _WORD.findall(name)]
     for end in range(len(words), 0, -1):
         word, start = words[end - 1], "_".join(words[:end])
         if _ABOUT_A_SECRET.fullmatch(word) or _NOT_SECRET.search(start):
             return None
-        if label := _last_word(start, word):
-            sure = label is Label.KEY or all(map(_QUALIFIER.fullmatch, words[end:]))
-            return label if sure else Label.UNSURE
+        if kind := _last_word(start, word):
+            sure = kind is SecretKind.KEY or all(map(_QUALIFIER.fullmatch, words[end:]))
+            return kind if sure else SecretKind.UNSURE
     return None
 
 
-def _last_word(name: str, word: str) -> Label | None:
+def _last_word(name: str, word: str) -> SecretKind | None:
     if _PASSWORD.search(word):
-        return Label.KEY if name in ("pass", "pwd", "oldpwd") else Label.PASSWORD
+        return SecretKind.KEY if name in ("pass", "pwd", "oldpwd") else SecretKind.PASSWORD
     if _SECRET.search(word):
-        return Label.KEY if word.endswith(("s", "auth")) else Label.SECRET
+        return SecretKind.KEY if word.endswith(("s", "auth")) else SecretKind.SECRET
     if _KEY.search(word):
-        return Label.SECRET if re.search(rf"(?:{KIND_OF_KEY})_?key$", name) else Label.KEY
+        return SecretKind.SECRET if re.search(rf"(?:{KIND_OF_KEY})_?key$", name) else SecretKind.KEY
     return None

@@ -1,4 +1,4 @@
-"""What a tool call did, and so how far its result can be trusted."""
+"""Work out what a tool call did, and so how far its result can be trusted."""
 
 import re
 import shlex
@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import orjson
 
 from consolidation.options import Options
-from consolidation.transcripts import third_party
 from consolidation.transcripts.events import Source
-from consolidation.transcripts.memory_paths import MemoryPaths
-from consolidation.transcripts.tools import is_named, source_by_name
-from consolidation.transcripts.values import decoded, records, string
+from consolidation.transcripts.sources import third_party
+from consolidation.transcripts.sources.memory_paths import MemoryPaths
+from consolidation.transcripts.sources.tool_names import is_named, source_by_name
+from consolidation.transcripts.values import decoded, record, records, string
 
 _COMMAND_KEYS = ("command", "cmd", "keystrokes", "CommandLine", "commands")
 _PATH_KEYS = {"file_path", "path", "absolute_path", "filePath", "notebook_path", "filename"}
@@ -39,11 +39,12 @@ _SHELL_WRITES = re.compile(r"(?<![\w-])(?:tee|rm|mv|cp|touch|sed -i|perl -p?i|ap
 _PATCHED = re.compile(r"\*\*\* (?:Add|Update|Delete) File: ([^\n]+?)(?:\n|\\n|$)")
 
 
-class Call(NamedTuple):
-    tool: str
+class ToolCall(NamedTuple):
+    """What a tool call did."""
+
     text: str
-    result: Source
-    """The source that its result gets."""
+    """The command as typed, or else the arguments, a line each."""
+    result_source: Source
     memory_use: str = ""
     memory_path: str = ""
     downloads: tuple[str, ...] = ()
@@ -57,43 +58,46 @@ def describe_call(
     memory: MemoryPaths,
     options: Options,
     fetched: Collection[str] = (),
-) -> Call:
-    """The call as readable text, with what it touches. `fetched` is the earlier downloads."""
+) -> ToolCall:
+    """Return the call's text and the source of its result. `fetched` has earlier downloads.
+
+    A result is `injected` if the call touched memory, and `external` if it brought in what others
+    wrote. Otherwise the tool's name decides.
+    """
     arguments, name, source = decoded(arguments), tool.lower(), source_by_name(tool, options)
-    fields = arguments if isinstance(arguments, dict) else {}
+    fields = record(arguments)
     paths = [path for key in fields if key in _PATH_KEYS for path in _paths(fields[key])]
     if source is None:
-        use = _memory_use(name, fields)
-        return Call(tool, _written(arguments), Source.INJECTED, use, next(iter(paths), ""))
+        return _memory_call(name, arguments, paths[0] if paths else "")
     command = "" if paths and _EDITORS.search(name) else _command(arguments)
     text = command or _readable(arguments)
     folder = string(fields.get("workdir") or fields.get("Cwd")) or cwd
     if patched := not paths and "*** " in text and _PATCHED.findall(text):
         if path := memory.first(patched, folder):
-            return Call(tool, re.sub(r"(?m)^-.*\n|^\+", "", text), Source.INJECTED, "write", path)
-        return Call(tool, text, source)
+            return ToolCall(re.sub(r"(?m)^-.*\n|^\+", "", text), Source.INJECTED, "write", path)
+        return ToolCall(text, source)
     if command and source in (Source.TOOL, Source.EXTERNAL):
-        if call := _memory_command(tool, command, folder, memory):
+        if call := _memory_command(command, folder, memory):
             return call
     elif path := memory.first(paths, folder):
-        return Call(tool, _written(arguments), Source.INJECTED, _memory_use(name, fields), path)
+        return _memory_call(name, arguments, path)
     if source is not Source.TOOL:
-        return Call(tool, text, source)
+        return ToolCall(text, source)
     script = command or string(fields.get("code"))
     if script and _FILE_READER.fullmatch(name):
         paths, script = [script], ""
     addresses = " ".join([string(fields.get("url")), *paths])
     external = (
-        third_party.brings_third_party(script, folder, fetched)
+        bool(script and third_party.brings_third_party(script, folder, fetched))
         or any(third_party.is_third_party(path, folder, fetched) for path in paths)
         or (third_party.is_remote(addresses) and not is_named(tool, options.trusted_tools))
     )
     saved = tuple(third_party.downloads(script, folder, external=external))
-    return Call(tool, text, Source.EXTERNAL if external else Source.TOOL, downloads=saved)
+    return ToolCall(text, Source.EXTERNAL if external else Source.TOOL, downloads=saved)
 
 
 def stored_source(tool: str, call: str, cwd: str, source: Source, *, options: Options) -> Source:
-    """The source that a stored result has under these settings, going by its call's text."""
+    """Return the source of a stored result under these settings, going by its call's text."""
     named = source_by_name(tool, options)
     if named is not Source.TOOL:
         return named or Source.INJECTED
@@ -102,30 +106,34 @@ def stored_source(tool: str, call: str, cwd: str, source: Source, *, options: Op
     ):
         return source  # Only the start of the call is stored, and the rest may have been the cause.
     arguments = dict(re.findall(r"(?m)^(\w+): (.*)$", call)) or call
-    result = describe_call(tool, arguments, cwd, MemoryPaths(), options).result
+    result = describe_call(tool, arguments, cwd, MemoryPaths(), options).result_source
     return Source.TOOL if result is Source.TOOL else Source.EXTERNAL
 
 
-def _memory_use(name: str, fields: dict[str, Any]) -> str:
-    """`write` or `read`. Editors with many verbs give theirs as `command`."""
-    verb = string(fields.get("command")) or re.split(r"__|[./:]", name)[-1]
-    return "write" if _WRITING.search(verb) else "read"
+def _memory_call(name: str, arguments: Any, path: str) -> ToolCall:
+    """Describe a call that reads or writes memory. Some editors give their verb as `command`."""
+    verb = string(record(arguments).get("command")) or re.split(r"__|[./:]", name)[-1]
+    use = "write" if _WRITING.search(verb) else "read"
+    return ToolCall(_readable(_without_replaced(arguments)), Source.INJECTED, use, path)
 
 
-def _memory_command(tool: str, command: str, cwd: str, memory: MemoryPaths) -> Call | None:
+def _memory_command(command: str, cwd: str, memory: MemoryPaths) -> ToolCall | None:
+    """Describe a shell command that names memory or runs dream. None for any other."""
     if memory.may_occur_in(command, cwd):
         quoted = [double or single for double, single in _QUOTED.findall(command)]
         words = _SHELL_WORD.findall(command)
         if path := memory.first([*words, *quoted], cwd):
             redirected = re.search(rf""">\s*["']?{re.escape(path)}""", command)
             use = "write" if redirected or _SHELL_WRITES.search(command) else "read"
-            return Call(tool, command, Source.INJECTED, use, path)
+            return ToolCall(command, Source.INJECTED, use, path)
     if ("dream" in command or "consolidation" in command) and _OUR_COMMAND.search(command):
-        return Call(tool, command, Source.INJECTED, "read")
+        return ToolCall(command, Source.INJECTED, "read")
     return None
 
 
 def _paths(value: Any) -> list[str]:
+    if isinstance(value, str):
+        return [value] if value else []
     return _strings(value) + [string(item.get("path")) for item in records(value)]
 
 
@@ -135,7 +143,7 @@ def _strings(value: Any) -> list[str]:
 
 
 def _command(arguments: Any) -> str:
-    """The shell command or script that the call runs, as typed."""
+    """Return the shell command or script that the call runs, as typed."""
     if not isinstance(arguments, dict):
         return string(arguments)
     for key in _COMMAND_KEYS:
@@ -148,7 +156,7 @@ def _command(arguments: Any) -> str:
 
 
 def _readable(value: Any) -> str:
-    """Arguments a line each. Strings are not escaped, and a long one starts on its own line."""
+    """Return arguments as text, a line each. A string of many lines starts on its own line."""
     if isinstance(value, str) or value is None:
         return value or ""
     if isinstance(value, dict):
@@ -159,12 +167,8 @@ def _readable(value: Any) -> str:
     return orjson.dumps(value).decode()
 
 
-def _written(arguments: Any) -> str:
-    """A memory call's arguments without the text that it replaced, which it did not write."""
-
-    def kept(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: kept(item) for key, item in value.items() if key not in _REPLACED_KEYS}
-        return [kept(item) for item in value] if isinstance(value, list) else value
-
-    return _readable(kept(arguments))
+def _without_replaced(value: Any) -> Any:
+    """Return a memory call's arguments without the old text, which the call did not write."""
+    if isinstance(value, dict):
+        return {k: _without_replaced(item) for k, item in value.items() if k not in _REPLACED_KEYS}
+    return list(map(_without_replaced, value)) if isinstance(value, list) else value

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 import re2
@@ -14,13 +15,12 @@ _INSTALLED = (
     r"|\.m2/repository|\.gradle/caches|maildir"
 )
 _COPIED = r"vendor(?:ed)?|third[_-]?party|3rdparty|pods|\.?venv|downloads|attachments|inbox"
-_INSTALLED_PATH = re.compile(
-    rf"(?:^|/)(?:{_INSTALLED})(?:/|$)|^/var/(?:spool/)?mail/|\.(?:eml|emlx|mbox|msg|ics)$", re.I
-)
-_COPIED_PATH = re.compile(rf"(?:^|/)(?:{_COPIED})(?:/|$)", re.I)
+_INSTALLED_PATH = re.compile(rf"/(?:{_INSTALLED})(?:/|$)", re.I)
+_COPIED_PATH = re.compile(rf"/(?:{_COPIED})(?:/|$)", re.I)
+_MAIL_PATH = re.compile(r"/var/(?:spool/)?mail/|.*\.(?:eml|emlx|mbox|msg|ics)$", re.I | re.S)
 _MATCH_LINE = re.compile(r"^([^\s:/]{0,255}/[^\s:]{1,1000}?)(?::|-\d+-).*\n?", re.M)
 _HINT = re2.compile(rf"(?i)(?:{_INSTALLED}|{_COPIED})/".encode())
-"""Every result is searched for it, which RE2 does many times faster."""
+"""Every result is searched for this, which RE2 does many times faster than `re`."""
 
 _FETCHES = re.compile(
     r"(?:(?:curl|wget|lynx|w3m|httpie|Invoke-WebRequest|Invoke-RestMethod)\s"
@@ -55,25 +55,27 @@ _OUTPUT = {">", ">>", "-o", "-O", "--output", "tee"}
 
 
 def is_remote(text: str) -> bool:
-    """Whether the text holds the address of a machine outside the local network."""
+    """Return whether the text holds the address of a machine outside the local network."""
     return _any_remote(_HOST.findall(text))
 
 
 def is_third_party(path: str, cwd: str, fetched: Collection[str] = ()) -> bool:
-    """Whether the file is a dependency, a download or a mail.
+    """Return whether the file is a dependency, a download or a mail.
 
-    `fetched` has the hashes of the paths that the session downloaded.
+    `fetched` has the hashes of the paths that the session downloaded. A project may itself be in
+    a folder such as Downloads, so those names count only in the part of the path below `cwd`.
     """
-    full = _absolute(path, cwd)
-    inside = full.removeprefix(_absolute(".", cwd) + "/") if full != _absolute(".", cwd) else ""
-    if _INSTALLED_PATH.search(full) or _COPIED_PATH.search(inside):
+    full, project = _absolute(path, cwd), _absolute(".", cwd)
+    inside = "" if full == project else full.removeprefix(f"{project}/")
+    installed = _INSTALLED_PATH.search(f"/{full}")
+    if installed or _COPIED_PATH.search(f"/{inside}") or _MAIL_PATH.match(full):
         return True
     parts = full.split("/")[:50] if fetched else []
     return any(digest("/".join(parts[: end + 1])) in fetched for end in range(len(parts)))
 
 
 def brings_third_party(command: str, cwd: str, fetched: Collection[str] = ()) -> bool:
-    """Whether a shell command prints a remote page, people's messages or a third party's file."""
+    """Return whether a command prints a remote page, people's messages or a third party's file."""
     command = command.replace("\\\n", " ")
     for target in _FETCHES.findall(command):
         if _any_remote(
@@ -90,7 +92,7 @@ def brings_third_party(command: str, cwd: str, fetched: Collection[str] = ()) ->
 
 
 def downloads(command: str, cwd: str, *, external: bool) -> Iterator[str]:
-    """The hashes of the paths into which a command clones, or saves its `external` output."""
+    """Yield the hashes of the paths into which a command clones or saves `external` output."""
     if not external and "clone" not in command:
         return
     for folder, words in _simple_commands(command, cwd):
@@ -104,7 +106,7 @@ def downloads(command: str, cwd: str, *, external: bool) -> Iterator[str]:
 
 
 def split_matches(output: str, cwd: str) -> tuple[str, str]:
-    """A search's output without the lines that it found in third parties' files, and those."""
+    """Return a search's output without the lines from third parties' files, and those lines."""
     if not _HINT.search(output.encode(errors="replace")):
         return output, ""
     found = []
@@ -122,13 +124,14 @@ def _any_remote(hosts: list[str]) -> bool:
     return any(not _LOCAL.fullmatch(host.lower()) for host in hosts)
 
 
+@lru_cache(maxsize=256)
 def _absolute(path: str, cwd: str) -> str:
     path = path.removeprefix("file://")
     return posixpath.normpath(posixpath.join(cwd, path).replace("\\", "/"))
 
 
 def _simple_commands(command: str, cwd: str) -> Iterator[tuple[str, list[str]]]:
-    """The words of each program that is run, with the folder that it runs in."""
+    """Yield the folder and the words of each program that a command line runs."""
     words: list[str] = []
     for token in (*_TOKEN.findall(command), ";"):
         if token not in ";&|()`\n":
@@ -143,7 +146,7 @@ def _simple_commands(command: str, cwd: str) -> Iterator[tuple[str, list[str]]]:
 
 
 def _reads_messages(program: str, words: list[str]) -> bool:
-    """Whether the program, or its subcommand, is named for mail, chat or a tracker."""
+    """Return whether the program, or its subcommand, is named for mail, chat or a tracker."""
     name = posixpath.basename(program).lower()
     if name in _TAKES_ANY_WORD:
         return False
@@ -158,6 +161,7 @@ def _reads_messages(program: str, words: list[str]) -> bool:
 
 
 def _files_read(program: str, words: list[str]) -> Iterator[str]:
+    """Yield the arguments that may be files which the program prints."""
     if posixpath.basename(program).lower() in _READERS:
         for before, word in pairwise(["", *words]):
             skipped = _EXCLUDES.fullmatch(before) or before in (">", ">>")

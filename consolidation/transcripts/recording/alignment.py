@@ -11,35 +11,42 @@ from itertools import accumulate
 from typing import NamedTuple
 
 _LATE_START = 2.25
-"""Opening in mid-recording. Two short messages that recur there were thus said again."""
+"""The cost of starting in mid-recording. It outweighs two short matches, which may be repeats."""
 _DROPPED_PROMPTS, _DROPPED_REPLIES = 2.5, 0.1
-"""A gap in the recording, with and without a prompt in it."""
+"""The cost of skipping recorded messages, with and without a prompt among them."""
 _OTHER_REPLY = 1.5
-"""Stopping short of the last reply. Stopping before the last prompt costs `_DROPPED_PROMPTS`."""
+"""The cost of ending before the last reply. Before the last prompt, it is `_DROPPED_PROMPTS`."""
 _INSERTED_PROMPT, _INSERTED_REPLY, _INSERTED_OPENING = 1.5, 0.5, 3.0
-"""Each unmatched message before a match, and the most that those before the first one cost."""
+"""The cost of each new message before a match, and the most for all before the first match."""
 _SAME_MESSAGE = 4.0
+"""The score for matching the very object that was recorded at that place."""
 
 
 class Recorded(NamedTuple):
+    """A message in the recording."""
+
     hash: str
     is_prompt: bool
     id: str = ""
 
 
 class Given(NamedTuple):
+    """A message in the conversation as the caller has it now."""
+
     hash: str
     is_prompt: bool
     id: str = ""
     weight: float = 1.0
     """What a match scores."""
     is_acknowledgement: bool = False
-    """It may be a made-up reply to a summary, and so need not match though its words do."""
+    """It follows a new message, so it may be new itself even if its words are recorded."""
     place: int | None = None
     """Where in the recording this very object is."""
 
 
 class _Match(NamedTuple):
+    """A given message matched with a place in the recording, and the match before it."""
+
     score: float
     given: int
     place: int
@@ -49,7 +56,7 @@ class _Match(NamedTuple):
 def align(
     recorded: Sequence[Recorded], given: Sequence[Given], *, opening_kept: bool = True
 ) -> dict[int, int]:
-    """For each given message that is recorded, by its number, its place in the recording.
+    """Return the place in the recording of each given message that is there, by its number.
 
     `opening_kept` is false if the first recorded message is known to have been trimmed.
     """
@@ -75,7 +82,7 @@ def align(
 def _matches(
     recorded: Sequence[Recorded], given: Sequence[Given], prompts: list[int], opening_kept: bool
 ) -> list[_Match]:
-    """For each pair of equal messages, the best alignment that ends with it."""
+    """Return, for each pair of equal messages, the best alignment that ends with it."""
     places = defaultdict(list)
     for place, old in enumerate(recorded):
         places[old.hash].append(place)
@@ -87,7 +94,7 @@ def _matches(
     inserted = [0.0, *accumulate(map(insertion, given))]
 
     def worth(match: _Match) -> float:
-        """Its score, made comparable with those of matches of other given messages."""
+        """Return the score, made comparable with those of matches of other given messages."""
         return match.score + inserted[match.given + 1]
 
     found: list[_Match] = []
@@ -121,7 +128,7 @@ def _matches(
 
 
 def _score(old: Recorded, new: Given, place: int) -> float:
-    """What it scores to match two messages with equal words. 0 if their ids tell them apart."""
+    """Return the score for matching two messages with equal words, or 0 if their ids differ."""
     if old.id and new.id and old.id != new.id:
         return 0
     return _SAME_MESSAGE if new.place == place else new.weight

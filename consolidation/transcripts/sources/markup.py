@@ -1,10 +1,13 @@
-"""Separate a person's words from what a harness put around them under the role `user`."""
+"""Separate a person's words from the markup that the harness adds to their messages.
+
+The harness is the program that runs the agent. It sends its own text under the role `user` too.
+"""
 
 import re
 from collections.abc import Iterator
 
+from consolidation.text.pasted import split_pasted
 from consolidation.transcripts.events import Source
-from consolidation.transcripts.pasted import split_pasted
 
 Piece = tuple[Source, str]
 
@@ -50,20 +53,21 @@ _WHOLLY_INJECTED = re.compile(
 )
 
 
-def user_pieces(text: str) -> list[Piece]:
-    """The text in order, each part with its source. Text with no markup is returned as it is."""
+def split_prompt(text: str) -> Iterator[Piece]:
+    """Yield the parts of a message with the role `user` in order, each with its real source."""
     if _WHOLLY_INJECTED.match(text):
-        return [(Source.INJECTED, text)]
-    pieces = _split(text, _OPENING, Source.USER) if "<" in text else [(Source.USER, text)]
-    return [
-        piece
-        for source, part in pieces
-        for piece in (split_pasted(part) if source is Source.USER else [(source, part)])
-    ]
+        yield Source.INJECTED, text
+        return
+    for source, part in _split(text, _OPENING, Source.USER):
+        if source is Source.USER:
+            for piece, is_pasted in split_pasted(part):
+                yield Source.EXTERNAL if is_pasted else Source.USER, piece
+        else:
+            yield source, part
 
 
-def tagged_pieces(text: str, tags: str) -> list[Piece]:
-    """For a harness that puts the person's words in one of these tags, and its own around them."""
+def split_tagged(text: str, tags: str) -> list[Piece]:
+    """Split a text in which only what is inside one of the tags, as `a|b`, is the user's."""
     found = re.search(rf"<({tags})(?:\s[^<>]{{0,200}})?>", text)
     if not found:
         return [(Source.INJECTED, text)]
@@ -76,16 +80,17 @@ def tagged_pieces(text: str, tags: str) -> list[Piece]:
     ]
 
 
-def result_pieces(text: str, source: Source) -> list[Piece]:
-    """A tool's output, and then the reminders that were put into it."""
+def split_result(text: str) -> tuple[str, list[Piece]]:
+    """Return a tool's output, and the reminders that the harness put into it."""
     if "<system-reminder>" not in text:
-        return [(source, text)]
+        return text, []
     pieces = list(_split(text, _REMINDER, Source.TOOL))
-    output = "\n".join(part for origin, part in pieces if origin is Source.TOOL)
-    return [(source, output), *(piece for piece in pieces if piece[0] is not Source.TOOL)]
+    output = "\n".join(part for source, part in pieces if source is Source.TOOL)
+    return output, [piece for piece in pieces if piece[0] is not Source.TOOL]
 
 
 def _split(text: str, opening: re.Pattern[str], outside: Source) -> Iterator[Piece]:
+    """Yield the text inside each tag with the source of that tag, and the rest as `outside`."""
     done, unclosed = 0, set()
     for tag in opening.finditer(text):
         name, start = tag[1], tag.start()

@@ -17,7 +17,7 @@ _HEADING = re.compile(
 
 
 def split_summary(text: str) -> tuple[str, str]:
-    """The summary that the text is or opens with, and the rest. Either may be empty."""
+    """Return the summary that the text is or opens with, and the rest. Either may be empty."""
     if opening := _OPENING.match(text):
         inner, closing, rest = text.rpartition(f"</{opening[1]}>")
         return (inner + closing, rest.strip()) if closing else (text, "")

@@ -1,4 +1,4 @@
-"""The shapes by which vendors make their keys recognisable, with no name beside them."""
+"""Patterns of the keys that are recognisable by their shape alone."""
 
 _PREFIXED = r"""
     sk-(?:ant|proj|svcacct|admin|or|lf)-[\w-]{16,}
@@ -54,7 +54,7 @@ _PREFIXED = r"""
     AT(?:BB|CTT)[\w=-]{28,}
 """
 VENDOR_KEY = "|".join(_PREFIXED.split())
-"""A pattern for both `re` and RE2."""
+"""Keys that start with their vendor's prefix. It must suit both `re` and RE2."""
 
 _MARKED = r"""
     [\w~.-]{3}\dQ~[\w~.-]{30,}[\w~-]
@@ -64,5 +64,5 @@ _MARKED = r"""
     [A-Za-z0-9]{14}\.atlasv1\.[\w=-]{40,}
 """
 MARKED_KEY = "|".join(_MARKED.split())
-"""Keys whose mark stands inside them, as Azure's does."""
+"""Keys with a fixed part in the middle, as Azure's have. `MARKS` lists those parts."""
 MARKS = r"\dQ~|JQQJ9|\+ASt|ACDb|\+ABa|\+AMC|APIM|[0-9a-f]{4}-us\d|\.atlasv1\."

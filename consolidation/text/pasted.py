@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from consolidation.transcripts.events import Source
-
 _MAIL = re.compile(
     r"""^[ \t]* (?: [-_=]{2,40}[ ]*(?:forwarded|original)[ ](?:message|e?-?mail)
                  | begin[ ]forwarded[ ]message
@@ -33,28 +31,29 @@ _INTRODUCTION = re.compile(
 _QUOTED_LINES = re.compile(r"(?:^[ \t]{0,3}>(?:[ >][^\n]*)?(?:\n|\Z))+", re.MULTILINE)
 _FENCES = {"```": "```", '"""': '"""', "---\n": "\n---", '"': '"', "“": "”"}
 _FENCE_BEFORE = re.compile(r'(```|"""|---\n)\w*\s*\Z')
-_MOST = 20
-"""After this many pasted parts, the rest of a turn is taken for one."""
+_MOST_PARTS = 20
+"""After this many pasted parts, all the rest of the text counts as pasted."""
 
 
-def split_pasted(text: str) -> Iterator[tuple[Source, str]]:
-    """The text in order, as `user` and `external` parts.
+def split_pasted(text: str) -> Iterator[tuple[str, bool]]:
+    """Yield the parts of the text in order, each with whether it was pasted.
 
-    Nothing shows where a mail ends, unless it is fenced or quoted, so it runs to the turn's end.
+    Nothing shows where a mail ends, unless it is fenced or quoted, so it runs to the end.
     """
-    for count in range(_MOST, -1, -1):
+    for count in range(_MOST_PARTS, -1, -1):
         if not (span := _first_span(text)):
             break
         start, end = span[0], span[1] if count else len(text)
         if own := text[:start].strip():
-            yield Source.USER, own
-        yield Source.EXTERNAL, text[start:end].strip()
+            yield own, False
+        yield text[start:end].strip(), True
         text = text[end:].strip()
     if text:
-        yield Source.USER, text
+        yield text, False
 
 
 def _first_span(text: str) -> tuple[int, int] | None:
+    """Return the start and end of the first pasted part, if there is one."""
     spans = [quoted.span()] if ">" in text and (quoted := _QUOTED_LINES.search(text)) else []
     if mail := _MAIL.search(text):
         fence = _FENCE_BEFORE.search(text, max(mail.start() - 40, 0), mail.start())
@@ -65,7 +64,7 @@ def _first_span(text: str) -> tuple[int, int] | None:
 
 
 def _enclosed(text: str, start: int) -> tuple[int, int]:
-    """From a place to the last mark that closes what opens there, or else to the end."""
+    """Return the span from `start` to the last mark that closes it, or else to the end."""
     start = len(text) - len(text[start:].lstrip())
     if quoted := _QUOTED_LINES.match(text, start):
         return quoted.span()

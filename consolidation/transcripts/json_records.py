@@ -13,7 +13,7 @@ from consolidation.transcripts.limits import MB, BadInputError
 from consolidation.transcripts.unpacking import Stream
 
 Report = Callable[[str, str], None]
-"""Called with a place and a cause."""
+"""Called with the place of a bad record, such as "Line 3", and the cause."""
 
 _LENIENT = json.JSONDecoder(strict=False)
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -24,18 +24,24 @@ _FIRST_KEY = re.compile(r'\{\s*"\w+"\s*:')
 _PADDING = b" \t\r\n\0" + codecs.BOM_UTF8
 _RECOVERY_ATTEMPTS = 20
 TOO_DEEP = f"it is nested far deeper than {limits.NESTING} levels"
+_TOO_LARGE = f"it is over {limits.RECORD_BYTES // MB} MB or {limits.RECORD_VALUES:,} values"
 
 
-def _too_large() -> str:
-    return f"it is over {limits.RECORD_BYTES // MB} MB or {limits.RECORD_VALUES:,} values"
+def split_records(
+    stream: Stream, report: Report, is_item: Callable[[Any], bool]
+) -> "JsonLines | JsonItems":
+    """Return the stream's records. `is_item` recognises the next good one after a damaged item."""
+    if _holds_lines(stream.peek(MB)):
+        return JsonLines(stream, report)
+    return JsonItems(stream, report, is_item)
 
 
-def _crowded(text: str) -> bool:
+def _has_too_many_values(text: str) -> bool:
     return sum(map(text.count, ",[{")) > limits.RECORD_VALUES
 
 
 def _encodable(value: Any) -> Any:
-    """The value with each half of a surrogate pair replaced, since UTF-8 cannot hold one."""
+    """Return the value with each lone surrogate replaced, since UTF-8 cannot hold one."""
     try:
         orjson.dumps(value)
     except orjson.JSONEncodeError:
@@ -43,28 +49,23 @@ def _encodable(value: Any) -> Any:
     return value
 
 
-def parse(line: bytes) -> Any:
-    """One JSON value. Bytes that are not UTF-8 and lone surrogates become U+FFFD."""
-    if len(line) > limits.RECORD_VALUES and _crowded(line.decode("latin-1")):
-        raise BadInputError(_too_large())
+def parse(data: bytes) -> tuple[Any, bool]:
+    """Return one JSON value, and whether it had bytes that are not UTF-8.
+
+    Those bytes and lone surrogates become U+FFFD.
+    """
+    if len(data) > limits.RECORD_VALUES and _has_too_many_values(data.decode("latin-1")):
+        raise BadInputError(_TOO_LARGE)
     try:
-        return orjson.loads(line)
+        return orjson.loads(data), False
     except orjson.JSONDecodeError:
-        pass
+        garbled = data.decode(errors="replace").encode() != data
     try:
-        return _encodable(_LENIENT.decode(line.strip(_PADDING).decode(errors="replace")))
+        return _encodable(_LENIENT.decode(data.strip(_PADDING).decode(errors="replace"))), garbled
     except RecursionError:
         raise BadInputError(TOO_DEEP) from None
     except ValueError as error:
         raise BadInputError(_not_json(error)) from None
-
-
-def _is_utf8(line: bytes) -> bool:
-    try:
-        line.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
 
 
 def _not_json(error: ValueError) -> str:
@@ -72,8 +73,8 @@ def _not_json(error: ValueError) -> str:
     return f"it is not valid JSON ({cause.removesuffix(' at').lower()})"
 
 
-def holds_lines(head: bytes) -> bool:
-    """Whether a stream that starts so has a record on each line, and is not one document."""
+def _holds_lines(head: bytes) -> bool:
+    """Return whether a stream with this start has a record on each line, or is one document."""
     first, *others = (line.rstrip() for line in head.lstrip(_PADDING).split(b"\n", 50)[:50])
     whole = [line[:1] + line[-1:] in (b"{}", b"[]") for line in others if line]
     if _LIST_OPENS.match(first[:80].decode("latin-1")):
@@ -83,14 +84,14 @@ def holds_lines(head: bytes) -> bool:
     return 2 * sum(whole) > len(whole)
 
 
-class Lines:
-    """A record on each line. `offset` and `number` stand after the last line that was whole."""
+class JsonLines:
+    """The records on the lines of a stream. `offset` and `number` count the whole lines read."""
 
     def __init__(self, stream: Stream, report: Report, offset: int = 0, number: int = 0) -> None:
         self._stream, self._report = stream, report
         self.offset, self.number = offset, number
-        self.waiting = False
-        """The last line is only half written."""
+        self.half_written = False
+        """The last line is cut short. The agent may still be writing it."""
         self.garbled = False
         """Some bytes so far were not UTF-8."""
 
@@ -103,19 +104,19 @@ class Lines:
         while line := self._stream.readline(limits.RECORD_BYTES + 1):
             size, ended = len(line), line.endswith(b"\n")
             if size > limits.RECORD_BYTES:
-                self._report(self.place, _too_large())
+                self._report(self.place, _TOO_LARGE)
                 while not ended and (line := self._stream.readline(MB)):
                     size, ended = size + len(line), line.endswith(b"\n")
             elif line[:1] == b"{" or line.lstrip(_PADDING).startswith((b"{", b"[")):
                 try:
-                    record = parse(line)
+                    record, garbled = parse(line)
                 except BadInputError as error:
                     if not ended:
-                        self.waiting = True
+                        self.half_written = True
                         return
                     self._report(self.place, str(error))
                 else:
-                    self.garbled = self.garbled or not _is_utf8(line)
+                    self.garbled = self.garbled or garbled
                     yield record
             elif line.strip(_PADDING):
                 self._report(self.place, "it is not a JSON object")
@@ -125,15 +126,15 @@ class Lines:
             self.number += ended
 
     def _skip_blank_lines(self) -> None:
-        """Pass over a long run of them at once."""
+        """Skip a long run of blank lines at once."""
         ahead = self._stream.peek(1)
         size = ahead.rfind(b"\n", 0, len(ahead) - len(ahead.lstrip(_PADDING))) + 1
         self.offset += size
         self.number += self._stream.read(size).count(b"\n")
 
 
-class Items:
-    """The items of a document's outer list, or the document itself, in bounded memory."""
+class JsonItems:
+    """The items of a document's outer list, or the document itself, read in bounded memory."""
 
     def __init__(self, stream: Stream, report: Report, is_item: Callable[[Any], bool]) -> None:
         self._stream, self._report, self._is_item = stream, report, is_item
@@ -175,6 +176,7 @@ class Items:
             raise BadInputError(f"It is cut short after item {self._number}. Save it again.")
 
     def _more(self, size: int = MB) -> bool:
+        """Drop the text that was parsed and read more. Return False at the end of the stream."""
         chunk = self._stream.read(size)
         self._lines += self._text.count("\n", 0, self._at)
         try:
@@ -186,7 +188,7 @@ class Items:
         return bool(chunk)
 
     def _skip_gap(self) -> bool:
-        """Move to the next value, and say whether there is one."""
+        """Move to the next value, and return whether there is one."""
         while True:
             if gap := _GAP.match(self._text, self._at):
                 self._at = gap.end()
@@ -194,7 +196,7 @@ class Items:
                 return self._at < len(self._text)
 
     def _next_item(self, opening: str) -> Any:
-        """After a bad item, the next value that opens the same way and is an item itself."""
+        """After a bad item, return the next value that opens the same way and is an item."""
         failures = 0
         while failures < _RECOVERY_ATTEMPTS:
             if (found := self._text.find(opening, self._at + 1)) < 0:
@@ -212,6 +214,7 @@ class Items:
         raise BadInputError("The rest is too damaged to read. Save or download it again.")
 
     def _value(self) -> Any:
+        """Parse the next value, reading more of the stream for as long as it is cut short."""
         while True:
             try:
                 value, end = _LENIENT.raw_decode(self._text, self._at)
@@ -225,8 +228,8 @@ class Items:
                 line = self._lines + error.lineno
                 if not cut or not self._more(max(MB, min(held, 8 * MB))):
                     raise BadInputError(f"{_not_json(error)} at line {line}") from None
-                if held > limits.RECORD_BYTES or (held > MB and _crowded(self._text)):
-                    raise BadInputError(_too_large()) from None
+                if held > limits.RECORD_BYTES or (held > MB and _has_too_many_values(self._text)):
+                    raise BadInputError(_TOO_LARGE) from None
             except ValueError as error:
                 raise BadInputError(_not_json(error)) from None
             else:

@@ -12,7 +12,7 @@ _MEMORY_TOOL = re.compile(
     r"|recent_chats|(?:core_|archival_)?memory_(?:search|get|read|write|append|insert|replace"
     r"|rethink|store|recall|forget|save|add|update|delete|user_edits|apply_patch)"
     r"|(?:save|store|add|update|delete|search|read|write|get|recall)_memor(?:y|ies))$"
-    # Our own tools, under whatever name the server was given.
+    # The tools of dream's MCP server, under whatever name the server was given.
     r"|[_./:-](?:search_memory|read_memory|get_memory_context|save_memory_note)$"
     r"|^(?:get_memory_context|save_memory_note)$"
 )
@@ -45,7 +45,7 @@ _OWN_TOOL = re.compile(
 
 
 def source_by_name(tool: str, options: Options) -> Source | None:
-    """The best source that a tool's results can have. None for a tool that keeps memory."""
+    """Return the most trusted source that a tool's results can have. None for a memory tool."""
     if is_named(tool, options.memory_tools):
         return None
     if is_named(tool, options.external_tools):
@@ -56,7 +56,8 @@ def source_by_name(tool: str, options: Options) -> Source | None:
 
 
 def is_named(tool: str, patterns: tuple[str, ...]) -> bool:
-    return any(fnmatchcase(tool.lower(), pattern.lower()) for pattern in patterns)
+    """Return whether the tool matches one of the glob patterns of a setting."""
+    return bool(patterns) and any(fnmatchcase(tool.lower(), p.lower()) for p in patterns)
 
 
 @lru_cache(maxsize=1024)
