@@ -22,10 +22,11 @@ from consolidation.search.indexes import (
     new_index,
     open_index,
 )
-from consolidation.search.terms import FIELD, TOKENIZER, spaced
+from consolidation.search.terms import FIELD, TOKENIZER
 from consolidation.store import search as stored
 from consolidation.store.database import open_store
 from consolidation.store.events import events_by_id
+from consolidation.text.keywords import spaced
 
 if TYPE_CHECKING:
     import pyarrow as pa

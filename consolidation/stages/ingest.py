@@ -24,7 +24,7 @@ from consolidation.store.new_events import mark_rewound, store_new_events
 from consolidation.store.tool_results import labelled_by, relabel
 from consolidation.store.undated import place_undated
 from consolidation.tally import Tally
-from consolidation.text.words import digest
+from consolidation.text.hashing import digest
 from consolidation.transcripts.batch import Batch, mask_events, remove_colour_codes
 from consolidation.transcripts.bookmarks import Bookmark, printable, size_and_mtime
 from consolidation.transcripts.discovery import transcript_files

@@ -15,7 +15,7 @@ from functools import cache
 from typing import Any, Self
 
 from consolidation.text.spellings import ESCAPES, JOINTS, Spelling
-from consolidation.text.words import words
+from consolidation.text.tokens import words
 
 FORGOTTEN = "[forgotten]"
 

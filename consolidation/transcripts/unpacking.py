@@ -3,12 +3,12 @@
 import codecs
 import gzip
 import io
-import json
 import zipfile
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import IO, Any, cast
 
+from consolidation.text.decoding import encoding_of
 from consolidation.transcripts import limits
 from consolidation.transcripts.discovery import is_companion
 from consolidation.transcripts.limits import MB, BadInputError
@@ -76,7 +76,7 @@ class Unpacker:
         elif head.startswith((b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")):
             stream = _stream(self._counted(_zstd(stream)))
             head = stream.peek(MB)
-        encoding = json.detect_encoding(head[:4])
+        encoding = encoding_of(head[:4])
         if not encoding.startswith("utf-8") and head[:4].strip(b"\0"):
             text = codecs.iterdecode(_pieces(stream), encoding, "replace")
             stream = _stream(piece.encode() for piece in text)

@@ -6,6 +6,8 @@ from typing import Any
 
 import orjson
 
+from consolidation.text.decoding import to_text
+
 Record = dict[str, Any]
 
 _MEDIA = {"image", "input_image", "image_url", "input_audio", "audio", "image_asset_pointer"}
@@ -80,6 +82,6 @@ def decoded(arguments: Any) -> Any:
 def json_file(file: Path) -> Any:
     """Return the JSON value in a small file, or None if it is missing or is not JSON."""
     try:
-        return json.loads(file.read_text("utf-8-sig", "replace"))
+        return json.loads(to_text(file.read_bytes(), "replace"))
     except (OSError, ValueError, RecursionError):
         return None

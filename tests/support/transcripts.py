@@ -148,7 +148,12 @@ ASKED, SEEN, TOLD = "Which port does staging use?", "PORT=9000 café", "Staging 
 
 
 def samples():
-    """One exchange in every format, by file name: a question, a command's output and an answer."""
+    """One exchange in every format, by file name. A `.jsonl` file is a list of its records.
+
+    Each has four events: the user says ASKED, the agent calls a shell tool such as `bash` with the
+    command `cat port`, the result is SEEN, and the agent says TOLD. Each sample needs session and
+    record ids of its own, or it is taken for a copy of another.
+    """
     command, arguments = {"command": "cat port"}, '{"command": "cat port"}'
     call = {"type": "tool_use", "id": "t1", "name": "bash", "input": command}
     result = {"type": "tool_result", "tool_use_id": "t1", "content": SEEN}

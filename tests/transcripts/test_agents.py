@@ -7,7 +7,7 @@ import pytest
 import zstandard
 
 from consolidation.api.quiet import inputs
-from consolidation.transcripts.databases import openclaw, schema_of
+from consolidation.transcripts.databases import format_of_database
 from consolidation.transcripts.databases.sqlite import DatabaseError, open_database
 from tests.support import agents
 from tests.support.agents import SECONDS, database, hermes_row, insert, openclaw_rows
@@ -35,30 +35,28 @@ def test_credentials_cannot_be_read_and_nothing_can_be_written(home, query):
         pytest.raises(DatabaseError, match=r"prohibited|not authorized"),
         open_database(path) as db,
     ):
-        db.rows(query if schema_of(db) else "SELECT 1")
+        db.rows(query if format_of_database(db) else "SELECT 1")
     assert Reading(path).said("user") == [ASKED]
     assert snapshot(path.parent) == before
 
 
-def test_a_live_writers_committed_rows_are_read_and_old_sessions_are_not(store, monkeypatch):
+def test_a_live_writers_committed_rows_are_read_and_old_sessions_are_not(store):
     path = database(
         store.scope.transcripts[0] / "a.sqlite",
         transcript_events=openclaw_rows("old", said("user", "One.")),
     )
+    damage = "UPDATE transcript_events SET event_json = '{' WHERE session_id = ?"
     with closing(sqlite3.connect(path)) as writer:
         insert(writer, "transcript_events", *openclaw_rows("live", said("user", "Two.")))
         store.ingest()
-        seen, opened, rows = inputs(store.scope), [], openclaw.rows
-        monkeypatch.setattr(openclaw, "rows", lambda db, s: opened.append(s.id) or rows(db, s))
-        insert(
-            writer,
-            "transcript_events",
-            openclaw_rows("live", said("user", ""), said("user", "Three."))[-1],
-        )
-        writer.execute("UPDATE transcript_events SET event_json = '{' WHERE session_id = 'live'")
-        assert inputs(store.scope) != seen
+        before = inputs(store.scope)
+        writer.execute(damage, ["old"])  # It would be listed if the session were read again.
+        grown = openclaw_rows("live", said("user", ""), said("user", "Three."))
+        insert(writer, "transcript_events", grown[-1])
+        writer.execute(damage, ["live"])  # This one is not committed.
+        assert inputs(store.scope) != before
         assert store.ingest().problems == []
-    assert (store.texts(), opened) == (["One.", "Two.", "Three."], ["live"])
+    assert store.texts() == ["One.", "Two.", "Three."]
 
 
 def test_a_bad_row_and_a_damaged_or_unknown_database_are_listed(tmp_path):

@@ -15,13 +15,6 @@ from tests.support.transcripts import chatgpt, claude, jsonl, turn, use
 FIRST, LAST = (jsonl([record]) for record in claude(turn("user", "One."), turn("user", "Two.")))
 
 
-@pytest.fixture
-def small_limits(monkeypatch):
-    monkeypatch.setattr(limits, "RECORD_BYTES", MB)
-    monkeypatch.setattr(limits, "RECORD_VALUES", 100_000)
-    monkeypatch.setattr(limits, "UNPACKED_RATIO", 300)
-
-
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
@@ -30,17 +23,23 @@ def small_limits(monkeypatch):
         (b"\xff\xfe\x00\x01", "not a JSON object"),
         (b'{"type": "user", "message": 7}', "no content"),
         (b"[" * 50_000 + b"]" * 50_000, "nested"),
-        (b'{"a": "' + b"x" * 2 * MB + b'"}', "over 1 MB"),
-        (b"[" + b"0," * 200_000 + b"0]", "100,000 values"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_bad_line_is_listed_and_the_rest_is_read(read, small_limits, line, cause):
+def test_a_bad_line_is_listed_and_the_rest_is_read(read, line, cause):
     reading = read(FIRST + line + b"\n" + LAST)
     (problem,) = reading.problems
     assert problem.startswith("Line 2 ")
     assert cause in problem
     assert reading.said("user") == ["One.", "Two."]
+
+
+def test_a_line_with_too_many_bytes_or_values_is_listed_and_the_rest_is_read(read):
+    for opening, filling in ((b'["', b"x" * limits.RECORD_BYTES), (b"[", b"0," * 4_000_001)):
+        reading = read(FIRST + opening + filling + b"0]\n" + LAST)
+        (problem,) = reading.problems
+        assert "Line 2 was skipped: it is over 64 MB or 4,000,000 values" in problem
+        assert reading.said("user") == ["One.", "Two."]
 
 
 @pytest.mark.parametrize("line", [b'{"cut": "sho', b"[INFO] started", b"[", b"{"])
@@ -133,11 +132,12 @@ def peak_of(work):
 
 
 @pytest.mark.parametrize("opening", [b'{"a": "', b'[{"a": "', b"\n"])
-def test_a_bomb_is_refused_in_bounded_memory(read, small_limits, opening):
-    bomb = gzip.compress(opening) + gzip.compress(opening[-1:].replace(b'"', b"x") * MB) * 70
+def test_a_bomb_is_refused_in_bounded_memory(read, opening):
+    megabyte = zstandard.compress(opening[-1:].replace(b'"', b"x") * MB)
+    bomb = zstandard.compress(opening) + megabyte * 2000
     reading, peak = peak_of(lambda: read(bomb))
     assert "unpacks to more than" in reading.problems[-1]
-    assert peak < 16 * MB
+    assert peak < 4 * limits.RECORD_BYTES
 
 
 def test_an_export_is_never_held_whole(read):

@@ -4,13 +4,18 @@ import gzip
 import io
 import json
 import re
+import textwrap
 import zipfile
 from pathlib import Path
 
 import pytest
 import zstandard
 
-from consolidation.transcripts.times import moment
+from consolidation.options import Options
+from consolidation.transcripts import formats
+from consolidation.transcripts.log import EventLog
+from consolidation.transcripts.sources.memory_paths import MemoryPaths
+from consolidation.transcripts.times import microseconds
 from tests.support.transcripts import ASKED, SEEN, START, TOLD, samples, save
 
 SAMPLES = samples()
@@ -105,12 +110,12 @@ def test_ingest_stores_every_format_with_its_call_place_and_position(store, drea
     ],
 )
 def test_every_spelling_of_a_time_is_the_same_moment(spelled):
-    assert moment(spelled) == moment(START) == 1773133200_000_000
+    assert microseconds(spelled) == microseconds(START) == 1773133200_000_000
 
 
 @pytest.mark.parametrize("value", [None, "", "soon", 0, -5, True, 1e300, float("nan"), [], "12"])
 def test_what_is_no_time_gives_none(value):
-    assert moment(value) is None
+    assert microseconds(value) is None
 
 
 def test_the_documented_example_of_the_line_format_is_read(read):
@@ -122,3 +127,19 @@ def test_the_documented_example_of_the_line_format_is_read(read):
 def test_one_file_of_the_line_format_holds_many_sessions(read):
     lines = [{"session": name, "role": "user", "text": "Yes."} for name in "aba"]
     assert [draft.session for draft in read(lines).drafts] == ["a", "b", "a"]
+
+
+def test_the_example_of_a_new_format_works():
+    example = {}
+    exec(textwrap.dedent(re.search(r"(?s)\n\n(    .*?)\n\n2\. ", formats.__doc__)[1]), example)
+    log = EventLog("a.jsonl", "a", 0, MemoryPaths(), Options())
+    for fields in (
+        {"type": "prompt", "text": ASKED},
+        {"type": "call", "call": "c", "tool": "bash", "input": {"command": "cat port"}},
+        {"type": "result", "call": "c", "text": SEEN},
+        {"type": "reply", "text": TOLD},
+    ):
+        entry = {"acme_session": "s", "time": START} | fields
+        assert example["recognises"](entry)
+        example["read"](entry, log)
+    assert [(e.source, e.text) for e in log.batch.events if e.kind != "call"] == EXCHANGE

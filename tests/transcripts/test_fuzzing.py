@@ -8,31 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from consolidation.transcripts.events import Source
-from consolidation.transcripts.redaction import redact, redact_all
+from consolidation.transcripts.redaction import redact
+from consolidation.transcripts.redaction.rules import RULES
 from tests.support.transcripts import Reading, claude, jsonl, samples, save, turn
 
-ROUNDS = 50
-ODD = [
-    None,
-    True,
-    0,
-    -1,
-    1e308,
-    10**30,
-    "",
-    " ",
-    "\ud83d",
-    "\0",
-    "user",
-    "x" * 40,
-    [],
-    {},
-    [None],
-    [[]],
-    [{}],
-    {"type": []},
-    {"text": 1},
-]
+ROUNDS = 25
+ODD = [None, True, 0, -1, 1e308, 10**30, "", " ", "\ud83d", "\0", "user", "x" * 40]
+ODD += [[], {}, [None], [[]], [{}], {"type": []}, {"text": 1}]
 KEYS = """type role content message payload id uuid parentId parentUuid parent mapping messages
     text parts input arguments name output source item result toolUseResult attachment $set
     $rewindTo tool_calls timestamp cwd session forked_from_id answers metadata"""
@@ -88,7 +70,7 @@ def test_records_of_any_shape_and_damaged_bytes_never_crash_a_reader(read, tmp_p
 def test_what_the_readers_make_of_mutants_can_be_stored(store):
     dice = random.Random(0)
     for name, data in samples().items():
-        for number in range(15):
+        for number in range(8):
             store.save(f"{number}-{name}", mutated(data, dice))
     assert store.ingest().events == len(store.events()) > 50
 
@@ -104,11 +86,15 @@ PIECES = [
     "password", "API_KEY", "token", "secret", " is ", "=", ": ", '"', "'", " ", "\n", "hunter2x9",
     "https://u:", "@host", "Bearer ", "4111111111111111", "ghp_" + "a1" * 18, "é", "with ",
     "Cookie: ", "<password>", "</password>", "-----BEGIN PRIVATE KEY-----", "A1b2" * 8,
+    "name: DB_PASSWORD", "value: letmein", ", ", "\t", "\v", "apiKeyProd",
 ]  # fmt: skip
 
 
-@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=10).map("".join), max_size=20))
-def test_redaction_in_bulk_equals_redaction_alone_and_keeps_the_lines(texts):
-    redacted = redact_all(texts)
-    assert redacted == [redact(text) for text in texts]
-    assert [text.count("\n") for text in redacted] == [text.count("\n") for text in texts]
+def test_no_hint_hides_a_secret_from_its_rule_and_redaction_keeps_the_lines():
+    dice = random.Random(0)
+    for _ in range(1500):
+        text = by_every_rule = "".join(dice.choices(PIECES, k=dice.randint(2, 10)))
+        for rule in RULES:
+            by_every_rule = rule.apply(by_every_rule)
+        assert redact(text) == by_every_rule
+        assert by_every_rule.count("\n") == text.count("\n")

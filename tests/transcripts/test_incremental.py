@@ -1,15 +1,15 @@
 """Ingest does work in proportion to what is new, and stores nothing twice."""
 
 import gzip
+import hashlib
 import os
-from pathlib import Path
 
 import pytest
 
 from consolidation.api.ingest import ingest
 from consolidation.api.search import search_memory
-from consolidation.transcripts import reading, records
 from consolidation.transcripts.events import OWN_REQUEST
+from consolidation.transcripts.reader import FIRST_BATCH_BYTES
 from tests.support.transcripts import (
     append,
     chatgpt,
@@ -29,17 +29,40 @@ def counts(tally):
     return tally.sessions, tally.events, tally.problems
 
 
-def test_an_unchanged_file_is_not_opened_and_a_grown_one_costs_its_new_lines(store, monkeypatch):
+def test_an_unchanged_file_is_not_read_again_nor_are_the_old_lines_of_a_grown_one(store):
+    long = turn("assistant", "x" * 70_000)
     old = store.save("old.jsonl", claude(turn("user", "Old."), session="s0"))
-    live = store.save("live.jsonl", claude(*(turn("user", f"Turn {n}.") for n in range(50))))
+    live = store.save("live.jsonl", claude(long, turn("user", "Old."), long))
     store.ingest()
-    opened, parsed, real_open, real_parse = [], [], Path.open, records.parse
-    monkeypatch.setattr(Path, "open", lambda p, *a, **k: opened.append(p) or real_open(p, *a, **k))
-    monkeypatch.setattr(records, "parse", lambda line: parsed.append(line) or real_parse(line))
-    append(live, claude(turn("user", "New."), first=50))
+    for path in (old, live):  # Damage that would be listed if the line were read again.
+        modified = path.stat().st_mtime_ns
+        path.write_bytes(path.read_bytes().replace(b'"Old."', b"'Old.'"))
+        os.utime(path, ns=(modified, modified))
+    append(live, claude(turn("user", "New."), first=3))
     assert counts(store.ingest()) == (1, 1, [])
-    assert (old in opened, live in opened, len(parsed)) == (False, True, 1)
-    assert store.events()[-1].position == 50
+    assert store.events()[-1].position == 3
+
+
+STORED_KEYS = {
+    "claude-code.jsonl": "1cfd9b127ac0",
+    "codex.jsonl": "73d8471f9296",
+    "codex-legacy.jsonl": "5fb12368b38e",
+    "gemini.jsonl": "4c442f8a6aaa",
+    "gemini-old.json": "3cfa6a70d93a",
+    "pi.jsonl": "8050eebe3d22",
+    "anthropic.json": "6b25e3d08d3f",
+    "openai.json": "c9ebd94cd537",
+    "chatgpt.json": "0e51c7dd7de7",
+    "claude-ai.json": "756b2c2505db",
+    "atif.json": "b2628f65b30e",
+    "lines.jsonl": "4f7307a957b6",
+}
+
+
+@pytest.mark.parametrize("name", STORED_KEYS)
+def test_events_keep_the_keys_that_users_have_stored(read, name):
+    keys = [(event.key, event.echo) for event in read(samples()[name], name).drafts]
+    assert hashlib.sha256(repr(keys).encode()).hexdigest()[:12] == STORED_KEYS[name]
 
 
 def test_files_read_in_pieces_cut_mid_line_give_what_they_give_whole(store):
@@ -119,24 +142,21 @@ def test_a_turn_rewound_after_it_was_stored_stops_being_evidence_and_found(store
     ]
 
 
-def test_an_ingest_that_is_interrupted_between_batches_loses_and_repeats_nothing(
-    store, monkeypatch
-):
-    monkeypatch.setattr(reading, "FIRST_BATCH_CHARACTERS", 1000)
-    words = [f"Turn {n}." for n in range(6)]
-    store.save("a.jsonl", claude(*(turn("user", each) for each in words)))
-    store.save("b.json", [said("user", each) for each in words])
-    calls = []
+def test_an_ingest_that_is_interrupted_between_batches_loses_and_repeats_nothing(store):
+    """The first batch ends inside the first file, and the second inside the second."""
+    words = [f"{n} " + "x" * (FIRST_BATCH_BYTES // 3) for n in range(6)]
+    store.save("a.jsonl", claude(*(turn("assistant", each) for each in words)))
+    store.save("b.json", [said("assistant", each) for each in words])
 
     def interrupt(*_):
-        if calls.append(1) or len(calls) == 2:
+        if store.texts():
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         ingest(store.scope, interrupt)
     assert 0 < len(store.texts()) < 6
-    store.ingest()
-    assert store.texts() == words * 2
+    assert store.ingest().problems == []
+    assert [text[0] for text in store.texts()] == list("012345" * 2)
 
 
 def test_sessions_of_the_command_engine_are_never_ingested(store):

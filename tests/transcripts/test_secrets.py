@@ -4,19 +4,15 @@ from datetime import UTC, datetime
 
 import pytest
 
-from consolidation import Recorder
-from consolidation.api import recording
+from consolidation.api.recorder import Recorder
 from consolidation.api.search import search_memory
 from consolidation.changes import edits, log, proposals
 from consolidation.changes.model import Draft, Evidence, Kind, Status
-from consolidation.stages import secrets
 from consolidation.store.answers import keep_answer
 from consolidation.store.database import database_path, open_store
-from consolidation.tally import Tally
-from consolidation.transcripts import limits, redaction
-from consolidation.transcripts.recording.turns import Turn
-from consolidation.transcripts.redaction import MASK, redact, redact_all
-from tests.support.transcripts import claude, turn, use
+from consolidation.transcripts import limits
+from consolidation.transcripts.redaction import MASK, redact
+from tests.support.transcripts import claude, save, turn, use
 
 RANDOM = "q7Zr2LmX9vKp4TnB8wYc3HdF6sJg5AeU1oRi"
 WORD = "hunter2x"
@@ -130,7 +126,7 @@ WORD = "hunter2x"
 )
 def test_a_secret_is_masked_and_the_text_around_it_stays(around, secret):
     text, expected = around.format(secret), around.format(MASK)
-    assert redact(text) == redact_all([text])[0] == redact(expected) == expected
+    assert redact(text) == redact(expected) == expected
 
 
 @pytest.mark.parametrize(
@@ -202,25 +198,23 @@ def test_no_secret_reaches_the_store_or_the_index(store):
 
 
 @pytest.fixture
-def stored_in_clear(store, monkeypatch):
-    """A scope that was filled when no rule knew its secret."""
-    scope, now, said = store.scope, datetime.now(UTC), f"Deploy with MAIL_KEY={RANDOM} today."
-    with monkeypatch.context() as earlier:
-        earlier.setattr(redaction, "RULES", ())
-        earlier.setattr(secrets, "rules_digest", lambda patterns: "earlier")
-        store.save("a.jsonl", claude(turn("user", said), turn("user", "MAX_TOKENS=4096")))
-        Recorder(scope, "chat").record([{"role": "user", "content": f"Yes. {said}"}])
-        store.ingest()
-        recording.save_turns(scope, "unread", [Turn("user", [{"type": "text", "text": said}])])
-        quote = Evidence(source="user", quote=f"{RANDOM} today", time=now)
-        for name, text in (("a.md", "Deploy on Mondays."), ("b.md", said)):
-            edit = edits.create(name, text)
-            draft = Draft(kind=Kind.ADD, slot=name, reason="New.", edits=(edit,), evidence=(quote,))
-            proposals.record(scope, "run", "offline", draft)
-        with open_store(scope) as db:
-            keep_answer(db, "one", f'{{"quote": "{RANDOM}"}}')
-        assert search_memory(scope, RANDOM, layer="transcripts")
-    return scope
+def stored_in_clear(store):
+    """A scope that was filled before its user wrote a pattern for the secret, with that pattern."""
+    scope, now, said = store.scope, datetime.now(UTC), f"Deploy with code {RANDOM} today."
+    store.save("a.jsonl", claude(turn("user", said), turn("user", "MAX_TOKENS=4096")))
+    Recorder(scope, "chat").record([{"role": "user", "content": f"Yes. {said}"}])
+    store.ingest()
+    save(scope.recording("unread"), [{"session": "unread", "role": "user", "content": said}])
+    quote = Evidence(source="user", quote=f"{RANDOM} today", time=now)
+    for name, text in (("a.md", "Deploy on Mondays."), ("b.md", said)):
+        edit = edits.create(name, text)
+        draft = Draft(kind=Kind.ADD, slot=name, reason="New.", edits=(edit,), evidence=(quote,))
+        proposals.record(scope, "run", "offline", draft)
+    with open_store(scope) as db:
+        keep_answer(db, "one", f'{{"quote": "{RANDOM}"}}')
+    assert search_memory(scope, RANDOM, layer="transcripts")
+    store.scope = scope.with_options(redact=(r"(?<=code )\w+",))
+    return store.scope
 
 
 def files_holding_the_secret(scope):
@@ -231,38 +225,28 @@ def files_holding_the_secret(scope):
 def test_new_rules_reach_the_bytes_of_what_is_stored(stored_in_clear, store):
     scope = stored_in_clear
     assert "dream.duckdb" in files_holding_the_secret(scope)
-    secrets.redact_stored(scope, Tally())
+    assert "New redaction rules" in store.ingest().notices[0]
     assert files_holding_the_secret(scope) == []
     assert search_memory(scope, RANDOM, layer="transcripts") == []
     assert search_memory(scope, "deploy", layer="transcripts")
-    assert "MAX_TOKENS=4096" in repr(store.events())
+    assert "MAX_TOKENS=4096" in store.texts()
+    assert sum(f"Deploy with code {MASK} today." in text for text in store.texts()) == 3
     with open_store(scope) as db:
         harmless, leaking = log.listed(db)
     assert (harmless.status, harmless.evidence[0].quote) == (Status.PROPOSED, f"{MASK} today")
     assert (leaking.status, leaking.edits) == (Status.SUPERSEDED, ())
 
-    before, tally = database_path(scope).stat().st_ino, Tally()
-    secrets.redact_stored(scope, tally)
-    assert (database_path(scope).stat().st_ino, tally.notices) == (before, [])
+    before = database_path(scope).stat().st_ino
+    assert (store.ingest().notices, database_path(scope).stat().st_ino) == ([], before)
+
+
+def test_an_interrupted_redaction_is_finished_by_the_next_ingest(stored_in_clear, store, home):
+    cache = stored_in_clear.cache
+    cache.symlink_to(moved := cache.rename(home / "cache"))  # A link cannot be purged.
+    with pytest.raises(OSError, match="symbolic link"):
+        store.ingest()
+    cache.unlink()
+    moved.rename(cache)
     store.ingest()
-    assert sum(f"Deploy with MAIL_KEY={MASK} today." in text for text in store.texts()) == 3
-
-
-def test_an_interrupted_redaction_is_finished_by_the_next(stored_in_clear, monkeypatch):
-    def interrupt(scope):
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(secrets, "purge", interrupt)
-        secrets.redact_stored(stored_in_clear, Tally())
-    secrets.redact_stored(stored_in_clear, Tally())
     assert files_holding_the_secret(stored_in_clear) == []
     assert search_memory(stored_in_clear, RANDOM, layer="transcripts") == []
-
-
-def test_a_new_pattern_of_the_users_reaches_what_is_stored(store):
-    store.save("a.jsonl", claude(turn("user", "The door code is acme31337.")))
-    store.ingest()
-    secrets.redact_stored(store.scope, Tally())
-    secrets.redact_stored(store.scope.with_options(redact=(r"acme\d+",)), Tally())
-    assert f"The door code is {MASK}." in repr(store.events())

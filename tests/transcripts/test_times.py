@@ -5,11 +5,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from consolidation.memory.dates import parse_time
 from consolidation.stages.retention import age_out
 from consolidation.store.database import open_store
 from consolidation.store.events import clock
 from consolidation.tally import Tally
+from consolidation.text.dates import parse_time
 from tests.support.transcripts import START, said
 
 

@@ -39,7 +39,7 @@ To add a format:
 2. Import it below and add it to `_IN_ORDER`, before `lines` and `messages`.
 3. Add a sample to `samples()` in `tests/support/transcripts.py`, which says what it must hold.
    `pytest tests/transcripts` then reads it packed, re-encoded, cut short, copied and damaged.
-4. Add a row to the table of formats in the manual.
+4. Name it in the manual's list of formats: search `docs/` for "Copilot".
 
 Any field may be missing or of the wrong type, so take values out with the functions of `values.py`.
 Give `Source.USER` only to what a person typed. System prompts, summaries and other text of the

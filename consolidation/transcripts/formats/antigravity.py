@@ -7,6 +7,7 @@ from typing import Any
 
 import orjson
 
+from consolidation.text.decoding import to_text
 from consolidation.transcripts.blocks import read_tagged
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.log import EventLog
@@ -64,7 +65,7 @@ def _open(log: EventLog) -> None:
 @lru_cache(maxsize=4)
 def _workspaces(history: Path, modified: int) -> dict[str, str]:
     """Return each conversation's workspace. `modified` only renews the cached answer."""
-    lines = history.read_text("utf-8", "replace").split("\n")
+    lines = to_text(history.read_bytes(), "replace").split("\n")
     prompts = (record(decoded(line)) for line in lines)
     return {string(p.get("conversationId")): string(p.get("workspace")) for p in prompts}
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple, Self
 
-from consolidation.text.words import digest
+from consolidation.text.hashing import digest
 from consolidation.transcripts.recording.alignment import Given, Recorded, align
 from consolidation.transcripts.recording.turns import Turn, turns_of
 from consolidation.transcripts.values import text_of

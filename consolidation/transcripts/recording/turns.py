@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from consolidation.text.words import digest
+from consolidation.text.hashing import digest
 from consolidation.transcripts.blocks import result_text
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.formats.messages import ROLES, labelled_blocks

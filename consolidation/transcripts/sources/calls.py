@@ -132,8 +132,6 @@ def _memory_command(command: str, cwd: str, memory: MemoryPaths) -> ToolCall | N
 
 
 def _paths(value: Any) -> list[str]:
-    if isinstance(value, str):
-        return [value] if value else []
     return _strings(value) + [string(item.get("path")) for item in records(value)]
 
 

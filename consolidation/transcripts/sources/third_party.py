@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import re2
 
-from consolidation.text.words import digest
+from consolidation.text.hashing import digest
 
 _INSTALLED = (
     r"node_modules|bower_components|(?:site|dist)-packages|\.cargo/registry|pkg/mod"
@@ -56,7 +56,7 @@ _OUTPUT = {">", ">>", "-o", "-O", "--output", "tee"}
 
 def is_remote(text: str) -> bool:
     """Return whether the text holds the address of a machine outside the local network."""
-    return _any_remote(_HOST.findall(text))
+    return "://" in text and _any_remote(_HOST.findall(text))
 
 
 def is_third_party(path: str, cwd: str, fetched: Collection[str] = ()) -> bool:
@@ -107,7 +107,7 @@ def downloads(command: str, cwd: str, *, external: bool) -> Iterator[str]:
 
 def split_matches(output: str, cwd: str) -> tuple[str, str]:
     """Return a search's output without the lines from third parties' files, and those lines."""
-    if not _HINT.search(output.encode(errors="replace")):
+    if "/" not in output or not _HINT.search(output.encode(errors="replace")):
         return output, ""
     found = []
 
