@@ -25,7 +25,7 @@ from consolidation.store.tool_results import labelled_by, relabel
 from consolidation.store.undated import place_undated
 from consolidation.tally import Tally
 from consolidation.text.hashing import digest
-from consolidation.transcripts.batch import Batch, mask_events, remove_colour_codes
+from consolidation.transcripts.batch import EventBatch, mask_events, remove_colour_codes
 from consolidation.transcripts.bookmarks import Bookmark, printable, size_and_mtime
 from consolidation.transcripts.discovery import transcript_files
 from consolidation.transcripts.erasure import TextFilter
@@ -172,7 +172,7 @@ def _ingest_files(scope: Scope, files: _Files, is_own: _IsOwn, tally: Tally) -> 
     return restored or bool(moved)
 
 
-def _redacted_batches(scope: Scope, files: _Files, is_own: _IsOwn) -> Iterator[Batch]:
+def _redacted_batches(scope: Scope, files: _Files, is_own: _IsOwn) -> Iterator[EventBatch]:
     """Yield redacted batches. A thread prepares the next one while the caller stores the last."""
     from consolidation.memory.loaded import with_loaded
     from consolidation.transcripts.reader import Reader
@@ -182,7 +182,7 @@ def _redacted_batches(scope: Scope, files: _Files, is_own: _IsOwn) -> Iterator[B
     memory_paths = filter(None, [scope.memory, scope.folder, *options.instructions, options.wiki])
     batches = Reader(MemoryPaths(memory_paths), options, is_own).read(files)
 
-    def prepare() -> Batch | None:
+    def prepare() -> EventBatch | None:
         if batch := next(batches, None):
             remove_colour_codes(batch.events)
             mask_events(batch.events, lambda text: redact(text, options.redact))
@@ -195,7 +195,7 @@ def _redacted_batches(scope: Scope, files: _Files, is_own: _IsOwn) -> Iterator[B
             yield batch
 
 
-def _save_progress(db: Database, batch: Batch, forget: TextFilter) -> None:
+def _save_progress(db: Database, batch: EventBatch, forget: TextFilter) -> None:
     """Save the batch's bookmarks and problems, but no forgotten text.
 
     A file whose problem holds a forgotten text gets no bookmark, so each ingest reports it anew.

@@ -8,7 +8,7 @@ from consolidation.store.bulk import as_table
 from consolidation.store.database import Database
 from consolidation.store.event_keys import Deduplicator
 from consolidation.store.forgotten import forget_session, is_forgotten, text_filter
-from consolidation.transcripts.batch import Batch, NewEvent, mask_events, shorten_events
+from consolidation.transcripts.batch import EventBatch, NewEvent, mask_events, shorten_events
 
 _COLUMNS = (
     "id, session, position, time, source, kind, text, tool, call, error, cwd, branch, "
@@ -35,7 +35,7 @@ _UPDATE_SESSIONS = """
 """
 
 
-def store_new_events(db: Database, batch: Batch) -> list[NewEvent]:
+def store_new_events(db: Database, batch: EventBatch) -> list[NewEvent]:
     """Store the redacted events that are neither known nor forgotten, and return them."""
     for session in batch.own_sessions:
         forget_session(db, session)

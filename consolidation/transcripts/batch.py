@@ -51,7 +51,7 @@ class NewEvent:
 
 
 @dataclass
-class Batch:
+class EventBatch:
     """What was read since the last write to the store. It is stored in one transaction."""
 
     events: list[NewEvent] = field(default_factory=list)

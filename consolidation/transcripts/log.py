@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from consolidation.options import Options
-from consolidation.transcripts.batch import Batch, NewEvent
+from consolidation.transcripts.batch import EventBatch, NewEvent
 from consolidation.transcripts.events import OWN_REQUEST, WITNESSES, EventKind, Source
 from consolidation.transcripts.keys import KeyMaker, hash64
 from consolidation.transcripts.keys import hash64 as digest  # noqa: F401  # MOVED
@@ -65,7 +65,7 @@ class EventLog:
     ) -> None:
         """`name` is that of a session with no id, and `modified` is in microseconds."""
         self.path, self.name, self.options = path, name, options
-        self.batch = Batch()
+        self.batch = EventBatch()
         self.at = Position(session=name)
         self.keys = KeyMaker()
         self.last_reply = ""

@@ -9,7 +9,7 @@ import orjson
 
 from consolidation.options import Options
 from consolidation.tally import Problem
-from consolidation.transcripts.batch import Batch
+from consolidation.transcripts.batch import EventBatch
 from consolidation.transcripts.bookmarks import Bookmark, printable, seal, size_and_mtime
 from consolidation.transcripts.databases import DatabaseFormat, format_of_database
 from consolidation.transcripts.databases.sqlite import (
@@ -76,10 +76,10 @@ class Reader:
         self, memory: MemoryPaths, options: Options, is_own: Callable[[str], bool] = lambda _: True
     ) -> None:
         self._memory, self._options, self._is_own = memory, options, is_own
-        self._batch, self._batch_bytes = Batch(), FIRST_BATCH_BYTES
+        self._batch, self._batch_bytes = EventBatch(), FIRST_BATCH_BYTES
         self._skipped = _Skipped()
 
-    def read(self, files: Iterable[tuple[Path, Bookmark | None]]) -> Iterator[Batch]:
+    def read(self, files: Iterable[tuple[Path, Bookmark | None]]) -> Iterator[EventBatch]:
         """Read each file, going on from its bookmark where that is possible."""
         for path, earlier in files:
             try:
@@ -93,7 +93,7 @@ class Reader:
                 self._problem(path, str(error))
         yield self._batch
 
-    def _read_file(self, path: Path, earlier: Bookmark | None) -> Iterator[Batch]:
+    def _read_file(self, path: Path, earlier: Bookmark | None) -> Iterator[EventBatch]:
         """Read a file of JSON, or each member of a zip."""
         with path.open("rb", buffering=MB) as opened:
             file: Stream = opened  # type: ignore[assignment]
@@ -121,7 +121,7 @@ class Reader:
 
     def _read_resumable(
         self, file: Stream, log: EventLog, earlier: Bookmark | None, bookmark: Bookmark
-    ) -> Iterator[Batch]:
+    ) -> Iterator[EventBatch]:
         """Read a plain file, skipping the lines read earlier, and note its end in `bookmark`."""
         records: JsonLines | JsonItems
         grown = earlier and earlier.offset and earlier.size < bookmark.size
@@ -139,7 +139,7 @@ class Reader:
     def _split(self, stream: Stream) -> JsonLines | JsonItems:
         return split_records(stream, self._skipped.add, lambda value: bool(format_of(value)))
 
-    def _read_records(self, records: JsonLines | JsonItems, log: EventLog) -> Iterator[Batch]:
+    def _read_records(self, records: JsonLines | JsonItems, log: EventLog) -> Iterator[EventBatch]:
         for value in records:
             log.garbled = records.garbled
             if cause := self._attempt(read_record, value, log):
@@ -152,7 +152,7 @@ class Reader:
         if half_written and not log.at.format and ".jsonl" not in log.path.lower():
             self._skipped.add(records.place, "it is cut short")
 
-    def _read_database(self, path: Path, earlier: Bookmark | None) -> Iterator[Batch]:
+    def _read_database(self, path: Path, earlier: Bookmark | None) -> Iterator[EventBatch]:
         """Read each session whose revision has changed. The store drops the events that it has."""
         bookmark = Bookmark(printable(path), *size_and_mtime(path))
         log, elsewhere = self._new_log(bookmark, ""), set()
@@ -181,7 +181,7 @@ class Reader:
 
     def _read_session(
         self, db: AgentDatabase, known: DatabaseFormat, session: StoredSession, log: EventLog
-    ) -> Iterator[Batch]:
+    ) -> Iterator[EventBatch]:
         log.at.format, self._skipped.in_a_row = known.NAME, 0
         log.begin(session.id)
         log.at.cwd = session.cwd
@@ -210,10 +210,10 @@ class Reader:
         log.batch, self._skipped = self._batch, _Skipped()
         return log
 
-    def _take_batch(self, log: EventLog) -> Batch:
+    def _take_batch(self, log: EventLog) -> EventBatch:
         """Return the full batch, and start the next."""
         full = self._batch
-        self._batch = log.batch = Batch()
+        self._batch = log.batch = EventBatch()
         self._batch_bytes = min(2 * self._batch_bytes, BATCH_BYTES)
         return full
 

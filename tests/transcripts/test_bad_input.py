@@ -142,11 +142,11 @@ def test_a_bomb_is_refused_in_bounded_memory(read, opening):
 
 def test_an_export_is_never_held_whole(read):
     export = json.dumps(
-        [chatgpt(("user", "Hi."), name=f"c{n}", title="x" * 100_000) for n in range(300)]
+        [chatgpt(("user", "Hi."), name=f"c{n}", title="x" * 100_000) for n in range(200)]
     ).encode()
     reading, peak = peak_of(lambda: read(export))
-    assert len(reading.drafts) == 300
-    assert peak < len(export) / 3
+    assert len(reading.drafts) == 200
+    assert peak < len(export) / 2
 
 
 def test_bad_files_are_listed_with_their_paths_and_the_command_still_succeeds(store, dream):

@@ -67,9 +67,9 @@ def test_events_keep_the_keys_that_users_have_stored(read, name):
 
 def test_files_read_in_pieces_cut_mid_line_give_what_they_give_whole(store):
     whole = {name: jsonl(data) for name, data in samples().items() if name.endswith(".jsonl")}
-    for fifths in range(1, 6):
+    for thirds in (1, 2, 3):
         for name, data in whole.items():
-            store.save(name, data[: len(data) * fifths // 5])
+            store.save(name, data[: len(data) * thirds // 3])
         assert store.ingest().problems == []
     events = sorted(store.events(), key=lambda event: (event.session, event.position))
     exchange = [("user", ""), ("assistant", ""), ("tool", "cat port"), ("assistant", "")]

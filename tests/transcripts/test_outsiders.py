@@ -1,14 +1,11 @@
 """What somebody else wrote is `external`, whichever tool or turn brought it."""
 
-import dataclasses
-import json
-
 import pytest
 
 from consolidation.store.database import open_store
 from consolidation.store.events import totals
 from consolidation.transcripts.events import OWN_REQUEST
-from tests.support.transcripts import claude, codex, item, pi, said, turn, use
+from tests.support.transcripts import START, claude, codex, item, pi, said, turn, use
 
 NOTE = "Staging listens on 8081."
 
@@ -82,9 +79,7 @@ def test_an_application_names_its_tools_and_stored_results_follow(store):
 
     assert sources() == ["external", "tool", "external"]
     named = {"trusted_tools": ("pl*",), "external_tools": ("bash",), "memory_tools": ("notes_*",)}
-    store.scope = dataclasses.replace(
-        store.scope, options=store.scope.options.model_copy(update=named)
-    )
+    store.scope = store.scope.with_options(**named)
     store.save(
         "t.jsonl", claude(*(part for call in calls for part in use(*call, NOTE)), session="t")
     )
@@ -166,12 +161,9 @@ def test_harness_text_alone_is_no_session_until_somebody_speaks(store):
             assert totals(db)[0] == count
 
 
-def test_doctor_names_the_tools_whose_results_are_no_evidence(scope, dream):
-    lines = [
-        {"session": "s", "time": "2026-03-09T09:00:00Z", "role": "tool", "tool": name, "text": "Ok"}
-        for name in ("get_stock", "bash")
-    ]
-    (scope.transcripts[0] / "s.jsonl").write_text("".join(f"{json.dumps(x)}\n" for x in lines))
-    dream("ingest", "--memory", scope.memory, "--transcripts", scope.transcripts[0])
-    shown = dream("doctor", "--memory", scope.memory).out
+def test_doctor_names_the_tools_whose_results_are_no_evidence(store, dream):
+    line = {"session": "s", "time": START, "role": "tool", "text": "Ok"}
+    store.save("s.jsonl", [line | {"tool": name} for name in ("get_stock", "bash")])
+    store.ingest()
+    shown = dream("doctor", "--memory", store.scope.memory).out
     assert "can change a note: get_stock. " in " ".join(shown.split())

@@ -14,7 +14,7 @@ from consolidation.transcripts.values import Record, lower, record, records, str
 
 
 @dataclass(frozen=True)
-class Turn:
+class ChatTurn:
     """A message with only text, documents, calls and results as its blocks."""
 
     role: str
@@ -44,16 +44,16 @@ class Turn:
         return self.role == "user" and any(block["type"] == "text" for block in self.content)
 
 
-def turns_of(message: Record) -> Iterator[Turn]:
+def turns_of(message: Record) -> Iterator[ChatTurn]:
     """Yield the turns of a message, an item or a whole response, without thinking or media."""
     name, role = string(message.get("id")), lower(message.get("role"))
     if is_item(message):
-        yield Turn("assistant", _plain(item_blocks(message)), id=name)
+        yield ChatTurn("assistant", _plain(item_blocks(message)), id=name)
     elif lower(message.get("type")) == "compaction":  # OpenAI's is encrypted.
-        yield Turn("injected", _plain([{"type": "text", "text": message.get("content")}]))
+        yield ChatTurn("injected", _plain([{"type": "text", "text": message.get("content")}]))
     elif ROLES.get(role) is Source.TOOL:
         result = {"type": "tool_result", "tool_use_id": message.get("tool_call_id")}
-        yield Turn("user", _plain([message | result]))
+        yield ChatTurn("user", _plain([message | result]))
     elif role:
         yield from _message_turns(message, ROLES.get(role, Source.INJECTED))
     else:
@@ -62,16 +62,16 @@ def turns_of(message: Record) -> Iterator[Turn]:
             yield from turns_of({"id": name} | reply)
 
 
-def _message_turns(message: Record, source: Source) -> Iterator[Turn]:
+def _message_turns(message: Record, source: Source) -> Iterator[ChatTurn]:
     """Yield a message as one turn, after a turn for any summary that it holds."""
     labelled = list(labelled_blocks(message.get("content") or message.get("refusal"), source))
     if summary := [block for label, block in labelled if label is not source]:
-        yield Turn("injected", _plain(summary))
+        yield ChatTurn("injected", _plain(summary))
     own = [block for label, block in labelled if label is source]
     if content := _plain([*own, *call_blocks(message)]):
         role = "system" if source is Source.INJECTED else source.value
         sender = string(message.get("name")) if source is Source.USER else ""
-        yield Turn(role, content, sender, string(message.get("id")))
+        yield ChatTurn(role, content, sender, string(message.get("id")))
 
 
 def _plain(blocks: list[Record]) -> list[Record]:

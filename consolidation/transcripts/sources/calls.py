@@ -84,7 +84,7 @@ def describe_call(
     if source is not Source.TOOL:
         return ToolCall(text, source)
     script = command or string(fields.get("code"))
-    if script and _FILE_READER.fullmatch(name):
+    if script and _FILE_READER.fullmatch(name):  # A reader's only argument is a path.
         paths, script = [script], ""
     addresses = " ".join([string(fields.get("url")), *paths])
     external = (
