@@ -23,7 +23,7 @@ To add a format:
         log.at.session = string(entry.get("acme_session")) or log.at.session
         log.at.cwd = string(entry.get("cwd")) or log.at.cwd
         log.set_time(entry.get("time"))  # Text, or a number since 1970 in any unit.
-        log.set_id(string(entry.get("id")))  # Call it even if the records have no ids.
+        log.set_id(string(entry.get("id")), shared=False)  # Call it even if there are no ids.
         kind, text = lower(entry.get("type")), string(entry.get("text"))
         if kind == "prompt":
             log.message(Source.USER, text)
