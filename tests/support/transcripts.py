@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from consolidation.options import Options
-from consolidation.transcripts.memory_paths import MemoryPaths
-from consolidation.transcripts.reading import Reader
+from consolidation.transcripts.reader import Reader
+from consolidation.transcripts.sources.memory_paths import MemoryPaths
 
 START = "2026-03-10T09:00:00Z"
 
@@ -44,10 +44,10 @@ class Reading:
 
     def __init__(self, *paths, memory=Path("/home/dev/notes"), **options):
         reader = Reader(MemoryPaths([memory]), Options(**options))
-        deliveries = list(reader.read([(path, None) for path in paths]))
-        self.drafts = [draft for each in deliveries for draft in each.batch.drafts]
-        self.problems = [problem.message for each in deliveries for problem in each.problems]
-        self._rewound = {k: v for each in deliveries for k, v in each.batch.rewound.items()}
+        batches = list(reader.read([(path, None) for path in paths]))
+        self.drafts = [draft for each in batches for draft in each.events]
+        self.problems = [problem.message for each in batches for problem in each.problems]
+        self._rewound = {k: v for each in batches for k, v in each.rewound.items()}
 
     @property
     def events(self):
@@ -148,7 +148,12 @@ ASKED, SEEN, TOLD = "Which port does staging use?", "PORT=9000 café", "Staging 
 
 
 def samples():
-    """One exchange in every format, by file name: a question, a command's output and an answer."""
+    """One exchange in every format, by file name. A `.jsonl` file is a list of its records.
+
+    Each has four events: the user says ASKED, the agent calls a shell tool such as `bash` with the
+    command `cat port`, the result is SEEN, and the agent says TOLD. Each sample needs session and
+    record ids of its own, or it is taken for a copy of another.
+    """
     command, arguments = {"command": "cat port"}, '{"command": "cat port"}'
     call = {"type": "tool_use", "id": "t1", "name": "bash", "input": command}
     result = {"type": "tool_result", "tool_use_id": "t1", "content": SEEN}
