@@ -31,16 +31,18 @@ from consolidation.evaluation.layout import (
 )
 from consolidation.evaluation.loading import load_scenarios
 from consolidation.evaluation.scenario import Scenario, ToolTurn, UserTurn, WrongNote
-from consolidation.evaluation.scoring import Mark, add_up, judge
+from consolidation.evaluation.scoring import Mark, add_up, score
 from consolidation.focus import Focus
 from consolidation.llm.command import Command
+from consolidation.llm.faults import ModelFault, Reason
 from consolidation.llm.replies import read_answer
-from consolidation.llm.request import Call, Fault, Reason, Reply
+from consolidation.llm.request import ModelCall, ModelReply
 from consolidation.options import Options
 from consolidation.prompts.check import CheckAnswer
 from consolidation.prompts.questions import as_data
 from consolidation.scope import Scope
-from consolidation.text.words import digest, terms
+from consolidation.text.hashing import digest
+from consolidation.text.tokens import terms
 
 STAGES = ("ingest", "learn", "check", "merge", "repair")
 """Pages and the injected list add no fact, so they are not scored and cost no round."""
@@ -61,21 +63,21 @@ class Exchange(Command):
     def open(self) -> None:
         """There is no program to look for."""
 
-    def send(self, call: Call) -> Reply:
+    def send(self, call: ModelCall) -> ModelReply:
         text = self.render(call)
         name = f"{call.answer.__name__.removesuffix('Answer').lower()}-{digest(text)[:10]}"
-        reply = Reply(self._answer(name, call))
+        reply = ModelReply(self._answer(name, call))
         answer = read_answer(reply, call.answer)
-        if isinstance(answer, Fault):
+        if isinstance(answer, ModelFault):
             if reply.text:
                 print(f"answers/{name}.json does not fit its schema.", file=sys.stderr)
             self.unanswered[name] = text
-            return Reply(fault=Fault(Reason.WAITING, "Its answer is still to come."))
+            return ModelReply(fault=ModelFault(Reason.WAITING, "Its answer is still to come."))
         if isinstance(answer, CheckAnswer):
             self.checks.append((call.prompt, answer))
         return reply
 
-    def _answer(self, name: str, call: Call) -> str:
+    def _answer(self, name: str, call: ModelCall) -> str:
         if self.folder is None:
             return call.answer(**dict.fromkeys(call.answer.model_fields, ())).model_dump_json()
         path = self.folder / "answers" / f"{name}.json"
@@ -110,7 +112,7 @@ def run(scenario: Scenario, folder: Path | None) -> Night:
                 if exchange.unanswered:
                     return Night(exchange, [], {})
             report = tonight.finish().as_json()
-        return Night(exchange, judge(scenario, report["changes"], read_memory(memory)), report)
+        return Night(exchange, score(scenario, report["changes"], read_memory(memory)), report)
 
 
 def buried(scenario: Scenario, others: list[Scenario], count: int) -> Scenario:

@@ -22,10 +22,10 @@ from consolidation.api import night
 from consolidation.api.export import export
 from consolidation.config import load_config
 from consolidation.focus import Focus
-from consolidation.llm import prices
-from consolidation.llm.price_list import listed_price
-from consolidation.llm.request import Call, Reply
+from consolidation.llm.prices import listed_price
+from consolidation.llm.request import ModelCall, ModelReply
 from consolidation.stages.pipeline import MERGE
+from consolidation.text import token_counts
 
 THINKING = {"learn": 300, "judge": 1000}
 """Tokens that are added to each answer, since a model's thinking is paid for and not seen."""
@@ -36,14 +36,14 @@ class PricedExchange(Exchange):
         super().__init__(folder)
         self.characters: Counter[str] = Counter()
 
-    def send(self, call: Call) -> Reply:
+    def send(self, call: ModelCall) -> ModelReply:
         reply = super().send(call)
         kind = call.answer.__name__.removesuffix("Answer").lower()
         self.characters["look-ups" if "\n# Look-ups\n" in call.prompt else kind] += len(call.text)
         if reply.fault:
             return reply
         answer = json.dumps(json.loads(reply.text), ensure_ascii=False, separators=(",", ":"))
-        tokens = prices.estimate_tokens(call.text), prices.estimate_tokens(answer)
+        tokens = token_counts.request_tokens(call.text), token_counts.request_tokens(answer)
         usage = listed_price(call.model).usage(tokens[0], tokens[1] + THINKING[call.tier])
         return replace(reply, usage=usage)
 

@@ -19,7 +19,8 @@ from pathlib import Path
 
 import httpx
 
-from consolidation.api import night, overview
+from consolidation.api import night
+from consolidation.api.views import overview
 from consolidation.changes import proposals
 from consolidation.changes.model import Change, Evidence, Verdict
 from consolidation.config import load_config

@@ -28,8 +28,8 @@ from unittest.mock import patch
 
 from blind import OPTIONS, Exchange, write_requests
 
-from consolidation.api.compare import BUDGET, compare_on
-from consolidation.evaluation.arms import ARMS, add_up
+from consolidation.api.evaluate import BUDGET, compare_on
+from consolidation.evaluation.arms import ARMS, arm_figures
 from consolidation.evaluation.loading import load_scenarios
 from consolidation.evaluation.questions import QuestionSet
 from consolidation.evaluation.scenario import Scenario, UserTurn, WrongNote
@@ -119,7 +119,7 @@ def read_sets(args: argparse.Namespace) -> list[QuestionSet]:
 
 def print_figures(title: str, shown: list) -> None:
     print(f"{title}: {len(shown) // len(ARMS)} questions")
-    for name, arm in add_up(shown).items():
+    for name, arm in arm_figures(shown).items():
         line = f"  {ARMS[name]:20}{arm.tokens:6} tokens, evidence {arm.evidence:6.1%}"
         line += f", stale {arm.stale} of {arm.stale_of}" * bool(arm.stale_of)
         print(line + f", right {arm.right} of {arm.graded}" * bool(arm.graded))

@@ -8,9 +8,9 @@ from consolidation.checkout.files import open_checkout
 from consolidation.checkout.queries import Inspector
 from consolidation.focus import Focus
 from consolidation.memory import Memory, load_memory
-from consolidation.memory.loaded import with_loaded
+from consolidation.memory.hosts.instructions import with_loaded
 from consolidation.scope import Scope
-from consolidation.store import forgotten
+from consolidation.store import erasing
 from consolidation.store.database import open_store
 from consolidation.tally import Tally
 
@@ -43,7 +43,7 @@ class NightContext:
         """The scope's projects, as they were when first asked for."""
         scope = with_loaded(self.scope)
         with open_store(self.scope) as db:
-            return Inspector(open_checkout(scope, self.tally, forgotten.text_filter(db)))
+            return Inspector(open_checkout(scope, self.tally, erasing.text_filter(db)))
 
     @cached_property
     def events(self) -> "EventSearch":

@@ -10,9 +10,8 @@ import typer.main
 
 import consolidation
 from consolidation.cli import app
-from consolidation.config import Schedule, ScopeTable
-from consolidation.options import Options, Policy
-from consolidation.table_settings import NotesTable
+from consolidation.config.settings import Schedule, ScopeTable
+from consolidation.options import NotesTable, Options, Policy
 
 START, END = "<!-- generated -->\n", "\n<!-- end of the generated part -->\n"
 _SHARED = {"--memory", "--scope", "--json", "--help"}

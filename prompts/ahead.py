@@ -5,7 +5,14 @@ from typing import Literal
 
 from consolidation.prompts.check import ShownResult
 from consolidation.prompts.learn import TOO_LONG
-from consolidation.prompts.questions import CITATIONS, SENTENCE, Answer, Citation, Passage, Question
+from consolidation.prompts.questions import (
+    CITATIONS,
+    SENTENCE,
+    Answer,
+    Citation,
+    Question,
+    ShownPassage,
+)
 
 
 @dataclass(frozen=True)
@@ -17,7 +24,7 @@ class Ahead(Question):
     sessions: int
     known: list[str]
     """Notes, instructions, and notes that were proposed before."""
-    passages: list[Passage]
+    passages: list[ShownPassage]
     outline: str
     lookups: list[ShownResult]
     rounds: int

@@ -12,8 +12,8 @@ from consolidation.prompts.questions import (
     SENTENCE,
     Answer,
     Citation,
-    Passage,
     Question,
+    ShownPassage,
 )
 
 
@@ -61,7 +61,7 @@ class Check(Question):
     notes: list[ShownNote]
     others: dict[str, str]
     """Similar notes, which those to be judged may contradict."""
-    passages: list[Passage]
+    passages: list[ShownPassage]
     outline: str
     commits: list[str]
     references: list[ShownResult]

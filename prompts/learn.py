@@ -9,8 +9,8 @@ from consolidation.prompts.questions import (
     SENTENCE,
     Answer,
     Citation,
-    Passage,
     Question,
+    ShownPassage,
 )
 
 TOO_LONG = 850
@@ -26,7 +26,7 @@ class Learn(Question):
     """Instructions and proposed notes, which no new note may repeat or contradict."""
     earlier: dict[str, str]
     """The summary so far of each session that began in an earlier request."""
-    passages: list[Passage]
+    passages: list[ShownPassage]
 
     def bounds(self) -> dict[str, int]:
         events = sum(len(passage.events) for passage in self.passages)

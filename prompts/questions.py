@@ -89,6 +89,3 @@ def _environment() -> Environment:
 def _render(name: str, block: str, variables: dict[str, object]) -> str:
     template = _environment().get_template(name)
     return "".join(template.blocks[block](template.new_context(variables))).strip()
-
-
-Passage = ShownPassage  # MOVED

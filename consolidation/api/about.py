@@ -13,7 +13,7 @@ from consolidation.errors import UsageError
 from consolidation.memory import Memory, load_memory
 from consolidation.memory.things import Thing, ThingKind, key_of, things_in, things_in_each
 from consolidation.scope import Scope
-from consolidation.stages.facts.timeline import Fact, FactStatus, facts
+from consolidation.stages.wiki.facts import Fact, FactStatus, facts
 from consolidation.store.database import open_store
 from consolidation.text.phrases import phrase_pattern
 from consolidation.text.sentences import one_line

@@ -9,12 +9,12 @@ from typing import Literal
 from consolidation.api.status import scope_problems
 from consolidation.changes.disk import is_writable
 from consolidation.errors import DreamError, NewerStoreError, StoreError
+from consolidation.llm.faults import ModelFault
 from consolidation.llm.health import check_engine
-from consolidation.llm.request import Fault
 from consolidation.memory import load_memory
 from consolidation.scope import Scope, dream_home
 from consolidation.search import keywords, model
-from consolidation.store import events, markers, unread
+from consolidation.store import events, moves, unread
 from consolidation.store.database import BACKUP, database_path, open_store, read_every_block
 from consolidation.store.moves import former_store
 from consolidation.store.tool_results import external_tools
@@ -55,7 +55,7 @@ def doctor(scope: Scope, *, ask: bool = False) -> list[Diagnosis]:
 def orphaned_stores(configured: Collection[Scope]) -> Iterator[Diagnosis]:
     """Warn of each store that no scope leads to, since `forget` cannot reach it."""
     taken = {scope.state for scope in configured}
-    for store in markers.stores(dream_home()):
+    for store in moves.stores(dream_home()):
         if store.folder in taken or (store.marker and not store.marker.is_gone):
             continue
         name, cause = store.folder.name, "no scope in dream.toml has it"
@@ -185,5 +185,5 @@ def _embeddings(scope: Scope) -> Diagnosis:
 def _engine(scope: Scope, *, ask: bool) -> Diagnosis:
     try:
         return Diagnosis("key", "ok", check_engine(scope.options, ask=ask))
-    except Fault as fault:
+    except ModelFault as fault:
         return Diagnosis("key", "failed", fault.message)

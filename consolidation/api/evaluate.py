@@ -14,13 +14,13 @@ from consolidation.api.ingest import ingest
 from consolidation.api.search import Layer
 from consolidation.errors import UsageError
 from consolidation.evaluation import layout
-from consolidation.evaluation.arms import ARMS, Comparison, SetOutcome, count
+from consolidation.evaluation.arms import ARMS, ArmComparison, SetOutcome, score_arm
 from consolidation.evaluation.grading import graded
 from consolidation.evaluation.loading import load_question_sets, load_scenarios
 from consolidation.evaluation.questions import QuestionSet
-from consolidation.evaluation.results import Attempt, Evaluation, Outcome
-from consolidation.evaluation.scenario import History, Scenario
-from consolidation.evaluation.scoring import judge
+from consolidation.evaluation.results import Attempt, Evaluation, ScenarioOutcome
+from consolidation.evaluation.scenario import AgentHistory, Scenario
+from consolidation.evaluation.scoring import score
 from consolidation.focus import new_run_id
 from consolidation.night_context import NightContext
 from consolidation.options import Options
@@ -69,7 +69,7 @@ def compare(
     options: Options | None = None,
     progress: Progress = no_progress,
     budget: int = BUDGET,
-) -> Comparison:
+) -> ArmComparison:
     """Compare what each kind of memory shows in `budget` tokens for the questions of these sets.
 
     A model engine also answers the questions and grades the answers, within the same `max_cost`.
@@ -79,7 +79,7 @@ def compare(
     options, sets = options or Options(), load_question_sets(paths)
     run = partial(compare_on, budget=budget)
     outcomes = _run_each(run, sets, options, partial(progress, "Question sets"))
-    return Comparison(options.engine, budget, outcomes)
+    return ArmComparison(options.engine, budget, outcomes)
 
 
 def compare_on(asked: QuestionSet, options: Options, budget: int) -> SetOutcome:
@@ -107,7 +107,7 @@ def compare_on(asked: QuestionSet, options: Options, budget: int) -> SetOutcome:
         texts["wiki"] = contexts("notes", "wiki")
         texts["context"] = contexts("notes", "wiki", "transcripts")
         shown = [
-            count(arm, question, text, CORRECTED_MARK)
+            score_arm(arm, question, text, CORRECTED_MARK)
             for arm in ARMS
             for question, text in zip(asked.questions, texts[arm], strict=True)
         ]
@@ -127,11 +127,11 @@ def compare_on(asked: QuestionSet, options: Options, budget: int) -> SetOutcome:
     )
 
 
-def _score(scenario: Scenario, options: Options) -> Outcome:
+def _score(scenario: Scenario, options: Options) -> ScenarioOutcome:
     with _temporary_scope(scenario, options) as scope:
         report = night.run(scope)
-        marks = judge(scenario, report.as_json()["changes"], layout.read_memory(scope.memory))
-    return Outcome(
+        marks = score(scenario, report.as_json()["changes"], layout.read_memory(scope.memory))
+    return ScenarioOutcome(
         scenario.id,
         marks=() if report.unfinished else tuple(marks),
         unfinished=report.unfinished,
@@ -159,7 +159,7 @@ def _run_each(
 
 
 @contextmanager
-def _temporary_scope(scenario: History, options: Options) -> Iterator[Scope]:
+def _temporary_scope(scenario: AgentHistory, options: Options) -> Iterator[Scope]:
     """Write the scenario's notes, sessions and checkout to a temporary folder, as a scope."""
     with tempfile.TemporaryDirectory(prefix="dream-eval-") as scratch:
         folder = Path(scratch).resolve()

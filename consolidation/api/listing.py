@@ -11,7 +11,7 @@ from consolidation.focus import new_run_id
 from consolidation.memory import load_memory
 from consolidation.night_context import NightContext
 from consolidation.scope import Scope
-from consolidation.stages.check.corrections import removal
+from consolidation.stages.check.removals import remove_note
 from consolidation.stages.decisions import with_kept_budget
 from consolidation.stages.promote import usage
 from consolidation.stages.promote.candidates import ListCandidate
@@ -162,7 +162,7 @@ def prune(scope: Scope, unused_days: int) -> list[Change]:
                 reason=f"No session has read or confirmed it since {rank.active:%Y-%m-%d}, "
                 f"{idle} days before the newest one. It may still be true.",
                 notes=(note.path,),
-                edits=tuple(removal(context.memory, note)),
+                edits=tuple(remove_note(context.memory, note)),
             )
             drafts.append(draft)
     return propose(context, drafts, replacing=PRUNE_SLOT)

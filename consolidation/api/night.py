@@ -51,7 +51,7 @@ def _locked(scope: Scope, focus: Focus, progress: Progress) -> Iterator[tuple[Sc
         raise UsageError(f"{scope.memory} does not exist. Check the path, or create the folder.")
     with night_lock(scope), rare_collections():
         if any(scope.forgettings.glob("*.json")) and not focus.dry_run:
-            from consolidation.api.forget import finish_forgetting
+            from consolidation.api.forgetting.erasure import finish_forgetting
 
             finish_forgetting(scope, progress)
         scope = discover(scope)
@@ -60,7 +60,7 @@ def _locked(scope: Scope, focus: Focus, progress: Progress) -> Iterator[tuple[Sc
 
 @contextmanager
 def _night(scope: Scope, focus: Focus, progress: Progress, inputs: str) -> Iterator["Night"]:
-    from consolidation.api import overview  # A quiet night does not pay for these imports.
+    from consolidation.api.views import overview  # A quiet night does not pay for these imports.
     from consolidation.llm.providers import provider_for
     from consolidation.stages.night import Night
     from consolidation.store.database import keep_open

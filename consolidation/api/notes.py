@@ -16,8 +16,8 @@ from consolidation.errors import UsageError
 from consolidation.memory import Memory, load_memory
 from consolidation.memory.notes import Note
 from consolidation.scope import Scope
-from consolidation.stages.check.corrections import summaries_of
-from consolidation.stages.note_status import NoteStatus, standings
+from consolidation.stages.check.summaries import summaries_of
+from consolidation.stages.note_status import NoteStatus, note_statuses
 from consolidation.stages.wiki.files import index_path, title_of, was_edited
 from consolidation.store.claims import Support
 from consolidation.store.database import open_store
@@ -183,7 +183,7 @@ def _is_about(change: Change, note: Note) -> bool:
 
 def _note_views(scope: Scope, memory: Memory, chosen: Iterable[Note]) -> list[NoteView]:
     with open_store(scope) as db:
-        statuses = standings(db, memory)
+        statuses = note_statuses(db, memory)
     return [_note_view(scope, memory, note, statuses[note.id]) for note in chosen]
 
 

@@ -10,10 +10,10 @@ from consolidation.api.review import with_remark
 from consolidation.changes.diff import unified
 from consolidation.changes.edits import paths_of
 from consolidation.changes.model import Change
-from consolidation.changes.plan import Write, plan, read, rehomed
+from consolidation.changes.plan import Write, follow_moved_lines, plan, read
 from consolidation.checkout.repository import NoRepositoryError, Repository
 from consolidation.errors import ConflictError
-from consolidation.memory.layout import layout_of
+from consolidation.memory.hosts.layout import layout_of
 from consolidation.scope import Scope
 from consolidation.transcripts.redaction import redact
 
@@ -33,7 +33,11 @@ def patch(
 
     for change in changes:
         try:
-            edits = change.edits if change.derived else rehomed(layout, change.edits, patched)
+            edits = (
+                change.edits
+                if change.derived
+                else follow_moved_lines(layout, change.edits, patched)
+            )
             writes = plan(layout, edits, patched)
             for write in writes:
                 _require_printable(scope, write, folder, secrets)

@@ -12,7 +12,7 @@ from consolidation.memory.folder import refresh_mirror
 from consolidation.scope import Scope
 from consolidation.stages.report import ClaimCounts, Report
 from consolidation.tally import Problem, Tally
-from consolidation.text.words import digest
+from consolidation.text.hashing import digest
 from consolidation.transcripts.discovery import transcript_files
 
 

@@ -10,7 +10,7 @@ from consolidation.changes.edits import paths_of
 from consolidation.changes.model import Change, Kind, Status
 from consolidation.changes.preview import Preview
 from consolidation.errors import ConflictError, UsageError
-from consolidation.memory.layout import layout_of
+from consolidation.memory.hosts.layout import layout_of
 from consolidation.scope import Scope
 from consolidation.store import runs
 from consolidation.store.database import Database, open_store
@@ -212,6 +212,3 @@ def _first_blocked(scope: Scope, db: Database, applied: Sequence[Change]) -> Cha
             remark = f"Change {change.id} came later and builds on it. Undo that one first."
             return with_remark(applied[0], f"{remark} Nothing was undone.")
     return None
-
-
-Outcome = ReviewOutcome  # MOVED

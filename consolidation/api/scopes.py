@@ -6,10 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from consolidation.api.forgetting.forms import erase_from_forms
-from consolidation.config import PLACEHOLDER, Config, load_config
+from consolidation.config import Config, load_config
 from consolidation.errors import UsageError
+from consolidation.options import PLACEHOLDER
 from consolidation.scope import Scope, dream_home
-from consolidation.store import markers, moves
+from consolidation.store import moves
+from consolidation.store import moves as markers
 from consolidation.store.database import database_path, has_store, open_store, store_lock
 
 _FILE_SUFFIXES = {".md", ".markdown", ".txt", ".json", ".jsonl", ".ndjson"}

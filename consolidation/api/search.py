@@ -11,9 +11,9 @@ from consolidation.errors import UsageError
 from consolidation.scope import Scope
 from consolidation.search.events import EventSearch
 from consolidation.search.excerpts import excerpt
-from consolidation.search.note_search import NoteIndexSearch, Passage
+from consolidation.search.notes import MemoryMatch, MemorySearch
 from consolidation.store.database import Database, database_path, open_store
-from consolidation.store.search import around
+from consolidation.store.events import around
 from consolidation.tally import Tally
 from consolidation.transcripts.events import Event, Source
 
@@ -98,7 +98,7 @@ def search_many(
 
     answers: list[list[Hit]] = [[] for _ in queries]
     if layers - {"transcripts"}:
-        in_files = NoteIndexSearch(scope, tally).find_many(
+        in_files = MemorySearch(scope, tally).find_many(
             queries, limit=limit, layers=layers, since=first, until=last
         )
         pending = pending_corrections(scope)
@@ -156,7 +156,7 @@ def _event_hit(event: Event, score: float = 0.0) -> Hit:
     )
 
 
-def _file_hit(passage: Passage, pending: Sequence[PendingCorrection]) -> Hit:
+def _file_hit(passage: MemoryMatch, pending: Sequence[PendingCorrection]) -> Hit:
     card = passage.card
     hit = Hit("wiki", passage.text, card.time, passage.score, path=card.path)
     if card.note:

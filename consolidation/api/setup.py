@@ -14,14 +14,15 @@ from tomlkit.exceptions import TOMLKitError
 
 from consolidation import atomic
 from consolidation.api.discovery import discover
-from consolidation.config import FILE_NAME, Config, Settings, default_path, load_config
-from consolidation.discovered import as_written
+from consolidation.config import FILE_NAME, Config, default_path, editing, load_config, offers
+from consolidation.config.discovered import as_written
+from consolidation.config.discovery import search
+from consolidation.config.editing import LISTS, spelled
+from consolidation.config.settings import Settings
 from consolidation.errors import UsageError
-from consolidation.memory.hosts import config_file, offers
-from consolidation.memory.hosts.config_file import LISTS, spelled
-from consolidation.memory.hosts.discovery import search
-from consolidation.memory.hosts.pairing import LeftOut, Project, pair
-from consolidation.memory.hosts.sightings import host_folders, sightings
+from consolidation.memory.hosts.agents import agent_folders
+from consolidation.memory.hosts.projects import FoundProject, LeftOut, pair_projects
+from consolidation.memory.hosts.sessions import find_sessions
 from consolidation.scope import Scope, dream_home
 from consolidation.text.decoding import to_text
 
@@ -31,7 +32,7 @@ class ProjectOutcome:
     """A project that `dream init` found, and what it did about it."""
 
     name: str
-    project: Project
+    project: FoundProject
     outcome: Literal["new", "extended", "unchanged", "removed"]
     """`removed` means that an earlier run wrote it, and the user took it out."""
     added: tuple[Path, ...] = ()
@@ -60,10 +61,10 @@ def set_up(*, dry_run: bool = False) -> Setup:
     exists = path.exists()
     config = load_config(path) if exists else Config(Settings(), path)
     before = to_text(path.read_bytes()) if exists else ""
-    projects, left_out = pair(sightings(keep=not dry_run))
-    setup = Setup(path, list(host_folders().values()), left_out)
+    projects, left_out = pair_projects(find_sessions(keep=not dry_run))
+    setup = Setup(path, list(agent_folders().values()), left_out)
     offered = offers.read(path) if exists else set()
-    text = before if exists else config_file.HEADER
+    text = before if exists else editing.HEADER
     try:
         for project in projects:
             text = _add(text, project, config, offered, setup)
@@ -86,14 +87,14 @@ def set_up(*, dry_run: bool = False) -> Setup:
     return setup
 
 
-def new_projects(config: Config) -> list[Project]:
+def new_projects(config: Config) -> list[FoundProject]:
     """Return the projects that `dream init` would add to this file, the busiest first."""
     if config.path != default_path():
         return []
     offered = offers.read(default_path())
     found = (
         project
-        for project in pair(sightings())[0]
+        for project in pair_projects(find_sessions())[0]
         if not _scope_of(project, config)
         and offers.key(project.memory, "memory", project.memory) not in offered
     )
@@ -102,7 +103,7 @@ def new_projects(config: Config) -> list[Project]:
 
 def set_options(path: Path, options: Mapping[str, str]) -> None:
     """Write keys at the top level of the file."""
-    _write(path, config_file.with_options(to_text(path.read_bytes()), options))
+    _write(path, editing.with_options(to_text(path.read_bytes()), options))
 
 
 def _warn_if_hidden(setup: Setup) -> None:
@@ -113,15 +114,15 @@ def _warn_if_hidden(setup: Setup) -> None:
         setup.notices.append(f"In this directory, commands read {spelled(nearest)} instead.")
 
 
-def _add(text: str, project: Project, config: Config, offered: set[str], setup: Setup) -> str:
+def _add(text: str, project: FoundProject, config: Config, offered: set[str], setup: Setup) -> str:
     """Return the file's text with all that is new about the project, and note that in `setup`."""
     scope = _scope_of(project, config)
     if scope is None:
         taken = {*config.settings.scopes, *(found.name for found in setup.projects)}
-        name = config_file.name_for(project, taken)
+        name = editing.name_for(project, taken)
         removed = offers.key(project.memory, "memory", project.memory) in offered
         setup.projects.append(ProjectOutcome(name, project, "removed" if removed else "new"))
-        return text if removed else config_file.with_scope(text, name, project)
+        return text if removed else editing.with_scope(text, name, project)
     if scope.memory != project.memory.resolve():
         setup.notices.append(_second_memory_notice(scope, project.memory, config))
     new = _missing_paths(project, scope, offered) if scope.name in config.settings.scopes else {}
@@ -130,19 +131,19 @@ def _add(text: str, project: Project, config: Config, offered: set[str], setup: 
         ProjectOutcome(scope.name, project, "extended" if new else "unchanged", added)
     )
     shared = "transcripts" in new and project.is_filed_with_others
-    return config_file.with_paths(text, scope.name, new, shared=shared) if new else text
+    return editing.with_paths(text, scope.name, new, shared=shared) if new else text
 
 
 def _second_memory_notice(scope: Scope, other: Path, config: Config) -> str:
     """Explain that the scope keeps its `memory`. Its store is found by that path."""
     kept = f"{scope.name} keeps its memory, {spelled(scope.memory)}"
-    found = search(scope, config, sightings(keep=False)).folder if scope.discovers else None
+    found = search(scope, config, find_sessions(keep=False)).folder if scope.discovers else None
     if other.resolve() == found or other.is_file():
         return f"{kept}, and checks {spelled(other)} too."
     return f"{kept}. To check {spelled(other)} too, give it a [scopes.NAME] table of its own."
 
 
-def _scope_of(project: Project, config: Config) -> Scope | None:
+def _scope_of(project: FoundProject, config: Config) -> Scope | None:
     """Return the scope with the project's memory, or else the one with its main checkout."""
     memory, root = project.memory.resolve(), project.projects[:1]
     same = (scope for scope in config.scopes if scope.memory == memory)
@@ -150,7 +151,7 @@ def _scope_of(project: Project, config: Config) -> Scope | None:
     return next(same, None) or next(chosen, None)
 
 
-def _missing_paths(project: Project, scope: Scope, offered: set[str]) -> dict[str, list[Path]]:
+def _missing_paths(project: FoundProject, scope: Scope, offered: set[str]) -> dict[str, list[Path]]:
     """Return, for each list setting, the project's paths that the scope lacks and never had."""
     instructions = (*scope.options.instructions, scope.memory)
     have = as_written(scope).transcripts, scope.projects, instructions

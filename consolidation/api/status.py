@@ -11,12 +11,12 @@ from consolidation.api.forgetting.journal import is_interrupted
 from consolidation.api.listing import injected
 from consolidation.api.quiet import last_night
 from consolidation.changes.model import Kind, Status, Verdict
+from consolidation.config import offers
 from consolidation.errors import DreamError
 from consolidation.memory import load_memory
-from consolidation.memory.hosts import offers
 from consolidation.scope import Scope
 from consolidation.stages.decisions import with_kept_budget
-from consolidation.stages.note_status import standings
+from consolidation.stages.note_status import note_statuses
 from consolidation.store import changes, events, runs, unread
 from consolidation.store.database import has_store, open_store
 from consolidation.store.runs import Run
@@ -135,7 +135,7 @@ def _fill(found: ScopeStatus) -> None:
     if used:
         with open_store(scope) as db:
             found.problems += unread.problems(db)
-            verdicts = Counter(note.verdict for note in standings(db, memory).values())
+            verdicts = Counter(note.verdict for note in note_statuses(db, memory).values())
             pending = changes.counts(db, Status.PROPOSED)
             found.sessions, found.events = events.totals(db)
             found.newest_session = events.clock(db)

@@ -178,6 +178,3 @@ def _shared(one: str, other: str) -> int:
     """Return the length of the start that two texts share."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((n for n, (ours, theirs) in pairs if ours != theirs), min(len(one), len(other)))
-
-
-rehomed = follow_moved_lines  # MOVED

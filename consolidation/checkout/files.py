@@ -22,8 +22,8 @@ from consolidation.tally import Tally
 from consolidation.text.decoding import to_text
 from consolidation.text.hashing import digest
 from consolidation.transcripts.erasure import FORGOTTEN, TextFilter
-from consolidation.transcripts.memory_paths import is_memory
 from consolidation.transcripts.redaction import redact
+from consolidation.transcripts.sources.memory_paths import is_memory
 
 MOST_BYTES = 500_000_000
 """The most text that is searched. Documents and copies are the first to be left out."""

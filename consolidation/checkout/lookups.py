@@ -66,9 +66,6 @@ class LookupResult:
     """False if a part of what was asked about could not be searched."""
 
 
-Result = LookupResult  # MOVED
-
-
 class BadLookupError(Exception):
     """A look-up cannot be run. The message tells the model how to ask instead."""
 

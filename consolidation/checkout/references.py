@@ -61,9 +61,6 @@ class ReferenceKind(StrEnum):
     COMMIT = "commit"
 
 
-Kind = ReferenceKind  # MOVED
-
-
 @dataclass(frozen=True)
 class Reference:
     """Something that a claim mentions, and that a checkout might hold."""

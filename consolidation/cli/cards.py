@@ -84,7 +84,7 @@ def evidence_lines(
 ) -> Iterator[Text]:
     """Yield the quoted lines that bear most on an edit, under who said them, when and where."""
     from consolidation.api.display import speaker
-    from consolidation.changes.citations import place_of
+    from consolidation.changes.model import citation
 
     every = [
         _QuotedLine(index, number, text)
@@ -96,7 +96,7 @@ def evidence_lines(
     shown = every if len(every) <= _MOST_QUOTED_LINES else _most_relevant(every, changed, said)
     for index, lines in groupby(shown, lambda line: line.quote):
         item = quotes[index]
-        origin = f"{speaker(item.source)}, {item.time:%Y-%m-%d %H:%M} UTC, {place_of(item)}"
+        origin = f"{speaker(item.source)}, {item.time:%Y-%m-%d %H:%M} UTC, {citation(item)}"
         yield from (Text(), plain(origin, "dim"))
         yield from (plain(f"  > {_shortened(line.text, changed or said)}") for line in lines)
     if rest := len(every) - len(shown):

@@ -11,7 +11,7 @@ from consolidation.errors import UsageError
 from consolidation.tally import counted
 
 if TYPE_CHECKING:
-    from consolidation.evaluation.arms import Comparison
+    from consolidation.evaluation.arms import ArmComparison
     from consolidation.evaluation.results import Evaluation
     from consolidation.store.usage import Usage
 
@@ -64,7 +64,7 @@ def evaluate(
     options = configured.with_options(
         engine=engine, model=model, base_url=base_url, command=command, max_cost=max_cost
     ).options
-    result: Evaluation | Comparison
+    result: Evaluation | ArmComparison
     if questions is None:
         with progress_bars() as progress:
             result = api.evaluate(paths or (), options, progress)
@@ -104,7 +104,7 @@ def _print_figures(evaluation: "Evaluation", verbose: bool) -> None:
         say(f"{name:18}{hits:5} of {out_of:<5}{hits / out_of:7.1%}  {meaning}".rstrip())
 
 
-def _print_arms(comparison: "Comparison", verbose: bool) -> None:
+def _print_arms(comparison: "ArmComparison", verbose: bool) -> None:
     from consolidation.evaluation.arms import ARMS
 
     for outcome in comparison.outcomes if verbose else ():

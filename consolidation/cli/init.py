@@ -25,7 +25,7 @@ from consolidation.tally import counted
 
 if TYPE_CHECKING:
     from consolidation.api.setup import ProjectOutcome, Setup
-    from consolidation.llm.available import Available
+    from consolidation.llm.available import AvailableEngine
 
 _OUTCOMES = {
     "new": ("new", "green"),
@@ -45,7 +45,7 @@ def init(
     A later run only adds what is new.
     """
     from consolidation.api.setup import set_up
-    from consolidation.memory.hosts.config_file import spelled
+    from consolidation.config.editing import spelled
 
     setup = set_up(dry_run=dry_run)
     if as_json:
@@ -84,7 +84,7 @@ def _as_json(setup: "Setup", dry_run: bool) -> dict[str, object]:
 
 
 def _print_project(found: "ProjectOutcome") -> None:
-    from consolidation.memory.hosts.config_file import spelled
+    from consolidation.config.editing import spelled
 
     project = found.project
     console().print(Text.assemble(plain(found.name, "bold"), "  ", _OUTCOMES[found.outcome]))
@@ -122,8 +122,8 @@ def _offer_engines(path: Path) -> None:
     from consolidation.api.first_night import first_night_costs
     from consolidation.api.setup import set_options
     from consolidation.config import load_config
+    from consolidation.config.editing import spelled
     from consolidation.llm.available import available_engines
-    from consolidation.memory.hosts.config_file import spelled
 
     config = load_config(path)
     scopes = [scope for scope in config.scopes if "engine" not in scope.options.model_fields_set]
@@ -147,7 +147,7 @@ def _offer_engines(path: Path) -> None:
         say("None was chosen, so nights run offline. `dream init` will ask again.\n")
 
 
-def _price(engine: "Available", cost: float) -> str:
+def _price(engine: "AvailableEngine", cost: float) -> str:
     if not cost:
         return "a first night is free"
     dollars = f"about ${cost:.2f}" if cost >= 0.01 else "under $0.01"
@@ -156,7 +156,7 @@ def _price(engine: "Available", cost: float) -> str:
     return f"a first night costs {dollars}{', depending on the model' * engine.needs_model}"
 
 
-def _ask_for_engine(engines: list["Available"]) -> dict[str, str] | None:
+def _ask_for_engine(engines: list["AvailableEngine"]) -> dict[str, str] | None:
     numbered = {str(number): engine for number, engine in enumerate(engines, 1)}
     while answer := ask("Type a number, or press Enter to decide later: "):
         if answer == "0":

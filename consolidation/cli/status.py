@@ -84,7 +84,8 @@ def _diagnoses(
 ) -> Iterator[tuple[str, "Diagnosis"]]:
     """Check the configuration, then the named scope or every one. Each comes with its label."""
     from consolidation.api.doctor import Diagnosis, doctor, orphaned_stores
-    from consolidation.config import Config, Settings, load_config
+    from consolidation.config import Config, load_config
+    from consolidation.config.settings import Settings
 
     try:
         config = load_config()
@@ -105,7 +106,7 @@ def _diagnoses(
 def _print_new_projects() -> None:
     from consolidation.api.setup import new_projects
     from consolidation.config import load_config
-    from consolidation.memory.hosts.config_file import spelled
+    from consolidation.config.editing import spelled
 
     if projects := new_projects(load_config()):
         say(f"\n{counted(len(projects), 'new project')} with no scope yet", "bold")

@@ -14,9 +14,9 @@ from consolidation.tally import counted
 
 if TYPE_CHECKING:
     from consolidation.api.all_scopes import Outcome, Totals
-    from consolidation.api.report import Report
     from consolidation.changes.model import Change, Evidence
     from consolidation.scope import Scope
+    from consolidation.stages.report import Report
 
 _MOST_CHANGES, _MOST_CORRECTIONS = 10, 100
 _VERBS = {"applied": "Applied", "proposed": "Proposed", "conflict": "In conflict:"}

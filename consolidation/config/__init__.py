@@ -8,6 +8,3 @@ project has gained since, and `discovered.py` keeps that between commands.
 from consolidation.config.loading import FILE_NAME, Config, default_path, load_config
 
 __all__ = ["FILE_NAME", "Config", "default_path", "load_config"]
-
-from consolidation.config.settings import Schedule, ScopeTable, Settings  # noqa: F401  # MOVED
-from consolidation.options import PLACEHOLDER  # noqa: F401  # MOVED

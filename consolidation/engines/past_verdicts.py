@@ -16,7 +16,7 @@ class PastVerdicts:
 
     marks: dict[str, int]
     """For each claim that this judge has judged, the newest event that it knew of."""
-    bases: dict[str, verdicts.Basis]
+    bases: dict[str, verdicts.VerdictBasis]
     """What each verdict rests on in the checkout."""
     changed: set[str]
     """The claims for which the checkout no longer shows that."""
@@ -45,7 +45,9 @@ def past_verdicts(
     return PastVerdicts(marks, bases, _changed(context, engine, bases))
 
 
-def _changed(context: NightContext, engine: str, bases: dict[str, verdicts.Basis]) -> set[str]:
+def _changed(
+    context: NightContext, engine: str, bases: dict[str, verdicts.VerdictBasis]
+) -> set[str]:
     """Return the claims whose basis has changed, and record that the others still stand."""
     inspector = context.inspector
     state = inspector.checkout.state

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from consolidation.checkout.lookups import Lookup
-from consolidation.engines.subjects import Kind
+from consolidation.engines.subjects import SubjectKind
 from consolidation.memory.notes import Claim, Note
 from consolidation.transcripts.events import Event, Session
 from consolidation.verify.findings import (
@@ -48,7 +48,7 @@ class NewNote:
 class Recurrence:
     """An error, a search or a question that several sessions share."""
 
-    kind: Kind
+    kind: SubjectKind
     text: str
     keys: tuple[str, ...]
     """The keys of its subject, and of other subjects that occur in the same events."""
@@ -174,11 +174,3 @@ class Engine(Protocol):
 
     def report(self) -> None:
         """Add to the tally what a reader of the run's summary should know of this engine."""
-
-
-Answered = RecurrenceAnswer  # MOVED
-Checked = JudgedClaims  # MOVED
-Extracted = ExtractedFacts  # MOVED
-Unread = UnreadSession  # MOVED
-Wording = TextRequest  # MOVED
-Pair = NotePair  # MOVED

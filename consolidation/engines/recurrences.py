@@ -8,7 +8,7 @@ from consolidation.changes.model import Status
 from consolidation.engines.protocol import Recurrence
 from consolidation.engines.subjects import SubjectKind, subjects_of
 from consolidation.night_context import NightContext
-from consolidation.store import events, occurrences
+from consolidation.store import events, learning
 from consolidation.store.database import Database, open_store, transaction
 
 MOST_ANSWERS = 3
@@ -47,22 +47,24 @@ def count(context: NightContext, engine: str) -> int:
 def _subjects(context: NightContext, db: Database, engine: str) -> dict[str, list[int]]:
     """Return the event ids of each subject that has recurred, by its key."""
     _index(db)
-    return occurrences.recurring(
+    return learning.recurring(
         db, None if context.focus.again else engine, context.scope.options.since
     )
 
 
 def _index(db: Database) -> None:
     """Record the subjects of the events that are new."""
-    mark, newest = occurrences.mark(db, occurrences.INDEX), events.newest_event_id(db)
+    mark, newest = learning.occurrence_mark(db, learning.INDEXER), events.newest_event_id(db)
     if mark >= newest:
         return
     with transaction(db):
-        occurrences.drop_aged_out(db)
+        learning.drop_expired_occurrences(db)
         for after in range(mark, newest, _IDS_PER_READ):
-            new = occurrences.candidates(db, after, after + _IDS_PER_READ)
-            occurrences.add(db, [(s.key, e, s.kind.needed) for e in new for s in subjects_of(e)])
-        occurrences.set_mark(db, occurrences.INDEX, newest)
+            new = learning.occurrence_candidates(db, after, after + _IDS_PER_READ)
+            learning.add_occurrences(
+                db, [(s.key, e, s.kind.needed) for e in new for s in subjects_of(e)]
+            )
+        learning.set_occurrence_mark(db, learning.INDEXER, newest)
 
 
 def _recurrences(db: Database, subjects: dict[str, list[int]]) -> Iterator[Recurrence]:

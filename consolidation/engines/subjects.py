@@ -50,9 +50,6 @@ class SubjectKind(Enum):
         return 4 if self is SubjectKind.SEARCH else 3
 
 
-Kind = SubjectKind  # MOVED
-
-
 @dataclass(frozen=True)
 class EventSubject:
     """An error, a question or a name that may recur in other sessions."""

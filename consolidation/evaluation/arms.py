@@ -135,8 +135,3 @@ class ArmComparison(EvaluationTotals):
                 for outcome in self.outcomes
             ],
         }
-
-
-Comparison = ArmComparison  # MOVED
-count = score_arm  # MOVED
-add_up = arm_figures  # MOVED

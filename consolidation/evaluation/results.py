@@ -87,6 +87,3 @@ class Evaluation(EvaluationTotals):
 
 def _figures_json(figures: dict[str, Figure]) -> dict[str, dict[str, int]]:
     return {name: {"count": hits, "of": total} for name, (hits, total) in figures.items()}
-
-
-Outcome = ScenarioOutcome  # MOVED

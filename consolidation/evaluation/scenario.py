@@ -251,7 +251,3 @@ def _values(data: object) -> Iterator[str]:
             yield from _values(item)
     else:
         yield str(data)
-
-
-Commit = ScenarioCommit  # MOVED
-History = AgentHistory  # MOVED

@@ -104,6 +104,3 @@ def _score_merges(
         joined = names & labelled
         false = len(joined) > 1 and not any(joined <= group for group in scenario.duplicates)
         yield Mark("false merges", false, tuple(sorted(joined)))
-
-
-judge = score  # MOVED

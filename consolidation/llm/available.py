@@ -50,6 +50,3 @@ def available_engines() -> Iterator[AvailableEngine]:
 
 def _is_set(variable: str) -> bool:
     return bool(os.environ.get(variable, "").strip())
-
-
-Available = AvailableEngine  # MOVED

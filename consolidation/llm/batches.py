@@ -17,7 +17,7 @@ from consolidation.llm.request import ModelCall, ModelReply, PendingCalls
 from consolidation.llm.retries import CircuitBreaker, retry_delay
 from consolidation.scope import Scope
 from consolidation.store import answers
-from consolidation.store.answers import Batch
+from consolidation.store.answers import PendingBatch
 from consolidation.store.database import open_store, transaction
 from consolidation.store.usage import Usage, add_usage
 
@@ -38,7 +38,7 @@ class BatchSender:
         self._submits = provider_for(scope.options).is_batched
         self._seconds_left = scope.options.batch_wait if self._submits else 0.0
 
-    def send(self, api: "Claude", pending: PendingCalls, batches: list[Batch]) -> None:
+    def send(self, api: "Claude", pending: PendingCalls, batches: list[PendingBatch]) -> None:
         """Resolve the due calls that are in a batch, or that it can put in one.
 
         `batches` are those that are open. All of a run's waiting together takes `batch_wait`.
@@ -61,7 +61,7 @@ class BatchSender:
         for key in coming & pending.due.keys():
             pending.resolve(key, faults.WAITING)
 
-    def _submit(self, api: "Claude", calls: Sequence[ModelCall]) -> Batch | None:
+    def _submit(self, api: "Claude", calls: Sequence[ModelCall]) -> PendingBatch | None:
         """Submit the leading calls that fit one batch and the cost limit. None if none does."""
         token, costs, size = uuid.uuid4().hex[:16], [], 0
         for call in calls[:MOST_REQUESTS]:
@@ -71,7 +71,7 @@ class BatchSender:
         if not (calls := calls[: self._budget.reserve(token, costs, seconds=0, wait=True)]):
             return None
         models = {call.key: call.model for call in calls}
-        batch = Batch(token, "", self._run, self._budget.name, datetime.now(UTC), models)
+        batch = PendingBatch(token, "", self._run, self._budget.name, datetime.now(UTC), models)
         # Stored first: if the API's reply never reaches the store, the batch can be looked for.
         with open_store(self._scope) as db:
             answers.add_batch(db, batch)
@@ -85,7 +85,7 @@ class BatchSender:
         return replace(batch, id=batch_id)
 
     def _resolve_ended(
-        self, api: "Claude", batch: Batch, pending: PendingCalls, submitted: set[str]
+        self, api: "Claude", batch: PendingBatch, pending: PendingCalls, submitted: set[str]
     ) -> bool:
         """Resolve due calls with the batch's replies if it has ended, and return whether it has.
 
@@ -108,7 +108,7 @@ class BatchSender:
         resolve_cached(self._scope, final, pending)
         return True
 
-    def _collect(self, api: "Claude", batch: Batch) -> dict[str, ModelReply] | None:
+    def _collect(self, api: "Claude", batch: PendingBatch) -> dict[str, ModelReply] | None:
         """Cache the batch's replies and return them by key, or None if it has not ended."""
         models = {f"{batch.token}-{key}": model for key, model in batch.models.items()}
         unfinished = False
@@ -121,7 +121,7 @@ class BatchSender:
             unfinished |= replies is None
         return None if unfinished else self._close(batch, {})
 
-    def _candidates(self, api: "Claude", batch: Batch) -> list[str]:
+    def _candidates(self, api: "Claude", batch: PendingBatch) -> list[str]:
         """Return the ids that a batch whose id was lost may have, going by its time and size.
 
         The API shows the requests' own ids, which tell for sure, only once a batch has ended.
@@ -129,14 +129,14 @@ class BatchSender:
         latest = batch.created + timedelta(seconds=self._scope.options.timeout) + CLOCK_SKEW
         return api.batches_between(batch.created - CLOCK_SKEW, latest, len(batch.models))
 
-    def _record_id(self, batch: Batch, batch_id: str) -> None:
+    def _record_id(self, batch: PendingBatch, batch_id: str) -> None:
         """Store the id that the API gave the batch, and count its requests as calls."""
         with open_store(self._scope) as db, transaction(db):
             answers.name_batch(db, batch.token, batch_id)
             for model, count in Counter(batch.models.values()).items():
                 add_usage(db, batch.run, model, Usage(calls=count))
 
-    def _close(self, batch: Batch, replies: dict[str, ModelReply]) -> dict[str, ModelReply]:
+    def _close(self, batch: PendingBatch, replies: dict[str, ModelReply]) -> dict[str, ModelReply]:
         """Remove the batch from the store, charge the run that submitted it, and cache its replies.
 
         Return the replies, or none if `dream forget` ran since, as they may repeat forgotten text.

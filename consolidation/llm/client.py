@@ -19,7 +19,7 @@ from consolidation.llm.request import A, ModelCall, PendingCalls, Request
 from consolidation.llm.retries import CircuitBreaker
 from consolidation.llm.transports import Transport, transport_for
 from consolidation.scope import Scope
-from consolidation.store.answers import Batch, open_batches
+from consolidation.store.answers import PendingBatch, open_batches
 from consolidation.store.database import open_store
 from consolidation.tally import Tally
 
@@ -93,7 +93,7 @@ class ModelClient:
             if self._dump:
                 self._dump.write(call, self._transport.render(call))
 
-    def _send(self, pending: PendingCalls, batches: list[Batch]) -> None:
+    def _send(self, pending: PendingCalls, batches: list[PendingBatch]) -> None:
         self._warn_of_price(next(iter(pending.due.values())))
         try:
             self._transport.open()

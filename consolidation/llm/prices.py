@@ -6,8 +6,6 @@ from functools import cache
 
 from consolidation.store.usage import Usage
 
-from consolidation.text.token_counts import request_tokens as estimate_tokens  # noqa: F401  # isort: skip  # MOVED
-
 CACHE_WRITE, CACHE_READ, BATCH = 1.25, 0.1, 0.5
 """Shares of the usual price. A listed model has its own for the cache."""
 

@@ -9,9 +9,6 @@ from pydantic import BaseModel
 from consolidation.llm.faults import ModelFault
 from consolidation.store.usage import Usage
 
-from consolidation.llm.faults import Reason as Reason  # isort: skip  # MOVED
-from consolidation.llm.faults import ModelFault as Fault  # noqa: F401  # isort: skip  # MOVED
-
 Tier = Literal["learn", "judge"]
 """Which of the two models answers: the cheap one that reads sessions, or the strong one."""
 A = TypeVar("A", bound=BaseModel, covariant=True)
@@ -89,7 +86,3 @@ class PendingCalls:
     def affordable(self, limit: float) -> list[ModelCall]:
         """Return the due calls, without those that no night could pay for and would block it."""
         return [call for call in self.due.values() if call.worst.cost <= limit]
-
-
-Call = ModelCall  # MOVED
-Reply = ModelReply  # MOVED

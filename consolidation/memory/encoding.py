@@ -17,6 +17,3 @@ def file_text(data: bytes) -> str:
     This is for reading only. An edit starts from `text.decoding.decode`, which refuses such bytes.
     """
     return Decoded(to_text(data, "replace")).text
-
-
-from consolidation.text.decoding import decode  # noqa: E402, F401  # MOVED

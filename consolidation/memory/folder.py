@@ -8,7 +8,6 @@ from consolidation.memory.encoding import file_text
 from consolidation.memory.files import Version, note_files
 from consolidation.memory.front_matter import front_matter_fault
 from consolidation.memory.hosts.layout import Layout, layout_of
-from consolidation.memory.limits import FILE_BYTES as MAX_FILE_BYTES  # noqa: F401  # MOVED
 from consolidation.memory.notes import Document
 from consolidation.memory.parsing import parse_in
 from consolidation.memory.set_aside import is_set_aside

@@ -140,6 +140,3 @@ def with_summaries(note: Note, summaries: list[Claim]) -> Note:
         if summary.part is not Part.TITLE and normal(summary.text).rstrip(".… ") not in held:
             claims.append(summary)
     return replace(note, claims=tuple(claims), summaries=(*note.summaries, *summaries))
-
-
-Entry = IndexEntry  # MOVED

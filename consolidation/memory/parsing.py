@@ -155,8 +155,3 @@ def _index_entries(path: str, text: str, start: int, end: int) -> Iterator[Index
             yield IndexEntry(
                 path, *line.span(), target, "", named.start(1), named[2], named.start(2)
             )
-
-
-from consolidation.memory.encoding import checksum  # noqa: E402, F811  # MOVED
-from consolidation.memory.marks import marked_block  # noqa: E402, F811  # MOVED
-from consolidation.memory.notes import claim_of  # noqa: E402, F811  # MOVED

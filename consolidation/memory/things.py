@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from consolidation.checkout.references import Kind, references_in
+from consolidation.checkout.references import ReferenceKind, references_in
 from consolidation.text.hashing import normal
 from consolidation.text.links import without_targets
 from consolidation.text.names import is_common_word, proper_names
@@ -38,7 +38,7 @@ class Thing:
     kind: ThingKind = field(compare=False)
 
 
-_KINDS = {Kind.PATH: ThingKind.FILE, Kind.VERSION: ThingKind.NAME}
+_KINDS = {ReferenceKind.PATH: ThingKind.FILE, ReferenceKind.VERSION: ThingKind.NAME}
 
 
 def key_of(name: str) -> str:
@@ -50,11 +50,13 @@ def things_in(text: str, known: Container[str] = ()) -> list[Thing]:
     """Return the things that the text names, each once. `known` are the keys of other texts'."""
     found = []
     for reference in references_in(text):
-        name = str(reference) if reference.kind is Kind.COMMAND else reference.text
-        is_word = reference.kind is Kind.VERSION and (name.islower() or is_common_word(name))
+        name = str(reference) if reference.kind is ReferenceKind.COMMAND else reference.text
+        is_word = reference.kind is ReferenceKind.VERSION and (
+            name.islower() or is_common_word(name)
+        )
         is_product = _PRODUCT.fullmatch(name) and f"`{name}" not in text
         kind = ThingKind.NAME if is_product else _KINDS.get(reference.kind, ThingKind.CODE)
-        if reference.kind is not Kind.COMMIT and not is_word:
+        if reference.kind is not ReferenceKind.COMMIT and not is_word:
             found.append(Thing(key_of(name), name, kind))
     for sentence in split_sentences(_prose(text)):
         found += (Thing(key_of(n), n, ThingKind.NAME) for n in proper_names(sentence, known))

@@ -7,7 +7,7 @@ from functools import partial
 
 from consolidation.api.night import begin
 from consolidation.focus import Focus
-from consolidation.llm.request import Reason
+from consolidation.llm.faults import Reason
 from consolidation.orchestration.errors import FlowError, redact_errors
 from consolidation.orchestration.summary import HELD, Ending, RetryCause, ScopeResult
 from consolidation.scope import Scope

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 
-from consolidation.config import Schedule
+from consolidation.config.settings import Schedule
 
 REVIEW_ADDRESS = "DREAM_REVIEW_ADDRESS"
 """`dream serve` tells its runs where the review page is. The address has no token."""

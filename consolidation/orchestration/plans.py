@@ -8,7 +8,8 @@ from fnmatch import fnmatchcase
 
 from consolidation.api import quiet
 from consolidation.api.discovery import discover
-from consolidation.config import FILE_NAME, Config, Schedule, load_config
+from consolidation.config import FILE_NAME, Config, load_config
+from consolidation.config.settings import Schedule
 from consolidation.errors import UsageError
 from consolidation.focus import Focus, new_run_id
 from consolidation.memory import load_memory

@@ -8,9 +8,9 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.states import Completed, Failed
 
 from consolidation.api import review
-from consolidation.api.form_fields import changed_lines
+from consolidation.api.views.form_fields import changed_lines
 from consolidation.changes.model import Change, Kind, Status
-from consolidation.config import Schedule
+from consolidation.config.settings import Schedule
 from consolidation.orchestration.errors import FlowError, redact_errors
 from consolidation.orchestration.markdown import review_link, table
 from consolidation.orchestration.plans import configured

@@ -18,7 +18,7 @@ from prefect.runtime import flow_run
 from prefect.states import Paused
 from pydantic import Field, create_model
 
-from consolidation.api.form_fields import card
+from consolidation.api.views.form_fields import change_fields
 from consolidation.changes.model import Change
 from consolidation.scope import Scope
 
@@ -37,7 +37,9 @@ def form_for(shown: Sequence[tuple[Scope, Change]], preface: str) -> type[RunInp
         "all": (Choice, Field("leave", title="All changes shown", description=about))
     }
     for number, (scope, change) in enumerate(shown, 1):
-        (diff_name, diff), (choice_name, choice) = card(number, scope.label, change).items()
+        (diff_name, diff), (choice_name, choice) = change_fields(
+            number, scope.label, change
+        ).items()
         choice["origin"] = [str(scope.state), change.id]  # For `api.forget_forms`.
         diff["position"], choice["position"] = 2 * number - 1, 2 * number
         fields[diff_name] = (str, Field(diff["default"], json_schema_extra=diff))

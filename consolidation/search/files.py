@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
-from consolidation.checkout.references import Kind, references_in
+from consolidation.checkout.references import ReferenceKind, references_in
 from consolidation.memory.notes import Note
 
 
 def paths_in(text: str) -> list[str]:
     """Return the files, folders and patterns that a text names."""
-    return [found.text for found in references_in(text) if found.kind is Kind.PATH]
+    return [found.text for found in references_in(text) if found.kind is ReferenceKind.PATH]
 
 
 def project_path(path: str, projects: Sequence[Path]) -> str:

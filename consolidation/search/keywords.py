@@ -23,9 +23,13 @@ from consolidation.search.indexes import (
     open_index,
 )
 from consolidation.search.terms import FIELD, TOKENIZER
-from consolidation.store import search as stored
 from consolidation.store.database import open_store
-from consolidation.store.events import events_by_id
+from consolidation.store.events import (
+    count_searchable,
+    events_by_id,
+    searchable_after,
+    unsearchable_spans,
+)
 from consolidation.text.keywords import spaced
 
 if TYPE_CHECKING:
@@ -123,7 +127,7 @@ def index_writer(scope: Scope, *, rebuild: bool = False) -> Iterator[KeywordWrit
         try:
             while True:
                 with open_store(scope) as db:
-                    events = stored.searchable_after(db, writer.highest, IDS_PER_READ)
+                    events = searchable_after(db, writer.highest, IDS_PER_READ)
                 if not events.num_rows:
                     break
                 writer.add(_index_rows(events))
@@ -165,7 +169,7 @@ def _unindexed_count(scope: Scope, searcher: Searcher) -> int | None:
     """Return how many newer events the store has, or None if the older ones differ."""
     highest, place = _newest(searcher)
     with open_store(scope) as db:
-        older, newer = stored.count_searchable(db, highest)
+        older, newer = count_searchable(db, highest)
         last = events_by_id(db, [highest]).get(highest)
     stored_place = session_place(last.session) + last.position if last else 0
     return newer if (older, stored_place) == (searcher.num_docs, place) else None
@@ -179,7 +183,7 @@ def _repaired_index(scope: Scope) -> Index | None:
         if _unindexed_count(scope, index.searcher()) is not None:
             return index
         with open_store(scope) as db:
-            spans = stored.unsearchable_spans(db, _newest(index.searcher())[0])
+            spans = unsearchable_spans(db, _newest(index.searcher())[0])
         with index.writer(HEAP_BYTES, 1) as writer:
             for first, last in spans:
                 gone = Query.range_query(SCHEMA, "id", FieldType.Integer, first, last)
@@ -188,6 +192,3 @@ def _repaired_index(scope: Scope) -> Index | None:
         if _unindexed_count(scope, index.searcher()) is not None:
             return index
     return None
-
-
-event_writer = index_writer  # MOVED

@@ -2,12 +2,7 @@
 
 from tantivy import Query, Schema
 
-from consolidation.text.keywords import ParsedQuery as Words  # noqa: F401  # MOVED
 from consolidation.text.keywords import Unit
-from consolidation.text.keywords import analyzer as analyzer  # MOVED
-from consolidation.text.keywords import encodable as encodable  # MOVED
-from consolidation.text.keywords import read_query as read_query  # MOVED
-from consolidation.text.keywords import spaced as spaced  # MOVED
 
 FIELD = "text"
 TOKENIZER = "stems"

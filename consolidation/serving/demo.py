@@ -18,7 +18,7 @@ from pydantic import TypeAdapter
 from consolidation.config import FILE_NAME, load_config
 from consolidation.errors import DreamError, UsageError
 from consolidation.evaluation.layout import write_checkout
-from consolidation.evaluation.scenario import Commit
+from consolidation.evaluation.scenario import ScenarioCommit
 from consolidation.scope import Scope
 from consolidation.serving.children import child
 from consolidation.serving.local import local_server
@@ -82,7 +82,7 @@ def set_up(folder: Path | None, options: dict[str, object]) -> Demo:
         for source in (data / "demo").rglob("*"):
             target = demo.folder / source.relative_to(data / "demo")
             if source.name == "commits.json":
-                commits = TypeAdapter(list[Commit]).validate_json(source.read_bytes())
+                commits = TypeAdapter(list[ScenarioCommit]).validate_json(source.read_bytes())
                 write_checkout(commits, target.with_name("project"))
             elif source.is_file():  # Contents only: an installed package may be read-only.
                 target.parent.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from datetime import time
 from pathlib import Path
 
-from consolidation.memory.hosts.sightings import FOLDER_VARIABLES
+from consolidation.memory.hosts.agents import FOLDER_VARIABLES
 from consolidation.scope import dream_home
 
 LABEL = "agent-dreaming.serve"

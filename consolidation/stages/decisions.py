@@ -14,7 +14,7 @@ from consolidation.changes.preview import Preview, edits_between
 from consolidation.errors import ConflictError
 from consolidation.gc_tuning import rare_collections
 from consolidation.memory import Memory
-from consolidation.memory.layout import layout_of
+from consolidation.memory.hosts.layout import layout_of
 from consolidation.night_context import NightContext
 from consolidation.scope import Scope
 from consolidation.stages.promote.lines import own_line_edits, wiki_link_edits

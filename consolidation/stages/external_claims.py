@@ -8,15 +8,15 @@ from consolidation.changes.model import Change, Draft, Kind, Revision, Verdict
 from consolidation.memory import Memory
 from consolidation.memory.notes import Claim
 from consolidation.night_context import NightContext
-from consolidation.stages.check.dating import sight_claims
-from consolidation.stages.note_status import standings
+from consolidation.stages.check.dating import date_claims
+from consolidation.stages.note_status import note_statuses
 from consolidation.stages.proposing import propose
-from consolidation.store import claims, listing
+from consolidation.store import claims, events
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.text.sentences import one_line, sentences
 from consolidation.text.tokens import literals, terms
 from consolidation.transcripts.events import WITNESSES, Event, Source
-from consolidation.verify.quotes import evidence_of
+from consolidation.verify.evidence import evidence_of
 
 CHECKER = "hearsay"
 """The name under which `checks` records how far each claim has been traced."""
@@ -30,10 +30,10 @@ def flag_external_claims(context: NightContext) -> list[Change]:
     """Propose a flag for each note that repeats outside text and has no other source."""
     memory = context.memory
     with open_store(context.scope) as db:
-        outside = listing.external_events(db, 0)
+        outside = events.external_events(db, 0)
         if not outside or not (due := _untraced(db, memory)):
             return []
-        statuses = standings(db, memory)
+        statuses = note_statuses(db, memory)
     suspects = [c for c in due if not (statuses[c.note].doubts or statuses[c.note].support)]
     copied: dict[str, Draft] = {}
     for claim, event, quote in _sources(context, suspects, [Source.EXTERNAL], COPIED):
@@ -52,8 +52,8 @@ def _untraced(db: Database, memory: Memory) -> dict[Claim, datetime]:
 
     A claim is traced once, and again only if outside text from before that time turns up.
     """
-    sightings, marks = sight_claims(db, memory), claims.marks(db, CHECKER)
-    unread = {mark: listing.external_events(db, mark) for mark in {0, *marks.values()}}
+    sightings, marks = date_claims(db, memory), claims.marks(db, CHECKER)
+    unread = {mark: events.external_events(db, mark) for mark in {0, *marks.values()}}
     found = {}
     for claim in (c for note in memory.notes if not note.instruction for c in note.body_claims):
         latest = sightings[claim.key].dated + _SAME_DAY

@@ -11,9 +11,8 @@ from dataclasses import dataclass
 from consolidation.changes import edits, writer
 from consolidation.changes.model import REFRESH, Edit, Hold
 from consolidation.memory import Memory
-from consolidation.memory.layout import BLOCK_END, BLOCK_START, PAGE_MARK
+from consolidation.memory.marks import BLOCK_END, BLOCK_START, PAGE_MARK, marked_block
 from consolidation.memory.notes import Document
-from consolidation.memory.parsing import marked_block
 from consolidation.night_context import NightContext
 from consolidation.scope import Scope
 from consolidation.stages.wiki.files import sealed, title_of, unsealed, was_edited

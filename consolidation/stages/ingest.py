@@ -19,10 +19,10 @@ from consolidation.stages.secrets import redact_stored
 from consolidation.store import erasing, unread
 from consolidation.store.bookmarks import bookmarks, file_stamps, left_unread, save_bookmarks
 from consolidation.store.database import Database, open_store, transaction
-from consolidation.store.forgotten import text_filter
+from consolidation.store.erasing import text_filter
+from consolidation.store.events import place_undated
 from consolidation.store.new_events import mark_rewound, store_new_events
 from consolidation.store.tool_results import labelled_by, relabel
-from consolidation.store.undated import place_undated
 from consolidation.tally import Tally
 from consolidation.text.hashing import digest
 from consolidation.transcripts.batch import EventBatch, mask_events, remove_colour_codes
@@ -174,7 +174,7 @@ def _ingest_files(scope: Scope, files: _Files, is_own: _IsOwn, tally: Tally) -> 
 
 def _redacted_batches(scope: Scope, files: _Files, is_own: _IsOwn) -> Iterator[EventBatch]:
     """Yield redacted batches. A thread prepares the next one while the caller stores the last."""
-    from consolidation.memory.loaded import with_loaded
+    from consolidation.memory.hosts.instructions import with_loaded
     from consolidation.transcripts.reader import Reader
     from consolidation.transcripts.sources.memory_paths import MemoryPaths
 

@@ -6,11 +6,11 @@ from consolidation.changes import edits, log
 from consolidation.changes.model import Change, Draft, Evidence, Kind, Status
 from consolidation.engines import recurrences
 from consolidation.engines.instructions import nearby_instructions
-from consolidation.engines.protocol import Engine, NewNote, Unread
+from consolidation.engines.protocol import Engine, NewNote, UnreadSession
 from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
 from consolidation.night_context import NightContext
 from consolidation.stages.proposing import propose
-from consolidation.store import claims, events, lessons, occurrences
+from consolidation.store import claims, events, learning
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.text.hashing import digest
 from consolidation.text.sentences import first_sentence
@@ -42,21 +42,21 @@ def _read_sessions(context: NightContext, engine: Engine) -> list[Change]:
         for claim in note.claims
     }
     with open_store(context.scope) as db, transaction(db):
-        lessons.set_read_marks(db, name, {r.session: (r.seen, r.summary) for r in results})
-        lessons.add_ties(db, {(note, r.session, r.seen) for r in results for note in r.bears_on})
+        learning.set_read_marks(db, name, {r.session: (r.seen, r.summary) for r in results})
+        learning.add_ties(db, {(note, r.session, r.seen) for r in results for note in r.bears_on})
         claims.lower_marks(db, name, reopened)
         notes = [(note, "") for result in results for note in result.notes]
         return propose(context, list(_drafts(context, db, notes)))
 
 
-def _unread(context: NightContext, db: Database) -> Iterator[Unread]:
+def _unread(context: NightContext, db: Database) -> Iterator[UnreadSession]:
     options = context.scope.options
-    read = {} if context.focus.again else lessons.read_marks(db, options.engine)
+    read = {} if context.focus.again else learning.read_marks(db, options.engine)
     for session in events.sessions(db):
         seen, summary = read.get(session.id, (0, ""))
         is_skipped = options.since and session.ended.date() < options.since
         if seen < session.last_event and not is_skipped:
-            yield Unread(session, seen, summary)
+            yield UnreadSession(session, seen, summary)
 
 
 def _answer_recurrences(context: NightContext, engine: Engine) -> list[Change]:
@@ -67,7 +67,7 @@ def _answer_recurrences(context: NightContext, engine: Engine) -> list[Change]:
     name = context.scope.options.engine
     with open_store(context.scope) as db:
         newest = events.newest_event_id(db)
-        if newest <= occurrences.mark(db, name) and not context.focus.again:
+        if newest <= learning.occurrence_mark(db, name) and not context.focus.again:
             return []
     due = recurrences.due(context, name) if takes_new_notes(context.memory.layout) else []
     answers = engine.answer(due) if due else []
@@ -76,8 +76,8 @@ def _answer_recurrences(context: NightContext, engine: Engine) -> list[Change]:
     asked = {key: len(a.recurrence.events) for a in answers for key in a.recurrence.keys}
     notes = [(a.note, a.recurrence.keys[0]) for a in answers if a.note]
     with open_store(context.scope) as db, transaction(db):
-        occurrences.set_mark(db, name, newest)
-        occurrences.add_asked(db, name, asked, newest)
+        learning.set_occurrence_mark(db, name, newest)
+        learning.add_asked(db, name, asked, newest)
         return propose(context, list(_drafts(context, db, notes))) if notes else []
 
 

@@ -21,7 +21,7 @@ from consolidation.stages.report import ClaimCounts, Report
 from consolidation.stages.retention import age_out
 from consolidation.stages.secrets import report_secrets
 from consolidation.store import changes as table
-from consolidation.store import claims, lessons, runs
+from consolidation.store import claims, runs
 from consolidation.store.database import Database, open_store
 from consolidation.store.usage import run_usage
 from consolidation.tally import Tally
@@ -88,7 +88,7 @@ class Night:
                 pending=sum(table.counts(db, Status.PROPOSED).values()),
                 problems=tally.problems,
                 notices=tally.notices,
-                refused=lessons.refusals(db, context.run),
+                refused=runs.refusals(db, context.run),
                 usage=run_usage(db, context.run),
                 estimate=tally.estimate,
                 unfinished=tally.unfinished,

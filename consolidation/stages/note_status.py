@@ -77,9 +77,6 @@ def note_statuses(
     return found
 
 
-standings = note_statuses  # MOVED
-
-
 def _evidence_of_rewrites(db: Database, memory: Memory) -> dict[str, list[Support]]:
     """Return, by claim key, the evidence of the applied rewrite that wrote each claim.
 

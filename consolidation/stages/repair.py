@@ -19,9 +19,9 @@ from consolidation.changes.model import Change, Draft, Kind
 from consolidation.engines.protocol import Engine
 from consolidation.errors import ConflictError
 from consolidation.memory import Memory
-from consolidation.memory.layout import NOTE_SUFFIXES
+from consolidation.memory.hosts.instructions import NOTE_SUFFIXES
+from consolidation.memory.marks import marked_block
 from consolidation.memory.notes import Document
-from consolidation.memory.parsing import marked_block
 from consolidation.night_context import NightContext
 from consolidation.stages.external_claims import flag_external_claims
 from consolidation.stages.own_lines import OwnLines

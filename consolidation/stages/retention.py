@@ -6,7 +6,7 @@ from datetime import timedelta
 from consolidation.scope import Scope
 from consolidation.store import erasing, events
 from consolidation.store.database import open_store, purge_store, transaction
-from consolidation.store.undated import place_undated
+from consolidation.store.events import place_undated
 from consolidation.tally import Tally
 
 

@@ -112,6 +112,3 @@ def keep_only_triples(db: Database, keys: Collection[str]) -> None:
     execute(db, f"DELETE FROM triples WHERE text NOT {AMONG}", keys)
     statement = f"DELETE FROM checked_pairs WHERE first NOT {AMONG} OR second NOT {AMONG}"
     execute(db, statement, keys, keys)
-
-
-Batch = PendingBatch  # MOVED

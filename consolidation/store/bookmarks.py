@@ -8,8 +8,8 @@ from dataclasses import astuple, replace
 
 from consolidation.store.bulk import as_table
 from consolidation.store.database import Database
-from consolidation.store.forgotten import text_filter
-from consolidation.store.rows import AMONG, listing
+from consolidation.store.erasing import text_filter
+from consolidation.store.rows import AMONG, json_list
 from consolidation.transcripts.bookmarks import Bookmark
 
 
@@ -31,7 +31,7 @@ def bookmarks(db: Database, paths: Collection[str]) -> dict[str, Bookmark]:
         return {}
     real = dict(zip(map(text_filter(db).session_id, paths), paths, strict=True))
     query = f"SELECT * FROM transcript_files WHERE path {AMONG}"
-    rows = db.execute(query, [listing(real)]).fetchall()
+    rows = db.execute(query, [json_list(real)]).fetchall()
     return {real[path]: Bookmark(real[path], *rest) for path, *rest in rows}
 
 

@@ -189,7 +189,3 @@ def _heirs(db: Database) -> list[tuple[str, str]]:
         "WHERE status = 'applied' ORDER BY applied_order, parent"
     )
     return select(db, query)
-
-
-sightings = records  # MOVED
-add_sightings = add_records  # MOVED

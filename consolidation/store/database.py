@@ -16,8 +16,7 @@ from filelock import FileLock
 
 from consolidation.errors import NewerStoreError, StoreError
 from consolidation.scope import Scope
-from consolidation.store.markers import FILE_NAME, write_marker
-from consolidation.store.moves import former_store, move_store
+from consolidation.store.moves import FILE_NAME, former_store, move_store, write_marker
 
 Database = duckdb.DuckDBPyConnection
 

@@ -19,7 +19,7 @@ from consolidation.store.rows import (
 from consolidation.tally import Progress
 from consolidation.transcripts import traces
 from consolidation.transcripts.erasure import TextFilter, fingerprint
-from consolidation.transcripts.log import digest
+from consolidation.transcripts.keys import hash64
 
 EVENT_TEXTS = ("text", "call", "tool", "cwd", "branch", "memory_path")
 """The columns of `events` that hold text from a transcript."""
@@ -34,7 +34,7 @@ _REMEMBER = "INSERT INTO forgotten SELECT ?, ?, ? EXCEPT FROM forgotten"
 
 def forget_session(db: Database, session_id: str) -> None:
     """Keep this session, and any copy of it, out of later ingests. This deletes nothing."""
-    execute(db, _REMEMBER, "session", str(digest(session_id)), 0)
+    execute(db, _REMEMBER, "session", str(hash64(session_id)), 0)
 
 
 def forget_text(db: Database, text: str) -> None:
@@ -50,7 +50,7 @@ def forgotten_sessions(db: Database) -> set[int]:
 
 
 def is_forgotten(db: Database, session_id: str) -> bool:
-    return digest(session_id) in forgotten_sessions(db)
+    return hash64(session_id) in forgotten_sessions(db)
 
 
 def text_filter(db: Database) -> TextFilter:

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 
 from consolidation.store.bulk import as_table
 from consolidation.store.database import Database
-from consolidation.store.forgotten import forgotten_sessions
+from consolidation.store.erasing import forgotten_sessions
 from consolidation.transcripts.batch import NewEvent
 from consolidation.transcripts.keys import hash64
 

@@ -71,6 +71,3 @@ def was_restructured(db: Database) -> bool:
     """Tell whether a first restructuring of the list, which is held for review, is applied."""
     query = "SELECT 1 FROM changes WHERE kind = 'inject' AND status = 'applied' AND hold <> 'none'"
     return bool(select(db, f"{query} LIMIT 1"))
-
-
-from consolidation.store.events import external_events as external_events  # noqa: E402  # MOVED

@@ -26,7 +26,7 @@ from consolidation.scope import Scope
 from consolidation.text.decoding import to_text
 from consolidation.text.hashing import digest, normal
 from consolidation.text.sentences import split_sentences
-from consolidation.transcripts import log
+from consolidation.transcripts import keys
 from consolidation.transcripts.discovery import transcript_files
 
 FILE_NAME = "dream.duckdb"
@@ -230,7 +230,7 @@ def _resembles(scope: Scope, store: StoreFolder) -> bool:
     # After `forget --all`, only the hashes of its sessions are left.
     sessions = set() if read else {hashed for (hashed,) in hashes}
     return _has_most_notes(scope, claims) or any(
-        {str(file), (file.name, file.stat().st_size)} & known or log.digest(file.stem) in sessions
+        {str(file), (file.name, file.stat().st_size)} & known or keys.hash64(file.stem) in sessions
         for file in filter(_exists, files)
     )
 
@@ -270,6 +270,3 @@ def _reconnect_advice(scope: Scope, store: StoreFolder) -> str:
         f"all that was rejected or forgotten, run: dream reconnect {store.folder.name} {flag}\n"
         f"If it is another memory, give it an empty store with: dream reconnect --new {flag}"
     )
-
-
-Store = StoreFolder  # MOVED

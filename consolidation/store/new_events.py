@@ -6,8 +6,8 @@ from operator import attrgetter
 
 from consolidation.store.bulk import as_table
 from consolidation.store.database import Database
+from consolidation.store.erasing import forget_session, is_forgotten, text_filter
 from consolidation.store.event_keys import Deduplicator
-from consolidation.store.forgotten import forget_session, is_forgotten, text_filter
 from consolidation.transcripts.batch import EventBatch, NewEvent, mask_events, shorten_events
 
 _COLUMNS = (

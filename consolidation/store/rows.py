@@ -75,6 +75,3 @@ def _parameter(value: object) -> object:
     if isinstance(value, Collection) and not isinstance(value, str):
         return json_list(value)
     return value
-
-
-listing = json_list  # MOVED

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from consolidation.store.database import Database
-from consolidation.store.rows import AMONG, insert_rows, listing
+from consolidation.store.rows import AMONG, insert_rows, json_list
 from consolidation.tally import Problem
 from consolidation.transcripts.bookmarks import Bookmark, seal
 
@@ -14,7 +14,7 @@ def record(db: Database, read: Sequence[Bookmark], problems: Sequence[Problem]) 
     """Add the problems, and drop earlier ones of the files that were read again from the start."""
     bookmarks = {bookmark.path: bookmark for bookmark in read}
     query = f"SELECT DISTINCT path, size, seal, resumable FROM unread WHERE path {AMONG}"
-    for path, size, sealed, resumable in db.execute(query, [listing(bookmarks)]).fetchall():
+    for path, size, sealed, resumable in db.execute(query, [json_list(bookmarks)]).fetchall():
         if sealed != _seal_of(path, size) or not (resumable or size == bookmarks[path].size):
             db.execute("DELETE FROM unread WHERE path = ? AND seal = ?", [path, sealed])
     rows = []

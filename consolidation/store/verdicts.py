@@ -113,6 +113,3 @@ def keep_apart(db: Database, judge: str, pairs: Collection[str]) -> None:
 @cache
 def _adapter() -> TypeAdapter[list[Observation]]:
     return TypeAdapter(list[Observation])
-
-
-Basis = VerdictBasis  # MOVED

@@ -4,8 +4,6 @@ import json
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from consolidation.store.claims import confirmed_days as confirmed  # noqa: F401  # MOVED
-from consolidation.store.claims import first_written as first_written  # MOVED
 from consolidation.store.database import Database, transaction
 from consolidation.store.rows import delete_among, insert_rows, select_column
 

@@ -10,7 +10,6 @@ from consolidation.options import Options
 from consolidation.transcripts.batch import EventBatch, NewEvent
 from consolidation.transcripts.events import OWN_REQUEST, WITNESSES, EventKind, Source
 from consolidation.transcripts.keys import KeyMaker, hash64
-from consolidation.transcripts.keys import hash64 as digest  # noqa: F401  # MOVED
 from consolidation.transcripts.sources.calls import ToolCall, describe_call
 from consolidation.transcripts.sources.markup import split_prompt, split_result
 from consolidation.transcripts.sources.memory_paths import MemoryPaths

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from consolidation.changes.model import Evidence
 from consolidation.checkout.files import Checkout, Excerpt
-from consolidation.checkout.lookups import Lookup, Result
+from consolidation.checkout.lookups import Lookup, LookupResult
 from consolidation.checkout.queries import Inspector, Query, locate
-from consolidation.checkout.references import Kind, Reference, references_in
+from consolidation.checkout.references import Reference, ReferenceKind, references_in
 from consolidation.checkout.resolution import State
 from consolidation.text.tokens import split_identifiers
 from consolidation.transcripts.events import Source
@@ -59,7 +59,7 @@ def _cite_line(checkout: Checkout, query: Query, line: Excerpt) -> tuple[Evidenc
     near = lines[max(line.line - 1 - NEAR_LINES, 0) : line.line + NEAR_LINES]
     said = _with_words(f"{line.file} {line.text}")
     around = _with_words(" ".join(text[:300] for text in near)) if line.line else ""
-    is_history = line.commit and (isinstance(query, Lookup) or query.kind is Kind.COMMIT)
+    is_history = line.commit and (isinstance(query, Lookup) or query.kind is ReferenceKind.COMMIT)
     evidence = Evidence(
         source=Source.PROJECT,
         quote=line.text,
@@ -81,7 +81,9 @@ def _cite_line(checkout: Checkout, query: Query, line: Excerpt) -> tuple[Evidenc
     )
 
 
-def _cite_outcome(checkout: Checkout, query: Query, result: Result) -> tuple[Evidence, Witness]:
+def _cite_outcome(
+    checkout: Checkout, query: Query, result: LookupResult
+) -> tuple[Evidence, Witness]:
     """Cite that a query found nothing, or how much. Its own pattern vouches for no value."""
     is_absence = result.summary == State.MISSING or not result.excerpts
     if isinstance(query, Reference):

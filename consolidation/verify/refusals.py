@@ -1,7 +1,7 @@
 """How the verifier refuses a proposal, and how a stage records that."""
 
 from consolidation.night_context import NightContext
-from consolidation.store import lessons
+from consolidation.store import runs
 from consolidation.store.database import Database
 from consolidation.transcripts.redaction import redact
 
@@ -19,4 +19,4 @@ def record_refusal(
 ) -> None:
     """Store the refusal for the run's report, with the proposal's secrets masked."""
     masked = redact(proposal, context.scope.options.redact)
-    lessons.add_refusal(db, context.run, path, str(cause), masked)
+    runs.add_refusal(db, context.run, path, str(cause), masked)

@@ -6,8 +6,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
-from consolidation.api import conversation, inbox, overview
-from consolidation.api.paging import page_of
+from consolidation.api.views import cards, overview
+from consolidation.api.views.conversation import session_around
+from consolidation.api.views.paging import page_of
 from consolidation.changes.model import Kind, Status
 from consolidation.web.rendering import render, scope_name
 from consolidation.web.scope_request import InScope, PageNumber, address, same_page
@@ -39,20 +40,20 @@ def scopes_page(request: Request, scope: str = "", page: PageNumber = 1) -> Resp
 
 @router.get("/s/{key}/inbox")
 def inbox_page(request: InScope, kind: Kind | None = None, page: PageNumber = 1) -> Response:
-    return request.render("inbox", inbox=inbox.pending(request.scope, kind, page), kind=kind)
+    return request.render("inbox", inbox=cards.inbox_cards(request.scope, kind, page), kind=kind)
 
 
 @router.get("/s/{key}/history")
 def history_page(
     request: InScope, status: Status | None = None, run: str | None = None, page: PageNumber = 1
 ) -> Response:
-    history = inbox.history(request.scope, status, run, page)
+    history = cards.history_cards(request.scope, status, run, page)
     return request.render("history", history=history, status=status, run=run)
 
 
 @router.get("/s/{key}/change")
 def change_page(request: InScope, id: str) -> Response:
-    return request.render("change", card=inbox.card(request.scope, id))
+    return request.render("change", card=cards.card_of(request.scope, id))
 
 
 @router.get("/s/{key}/session")
@@ -63,5 +64,5 @@ def session_page(
     change: str | None = None,
 ) -> Response:
     """Show the conversation around a position, and highlight what a change quotes of it."""
-    stretch = conversation.stretch(request.scope, id, at, change)
+    stretch = session_around(request.scope, id, at, change)
     return request.render("session", stretch=stretch, session=id, at=at)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from consolidation.api.nights import PastNight
+from consolidation.api.status import PastNight
 from consolidation.web.rendering import dollars
 
 MOST_NIGHTS = 30

@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Response
 from pydantic import BaseModel
 
-from consolidation.api import curate, inbox, listing, review
-from consolidation.api.review import Outcome
-from consolidation.api.summaries import SummaryError
+from consolidation.api import listing, review
+from consolidation.api.editing import edits
+from consolidation.api.editing.summaries import SummaryError
+from consolidation.api.review import ReviewOutcome
 from consolidation.changes.model import Change, Kind, Status
 from consolidation.errors import DreamError
 from consolidation.scope import Scope
@@ -17,11 +18,11 @@ from consolidation.tally import counted
 from consolidation.web.rendering import subject
 from consolidation.web.scope_request import InScope, Notice, ScopeRequest
 
-_DECISIONS: dict[str, Callable[[Scope, list[str]], Outcome]] = {
+_DECISIONS: dict[str, Callable[[Scope, list[str]], ReviewOutcome]] = {
     "accept": review.apply,
     "reject": review.reject,
     "undo": review.undo,
-    "reopen": inbox.reopen,
+    "reopen": review.reopen,
 }
 _DONE = {
     Status.APPLIED: "Accepted",
@@ -97,12 +98,14 @@ def decide(request: InScope, form: Annotated[DecisionForm, Form()]) -> Response:
 
 @router.post("/accept-all")
 def accept_all(request: InScope, form: Annotated[AcceptAllForm, Form()]) -> Response:
-    return _respond(request, form, partial(inbox.accept, request.scope, form.kind, form.through))
+    return _respond(
+        request, form, partial(review.apply_through, request.scope, form.kind, form.through)
+    )
 
 
 @router.post("/amend")
 def amend(request: InScope, form: Annotated[AmendForm, Form()]) -> Response:
-    edit = partial(curate.amend, request.scope, form.change, form.text, form.summaries)
+    edit = partial(edits.amend, request.scope, form.change, form.text, form.summaries)
     return _respond(request, form, edit)
 
 
@@ -113,13 +116,13 @@ def undo_run(request: InScope, form: Annotated[RunForm, Form()]) -> Response:
 
 @router.post("/edit-note")
 def edit_note(request: InScope, form: Annotated[NoteForm, Form()]) -> Response:
-    edit = partial(curate.edit_note, request.scope, form.note, form.text, form.was, form.summaries)
+    edit = partial(edits.edit_note, request.scope, form.note, form.text, form.was, form.summaries)
     return _respond(request, form, edit, "Saved the note.")
 
 
 @router.post("/delete-note")
 def delete_note(request: InScope, form: Annotated[NoteForm, Form()]) -> Response:
-    delete = partial(curate.delete_note, request.scope, form.note, form.was)
+    delete = partial(edits.delete_note, request.scope, form.note, form.was)
     return _respond(request, form, delete, "Deleted the note.")
 
 
@@ -135,7 +138,7 @@ def pin(request: InScope, form: Annotated[PinForm, Form()]) -> Response:
 
 
 def _respond(
-    request: ScopeRequest, form: BaseForm, act: Callable[[], Outcome], success: str = ""
+    request: ScopeRequest, form: BaseForm, act: Callable[[], ReviewOutcome], success: str = ""
 ) -> Response:
     """Carry out a form and say what came of it. `success` replaces the usual words for that."""
     try:

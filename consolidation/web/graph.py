@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from consolidation.api.wiki import PageView
+from consolidation.api.notes import PageView
 
 MOST_PAGES = 60
 WIDE, NARROW = 760, 370

@@ -7,9 +7,17 @@ from pathlib import PurePosixPath
 
 from fastapi import APIRouter, Response
 
-from consolidation.api import conversation, inbox, listing, nights, notes, quiet, search, wiki
+from consolidation.api import (
+    listing,
+    notes,
+    quiet,
+    search,
+    status,
+)
 from consolidation.api.about import about, period, things
-from consolidation.api.paging import page_of
+from consolidation.api.views import cards
+from consolidation.api.views.conversation import in_context
+from consolidation.api.views.paging import page_of
 from consolidation.changes.model import Verdict
 from consolidation.errors import UsageError
 from consolidation.search.excerpts import excerpt
@@ -60,8 +68,8 @@ def note_page(request: InScope, id: str, page: PageNumber = 1) -> Response:
         "note",
         name=id.partition("#")[0],
         notes=shown,
-        support=conversation.in_context(request.scope, [note.support[-3:] for note in shown.items]),
-        history=inbox.cards(request.scope, story.history[::-1][:ROWS]),
+        support=in_context(request.scope, [note.support[-3:] for note in shown.items]),
+        history=cards.cards_of(request.scope, story.history[::-1][:ROWS]),
         reworded=story.reworded,
         older=max(len(story.history) - ROWS, 0),
         pinned=listing.pinned(request.scope),
@@ -88,7 +96,7 @@ def about_page(request: InScope, name: str = "", as_of: str = "", page: PageNumb
 @router.get("/wiki")
 def wiki_page(request: InScope, path: str = "") -> Response:
     """Show a wiki page with a graph of its links. Without a path, show the index."""
-    pages = wiki.pages(request.scope)
+    pages = notes.pages(request.scope)
     page = next((page for page in pages if path in ("", page.path)), None)
     if page is None and path:
         raise UsageError(f"The wiki has no page {path!r}. It may have been renamed or undone.")
@@ -116,7 +124,7 @@ def list_page(request: InScope, page: PageNumber = 1) -> Response:
 
 @router.get("/nights")
 def nights_page(request: InScope, page: PageNumber = 1) -> Response:
-    past = nights.nights(request.scope)
+    past = status.past_nights(request.scope)
     return request.render(
         "nights",
         nights=page_of(past, page, ROWS),

@@ -9,10 +9,9 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from consolidation.changes.citations import place_of
 from consolidation.changes.diff import DiffLine, marked_lines
 from consolidation.changes.edits import paths_of
-from consolidation.changes.model import Change
+from consolidation.changes.model import Change, citation
 from consolidation.scope import Scope
 from consolidation.tally import counted
 from consolidation.text.hashing import digest
@@ -105,7 +104,7 @@ _templates.filters.update(
     dollars=dollars,
     moment=_moment,
     number="{:,}".format,
-    place=place_of,
+    place=citation,
     scope_name=scope_name,
     subject=subject,
 )

@@ -11,8 +11,8 @@ from urllib.parse import urlencode
 from fastapi import Depends, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
-from consolidation.api import overview
-from consolidation.api.passages import Passage
+from consolidation.api.editing.editable import EditableText
+from consolidation.api.views import overview
 from consolidation.changes.model import Change
 from consolidation.errors import UsageError
 from consolidation.scope import Scope
@@ -31,7 +31,7 @@ class Notice:
     text: str
     refused: bool = False
     """The request was turned down as a whole, and `text` says why."""
-    asked: tuple[Passage, ...] = ()
+    asked: tuple[EditableText, ...] = ()
     """The summaries that the person has to check before an edit is saved."""
     failed: tuple[Change, ...] = ()
     done: tuple[str, ...] = ()

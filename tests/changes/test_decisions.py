@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from consolidation.api import curate, listing, night, review
+from consolidation.api import listing, night, review
+from consolidation.api.editing import edits
 from consolidation.focus import Focus
 from consolidation.memory import load_memory
 from consolidation.store.database import open_store
@@ -67,9 +68,9 @@ class Machine:
     def edit_or_delete_and_undo(self):
         before, note = self.files(), self.some_note()
         if self.dice.random() < 0.5:
-            curate.edit_note(self.scope, note.id, f"{note.text} Checked again.")
+            edits.edit_note(self.scope, note.id, f"{note.text} Checked again.")
         else:
-            curate.delete_note(self.scope, note.id)
+            edits.delete_note(self.scope, note.id)
         last = max(review.list_changes(self.scope, ["applied"]), key=lambda c: c.applied_order)
         assert not review.undo(self.scope, [last.id]).failed
         assert self.files() == before

@@ -6,8 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from consolidation.api import forget, review
+from consolidation.api import review
 from consolidation.api.export import export
+from consolidation.api.forgetting import erasure
+from consolidation.api.forgetting.plan import plan_forgetting
 from consolidation.focus import Focus
 from consolidation.store.database import database_path, open_store
 from tests.support.files import snapshot, tool, user, write_note, write_session
@@ -372,9 +374,9 @@ def test_forgetting_reaches_quotes_and_look_ups_and_the_text_is_not_read_again(s
             return str([db.execute(f"FROM {table}").fetchall() for table in tables])
 
     assert "Marchetti" in stored()
-    plan = forget.plan_forgetting(scope, text=name)
+    plan = plan_forgetting(scope, text=name)
     assert plan.remaining == (repo.folder / "a.py",)
-    forget.forget(scope, plan)
+    erasure.forget(scope, plan)
     assert "Marchetti" not in stored()
     assert b"Marchetti" not in database_path(scope).read_bytes()
     server.requests.clear()

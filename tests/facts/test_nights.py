@@ -6,9 +6,9 @@ from datetime import date
 import pytest
 
 import consolidation
-from consolidation.api.mcp import mcp_server
+from consolidation.api.agent.mcp_server import mcp_server
 from consolidation.focus import Focus
-from consolidation.store import triples
+from consolidation.store import answers
 from consolidation.store.database import open_store
 from tests.agent.test_mcp import call
 from tests.support.files import user, write_note, write_session
@@ -125,13 +125,13 @@ def test_a_pair_is_checked_once_and_flagged_only_by_that_check_even_with_no_wiki
 def test_facts_are_forgotten_with_their_claims(handed_over, server):
     night(handed_over, server, FACT_STAGES)
     with open_store(handed_over) as db:
-        before = len(triples.spans(db))
+        before = len(answers.triples(db))
     consolidation.forget(handed_over, consolidation.plan_forgetting(handed_over, text="Ravi"))
     assert consolidation.about(handed_over, "Ravi").sections() == {}
     assert "Ravi" not in str(consolidation.about(handed_over, "billing"))
     assert len(consolidation.about(handed_over, "fees.py").facts) == 1
     with open_store(handed_over) as db:
-        assert (before, len(triples.spans(db))) == (3, 1)
+        assert (before, len(answers.triples(db))) == (3, 1)
 
 
 def test_offline_a_moved_file_has_its_history_under_both_names(project):

@@ -8,9 +8,9 @@ from consolidation.changes.model import Evidence
 from consolidation.memory.things import things_in, things_in_each
 from consolidation.stages.wiki.contradictions import nominated
 from consolidation.stages.wiki.facts import Fact, FactStatus
-from consolidation.verify.change_dates import changed_on
+from consolidation.verify.evidence import changed_on
 from consolidation.verify.findings import Triple
-from consolidation.verify.quotes import Refused
+from consolidation.verify.refusals import Refused
 from consolidation.verify.triples import locate
 
 SAID = datetime(2026, 6, 10, 9, tzinfo=UTC)  # A Wednesday.

@@ -4,7 +4,7 @@ from consolidation.api import night
 from consolidation.changes import writer
 from consolidation.changes.model import Kind
 from consolidation.memory import load_memory
-from consolidation.stages.note_status import standings
+from consolidation.stages.note_status import note_statuses
 from consolidation.store.database import open_store
 from tests.support.files import user, write_note, write_session
 from tests.support.merging import Scripted, merge_stage
@@ -29,7 +29,7 @@ def test_one_fact_in_five_wordings_gives_one_note_with_five_sources(scope):
     (note,) = memory.notes
     assert (len(change.notes), note.text) == (5, WORDINGS[-1])
     with open_store(scope) as db:
-        assert standings(db, memory)[note.id].witnesses == {f"s{number}" for number in range(5)}
+        assert note_statuses(db, memory)[note.id].witnesses == {f"s{number}" for number in range(5)}
 
 
 def test_notes_that_differ_in_a_value_port_or_negation_never_merge(scope):

@@ -6,7 +6,7 @@ from consolidation.api import night
 from consolidation.changes import log
 from consolidation.changes.model import DOUBTS, Status
 from consolidation.memory import load_memory
-from consolidation.stages.note_status import standings
+from consolidation.stages.note_status import note_statuses
 from consolidation.store.database import open_store
 from consolidation.tally import Tally
 from tests.support.files import assistant, tool, user, write_note, write_session
@@ -23,7 +23,7 @@ def doubts(report):
 
 def standing(scope, path):
     with open_store(scope) as db:
-        return standings(db, load_memory(scope, Tally()))[path]
+        return note_statuses(db, load_memory(scope, Tally()))[path]
 
 
 def test_a_note_that_is_only_recalled_gains_no_support(scope):

@@ -12,7 +12,9 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from consolidation.api import curate, forget, night, review
+from consolidation.api import night, review
+from consolidation.api.editing import editable, edits
+from consolidation.api.forgetting import erasure, plan
 from consolidation.focus import Focus
 from tests.support.browser import chromium, new_page
 from tests.support.customers import MARK, NEW, NOTE, corrected
@@ -102,8 +104,10 @@ def test_a_retried_review_asks_again_and_applies_only_what_still_waits_as_it_was
     rejected, undone, edited = ([review.inbox(scope)[0].id] for scope in scopes[3:])
     review.reject(scopes[3], rejected)
     review.apply(scopes[4], undone), review.undo(scopes[4], undone)
-    texts = [f"Mine: {p.text}" for p in curate.passages(scopes[5], review.inbox(scopes[5])[0])]
-    curate.amend(scopes[5], edited[0], texts)
+    texts = [
+        f"Mine: {p.text}" for p in editable.editable_texts(scopes[5], review.inbox(scopes[5])[0])
+    ]
+    edits.amend(scopes[5], edited[0], texts)
     choice = {"all": "apply", "change_2": "reject", "change_3": "leave"}
     assert api.post(f"/flow_runs/{run}/resume", run_input=choice)["status"] == "ACCEPT"
 
@@ -159,7 +163,7 @@ def test_each_choice_stands_beside_its_diff_and_forgotten_text_leaves_the_waitin
     run = api.start("review")
     assert MARK in until(lambda: api.form(run), "the form")
 
-    forget.forget(scope, forget.plan_forgetting(scope, text=MARK))
+    erasure.forget(scope, plan.plan_forgetting(scope, text=MARK))
     assert MARK.encode() not in served.database_bytes()
 
     with chromium() as browser, new_page(browser) as page:

@@ -5,9 +5,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from consolidation.api import forget, review
 from consolidation.api import night as nights
-from consolidation.api.forget_plan import plan_forgetting
+from consolidation.api import review
+from consolidation.api.forgetting import erasure
+from consolidation.api.forgetting.plan import plan_forgetting
 from consolidation.engines.subjects import subjects_of
 from consolidation.focus import Focus
 from consolidation.store.database import open_store
@@ -152,7 +153,7 @@ def test_check_has_its_money_first_and_the_answer_is_in_the_estimate(scope, serv
 def test_a_forgotten_session_is_no_witness(scope, server):
     sessions(scope, (1, 2), *TOX)
     learn(scope, server)
-    forget.forget(scope, plan_forgetting(scope, session="s1"))
+    erasure.forget(scope, plan_forgetting(scope, session="s1"))
     with open_store(scope) as db:
         assert db.execute("SELECT DISTINCT session FROM occurrences").fetchall() == [("s2",)]
     sessions(scope, (3,), *TOX)

@@ -4,7 +4,7 @@ import pytest
 
 from consolidation.api import night, notes, review
 from consolidation.focus import Focus
-from consolidation.store import lessons
+from consolidation.store import learning
 from consolidation.store.database import open_store
 from consolidation.text.standing_rules import stated_rules
 from tests.support.files import assistant, tool, user, write_note, write_session
@@ -127,7 +127,7 @@ def test_only_the_user_gives_rules_and_the_summary_is_their_first_request(scope)
     write_session(scope, "s", *turns)
     assert learned(scope) == []
     with open_store(scope) as db:
-        assert lessons.summaries(db) == {"s": "Fix the login redirect."}
+        assert learning.summaries(db) == {"s": "Fix the login redirect."}
 
 
 def test_a_customer_sets_their_own_preferences_but_no_policy(scope):

@@ -10,7 +10,7 @@ from consolidation.memory import load_memory
 from consolidation.memory.files import fingerprint
 from consolidation.memory.hosts.layout import layout_of
 from consolidation.night_context import NightContext
-from consolidation.stages.check.corrections import cuts
+from consolidation.stages.check.removals import cuts
 from consolidation.tally import Tally
 from tests.support.files import lay, snapshot, user, write_session
 from tests.support.project import MOVED, about

@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 import pytest
 
 from consolidation.engines.offline.merging import merge
-from consolidation.engines.protocol import Pair
+from consolidation.engines.protocol import NotePair
 from consolidation.memory.parsing import parse
 from consolidation.night_context import NightContext
 from consolidation.stages.merge.details import check_details
-from consolidation.verify.quotes import Refused
+from consolidation.verify.refusals import Refused
 from consolidation.verify.vetoes import difference
 from tests.support.merging import examples
 
@@ -19,7 +19,9 @@ def pair_of(one, other, names=("a", "b")):
     files = [
         (f"{n}.md", f"---\nname: {n}\n---\n{t}\n") for n, t in zip(names, (one, other), strict=True)
     ]
-    return Pair(*(parse(path, text.encode(), datetime.now(UTC)).notes[0] for path, text in files))
+    return NotePair(
+        *(parse(path, text.encode(), datetime.now(UTC)).notes[0] for path, text in files)
+    )
 
 
 def decide(scope, *pairs):
@@ -90,7 +92,7 @@ def test_a_paraphrase_needs_the_embedding_model(scope):
 def test_notes_that_one_session_wrote_are_no_paraphrases(scope):
     pair = pair_of(WORDY, BRIEF)
     notes = (replace(note, origin="s1") for note in (pair.first, pair.second))
-    assert not merged(scope, Pair(*notes))
+    assert not merged(scope, NotePair(*notes))
 
 
 def test_notes_are_compared_by_their_point_and_not_by_their_reasons(scope):

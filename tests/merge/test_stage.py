@@ -7,7 +7,7 @@ import pytest
 
 from consolidation.changes import log, proposals, writer
 from consolidation.changes.model import Draft, Kind, Status
-from consolidation.store import lessons
+from consolidation.store import runs
 from consolidation.store.database import open_store
 from tests.support.files import snapshot, write_note
 from tests.support.merging import Scripted, merge_stage
@@ -110,7 +110,7 @@ def test_an_unanswered_pair_is_asked_again_and_a_decided_one_only_after_an_edit(
 def test_a_lossy_wording_changes_nothing_and_is_recorded(twins):
     assert merge_stage(twins, Scripted(lambda pair: SHORT)) == []
     with open_store(twins) as db:
-        assert [refusal["path"] for refusal in lessons.refusals(db, "run")] == ["lint.md"]
+        assert [refusal["path"] for refusal in runs.refusals(db, "run")] == ["lint.md"]
 
 
 def test_only_the_items_of_one_list_are_duplicates(scope):

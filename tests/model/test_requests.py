@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date
 
 from consolidation.focus import Focus
-from consolidation.store import lessons
+from consolidation.store import learning
 from consolidation.store.database import open_store
 from consolidation.text.abridging import abridge
 from tests.support.files import assistant, tool, user, write_note, write_session
@@ -100,7 +100,7 @@ def test_a_session_that_is_always_refused_blocks_nothing_else(scope, server):
     assert "6543" in note.read_text()
     assert [problem.path for problem in report.problems] == ["learn from session bad"]
     with open_store(scope) as db:
-        assert len(lessons.read_marks(db, "claude")) == 6
+        assert len(learning.read_marks(db, "claude")) == 6
 
 
 def test_a_model_that_never_answers_is_not_asked_about_every_session(scope, server):

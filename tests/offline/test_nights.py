@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from consolidation.api import curate, night, review
+from consolidation.api import night, review
+from consolidation.api.editing import edits
 from consolidation.changes.model import DOUBTS
 from consolidation.focus import Focus
 from tests.support.files import snapshot, user, write_note, write_session
@@ -175,7 +176,7 @@ def test_a_persons_edit_is_newer_than_the_evidence_before_it(scope):
     write_note(scope, "staging-db", PORT)
     says(scope, 10, user("the staging database is on port 6543 now, not 5432"))
     night.run(scope)
-    curate.edit_note(scope, "staging-db.md", "The staging database listens on port 7000.")
+    edits.edit_note(scope, "staging-db.md", "The staging database listens on port 7000.")
     says(scope, 11, user("the staging database is on port 6543 now, not 7000"))
     assert doubts(scope) == []
 

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from consolidation.api import curate, listing, review
+from consolidation.api import listing, review
+from consolidation.api.editing.edits import apply_draft
 from consolidation.changes import edits, proposals
 from consolidation.changes.model import Draft, Kind
 from consolidation.memory import load_memory
@@ -108,7 +109,7 @@ def test_a_pin_follows_its_note_through_a_move(prose):
     listing.pin(prose, note.id)
     run(prose)
     assert note.text in read(prose)
-    curate.commit(
+    apply_draft(
         prose,
         Draft(
             kind=Kind.REPAIR,

@@ -13,7 +13,7 @@ import pytest
 from consolidation.api.search import search_memory
 from consolidation.search.embeddings import BACKLOG_PER_QUERY, NEWEST, Embedder
 from consolidation.search.events import EventSearch
-from consolidation.search.keywords import event_writer, index_events
+from consolidation.search.keywords import index_events, index_writer
 from consolidation.store.database import database_path, open_store
 from consolidation.tally import Tally
 from tests.support.files import write_note
@@ -63,7 +63,7 @@ def test_each_event_is_indexed_once_even_after_a_crash(plain):
     store_events(plain, "redis one")
     index_events(plain)
     store_events(plain, "redis two")
-    with pytest.raises(KeyboardInterrupt), event_writer(plain):
+    with pytest.raises(KeyboardInterrupt), index_writer(plain):
         raise KeyboardInterrupt
     assert found(plain, "redis") == ["redis one", "redis two"]
 
@@ -101,7 +101,7 @@ def test_a_live_search_does_not_wait_out_an_ingest(plain):
     store_events(plain, "redis one")
     index_events(plain)
     tally = Tally()
-    with ThreadPoolExecutor() as pool, event_writer(plain):
+    with ThreadPoolExecutor() as pool, index_writer(plain):
         store_events(plain, "redis two")
         assert pool.submit(found, plain, "redis", tally=tally).result(60) == ["redis one"]
     assert "being indexed" in tally.notices[0]

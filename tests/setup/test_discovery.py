@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from consolidation.api.live import LiveMemory
+from consolidation.api.agent.live_memory import LiveMemory
 from consolidation.config import default_path, load_config
 from consolidation.store.database import open_store
 from consolidation.store.events import sessions

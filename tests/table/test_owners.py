@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 import consolidation as dream
 from consolidation.api import night
-from consolidation.api.curate import delete_note
-from consolidation.api.live import LiveMemory
+from consolidation.api.agent.live_memory import LiveMemory
+from consolidation.api.editing.edits import delete_note
 from consolidation.errors import DreamError
 from consolidation.memory import load_memory
 from consolidation.memory.table.row_files import row_file, row_text

@@ -6,8 +6,8 @@ import pytest
 import sqlalchemy as sa
 
 import consolidation as dream
-from consolidation.api.curate import delete_note, edit_note
-from consolidation.api.live import LiveMemory
+from consolidation.api.agent.live_memory import LiveMemory
+from consolidation.api.editing.edits import delete_note, edit_note
 from consolidation.changes import disk, write_back
 from consolidation.changes.model import Status
 from consolidation.errors import ConflictError

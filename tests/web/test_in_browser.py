@@ -3,7 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from consolidation.api import inbox, listing, night, review
+from consolidation.api import listing, night, review
+from consolidation.api.views import cards
 from consolidation.changes.model import Status
 from consolidation.focus import Focus
 from consolidation.stages.ingest import ingest
@@ -176,15 +177,15 @@ def test_a_note_is_edited_pinned_and_deleted_and_a_refused_edit_is_kept(page, sc
 
 
 def test_no_key_press_is_lost_even_past_the_end_of_the_page(page, scope):
-    propose_notes(scope, range(inbox.PAGE_SIZE))
+    propose_notes(scope, range(cards.PAGE_SIZE))
     page.reload()
     with store_lock(scope):
-        keys(page, *"a" * (inbox.PAGE_SIZE + 2), "r")
+        keys(page, *"a" * (cards.PAGE_SIZE + 2), "r")
     expect(page.locator(".card")).to_have_count(1)
     settle(page)
     assert page.locator(".notice.bad").count() == 0
     decided = [len(review.list_changes(scope, [s])) for s in (Status.APPLIED, Status.REJECTED)]
-    assert decided == [inbox.PAGE_SIZE + 2, 1]
+    assert decided == [cards.PAGE_SIZE + 2, 1]
 
 
 def test_no_button_moves_when_its_card_becomes_current(page):
@@ -214,7 +215,7 @@ def test_no_key_and_no_other_decision_loses_typed_text(page, scope, pending):
     review.reject(scope, [pending.port.id])
     click(page, card(page, pending.fax), "Reject")
     expect(port.get_by_role("textbox")).to_have_value(typed)
-    inbox.reopen(scope, [pending.port.id])
+    review.reopen(scope, [pending.port.id])
     click(page, port, "Save and accept")
     assert f"{typed} It is rebuilt weekly." in text(scope, "port")
 

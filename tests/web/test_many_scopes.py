@@ -8,7 +8,8 @@ import sys
 
 import httpx
 
-from consolidation.api import overview, review
+from consolidation.api import review
+from consolidation.api.views import overview
 from consolidation.changes import edits, proposals
 from consolidation.changes.model import Draft, Kind
 from consolidation.scope import Scope

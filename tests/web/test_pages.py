@@ -5,7 +5,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from consolidation.api import conversation, inbox, night, review
+from consolidation.api import night, review
+from consolidation.api.views import cards
+from consolidation.api.views.conversation import in_context
 from consolidation.changes import edits, proposals
 from consolidation.changes.model import Draft, Kind, Status
 from consolidation.focus import Focus
@@ -43,7 +45,7 @@ def test_the_inbox_comes_in_pages_with_the_riskiest_first(client, scope):
     added = propose_notes(scope, range(30))
     (merge,) = propose_notes(scope, [30], Kind.MERGE)
     first, second = client.get("inbox"), client.get("inbox?page=2")
-    assert len(shown(first)) == inbox.PAGE_SIZE
+    assert len(shown(first)) == cards.PAGE_SIZE
     assert shown(first) + shown(second) == [change.id for change in (merge, *added)]
     assert shown(client.get("inbox?page=99")) == shown(second)
     assert shown(client.get("inbox?kind=merge")) == [merge.id]
@@ -101,7 +103,7 @@ def test_emptying_a_doubted_claim_withdraws_it(client, scope, pending):
 
 
 def test_quotes_that_follow_closely_are_shown_as_one_conversation(scope, pending):
-    (scenes,) = conversation.in_context(scope, [pending.port.evidence + pending.day.evidence])
+    (scenes,) = in_context(scope, [pending.port.evidence + pending.day.evidence])
     (scene,) = scenes
     assert [turn.quoted for turn in scene.turns] == [False, True, True]
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from consolidation.api.wiki import PageView
+from consolidation.api.notes import PageView
 from consolidation.web.graph import MOST_PAGES, graph
 from consolidation.web.markdown import page_html
 

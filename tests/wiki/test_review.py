@@ -1,6 +1,6 @@
 """The wiki stays whole through whatever a person applies, rejects, undoes or edits."""
 
-from consolidation.api import review, wiki
+from consolidation.api import notes, review
 from consolidation.changes.model import Status
 from tests.support.files import snapshot, write_note
 from tests.support.wiki import (
@@ -100,7 +100,7 @@ def test_an_edited_page_waits_for_review_and_keeps_the_persons_lines(built):
     edited = page.read_text().replace("## Facts", "Ask the desk first.\n\n## Facts") + "PS.\n"
     page.write_text(edited)
     assert not render(built).changes
-    assert [view.path for view in wiki.pages(built) if view.edited] == ["wiki/deploy.md"]
+    assert [view.path for view in notes.pages(built) if view.edited] == ["wiki/deploy.md"]
     for name in ("keys", "logs"):
         before = page.read_text()
         write_note(built, f"deploy-{name}", f"A deploy needs the image {name}.")
@@ -153,7 +153,7 @@ def test_the_users_own_files_in_the_wiki_folder_are_left_alone(scope):
         (scope.memory / "wiki" / name).write_text("My own.")
     render(scope)
     assert pages(scope)["index.md"] == pages(scope)["Deploy.md"] == "My own."
-    assert wiki.pages(scope)[0].path == "wiki/index-2.md"
+    assert notes.pages(scope)[0].path == "wiki/index-2.md"
     assert page_of(scope, "deploy-steps") == "deploy-2.md"
 
 

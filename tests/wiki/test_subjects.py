@@ -4,7 +4,7 @@ import shutil
 from dataclasses import replace
 from importlib.resources import files
 
-from consolidation.api import wiki
+from consolidation.api import notes
 from consolidation.store.database import open_store
 from consolidation.store.wiki import drop_wording
 from tests.support.files import write_note
@@ -16,7 +16,7 @@ def written(report):
 
 
 def test_notes_on_one_subject_share_a_page_that_is_named_for_it(built):
-    listed = wiki.pages(built)
+    listed = notes.pages(built)
     assert [page.title for page in listed] == ["Wiki", "Database", "Deploy", "Email"]
     assert set(listed[1].notes) == {f"{name}.md" for name in NOTES if "database" in name}
     assert listed[0].pages == tuple(page.path for page in listed[1:])
@@ -70,7 +70,7 @@ def test_pages_are_named_in_whole_words_of_any_script(scope):
             f"---\nname: {name} {n}\n---\n\n{name}: {n}.", "utf-8"
         )
     render(scope)
-    assert {page.title for page in wiki.pages(scope)} == {"Wiki", *names}
+    assert {page.title for page in notes.pages(scope)} == {"Wiki", *names}
     assert set(pages(scope)) == {"index.md", *(f"{name.lower()}.md" for name in names)}
     assert not broken_links(scope) | out_of_reach(scope)
 

@@ -14,8 +14,10 @@ from consolidation.focus import new_run_id
 from consolidation.memory import load_memory
 from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
 from consolidation.memory.files import all_files
-from consolidation.memory.folder import MAX_FILE_BYTES, refresh_mirror
-from consolidation.memory.layout import PAGE_MARK, Host, layout_of
+from consolidation.memory.folder import refresh_mirror
+from consolidation.memory.hosts.layout import Host, layout_of
+from consolidation.memory.limits import FILE_BYTES
+from consolidation.memory.marks import PAGE_MARK
 from consolidation.memory.notes import Document
 from consolidation.memory.parsing import parse
 from consolidation.scope import Scope
@@ -148,8 +150,8 @@ class LiveMemory:
         file = self._file(path)
         if not file.is_file():
             raise UsageError(f"{path} does not exist, or is no file.")
-        if file.stat().st_size > MAX_FILE_BYTES:
-            raise UsageError(f"{path} has more than {MAX_FILE_BYTES:,} bytes.")
+        if file.stat().st_size > FILE_BYTES:
+            raise UsageError(f"{path} has more than {FILE_BYTES:,} bytes.")
         return parse(self._relative(path), file.read_bytes(), datetime.now(UTC))
 
     def _splice(self, document: Document, start: int, end: int, new: str) -> None:
@@ -175,8 +177,8 @@ class LiveMemory:
                 raise UsageError(f"{edit.path} holds the user's instructions. Only they change it.")
             if layout.in_wiki(edit.path) or PAGE_MARK in (edit.new or ""):
                 raise UsageError(f"{edit.path} is rendered from the notes. Change those instead.")
-            if len((edit.new or "").encode(errors="replace")) > MAX_FILE_BYTES:
-                raise UsageError(f"{edit.path} may have at most {MAX_FILE_BYTES:,} bytes.")
+            if len((edit.new or "").encode(errors="replace")) > FILE_BYTES:
+                raise UsageError(f"{edit.path} may have at most {FILE_BYTES:,} bytes.")
         draft = Draft(
             kind=kind,
             slot=f"live:{digest(*paths)}",

@@ -12,9 +12,9 @@ from consolidation.changes import log
 from consolidation.changes.model import CORRECTIONS, Status
 from consolidation.memory import Memory
 from consolidation.scope import Scope
+from consolidation.search.corrections import CorrectedClaim, CorrectionMatcher
 from consolidation.search.events import EventSearch
 from consolidation.search.excerpts import excerpt
-from consolidation.search.overtaken import Correction, Corrections
 from consolidation.store.database import Database, open_store
 from consolidation.store.events import clock
 from consolidation.tally import Tally
@@ -61,7 +61,7 @@ def find_turns(
         return [[] for _ in tasks]
     with open_store(scope) as db:
         now = clock(db)
-        corrections = _corrections(db, memory) if memory else Corrections((), ())
+        corrections = _corrections(db, memory) if memory else CorrectionMatcher((), ())
     if not now:
         return [[] for _ in tasks]
     search = EventSearch(scope, tally, live=True)
@@ -101,7 +101,7 @@ def as_text(turns: Sequence[PastTurn]) -> str:
 
 
 def _turn(
-    event: Event, task: str, corrections: Corrections, mask: Callable[[str], str]
+    event: Event, task: str, corrections: CorrectionMatcher, mask: Callable[[str], str]
 ) -> PastTurn:
     is_message = event.kind is EventKind.MESSAGE and event.source is not Source.EXTERNAL
     text = mask(event.text)
@@ -117,12 +117,12 @@ def _turn(
     return PastTurn(event.time, event.session, event.position, f"{line}\n")
 
 
-def _mark(correction: Correction) -> str:
+def _mark(correction: CorrectedClaim) -> str:
     now = f"now “{correction.new}”" if correction.new else f"“{correction.old}” no longer holds"
     return f"{CORRECTED_MARK}{now}] "
 
 
-def _corrections(db: Database, memory: Memory) -> Corrections:
+def _corrections(db: Database, memory: Memory) -> CorrectionMatcher:
     """Read the corrections that are applied or pending. A flag is no correction (rule 16)."""
     found, revised = [], set()
     for change in log.listed(db, [Status.APPLIED, Status.PROPOSED], CORRECTIONS):
@@ -133,8 +133,8 @@ def _corrections(db: Database, memory: Memory) -> Corrections:
         for revision in () if change.forgotten else change.revisions:
             if revision.new is None or (is_pending and revision.claim not in memory.claims):
                 continue
-            found.append(Correction(revision.path, revision.old, revision.new, known, events))
+            found.append(CorrectedClaim(revision.path, revision.old, revision.new, known, events))
             if is_pending:
                 revised.add(revision.claim)
     standing = (claim.text for key, claim in memory.claims.items() if key not in revised)
-    return Corrections(found, standing if found else ())
+    return CorrectionMatcher(found, standing if found else ())

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from consolidation.api.agent.recording import Recording
 from consolidation.scope import Scope
 from consolidation.stages.ingest import ingest
-from consolidation.store import forgotten
+from consolidation.store import erasing
 from consolidation.store.database import open_store
 from consolidation.tally import Tally
 from consolidation.transcripts.redaction import redact
@@ -43,9 +43,9 @@ class Recorder:
 
         with recording_lock(scope):
             with open_store(scope) as db:
-                without_forgotten = forgotten.text_filter(db)
+                without_forgotten = erasing.text_filter(db)
                 name = without_forgotten.session_id(self.session)
-                is_forgotten = any(forgotten.is_forgotten(db, id_) for id_ in (self.session, name))
+                is_forgotten = any(erasing.is_forgotten(db, id_) for id_ in (self.session, name))
             if not is_forgotten:
                 self._recording.save(file, name, messages, clean, all_new=all_new)
         index_recordings(scope)

@@ -10,8 +10,8 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from consolidation.errors import UsageError
-from consolidation.transcripts.history import History, Line
-from consolidation.transcripts.turns import Turn, turns_of
+from consolidation.transcripts.recording.history import LineId, SavedHistory
+from consolidation.transcripts.recording.turns import ChatTurn, turns_of
 from consolidation.transcripts.values import Record, record
 
 Cleaner = Callable[[str], str]
@@ -21,7 +21,7 @@ class Recording:
     """Writes each turn of a conversation once, although callers trim and summarise their lists."""
 
     def __init__(self) -> None:
-        self._last: list[tuple[object, Turn, int]] = []
+        self._last: list[tuple[object, ChatTurn, int]] = []
         """Each turn of the last call, between its message and its place in the conversation."""
 
     def save(
@@ -38,7 +38,7 @@ class Recording:
         turns = [turn for _, turn in given]
         file.parent.mkdir(0o700, exist_ok=True)
         file.touch(0o600)
-        history = History(saved := file.read_bytes())
+        history = SavedHistory(saved := file.read_bytes())
         known, count = {line.hash for line in history.lines}, len(history.turns)
         asides = history.asides(turns)
         places = {} if all_new else self._known_places(history, given)
@@ -53,7 +53,7 @@ class Recording:
             else:  # Nobody said it here. It stands in for turns that were trimmed.
                 role, aside = "injected" if turn.is_text else turn.role, True
             known.add(turn.hash)
-            line_id = Line.of(turn, aside=aside).line_id(len(history.lines) + len(added))
+            line_id = LineId.of(turn, aside=aside).line_id(len(history.lines) + len(added))
             line = {"session": session, "id": line_id, "time": time, "role": role}
             sender = {"sender": clean(turn.sender)} if turn.sender else {}
             content = [_clean_block(block, clean) for block in turn.content]
@@ -63,7 +63,9 @@ class Recording:
             stream.write("\n" * was_cut_short + "".join(added))
         self._last = [(*given[number], place) for number, place in sorted(places.items())]
 
-    def _known_places(self, history: History, given: list[tuple[object, Turn]]) -> dict[int, int]:
+    def _known_places(
+        self, history: SavedHistory, given: list[tuple[object, ChatTurn]]
+    ) -> dict[int, int]:
         """Return the place in the conversation of each turn that is saved already, by its number.
 
         An object that the last call also had keeps its place, unless it is in the list twice.
@@ -76,7 +78,7 @@ class Recording:
         return history.places([turn for _, turn in given], seen, opening_kept=opening_kept)
 
 
-def _turns_with_messages(messages: Iterable[object]) -> Iterator[tuple[object, Turn]]:
+def _turns_with_messages(messages: Iterable[object]) -> Iterator[tuple[object, ChatTurn]]:
     for number, message in enumerate(messages, 1):
         plain = record(to_jsonable_python(message, exclude_none=True, fallback=str))
         if plain.keys().isdisjoint(("role", "type", "choices", "output")):

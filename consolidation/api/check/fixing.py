@@ -8,7 +8,7 @@ from consolidation.changes.plan import plan
 from consolidation.errors import ConflictError
 from consolidation.memory import Memory
 from consolidation.memory.notes import Claim
-from consolidation.stages.check.corrections import cuts
+from consolidation.stages.check.removals import cuts
 from consolidation.tally import Tally
 
 

@@ -8,8 +8,8 @@ from consolidation.focus import Focus
 from consolidation.memory import Memory
 from consolidation.memory.notes import Claim
 from consolidation.scope import Scope
-from consolidation.stages.check.copies import substitutions
 from consolidation.tally import Tally
+from consolidation.text.word_diff import substitutions
 
 
 def model_findings(

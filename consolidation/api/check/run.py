@@ -13,9 +13,8 @@ from consolidation.engines.offline.checking import project
 from consolidation.errors import UsageError
 from consolidation.llm.providers import provider_for
 from consolidation.memory import Memory, load_memory
-from consolidation.memory.ignoring import is_ignored
-from consolidation.memory.instruction_files import instruction_files, with_imports
-from consolidation.memory.layout import NOTE_SUFFIXES
+from consolidation.memory.hosts.instructions import NOTE_SUFFIXES, instruction_files, with_imports
+from consolidation.memory.marks import is_ignored
 from consolidation.memory.notes import Claim
 from consolidation.options import Options
 from consolidation.scope import Scope

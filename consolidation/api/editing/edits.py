@@ -18,12 +18,20 @@ from consolidation.focus import new_run_id
 from consolidation.memory import Memory, load_memory
 from consolidation.memory.notes import Claim, Note, Part
 from consolidation.scope import Scope
-from consolidation.stages.check import corrections
-from consolidation.stages.check.copies import summary_after, with_bodies, with_copies, wording
+from consolidation.stages.check import corrections, removals
+from consolidation.stages.check.copies import with_bodies, with_copies
+from consolidation.stages.check.summaries import (
+    file_after,
+    summaries_of,
+    summary_after,
+    summary_edits,
+    summary_source,
+)
 from consolidation.store.database import open_store
 from consolidation.text.hashing import digest
 from consolidation.text.phrases import smallest_edit
 from consolidation.text.sentences import one_line
+from consolidation.text.word_diff import wording
 from consolidation.verify.verdicts import VerifiedFinding
 
 _LIST_AND_QUOTE_MARKERS = re.compile(r"(?:[ \t>]*(?:[-*+]|\d{1,9}[.)])(?=\s))*[ \t>]*")
@@ -73,17 +81,19 @@ def edit_note(
         raise UsageError(f"{note.id} would be empty. Delete it instead.")
     document, updates = memory.documents[note.path], SummaryUpdates(scope, summaries)
     whole = document.text[: note.start] + text + document.text[note.end :]
-    shown = {summary: summary.text for summary in corrections.summaries_of(memory, note)}
+    shown = {summary: summary.text for summary in summaries_of(memory, note)}
     updates.follow(note, shown, [(note.text, text)], text if note.is_file else whole)
     body = [edits.replace_span(document, note.start, note.end, text)] if text != note.text else []
-    changed = [*body, *corrections.summary_edits(memory.documents, updates.changed())]
+    changed = [*body, *summary_edits(memory.documents, updates.changed())]
     return _write_note(scope, note, Kind.REWRITE, "Edited", changed) if changed else ReviewOutcome()
 
 
 def delete_note(scope: Scope, note_id: str, was: str | None = None) -> ReviewOutcome:
     """Retire a note with its index lines. An undo brings it back."""
     memory, note = _unchanged_note(scope, note_id, was)
-    return _write_note(scope, note, Kind.RETIRE, "Deleted", list(corrections.removal(memory, note)))
+    return _write_note(
+        scope, note, Kind.RETIRE, "Deleted", list(removals.remove_note(memory, note))
+    )
 
 
 def apply_draft(scope: Scope, draft: Draft) -> ReviewOutcome:
@@ -128,7 +138,7 @@ def _amended_edits(
         updates.follow(note, {s: s.text for s in note.summaries}, [(note.text, text)], text)
         head = document.text[: note.start]
         for summary, new in updates.changed().items():
-            source = corrections.summary_source(document, summary, new)
+            source = summary_source(document, summary, new)
             head = head[: summary.start] + source + head[summary.end :]
         return head + text + document.text[note.end :]
 
@@ -195,11 +205,11 @@ def _update_summaries(
     for path in dict.fromkeys(memory.by_id[claim.note].path for claim in final):
         own = [claim for claim in final if memory.by_id[claim.note].path == path]
         note = memory.by_id[own[0].note]
-        if not (body := corrections.file_after(memory, note, fixes)) and note.is_file:
+        if not (body := file_after(memory, note, fixes)) and note.is_file:
             continue
         earlier = [found for found in shown if memory.by_id[found.claim.note].path == path]
-        was = corrections.file_after(memory, note, earlier)
-        summaries = corrections.summaries_of(memory, note)
+        was = file_after(memory, note, earlier)
+        summaries = summaries_of(memory, note)
         start = {s: summary_after(s, earlier, was) for s in summaries if s not in final}
         updates.follow(note, start, [(before.get(c, c.text), final[c]) for c in own], body)
         for summary in (summary for summary in summaries if summary in final):

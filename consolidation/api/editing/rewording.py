@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from consolidation.stages.check.copies import ENDING, followed, plain_substitutions
 from consolidation.stages.rewording import sentences_of
 from consolidation.text.hashing import normal
 from consolidation.text.phrases import phrase_pattern
 from consolidation.text.substitution import capitalised_words, inflections, statements, unit_after
 from consolidation.text.tokens import is_literal, literals, stem, terms, tokens, words
+from consolidation.text.word_diff import END_MARKS, follow_rewrite, plain_substitutions
 from consolidation.text.wordlists import NEGATIONS, STOP_WORDS
 
 
@@ -57,8 +57,8 @@ class _SentenceEdit:
     def summary(self, text: str) -> str | None:
         """Replace the clause that the edit outdates. None if that clause said anything more."""
         if self._is_copied_in(text):
-            return followed(text, self.old, self.new, self.body)
-        kept, replacement = "", self.new.rstrip(ENDING)
+            return follow_rewrite(text, self.old, self.new, self.body)
+        kept, replacement = "", self.new.rstrip(END_MARKS)
         for clause, end in statements(self._swapped(text)):
             if not self._outdates(clause):
                 kept += clause + end
@@ -74,7 +74,7 @@ class _SentenceEdit:
     def title(self, text: str) -> str | None:
         """Swap the title's words as the edit did. None if it still states something outdated."""
         if self._is_copied_in(text):
-            return followed(text, self.old, self.new, self.body) or None
+            return follow_rewrite(text, self.old, self.new, self.body) or None
         text = self._swapped(text)
         is_statement = not (STOP_WORDS | NEGATIONS).isdisjoint(words(text))
         if is_statement and terms(text) & terms(self.old):
@@ -84,14 +84,14 @@ class _SentenceEdit:
         return None if outdated else text
 
     def _is_copied_in(self, text: str) -> bool:
-        return bool(phrase_pattern(self.old.rstrip(ENDING)).search(text))
+        return bool(phrase_pattern(self.old.rstrip(END_MARKS)).search(text))
 
     def _outdates(self, clause: str) -> bool:
         """Whether the clause restates something that the edit removed or negated."""
         if not terms(clause) & terms(self.old) - NEGATIONS:
             return False
         stands = normal(self.body.replace(self.new, "") if self._flips_negation else self.body)
-        if phrase_pattern(clause.rstrip(ENDING)).search(stands):
+        if phrase_pattern(clause.rstrip(END_MARKS)).search(stands):
             return False
         return self._flips_negation or not self._lost.isdisjoint(_stems(clause))
 

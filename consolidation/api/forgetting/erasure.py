@@ -10,18 +10,18 @@ from consolidation.api.forgetting import journal, note_edits
 from consolidation.api.forgetting.forms import erase_from_forms
 from consolidation.api.forgetting.journal import Forgetting
 from consolidation.api.locks import night_lock
-from consolidation.changes import proposals, tables, writer
+from consolidation.changes import proposals, scrubbing, writer
 from consolidation.changes.model import PERSON, Draft, Edit, Kind, Status
 from consolidation.errors import ConflictError
 from consolidation.memory import Memory, load_memory
 from consolidation.scope import Scope
-from consolidation.stages.facts.timeline import drop_unused_triples
-from consolidation.stages.forgetting_pages import page_edits
+from consolidation.stages.forgetting_pages import page_edits, refresh
 from consolidation.stages.ingest import ingest
 from consolidation.stages.promote import usage
-from consolidation.stages.refresh import refresh
 from consolidation.stages.retention import purge
-from consolidation.store import erasing, events, forgotten, verdicts, wiki
+from consolidation.stages.wiki.facts import drop_unused_triples
+from consolidation.store import erasing, events, verdicts, wiki
+from consolidation.store import erasing as forgotten
 from consolidation.store.answers import forget_answers
 from consolidation.store.database import open_store, transaction
 from consolidation.tally import Progress, Tally, no_progress
@@ -58,7 +58,7 @@ def _carry_out(scope: Scope, plan: Forgetting, progress: Progress) -> None:
     else:
         _erase_events(scope, plan, progress)
         _erase_from_pages(scope, plan)
-    tables.erase_saved_rows(scope, plan.scrub.texts)
+    scrubbing.erase_saved_rows(scope, plan.scrub.texts)
     purge(scope)
     erase_from_forms(scope.state, scope)
     journal.end(scope, plan)

@@ -9,9 +9,9 @@ from consolidation.changes.model import Edit
 from consolidation.memory import Memory
 from consolidation.memory.compose import index_line
 from consolidation.memory.front_matter import scalar
-from consolidation.memory.notes import Claim, Entry, Note, Part
-from consolidation.memory.parsing import marked_block
-from consolidation.stages.check.corrections import cuts
+from consolidation.memory.marks import marked_block
+from consolidation.memory.notes import Claim, IndexEntry, Note, Part
+from consolidation.stages.check.removals import cuts
 from consolidation.text.hashing import normal
 from consolidation.text.sentences import first_sentence, sentences
 from consolidation.text.tokens import literals
@@ -89,7 +89,7 @@ class _FolderEditor:
             if summary not in left and (summary in claims or not repeats):
                 self._summarise(summary, body, is_claim=summary in note.claims)
 
-    def rewrite_index_line(self, entry: Entry) -> None:
+    def rewrite_index_line(self, entry: IndexEntry) -> None:
         """Give the index line of a longer file new words, if it repeats something that is cut."""
         document, gone = self._memory.documents[entry.target], self._cut[entry.target]
         if entry.hook and not any(note.is_file for note in document.notes):

@@ -17,8 +17,9 @@ from consolidation.memory import Memory, load_memory
 from consolidation.memory.notes import Claim, Part
 from consolidation.memory.parsing import parse
 from consolidation.scope import Scope
-from consolidation.stages.note_status import standings
-from consolidation.store import erasing, events, forgotten, lessons
+from consolidation.stages.note_status import note_statuses
+from consolidation.store import erasing, events, learning
+from consolidation.store import erasing as forgotten
 from consolidation.store.bookmarks import file_stamps
 from consolidation.store.database import Database, open_store
 from consolidation.tally import Progress, no_progress
@@ -109,7 +110,7 @@ def _for_note(db: Database, memory: Memory, name: str) -> Forgetting:
 
 def _for_session(db: Database, memory: Memory, session: str) -> Forgetting:
     """Plan for a session, with the claims that a night added from that session alone."""
-    statuses = standings(db, memory)
+    statuses = note_statuses(db, memory)
     claims = {
         claim
         for change in log.listed(db, [Status.APPLIED], [Kind.ADD])
@@ -118,7 +119,7 @@ def _for_session(db: Database, memory: Memory, session: str) -> Forgetting:
         for claim in _added_claims(memory, change)
         if statuses[claim.note].witnesses <= {session}
     }
-    plan, summary = _for_claims(memory, claims), lessons.summaries(db).get(session, "")
+    plan, summary = _for_claims(memory, claims), learning.summaries(db).get(session, "")
     echoes = (*plan.echoes, *_unshared_names(memory, plan.files), summary)
     return replace(plan, sessions=(session,), echoes=echoes)
 

@@ -11,8 +11,8 @@ from consolidation.api.views.paging import Paged, fetch_page
 from consolidation.changes.model import Change, Kind, Status
 from consolidation.scope import Scope
 from consolidation.store import changes as table
-from consolidation.store import inbox as stored
 from consolidation.store import runs
+from consolidation.store.changes import decided, pending, status_counts
 from consolidation.store.database import open_store
 
 PAGE_SIZE = 20
@@ -52,7 +52,7 @@ def inbox_cards(scope: Scope, kind: Kind | None = None, page: int = 1) -> InboxP
     kinds = [kind] if kind else list(Kind)
 
     def fetch(offset: int) -> list[ChangeCard]:
-        rows = stored.pending(db, kinds, offset, PAGE_SIZE)
+        rows = pending(db, kinds, offset, PAGE_SIZE)
         return cards_of(scope, [Change.model_validate(row) for row in rows])
 
     with open_store(scope) as db:
@@ -69,11 +69,11 @@ def history_cards(
     wanted = [status] if status else usual
 
     def fetch(offset: int) -> list[ChangeCard]:
-        rows = stored.decided(db, wanted, run, offset, PAGE_SIZE)
+        rows = decided(db, wanted, run, offset, PAGE_SIZE)
         return cards_of(scope, [Change.model_validate(row) for row in rows])
 
     with open_store(scope) as db:
-        counts = stored.status_counts(db, run)
+        counts = status_counts(db, run)
         cards = fetch_page(sum(counts.get(one, 0) for one in wanted), page, PAGE_SIZE, fetch)
     offered = (*usual, Status.SUPERSEDED)
     return HistoryPage(cards, {one: counts[one] for one in offered if one in counts})

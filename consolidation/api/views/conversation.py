@@ -11,8 +11,7 @@ from consolidation.changes.model import Evidence
 from consolidation.scope import Scope
 from consolidation.store.claims import Support
 from consolidation.store.database import open_store
-from consolidation.store.inbox import last_position
-from consolidation.store.search import around, scattered_events
+from consolidation.store.events import around, events_by_id, last_position
 from consolidation.transcripts.events import Event, EventKind, Source
 
 _PAGE_REACH, _NEIGHBOUR_REACH = 20, 3
@@ -56,7 +55,7 @@ def in_context(scope: Scope, evidence: Sequence[Sequence[Quote]]) -> list[list[Q
     steps = range(-_NEIGHBOUR_REACH, _NEIGHBOUR_REACH + 1)
     wanted = {item.event + step for quotes in evidence for item in quotes for step in steps}
     with open_store(scope) as db:
-        events = scattered_events(db, wanted)
+        events = events_by_id(db, wanted)
     return [_exchanges(quotes, events) for quotes in evidence]
 
 

@@ -3,9 +3,8 @@
 from typing import Any
 
 from consolidation.api.display import speaker
-from consolidation.changes.citations import place_of
 from consolidation.changes.diff import marked_lines
-from consolidation.changes.model import Change, Evidence
+from consolidation.changes.model import Change, Evidence, citation
 
 _MOST_LINES = 30
 _SIGNS = {"file": "", "removed": "- ", "added": "+ "}
@@ -45,5 +44,5 @@ def _diff(change: Change) -> str:
 
 
 def _quote(evidence: Evidence) -> str:
-    place = f", {place_of(evidence)}" if evidence.commit else ""
+    place = f", {citation(evidence)}" if evidence.commit else ""
     return f"{speaker(evidence.source)}, {evidence.time:%Y-%m-%d}{place}: “{evidence.quote}”"

@@ -23,7 +23,7 @@ from consolidation.engines.model.packing import first_pack, fit, size
 from consolidation.engines.model.runner import PreparedRequest, RequestRunner, RequestSpec
 from consolidation.engines.protocol import NewNote, Recurrence, RecurrenceAnswer
 from consolidation.engines.recurrences import MOST_ANSWERS
-from consolidation.engines.subjects import Kind
+from consolidation.engines.subjects import SubjectKind
 from consolidation.llm.faults import Reason
 from consolidation.prompts.ahead import Ahead, AheadAnswer
 from consolidation.store import events
@@ -84,7 +84,7 @@ class _Answerer:
 
     def is_worth_asking(self, recurrence: Recurrence) -> bool:
         """Whether to ask. A name that sessions search for must be in code files and in no note."""
-        if recurrence.kind is not Kind.SEARCH:
+        if recurrence.kind is not SubjectKind.SEARCH:
             return True
         texts = (*(note.text for note in self.context.memory.notes), *self._settled)
         if not self.view.checkout or any(recurrence.text in text for text in texts):
@@ -96,7 +96,7 @@ class _Answerer:
         shown = recurrence.events[:SESSIONS][::-1]
         room = self.room * 2 // 5 // len(shown) - 2 * HEADING
         lines = [line for event in shown for line in self._around(event, recurrence.text, room)]
-        lookups = [_grep(recurrence.text)] if recurrence.kind is Kind.SEARCH else []
+        lookups = [_grep(recurrence.text)] if recurrence.kind is SubjectKind.SEARCH else []
         return _Attempt(recurrence, lines, self._known(recurrence), lookups)
 
     def prepare(

@@ -19,7 +19,7 @@ from consolidation.prompts.check import (
     ShownNote,
     ShownResult,
 )
-from consolidation.store import lessons
+from consolidation.store import runs
 from consolidation.store.database import open_store
 from consolidation.tally import counted
 from consolidation.text.abridging import CUT
@@ -146,7 +146,7 @@ class CheckRequest:
         if not (named := self._claims.get(read_id(given.claim, "c"))):
             with open_store(self._context.scope) as db:
                 cause = "it names a claim that was not asked about"
-                lessons.add_refusal(db, self._context.run, self.label, cause, "")
+                runs.add_refusal(db, self._context.run, self.label, cause, "")
             return None
         _, claim, shown = named
         verdict, ground = _VERDICTS[given.verdict]

@@ -11,7 +11,7 @@ from consolidation.checkout.files import Excerpt
 from consolidation.checkout.lookups import Lookup, Tool
 from consolidation.checkout.manifests import MANIFESTS, is_named
 from consolidation.checkout.queries import Inspector, Query, commit_query, locate
-from consolidation.checkout.references import Kind, Reference, references_in
+from consolidation.checkout.references import Reference, ReferenceKind, references_in
 from consolidation.checkout.repository import Commit
 from consolidation.checkout.resolution import State
 from consolidation.engines.model.packing import size, with_ids
@@ -69,7 +69,7 @@ class CheckoutView:
             summary = str(found.state)
             if found.state is State.UNKNOWN:
                 summary = "is ignored, elsewhere or not merged"
-            elif reference.kind is Kind.PATH and any(line.line for line in found.lines):
+            elif reference.kind is ReferenceKind.PATH and any(line.line for line in found.lines):
                 summary = f"is no tracked path. As text: {summary}"
             elif found.state is State.MISSING and not found.record:
                 summary += ", with no commit" + "; nearest" * bool(found.lines)
@@ -164,7 +164,7 @@ class CheckoutContext:
         for line in filter(str.strip, text.split("\n")) if text else ["-"]:
             holder = next((row for row in rows if locate(row.excerpts, line)), None)
             if not holder and any(line == e.file for row in rows for e in row.excerpts):
-                yield CheckoutQuote(Reference(Kind.PATH, line), line)
+                yield CheckoutQuote(Reference(ReferenceKind.PATH, line), line)
             elif any(map(str.isalnum, line)) or not text:
                 yield CheckoutQuote((holder or rows[0]).query, line)
 

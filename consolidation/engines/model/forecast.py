@@ -8,15 +8,16 @@ from math import ceil
 
 from consolidation.engines import recurrences
 from consolidation.engines.fact_texts import fact_texts, unread
-from consolidation.engines.judged import judge_of, judged
 from consolidation.engines.model.selection import BASE, EACH_TURN, SHORT_SESSION
+from consolidation.engines.past_verdicts import judge_key, past_verdicts
 from consolidation.llm.providers import provider_for
 from consolidation.llm.request import Tier
-from consolidation.memory.ignoring import is_ignored
+from consolidation.memory.marks import is_ignored
 from consolidation.night_context import NightContext
 from consolidation.options import Options
-from consolidation.store import lessons, triples
+from consolidation.store import answers
 from consolidation.store.database import open_store
+from consolidation.store.learning import backlog
 from consolidation.store.usage import Usage
 from consolidation.text.token_counts import CHARACTERS_PER_TOKEN
 
@@ -91,7 +92,9 @@ class Forecast:
         keys = {c.key for n in notes if not memory.layout.needs_proof(n.path) for c in n.claims}
         if focus.again:
             return len(keys), len(keys)
-        past = judged(context, self._options.engine, judge_of(context, self._provider.judge), keys)
+        past = past_verdicts(
+            context, self._options.engine, judge_key(context, self._provider.judge), keys
+        )
         new = len(keys - past.marks.keys())
         unchanged = max(len(keys) - new - len(past.changed), 0)
         return new, new + len(past.changed) + min(TIED * sessions, unchanged)
@@ -101,7 +104,7 @@ class Forecast:
         context, options = self._context, self._options
         with open_store(context.scope) as db:
             engine = "" if context.focus.again else options.engine
-            unread_sessions, sample = lessons.backlog(db, engine, options.since)
+            unread_sessions, sample = backlog(db, engine, options.since)
         if not (sessions := ceil(unread_sessions * scale)):
             return 0, Usage()
         characters = sessions * sum(_session_size(*sizes) for sizes in sample) // len(sample)
@@ -127,7 +130,7 @@ class Forecast:
     def finding_facts(self) -> Usage:
         memory = self._context.memory
         with open_store(self._context.scope) as db:
-            read = triples.spans(db)
+            read = answers.triples(db)
         texts = (
             text
             for claim, text in fact_texts(memory, self._options.redact).items()

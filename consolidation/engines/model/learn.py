@@ -22,7 +22,7 @@ from consolidation.engines.protocol import LearnResult, NewNote, UnreadSession
 from consolidation.memory.notes import Note
 from consolidation.prompts.learn import Learn, LearnAnswer
 from consolidation.search.notes import NoteSearch
-from consolidation.store import events, lessons
+from consolidation.store import events, learning
 from consolidation.store.database import open_store
 from consolidation.text.tokens import terms
 
@@ -149,7 +149,7 @@ class _SessionReader:
             for event in filter(None, map(evidence.event, tie.events))
         ]
         with open_store(self.context.scope) as db:
-            lessons.add_leads(db, {(note, event.id) for note, event in ties})
+            learning.add_leads(db, {(note, event.id) for note, event in ties})
         summaries = {read_id(summary.session, "s"): summary.text for summary in answer.summaries}
         new = tuple(
             NewNote(

@@ -23,9 +23,9 @@ from consolidation.engines.model.packing import fit
 from consolidation.engines.model.sections import CheckSection
 from consolidation.night_context import NightContext
 from consolidation.search.events import Match
-from consolidation.store import events, lessons
+from consolidation.store import events, learning
 from consolidation.store.database import open_store
-from consolidation.store.search import scattered_events
+from consolidation.store.events import events_by_id
 from consolidation.text.abridging import abridge
 from consolidation.text.tokens import literals, terms
 from consolidation.transcripts.events import WITNESSES, Event, Source
@@ -59,7 +59,7 @@ class EventRetriever:
         self.context, since = context, context.scope.options.since
         with open_store(context.scope) as db:
             self._newest, clock = events.newest_event_id(db), events.clock(db)
-            self._leads_by_note = lessons.leads(db)
+            self._leads_by_note = learning.leads(db)
             everything = events.sessions(db)
         self.sessions = {s.id: s for s in everything if not since or s.ended.date() >= since}
         self._by_start = {session.started: name for name, session in self.sessions.items()}
@@ -213,7 +213,7 @@ class EventRetriever:
         if not session or (self._checkout and section.note.instruction):
             return []
         with open_store(self.context.scope) as db:
-            return lessons.turns_before(db, session, section.date.time, 2)
+            return events.turns_before(db, session, section.date.time, 2)
 
     def _is_news(self, section: CheckSection, event: Event) -> bool:
         """Whether the event could overturn the section.
@@ -245,7 +245,7 @@ class EventRetriever:
 
     def _fetch(self, ids: Iterable[int]) -> dict[int, Event]:
         with open_store(self.context.scope) as db:
-            return scattered_events(db, set(ids))
+            return events_by_id(db, set(ids))
 
     def _may_show(self, event: Event) -> bool:
         return is_shown(event) and event.session in self.sessions

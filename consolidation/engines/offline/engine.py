@@ -8,16 +8,16 @@ from consolidation.engines.offline.learning import learn
 from consolidation.engines.offline.merging import merge
 from consolidation.engines.offline.replacements import answer
 from consolidation.engines.protocol import (
-    Answered,
-    Checked,
-    Extracted,
+    ExtractedFacts,
+    JudgedClaims,
     LearnResult,
     MergeDecision,
+    NotePair,
     NoteToCheck,
-    Pair,
     Recurrence,
-    Unread,
-    Wording,
+    RecurrenceAnswer,
+    TextRequest,
+    UnreadSession,
 )
 from consolidation.night_context import NightContext
 
@@ -37,23 +37,23 @@ class OfflineEngine:
         self.context = context
         self._has_checked = False
 
-    def learn(self, sessions: Sequence[Unread]) -> Iterable[LearnResult]:
+    def learn(self, sessions: Sequence[UnreadSession]) -> Iterable[LearnResult]:
         return learn(self.context, sessions)
 
-    def answer(self, recurrences: Sequence[Recurrence]) -> Sequence[Answered] | None:
+    def answer(self, recurrences: Sequence[Recurrence]) -> Sequence[RecurrenceAnswer] | None:
         return answer(self.context, recurrences)
 
-    def check(self, notes: Sequence[NoteToCheck]) -> Iterable[Checked]:
+    def check(self, notes: Sequence[NoteToCheck]) -> Iterable[JudgedClaims]:
         self._has_checked = True
         return check(self.context, notes)
 
-    def merge(self, pairs: Sequence[Pair]) -> Iterable[MergeDecision]:
+    def merge(self, pairs: Sequence[NotePair]) -> Iterable[MergeDecision]:
         return merge(self.context, pairs)
 
-    def extract(self, texts: Sequence[str]) -> Iterable[Extracted]:
+    def extract(self, texts: Sequence[str]) -> Iterable[ExtractedFacts]:
         return ()
 
-    def generate_text(self, asked: Sequence[Wording]) -> Iterable[tuple[Wording, str]]:
+    def generate_text(self, asked: Sequence[TextRequest]) -> Iterable[tuple[TextRequest, str]]:
         return ()
 
     def report(self) -> None:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
-from consolidation.engines.protocol import LearnResult, NewNote, Unread
+from consolidation.engines.protocol import LearnResult, NewNote, UnreadSession
 from consolidation.memory.statements import analyse
 from consolidation.night_context import NightContext
-from consolidation.store import user_turns
+from consolidation.store import events, learning
 from consolidation.store.database import open_store
 from consolidation.text.clauses import clauses
 from consolidation.text.cues import MAY_BE_A_RULE
@@ -58,7 +58,7 @@ class _Saying:
         return {digest(*chosen) for size in sizes for chosen in combinations(terms, size)}
 
 
-def learn(context: NightContext, sessions: Sequence[Unread]) -> Iterator[LearnResult]:
+def learn(context: NightContext, sessions: Sequence[UnreadSession]) -> Iterator[LearnResult]:
     """Yield each session's summary, with the rules in it that still stand and no note holds."""
     turns = _turns(context, sessions)
     spoken = sorted((turn for own in turns.values() for turn in own), key=_when)
@@ -82,14 +82,14 @@ def _when(event: Event) -> tuple[object, ...]:
     return event.time, event.id
 
 
-def _turns(context: NightContext, sessions: Sequence[Unread]) -> dict[str, list[Event]]:
+def _turns(context: NightContext, sessions: Sequence[UnreadSession]) -> dict[str, list[Event]]:
     """Return the user's unread turns, by session."""
     found: dict[str, list[Event]] = defaultdict(list)
     for start in range(0, len(sessions), SESSIONS_PER_READ):
         batch = sessions[start : start + SESSIONS_PER_READ]
         seen = {unread.session.id: unread.seen for unread in batch}
         with open_store(context.scope) as db:
-            turns = user_turns.user_turns(db, seen, min(unread.session.started for unread in batch))
+            turns = events.user_turns(db, seen, min(unread.session.started for unread in batch))
         for turn in turns:
             found[turn.session].append(turn)
     return found
@@ -109,9 +109,9 @@ def _lasting_rules(context: NightContext, given: Sequence[_Saying]) -> Iterator[
     """
     voiced = {(key, saying.event.id) for saying in given for key in saying.keys}
     with open_store(context.scope) as db:
-        earlier = user_turns.events_with(db, {key for key, _ in voiced})
+        earlier = learning.preference_events(db, {key for key, _ in voiced})
         if not context.focus.dry_run:
-            user_turns.add(db, voiced)
+            learning.add_preferences(db, voiced)
     tonight = {saying.event.id for saying in given}
     old = _sayings(context, (event for event in earlier if event.id not in tonight))
     by_key: dict[str, list[_Saying]] = defaultdict(list)
@@ -122,7 +122,11 @@ def _lasting_rules(context: NightContext, given: Sequence[_Saying]) -> Iterator[
     for saying in reversed(given):
         latest.setdefault((saying.rule.text, saying.rule.standing), saying)
     for saying in latest.values():
-        alike = {other for key in saying.keys for other in by_key[key][-user_turns.NEWEST :]}
+        alike = {
+            other
+            for key in saying.keys
+            for other in by_key[key][-learning.MOST_PREFERENCE_EVENTS :]
+        }
         group = _since_last_reversal(saying.rule, alike | {saying})
         is_repeated = len({each.event.session for each in group}) >= REPEATED
         if saying in group and (saying.rule.standing or is_repeated):

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from consolidation.engines.offline.agreement import agree
 from consolidation.engines.offline.paraphrases import restates
-from consolidation.engines.protocol import MergeDecision, Pair
+from consolidation.engines.protocol import MergeDecision, NotePair
 from consolidation.memory.blocks import blocks
 from consolidation.memory.notes import Note
 from consolidation.memory.statements import Analysis, Statement, analyse, statement
@@ -28,7 +28,7 @@ _NOT_PROSE = re.compile(r"\n\s*(?:\n|[-*+|>#]|\d+[.)])|```|~~~|<!--|^\s*[|>#]|^ 
 """Markdown that is more than one paragraph or bullet, so that no sentence can be added to it."""
 
 
-def merge(context: NightContext, pairs: Sequence[Pair]) -> Iterator[MergeDecision]:
+def merge(context: NightContext, pairs: Sequence[NotePair]) -> Iterator[MergeDecision]:
     """Decide each pair. The note with more terms survives."""
     for pair in pairs:
         lesser, fuller = sorted((pair.second, pair.first), key=_fullness)

@@ -14,7 +14,7 @@ import numpy as np
 
 from consolidation.memory.statements import Analysis, analyse
 from consolidation.search.embeddings import Embedder
-from consolidation.search.vectors import Vectors
+from consolidation.search.model import Vectors
 from consolidation.text import merge_cues as cues
 from consolidation.text.clauses import clause_break
 from consolidation.text.senses import plain_words, sense, senses

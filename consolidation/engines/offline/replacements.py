@@ -8,11 +8,11 @@ from itertools import islice
 
 from consolidation.engines.instructions import nearby_instructions
 from consolidation.engines.offline.checking.commands import LONGEST_OUTPUT, REACH
-from consolidation.engines.protocol import Answered, NewNote, Recurrence
+from consolidation.engines.protocol import NewNote, Recurrence, RecurrenceAnswer
 from consolidation.engines.recurrences import MOST_ANSWERS
-from consolidation.engines.subjects import Kind, subjects_of
+from consolidation.engines.subjects import SubjectKind, subjects_of
 from consolidation.night_context import NightContext
-from consolidation.store import events, occurrences
+from consolidation.store import events
 from consolidation.store.database import Database, open_store
 from consolidation.text.phrases import phrase_pattern
 from consolidation.transcripts.events import Event, EventKind
@@ -42,14 +42,14 @@ class _Replacement:
         return _command(self.call.text)
 
 
-def answer(context: NightContext, recurrences: Sequence[Recurrence]) -> list[Answered]:
+def answer(context: NightContext, recurrences: Sequence[Recurrence]) -> list[RecurrenceAnswer]:
     """Answer the first few recurring errors that have such a replacement."""
-    errors = [one for one in recurrences if one.kind is Kind.ERROR]
+    errors = [one for one in recurrences if one.kind is SubjectKind.ERROR]
     if not errors:
         return []
     known = [*(note.text for note in context.memory.notes), *nearby_instructions(context.scope)]
     with open_store(context.scope) as db:
-        found = (Answered(one, note) for one in errors for note in _notes(db, one, known))
+        found = (RecurrenceAnswer(one, note) for one in errors for note in _notes(db, one, known))
         return list(islice(found, MOST_ANSWERS))
 
 
@@ -64,7 +64,7 @@ def _notes(db: Database, error: Recurrence, known: Sequence[str]) -> Iterator[Ne
     last = same[0]
     # A note that has the old command is for check to correct.
     is_known = any(phrase_pattern(c).search(text) for c in (last.old, last.new) for text in known)
-    if is_known or occurrences.worked_after(db, last.old, same[-1].failure):
+    if is_known or events.worked_after(db, last.old, same[-1].failure):
         return
     quotes = (
         q for r in same for q in (Quote(r.failure.id, r.cause), Quote(r.call.id, r.call.text))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from consolidation.checkout.lookups import Lookup, Tool
 from consolidation.checkout.queries import Inspector, Observation, Query, lines_around, locate
 from consolidation.checkout.references import references_in
-from consolidation.engines.protocol import Checked, NoteToCheck
+from consolidation.engines.protocol import JudgedClaims, NoteToCheck
 from consolidation.memory.notes import Claim
 from consolidation.verify.findings import CheckoutQuote
 
@@ -14,7 +14,7 @@ MARGIN = 2
 
 
 def observe_basis(
-    inspector: Inspector, due: Sequence[NoteToCheck], answers: Sequence[Checked]
+    inspector: Inspector, due: Sequence[NoteToCheck], answers: Sequence[JudgedClaims]
 ) -> dict[str, list[Observation]]:
     """Return the basis of each verdict by claim key. A verdict that stands keeps its old one."""
     new = {key for item in due for key in item.new}
@@ -28,7 +28,7 @@ def observe_basis(
     return {key: inspector.observe(own) for key, own in queries.items()}
 
 
-def _queries(inspector: Inspector, claim: Claim, answer: Checked) -> list[Query]:
+def _queries(inspector: Inspector, claim: Claim, answer: JudgedClaims) -> list[Query]:
     """Return the claim's references, and what was cited or else looked up for it."""
     cited = [line for f in answer.findings if f.claim.key == claim.key for line in f.lines]
     looked_up = map(CheckoutQuote, (answer.lookups or {}).get(claim.key, ()))

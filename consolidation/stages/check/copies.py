@@ -6,17 +6,11 @@ from dataclasses import replace
 
 from consolidation.memory import Memory
 from consolidation.memory.notes import Claim, Part
-from consolidation.stages.check.summaries import summary_after as summary_after  # MOVED
 from consolidation.text import word_diff
 from consolidation.text.dates import dates_in
 from consolidation.text.markers import HISTORY, OPENING_PRONOUN
 from consolidation.text.phrases import phrase_pattern
 from consolidation.text.tokens import terms
-from consolidation.text.word_diff import END_MARKS as ENDING  # noqa: F401  # MOVED
-from consolidation.text.word_diff import follow_rewrite as followed  # noqa: F401  # MOVED
-from consolidation.text.word_diff import plain_substitutions as plain_substitutions  # MOVED
-from consolidation.text.word_diff import substitutions as substitutions  # MOVED
-from consolidation.text.word_diff import wording as wording  # MOVED
 from consolidation.text.wordlists import NEGATIONS
 from consolidation.transcripts.events import Source
 from consolidation.verify.verdicts import VerifiedFinding

@@ -6,16 +6,9 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from consolidation.changes import edits
 from consolidation.changes.model import Draft, Edit, Kind, Revision, Verdict
 from consolidation.memory import Memory
-from consolidation.memory.notes import Claim, Note, Part
-from consolidation.memory.parsing import claim_of
+from consolidation.memory.notes import Claim, Note, Part, claim_of
 from consolidation.stages.check import removals, summaries
 from consolidation.stages.check.copies import with_bodies, with_copies
-from consolidation.stages.check.removals import cuts as cuts  # MOVED
-from consolidation.stages.check.removals import remove_note as removal  # noqa: F401  # MOVED
-from consolidation.stages.check.summaries import file_after as file_after  # MOVED
-from consolidation.stages.check.summaries import summaries_of as summaries_of  # MOVED
-from consolidation.stages.check.summaries import summary_edits as summary_edits  # MOVED
-from consolidation.stages.check.summaries import summary_source as summary_source  # MOVED
 from consolidation.text.sentences import one_line
 from consolidation.text.tokens import literals
 from consolidation.text.word_diff import substitutions

@@ -29,7 +29,7 @@ ZONES_AHEAD = timedelta(days=1)
 
 def date_claims(db: Database, memory: Memory) -> dict[str, ClaimRecord]:
     """Date and store the claims that are new, and return the record of every claim ever seen."""
-    known, present = claims.sightings(db), memory.claims
+    known, present = claims.records(db), memory.claims
     new = [claim for key, claim in present.items() if key not in known]
     gone = [key for key, record in known.items() if record.present and key not in present]
     back = [key for key, record in known.items() if not record.present and key in present]
@@ -67,10 +67,6 @@ class ClaimDates:
         return ClaimDate(time, record.basis != "mtime", since)
 
 
-sight_claims = date_claims  # MOVED
-Calendar = ClaimDates  # MOVED
-
-
 class _NewClaims:
     """Finds where new claims came from: a change of ours, a call of the agent's, or elsewhere."""
 
@@ -101,7 +97,7 @@ class _NewClaims:
             if keys := frozenset(parent.key for parent in parents):
                 inherit_marks[keys].append(claim.key)
                 inherit_verdicts[frozenset((change and change.claims) or keys)].append(claim.key)
-        claims.add_sightings(self.db, records)
+        claims.add_records(self.db, records)
         claims.add_support(self.db, support)
         claims.inherit_support(self.db, moved)
         for keys, heirs in inherit_marks.items():

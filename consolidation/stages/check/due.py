@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from consolidation.engines.past_verdicts import PastVerdicts, past_verdicts
 from consolidation.engines.protocol import NoteToCheck
-from consolidation.memory.ignoring import is_ignored
+from consolidation.memory.marks import is_ignored
 from consolidation.memory.notes import Note
 from consolidation.night_context import NightContext
 from consolidation.stages.check.dating import ClaimDates, date_claims
-from consolidation.store import claims, events, lessons, skipped
+from consolidation.store import claims, events, learning
 from consolidation.store.database import Database, open_store, transaction
 
 
@@ -20,7 +20,7 @@ def due_notes(
     with open_store(context.scope) as db:
         if not context.focus.dry_run:
             _make_up_for_since(context, db)
-        records, dates, ties = date_claims(db, memory), ClaimDates(db), lessons.ties(db)
+        records, dates, ties = date_claims(db, memory), ClaimDates(db), learning.ties(db)
     keys = {
         claim.key
         for note in notes
@@ -52,11 +52,11 @@ def _make_up_for_since(context: NightContext, db: Database) -> None:
     """Reopen the claims for sessions that an earlier `since` skipped, and record tonight's."""
     options, present = context.scope.options, context.memory.claims.keys()
     with transaction(db):
-        if (mark := skipped.take(db, options.engine, options.since)) is not None:
+        if (mark := claims.take_skipped(db, options.engine, options.since)) is not None:
             claims.lower_marks(db, options.engine, dict.fromkeys(present, mark))
         if options.since:
             marks = claims.marks(db, options.engine)
             lowest = min((marks.get(key, 0) for key in present), default=0)
             older = (s for s in events.sessions(db) if s.ended.date() < options.since)
             if any(session.last_event > lowest for session in older):
-                skipped.add(db, options.engine, options.since, lowest)
+                claims.add_skipped(db, options.engine, options.since, lowest)

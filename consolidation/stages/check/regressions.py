@@ -6,7 +6,7 @@ from dataclasses import replace
 from consolidation.changes import log
 from consolidation.changes.model import CORRECTIONS, Change, Draft, Status
 from consolidation.memory import Memory
-from consolidation.memory.ignoring import is_ignored
+from consolidation.memory.marks import is_ignored
 from consolidation.night_context import NightContext
 from consolidation.stages.check import corrections
 from consolidation.store import changes, claims

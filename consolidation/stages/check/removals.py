@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from consolidation.changes import edits
 from consolidation.changes.model import Edit
 from consolidation.memory import Memory
-from consolidation.memory.hermes import entry_cuts
+from consolidation.memory.hosts.hermes import entry_cuts
 from consolidation.memory.notes import Document, Note
 
 _ONLY_MARKERS = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)])\s+)*")

@@ -6,7 +6,7 @@ from consolidation.changes import log
 from consolidation.changes.model import DOUBTS, Change, Status, Verdict
 from consolidation.checkout.files import report_gaps
 from consolidation.engines.past_verdicts import judge_key
-from consolidation.engines.protocol import Checked, Engine, NoteToCheck
+from consolidation.engines.protocol import Engine, JudgedClaims, NoteToCheck
 from consolidation.memory.notes import Note
 from consolidation.night_context import NightContext
 from consolidation.stages.check import corrections, regressions
@@ -79,7 +79,7 @@ def _check_notes(
 
 
 def _verify(
-    context: NightContext, db: Database, due: Sequence[NoteToCheck], answers: Sequence[Checked]
+    context: NightContext, db: Database, due: Sequence[NoteToCheck], answers: Sequence[JudgedClaims]
 ) -> tuple[list[VerifiedFinding], set[str]]:
     """Return the findings that pass, and the keys of the claims that must wait for a branch."""
     dates = {key: dated for item in due for key, dated in item.dates.items()}

@@ -13,10 +13,10 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from consolidation.memory import Memory
-from consolidation.memory.folder import MAX_FILE_BYTES
-from consolidation.memory.layout import NOTE_SUFFIXES
+from consolidation.memory.hosts.instructions import NOTE_SUFFIXES
+from consolidation.memory.limits import FILE_BYTES
+from consolidation.memory.marks import marked_block
 from consolidation.memory.notes import Note
-from consolidation.memory.parsing import marked_block
 from consolidation.stages.merge.candidates import fills_file
 from consolidation.text.decoding import Decoded, to_text
 from consolidation.text.links import links
@@ -131,7 +131,7 @@ class Backlinks:
         yield from ((path, d.text) for path, d in memory.documents.items() if not d.is_page)
         for path in sorted(path for path in memory.unread if not memory.layout.in_wiki(path)):
             with suppress(OSError), (memory.layout.root / path).open("rb") as file:
-                yield path, Decoded(to_text(file.read(MAX_FILE_BYTES), "replace")).text
+                yield path, Decoded(to_text(file.read(FILE_BYTES), "replace")).text
 
     def _spans(
         self, text: str, source: str

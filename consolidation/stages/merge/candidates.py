@@ -10,12 +10,12 @@ from itertools import pairwise
 import numpy as np
 
 from consolidation.memory import Memory
-from consolidation.memory.hermes import as_paragraphs
-from consolidation.memory.layout import INDEX, OVERFLOW
+from consolidation.memory.hosts.hermes import as_paragraphs
+from consolidation.memory.hosts.layout import INDEX, OVERFLOW
 from consolidation.memory.notes import Document, Note
 from consolidation.night_context import NightContext
-from consolidation.search.texts import to_embed
-from consolidation.search.vectors import Vectors
+from consolidation.search.model import Vectors
+from consolidation.search.notes import to_embed
 from consolidation.text.hashing import normal
 from consolidation.text.senses import senses
 from consolidation.text.similarity import idf

@@ -2,7 +2,7 @@
 
 import re
 
-from consolidation.engines.protocol import Pair
+from consolidation.engines.protocol import NotePair
 from consolidation.memory.notes import Note
 from consolidation.memory.statements import analyse
 from consolidation.text.clauses import Clause
@@ -11,7 +11,7 @@ from consolidation.text.note_kinds import has_condition, has_exception
 from consolidation.text.senses import senses
 from consolidation.text.steps import loses_a_step
 from consolidation.text.values import keeps_code
-from consolidation.verify.quotes import Refused
+from consolidation.verify.refusals import Refused
 from consolidation.verify.values import invented
 from consolidation.verify.vetoes import difference, may_deny
 
@@ -19,7 +19,7 @@ _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _HEADING = re.compile(r"^#+ +(.+)", re.MULTILINE)
 
 
-def check_details(pair: Pair, text: str) -> None:
+def check_details(pair: NotePair, text: str) -> None:
     """Raise `Refused` unless `text` can stand for both notes."""
     notes = (pair.first, pair.second)
     merged = analyse(text)
@@ -72,7 +72,7 @@ def _is_kept(clause: Clause, kept: frozenset[str]) -> bool:
     return len(clause.terms - kept) <= len(clause.terms) // 3
 
 
-def _reverses(pair: Pair, text: str) -> bool:
+def _reverses(pair: NotePair, text: str) -> bool:
     """Whether the text drops or adds a negation. It may take either note's way of forbidding."""
     notes = (pair.first.text, pair.second.text)
     both = "\n\n".join(notes)

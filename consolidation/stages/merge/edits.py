@@ -9,14 +9,14 @@ from consolidation.changes.model import Edit
 from consolidation.memory import Memory
 from consolidation.memory.blocks import blocks
 from consolidation.memory.front_matter import read_front_matter
-from consolidation.memory.notes import Document, Entry, Note
-from consolidation.memory.parsing import marked_block
+from consolidation.memory.marks import marked_block
+from consolidation.memory.notes import Document, IndexEntry, Note
 from consolidation.memory.statements import analyse
-from consolidation.stages.check.corrections import cuts
+from consolidation.stages.check.removals import cuts
 from consolidation.stages.merge.backlinks import Backlinks
 from consolidation.stages.merge.candidates import fills_file
 from consolidation.text.senses import senses
-from consolidation.verify.quotes import Refused
+from consolidation.verify.refusals import Refused
 
 _OWN_KEYS = frozenset(
     """name title description type node_type originsessionid pinned modified updated last_updated
@@ -129,7 +129,7 @@ def _relinked(backlinks: Backlinks, survivor: Note, gone: Sequence[Note]) -> Ite
     memory = backlinks.memory
     listed = {entry.path for entry in memory.entries_to.get(survivor.path, ())}
     leaving = {note.path for note in gone}
-    dropped: dict[str, list[Entry]] = defaultdict(list)
+    dropped: dict[str, list[IndexEntry]] = defaultdict(list)
     for entry in (entry for note in gone for entry in memory.entries_to.get(note.path, ())):
         document = memory.documents[entry.path]
         if memory.layout.is_instructions(entry.path) or marked_block(document.text):
@@ -146,7 +146,7 @@ def _relinked(backlinks: Backlinks, survivor: Note, gone: Sequence[Note]) -> Ite
                 yield edits.replace_span(memory.documents[link.source], link.start, link.end, new)
 
 
-def _stands_alone(document: Document, entry: Entry) -> bool:
+def _stands_alone(document: Document, entry: IndexEntry) -> bool:
     """Whether the line has no other link, no comment and nothing nested under it."""
     line = document.text[entry.start : entry.end]
     indent = len(line) - len(line.lstrip())

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
-from consolidation.engines.protocol import Engine, MergeDecision, Pair
+from consolidation.engines.protocol import Engine, MergeDecision, NotePair
 from consolidation.memory.notes import Note
-from consolidation.search.texts import own_words
+from consolidation.search.notes import own_words
 from consolidation.stages.merge.details import check_details
 from consolidation.text.hashing import digest
-from consolidation.verify.quotes import Refused
+from consolidation.verify.refusals import Refused
 from consolidation.verify.vetoes import difference
 
 HasObstacle = Callable[[Sequence[Note], Sequence[Note]], bool]
@@ -21,7 +21,7 @@ def content_key(note: Note) -> str:
     return digest(note.id, note.title, note.description, note.text)
 
 
-def _pair_key(pair: Pair) -> str:
+def _pair_key(pair: NotePair) -> str:
     return digest(*sorted(map(content_key, (pair.first, pair.second))))
 
 
@@ -66,13 +66,13 @@ class MergeGrouper:
         groups = {group.merged.id: group for group in self._group_of.values()}
         return [group for group in groups.values() if len(group.members) > 1]
 
-    def _open_pairs(self, ties: Sequence[tuple[str, str]]) -> list[Pair]:
+    def _open_pairs(self, ties: Sequence[tuple[str, str]]) -> list[NotePair]:
         """Return a pair for each two groups that a tie connects and that nothing keeps apart."""
         pairs = []
         sides = (tuple(self._group_of[end].merged.id for end in tie) for tie in ties)
         for ids in {frozenset(ids): ids for ids in sides if ids[0] != ids[1]}.values():
             one, other = (self._group_of[end] for end in ids)
-            pair = Pair(one.merged, other.merged)
+            pair = NotePair(one.merged, other.merged)
             if _pair_key(pair) not in self.apart and not self._is_vetoed(one, other):
                 pairs.append(pair)
         return pairs
@@ -83,7 +83,7 @@ class MergeGrouper:
         differ = any(difference(ours, theirs) for ours, theirs in product(*texts))
         return differ or self._has_obstacle(one.members, other.members)
 
-    def _ask(self, pairs: Sequence[Pair]) -> list[MergeDecision]:
+    def _ask(self, pairs: Sequence[NotePair]) -> list[MergeDecision]:
         """Return the verified decisions to merge, and record the outcome of every other pair."""
         answers = {_pair_key(answer.pair): answer for answer in self._answers(pairs)}
         agreed = []
@@ -98,7 +98,7 @@ class MergeGrouper:
                 self.apart.add(_pair_key(pair))
         return agreed
 
-    def _answers(self, pairs: Sequence[Pair]) -> Iterator[MergeDecision]:
+    def _answers(self, pairs: Sequence[NotePair]) -> Iterator[MergeDecision]:
         """Yield the engine's decisions. Identical items of one list merge without asking it."""
         asked = []
         for pair in pairs:

@@ -17,13 +17,13 @@ from consolidation.stages.merge.candidates import comparable_sets, fills_file, n
 from consolidation.stages.merge.edits import as_item, merge_edits, with_summaries
 from consolidation.stages.merge.groups import MergeGroup, MergeGrouper, content_key
 from consolidation.stages.proposing import propose
-from consolidation.store import claims, events, merges
+from consolidation.store import claims, events, verdicts
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.text.hashing import digest
 from consolidation.text.senses import senses
 from consolidation.text.similarity import jaccard
 from consolidation.transcripts.redaction import redact
-from consolidation.verify.quotes import Refused, record_refusal
+from consolidation.verify.refusals import Refused, record_refusal
 
 SLOT = "merge:"
 """A merge's slot goes on with a tag for each of its notes."""
@@ -40,8 +40,8 @@ def merge(context: NightContext, engine: Engine) -> list[Change]:
         busy = _doubted(memory, db)
         busy |= _review_pending(context, db, backlinks, busy)
         declined = log.listed(db, [Status.REJECTED, Status.UNDONE], [Kind.MERGE])
-        compared = set() if context.focus.again else merges.compared(db, judge)
-        apart = set() if context.focus.again else merges.kept_apart(db, judge)
+        compared = set() if context.focus.again else verdicts.compared(db, judge)
+        apart = set() if context.focus.again else verdicts.kept_apart(db, judge)
     free = [[note for note in notes if note.id not in busy] for notes in comparable_sets(memory)]
     keys = {note.id: content_key(note) for notes in free for note in notes}
     if set(keys.values()) == compared:
@@ -57,8 +57,8 @@ def merge(context: NightContext, engine: Engine) -> list[Change]:
             record_refusal(context, db, answer.pair.first.path, refusal, answer.text)
         changes, open_notes = _propose(context, db, backlinks, groups)
         open_notes |= grouper.unanswered | obstacles.linked
-        merges.keep_apart(db, judge, grouper.apart - apart)
-        merges.set_compared(db, judge, {key for n, key in keys.items() if n not in open_notes})
+        verdicts.keep_apart(db, judge, grouper.apart - apart)
+        verdicts.set_compared(db, judge, {key for n, key in keys.items() if n not in open_notes})
     return changes
 
 
@@ -163,7 +163,7 @@ def _propose(
             drafts.append(draft)
             heirs[draft.slot] = dict(_heirs(memory, group, survivor, text))
     changes = propose(context, drafts)
-    merges.add_heirs(db, [(c.id, *pair) for c in changes for pair in heirs[c.slot].items()])
+    claims.add_heirs(db, [(c.id, *pair) for c in changes for pair in heirs[c.slot].items()])
     return changes, unsettled
 
 

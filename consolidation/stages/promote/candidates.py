@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import cache, cached_property
 from pathlib import PurePosixPath
 
-from consolidation.memory.layout import Host
+from consolidation.memory.hosts.layout import Host
 from consolidation.memory.notes import Note
 from consolidation.stages.own_lines import OwnLines
 from consolidation.stages.promote.index_file import IndexFile, Piece, Texts

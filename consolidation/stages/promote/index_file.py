@@ -9,10 +9,9 @@ from itertools import count, pairwise
 from consolidation.changes import edits
 from consolidation.changes.model import Edit
 from consolidation.memory import Memory
+from consolidation.memory.blocks import block_tokens
 from consolidation.memory.front_matter import read_front_matter
-from consolidation.memory.layout import BLOCK_END, BLOCK_START
-from consolidation.memory.parsing import marked_block
-from consolidation.memory.tokens import block_tokens
+from consolidation.memory.marks import BLOCK_END, BLOCK_START, marked_block
 
 TAIL_HEADING = "More notes"
 """The heading for new lines, so that they do not seem to belong to the user's last section."""

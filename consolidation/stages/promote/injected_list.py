@@ -10,8 +10,8 @@ from math import inf
 from consolidation.changes.edits import lines_of
 from consolidation.memory import Memory
 from consolidation.memory.compose import index_line
-from consolidation.memory.layout import Host, Layout
-from consolidation.memory.parsing import marked_block
+from consolidation.memory.hosts.layout import Host, Layout
+from consolidation.memory.marks import marked_block
 from consolidation.scope import Scope
 from consolidation.stages.promote.index_file import IndexFile, Piece, Texts
 from consolidation.stages.wiki.files import index_path

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from consolidation.changes.model import Edit
 from consolidation.memory import Memory
 from consolidation.memory.compose import index_line
-from consolidation.memory.layout import Host
+from consolidation.memory.hosts.layout import Host
 from consolidation.memory.notes import Note
 from consolidation.scope import Scope
 from consolidation.stages.own_lines import OwnLines, record_own_lines

@@ -9,7 +9,7 @@ from consolidation.changes.model import Change, Kind
 from consolidation.memory import Memory
 from consolidation.memory.notes import Note
 from consolidation.scope import Scope
-from consolidation.stages.note_status import standings
+from consolidation.stages.note_status import note_statuses
 from consolidation.stages.promote import usage
 from consolidation.store import events
 from consolidation.store.database import Database
@@ -49,7 +49,7 @@ class Ranking:
     def __init__(
         self, scope: Scope, db: Database, memory: Memory, pending: Iterable[Change] | None = None
     ) -> None:
-        self._statuses = standings(db, memory, pending)
+        self._statuses = note_statuses(db, memory, pending)
         self._pinned = usage.pinned(db, memory)
         self._reads = usage.reads(scope, db, memory)
         dates = (status.dated for status in self._statuses.values())

@@ -7,8 +7,8 @@ from consolidation.changes import edits
 from consolidation.changes.model import LIST_SLOT, Change, Draft, Edit, Hold, Kind
 from consolidation.engines.protocol import Engine
 from consolidation.memory.compose import note_file
-from consolidation.memory.layout import BLOCK_END, BLOCK_START, Host
-from consolidation.memory.parsing import marked_block
+from consolidation.memory.hosts.layout import Host
+from consolidation.memory.marks import BLOCK_END, BLOCK_START, marked_block
 from consolidation.night_context import NightContext
 from consolidation.stages.own_lines import record_own_lines
 from consolidation.stages.promote.candidates import ListCandidate

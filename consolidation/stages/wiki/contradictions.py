@@ -12,21 +12,23 @@ from itertools import combinations
 from consolidation.changes import log
 from consolidation.changes.model import Change, Verdict
 from consolidation.engines.fact_texts import unread
-from consolidation.engines.protocol import Checked, Engine, NoteToCheck
+from consolidation.engines.protocol import Engine, JudgedClaims, NoteToCheck
 from consolidation.memory import Memory
-from consolidation.memory.ignoring import is_ignored
+from consolidation.memory.marks import is_ignored
 from consolidation.night_context import NightContext
 from consolidation.stages.check import corrections
-from consolidation.stages.check.dating import Calendar
+from consolidation.stages.check.dating import ClaimDates
 from consolidation.stages.proposing import propose
 from consolidation.stages.wiki.facts import Fact, FactStatus, facts
-from consolidation.store import claims, triples
+from consolidation.store import claims
+from consolidation.store.answers import Spans, add_checked_pairs, add_triples, checked_pairs
+from consolidation.store.answers import triples as answers_triples
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.text.hashing import digest
 from consolidation.text.tokens import literals, terms, topic_terms, words
 from consolidation.text.wordlists import NEGATIONS
 from consolidation.verify.findings import Ground, Triple
-from consolidation.verify.quotes import Refused, record_refusal
+from consolidation.verify.refusals import Refused, record_refusal
 from consolidation.verify.triples import locate
 from consolidation.verify.verdicts import VerifiedFinding, verify_finding
 
@@ -43,11 +45,11 @@ def extract_triples(context: NightContext, engine: Engine) -> None:
     """
     with open_store(context.scope) as db:
         paths = {text: fact.path for fact in _checked_facts(context, db) for text in fact.texts}
-        texts = unread(paths, triples.spans(db))
+        texts = unread(paths, answers_triples(db))
     answers = list(engine.extract(texts)) if texts else []
     if not answers or context.focus.dry_run:
         return
-    found: dict[str, list[triples.Spans]] = {digest(answer.text): [] for answer in answers}
+    found: dict[str, list[Spans]] = {digest(answer.text): [] for answer in answers}
     with open_store(context.scope) as db, transaction(db):
         for answer in answers:
             for triple in answer.triples:
@@ -55,7 +57,7 @@ def extract_triples(context: NightContext, engine: Engine) -> None:
                     found[digest(answer.text)].append(locate(answer.text, triple))
                 except Refused as refusal:
                     record_refusal(context, db, paths[answer.text], refusal, str(triple))
-        triples.add(db, found)
+        add_triples(db, found)
 
 
 def flag_contradictions(context: NightContext, engine: Engine) -> list[Change]:
@@ -68,7 +70,7 @@ def flag_contradictions(context: NightContext, engine: Engine) -> list[Change]:
     done = {claim.key for answer in answers for claim in answer.claims}
     with open_store(context.scope) as db, transaction(db):
         checked = [(digest(a.text), digest(b.text)) for a, b in pairs if a.claim in done]
-        triples.add_checked_pairs(db, checked)
+        add_checked_pairs(db, checked)
         flags = {flag.claim.key: flag for flag in _flags(context, db, due, answers)}
         return propose(context, corrections.drafts(context.memory, list(flags.values())))
 
@@ -116,7 +118,7 @@ def _checked_facts(context: NightContext, db: Database) -> list[Fact]:
 
 def _unchecked_pairs(context: NightContext, db: Database) -> list[tuple[Fact, Fact]]:
     """Return the nominated pairs that no check has seen, as it saw claims under one heading."""
-    memory, checked, doubted = context.memory, triples.checked_pairs(db), log.doubted_claims(db)
+    memory, checked, doubted = context.memory, checked_pairs(db), log.doubted_claims(db)
     flagged = {frozenset(change.notes) for change in log.doubts(db)}
     current = [
         fact
@@ -137,7 +139,7 @@ def _notes_to_check(
     memory: Memory, db: Database, pairs: Sequence[tuple[Fact, Fact]]
 ) -> list[NoteToCheck]:
     """Return the older claim of each pair, to be judged beside the newer."""
-    sightings, calendar = claims.sightings(db), Calendar(db)
+    sightings, calendar = claims.records(db), ClaimDates(db)
     by_note = defaultdict(list)
     for older, newer in pairs:
         by_note[memory.by_id[older.note]].append((older.claim, newer.claim))
@@ -155,7 +157,7 @@ def _notes_to_check(
 
 
 def _flags(
-    context: NightContext, db: Database, due: Sequence[NoteToCheck], answers: Sequence[Checked]
+    context: NightContext, db: Database, due: Sequence[NoteToCheck], answers: Sequence[JudgedClaims]
 ) -> Iterator[VerifiedFinding]:
     """Yield the verified doubts. The claims have passed one check, so none becomes an edit."""
     dates = {key: dated for item in due for key, dated in item.dates.items()}

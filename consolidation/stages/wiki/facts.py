@@ -14,12 +14,12 @@ from consolidation.engines.fact_texts import fact_texts
 from consolidation.memory import Memory
 from consolidation.memory.notes import Part
 from consolidation.stages.check.corrections import part_of
-from consolidation.stages.check.dating import sight_claims
+from consolidation.stages.check.dating import date_claims
 from consolidation.stages.rewording import sentences_of
-from consolidation.store import claims, triples
+from consolidation.store import answers, claims
 from consolidation.store.database import Database
 from consolidation.text.hashing import digest, normal
-from consolidation.verify.change_dates import changed_on
+from consolidation.verify.evidence import changed_on
 from consolidation.verify.findings import Triple
 
 
@@ -76,7 +76,7 @@ def facts(db: Database, memory: Memory, patterns: Sequence[str]) -> list[Fact]:
     """
     applied = log.listed(db, [Status.APPLIED], [*CORRECTIONS, Kind.ADD, Kind.FLAG])
     history = _FactHistory(sorted(applied, key=lambda change: change.applied_order or 0))
-    spans = triples.spans(db)
+    spans = answers.triples(db)
     return [
         replace(fact, triples=tuple(_triple(fact.text, own) for own in found))
         if (found := spans.get(digest(fact.text)))
@@ -87,12 +87,12 @@ def facts(db: Database, memory: Memory, patterns: Sequence[str]) -> list[Fact]:
 
 def drop_unused_triples(db: Database, memory: Memory, patterns: Sequence[str]) -> None:
     """Delete what a model found in claims that are in neither the notes nor the log."""
-    if triples.spans(db):
+    if answers.triples(db):
         used = {digest(text) for fact in facts(db, memory, patterns) for text in fact.texts}
-        triples.keep_only(db, used)
+        answers.keep_only_triples(db, used)
 
 
-def _triple(text: str, spans: triples.Spans) -> Triple:
+def _triple(text: str, spans: answers.Spans) -> Triple:
     return Triple(*(text[start:end].replace("**", "") for start, end in spans))
 
 
@@ -161,7 +161,7 @@ def _present(
     db: Database, memory: Memory, patterns: Sequence[str], history: _FactHistory
 ) -> Iterator[Fact]:
     """Yield a fact for each claim that is in the notes now."""
-    sightings, support, checked = sight_claims(db, memory), claims.support(db), claims.checked(db)
+    sightings, support, checked = date_claims(db, memory), claims.support(db), claims.checked(db)
     pending = {
         revision.claim: (change.id, revision.new)
         for change in log.pending(db, CORRECTIONS)

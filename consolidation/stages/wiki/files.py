@@ -13,7 +13,7 @@ from itertools import accumulate, count
 from consolidation.changes import edits
 from consolidation.changes.model import Edit
 from consolidation.memory import Memory
-from consolidation.memory.layout import PAGE_MARK
+from consolidation.memory.marks import PAGE_MARK
 from consolidation.text.hashing import digest
 from consolidation.text.keyphrases import whole_words
 

@@ -14,7 +14,7 @@ from consolidation.stages.wiki.files import index_path, was_edited
 from consolidation.stages.wiki.page import PageEntry, PageLink, PastClaim, WikiPage
 from consolidation.stages.wiki.passages import MaskedNotes, WikiPassage, passage_key
 from consolidation.stages.wiki.subjects import WikiSubject
-from consolidation.store import wiki as table
+from consolidation.store.claims import confirmed_days, first_written
 from consolidation.store.database import Database
 from consolidation.text.hashing import normal
 from consolidation.text.keyphrases import Terms, has_phrase, key_terms
@@ -38,7 +38,7 @@ class NoteHistory:
             by_id[deciding.id] = deciding
         applied = sorted(by_id.values(), key=lambda change: change.number)
         self._doubted = {key for c in applied if c.kind is Kind.FLAG for key in c.claims}
-        self._confirmed, self._written = table.confirmed(db), table.first_written(db)
+        self._confirmed, self._written = confirmed_days(db), first_written(db)
         self._proved: dict[str, list[tuple[str, date]]] = defaultdict(list)
         """For each file, the texts that changes wrote there, with the day of their evidence."""
         for change in (c for c in applied if c.evidence and c.kind in (Kind.ADD, Kind.REWRITE)):

@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import PurePosixPath
 
 from consolidation.memory import Memory
-from consolidation.memory.layout import Host
+from consolidation.memory.hosts.layout import Host
 from consolidation.memory.notes import Note
 from consolidation.stages.promote.injected_list import needs_no_line
 from consolidation.text.hashing import digest, normal

@@ -12,7 +12,7 @@ from consolidation.changes.preview import Preview
 from consolidation.engines.protocol import Engine
 from consolidation.errors import ConflictError
 from consolidation.llm.providers import provider_for
-from consolidation.memory.layout import Host
+from consolidation.memory.hosts.layout import Host
 from consolidation.night_context import NightContext
 from consolidation.scope import Scope
 from consolidation.stages.check.dating import record_claims

@@ -4,21 +4,21 @@ import re
 from collections.abc import Sequence
 from itertools import chain
 
-from consolidation.engines.protocol import Engine, Wording
+from consolidation.engines.protocol import Engine, TextRequest
 from consolidation.memory import Memory
 from consolidation.night_context import NightContext
 from consolidation.stages.wiki.files import index_path, new_page_path
 from consolidation.stages.wiki.outline import NoteHistory
 from consolidation.stages.wiki.passages import MaskedNotes
 from consolidation.stages.wiki.subjects import LONGEST_TITLE, WikiSubject, shared_names
-from consolidation.store import lessons
+from consolidation.store.answers import add_wording, wordings
 from consolidation.store.database import open_store, transaction
 from consolidation.text.hashing import digest, normal
 from consolidation.text.keyphrases import has_phrase, key_terms
 from consolidation.text.sentences import one_line
 from consolidation.text.tokens import terms
 from consolidation.text.wordlists import NEGATIONS
-from consolidation.verify.quotes import Refused, record_refusal
+from consolidation.verify.refusals import Refused, record_refusal
 from consolidation.verify.values import invented
 
 MOST_SHOWN, LONGEST_SHOWN = 40, 1200
@@ -56,7 +56,7 @@ def ask_for_titles(
     for subject in (s for s in subjects if not s.worded and s.has_page(notes)):
         sound = [n for p in subject.passages(notes) for n in p.notes if not history.is_doubted(n)]
         if texts := tuple(notes.full_text(note)[:LONGEST_SHOWN] for note in sound[:MOST_SHOWN]):
-            asked.append((subject, Wording("title", texts, LONGEST_TITLE)))
+            asked.append((subject, TextRequest("title", texts, LONGEST_TITLE)))
     answers = worded(context, engine, [wording for _, wording in asked]) if asked else {}
     for subject, wording in asked:
         if _is_free(title := notes.mask(answers.get(wording, "")), subject, subjects):
@@ -76,11 +76,13 @@ def assign_paths(memory: Memory, subjects: Sequence[WikiSubject]) -> None:
             taken.add(subject.path.casefold())
 
 
-def worded(context: NightContext, engine: Engine, asked: Sequence[Wording]) -> dict[Wording, str]:
+def worded(
+    context: NightContext, engine: Engine, asked: Sequence[TextRequest]
+) -> dict[TextRequest, str]:
     """Return the engine's verified answers. Each is stored, so nothing is asked twice."""
     keys = {wording: digest(wording.kind, *wording.texts) for wording in asked}
     with open_store(context.scope) as db:
-        kept = lessons.wordings(db, keys.values())
+        kept = wordings(db, keys.values())
     missing = [wording for wording, key in keys.items() if key not in kept]
     if answers := list(engine.generate_text(missing)) if missing else []:
         with open_store(context.scope) as db, transaction(db):
@@ -89,11 +91,11 @@ def worded(context: NightContext, engine: Engine, asked: Sequence[Wording]) -> d
                     kept[keys[wording]] = _verified(wording, one_line(text))
                 except Refused as refusal:
                     record_refusal(context, db, wording.kind, refusal, text)
-                lessons.add_wording(db, keys[wording], kept.get(keys[wording], ""))
+                add_wording(db, keys[wording], kept.get(keys[wording], ""))
     return {wording: kept[key] for wording, key in keys.items() if kept.get(key)}
 
 
-def _verified(wording: Wording, text: str) -> str:
+def _verified(wording: TextRequest, text: str) -> str:
     """Return the text, or raise `Refused` if it says anything that the notes do not (rule 1)."""
     source = " ".join(wording.texts)
     own, theirs = terms(text), terms(source)

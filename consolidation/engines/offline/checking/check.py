@@ -8,12 +8,12 @@ from consolidation.checkout.repository import Commit
 from consolidation.engines.offline.checking import notes, project
 from consolidation.engines.offline.checking.history import ClaimHistory
 from consolidation.engines.offline.checking.sessions import SessionReader
-from consolidation.engines.protocol import Checked, NoteToCheck
+from consolidation.engines.protocol import JudgedClaims, NoteToCheck
 from consolidation.memory.notes import Claim
 from consolidation.night_context import NightContext
 from consolidation.store import claims, events
 from consolidation.store.database import open_store
-from consolidation.store.reading import recent_events, whole_sessions
+from consolidation.store.events import session_events, whole_sessions
 from consolidation.transcripts.events import WITNESSES, Event, Session
 from consolidation.verify.findings import Finding
 
@@ -24,14 +24,14 @@ LEAD_IN = 12
 """The events before a session's new ones that are read again, as their context."""
 
 
-def check(context: NightContext, due: Sequence[NoteToCheck]) -> Iterator[Checked]:
+def check(context: NightContext, due: Sequence[NoteToCheck]) -> Iterator[JudgedClaims]:
     """Yield one answer for all the claims."""
     findings = [*_from_project(context, due), *_from_sessions(context, due)]
     findings += notes.clashes(context.memory, due)
     with open_store(context.scope) as db:
         if clock := events.clock(db):
             findings += notes.outlived(due, clock)
-    yield Checked(tuple(claim for item in due for claim in item.claims), tuple(findings), {})
+    yield JudgedClaims(tuple(claim for item in due for claim in item.claims), tuple(findings), {})
 
 
 def _from_project(context: NightContext, due: Sequence[NoteToCheck]) -> Iterator[Finding]:
@@ -105,7 +105,7 @@ def _read(
         batch = chosen[start:end]
         with open_store(context.scope) as db:
             read = whole_sessions(db, [session.id for session, after in batch if not after])
-            read |= {s.id: recent_events(db, s.id, after, LEAD_IN) for s, after in batch if after}
+            read |= {s.id: session_events(db, s.id, after, LEAD_IN) for s, after in batch if after}
         yield from ((read.get(session.id, []), after) for session, after in batch)
         context.tally.progress("Checking", end, len(chosen))
         start = end

@@ -1,1 +1,0 @@
-from consolidation.api.agent.pending import alerts  # noqa: F401  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.api.agent.live_memory import LiveMemory  # noqa: F401  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.api.views.overview import *  # noqa: F403  # MOVED

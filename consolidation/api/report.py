@@ -1,1 +1,0 @@
-from consolidation.stages.report import *  # noqa: F403  # MOVED

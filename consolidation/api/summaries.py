@@ -1,1 +1,0 @@
-from consolidation.api.editing.summaries import SummaryError  # noqa: F401  # MOVED

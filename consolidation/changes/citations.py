@@ -1,1 +1,0 @@
-from consolidation.changes.model import citation as place_of  # noqa: F401  # MOVED

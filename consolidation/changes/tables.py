@@ -1,1 +1,0 @@
-from consolidation.changes.scrubbing import erase_saved_rows  # noqa: F401  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.config.discovered import as_written  # noqa: F401  # MOVED

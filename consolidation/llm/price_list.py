@@ -1,1 +1,0 @@
-from consolidation.llm.prices import *  # noqa: F403  # MOVED

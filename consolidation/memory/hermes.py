@@ -1,1 +1,0 @@
-from consolidation.memory.hosts.hermes import *  # noqa: F403  # MOVED

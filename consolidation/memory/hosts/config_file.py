@@ -1,1 +1,0 @@
-from consolidation.config.editing import *  # noqa: F403  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.config.discovery import *  # noqa: F403  # MOVED

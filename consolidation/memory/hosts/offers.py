@@ -1,1 +1,0 @@
-from consolidation.config.offers import *  # noqa: F403  # MOVED

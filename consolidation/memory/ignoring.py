@@ -1,1 +1,0 @@
-from consolidation.memory.marks import is_ignored  # noqa: F401  # MOVED

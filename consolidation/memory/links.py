@@ -1,1 +1,0 @@
-from consolidation.text.links import *  # noqa: F403  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.memory.hosts.instructions import with_loaded  # noqa: F401  # MOVED

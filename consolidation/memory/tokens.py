@@ -1,1 +1,0 @@
-from consolidation.memory.blocks import block_tokens  # noqa: F401  # MOVED

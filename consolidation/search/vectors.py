@@ -1,1 +1,0 @@
-from consolidation.search.model import Vectors as Vectors  # MOVED

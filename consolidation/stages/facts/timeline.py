@@ -1,1 +1,0 @@
-from consolidation.stages.wiki.facts import *  # noqa: F403  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.stages.forgetting_pages import refresh as refresh  # MOVED

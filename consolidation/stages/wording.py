@@ -1,1 +1,0 @@
-from consolidation.stages.wiki.titles import worded as worded  # MOVED

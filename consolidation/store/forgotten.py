@@ -1,1 +1,0 @@
-from consolidation.store.erasing import *  # noqa: F403  # MOVED

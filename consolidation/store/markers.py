@@ -1,1 +1,0 @@
-from consolidation.store.moves import *  # noqa: F403  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.store.events import *  # noqa: F403  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.options import NotesTable  # noqa: F401  # MOVED

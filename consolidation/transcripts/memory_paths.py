@@ -1,1 +1,0 @@
-from consolidation.transcripts.sources.memory_paths import *  # noqa: F403  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.verify.evidence import changed_on as changed_on  # MOVED
