@@ -11,7 +11,7 @@ def write_bytes(path: Path, data: bytes, *, sync: bool = False, via: Path | None
     With `sync`, the bytes reach the disk first. A caller that holds a lock may name the temporary
     file with `via`, so that it knows what a crash can leave behind.
     """
-    temporary = via or path.with_name(f".{path.name}.{uuid4().hex[:8]}")
+    temporary = via or path.with_name(f".{path.name}.{uuid4().hex[:8]}.tmp")
     try:
         temporary.touch(0o600)
         write_in_place(temporary, data, sync=sync)

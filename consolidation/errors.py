@@ -31,3 +31,8 @@ class BusyError(DreamError):
 
 class ConflictError(DreamError):
     """A file no longer holds the text that a change is anchored to."""
+
+
+def install_extra(name: str | None) -> str:
+    """Say how to install an extra. The package is not on PyPI, so it takes a clone."""
+    return f"In a clone of dream, run: uv tool install '.[{name}]'"

@@ -163,7 +163,7 @@ def _index(scope: Scope) -> Diagnosis:
     folder = keywords.index_folder(scope)
     if not database_path(scope).exists() or not folder.exists():
         return Diagnosis("index", "ok", "The next night or search builds it.")
-    if keywords.level_searcher(scope):
+    if keywords.current_searcher(scope):
         return Diagnosis("index", "ok", "It is level with the store.")
     remedy = "The next `dream search` rebuilds it. Nothing is lost."
     return Diagnosis("index", "warning", f"{folder} is damaged or behind. {remedy}")

@@ -18,10 +18,11 @@ from consolidation.evaluation.arms import ARMS, ArmComparison, SetOutcome, score
 from consolidation.evaluation.grading import graded
 from consolidation.evaluation.loading import load_question_sets, load_scenarios
 from consolidation.evaluation.questions import QuestionSet
-from consolidation.evaluation.results import Attempt, Evaluation, ScenarioOutcome
+from consolidation.evaluation.results import BaseOutcome, Evaluation, ScenarioOutcome
 from consolidation.evaluation.scenario import AgentHistory, Scenario
 from consolidation.evaluation.scoring import score
 from consolidation.focus import new_run_id
+from consolidation.llm.providers import provider_for
 from consolidation.night_context import NightContext
 from consolidation.options import Options
 from consolidation.scope import Scope
@@ -49,7 +50,7 @@ _ENGINE_OPTIONS = {
 }
 
 _Case = TypeVar("_Case")
-_Result = TypeVar("_Result", bound=Attempt)
+_Result = TypeVar("_Result", bound=BaseOutcome)
 
 
 def evaluate(
@@ -111,7 +112,7 @@ def compare_on(asked: QuestionSet, options: Options, budget: int) -> SetOutcome:
             for arm in ARMS
             for question, text in zip(asked.questions, texts[arm], strict=True)
         ]
-        if options.engine != "offline":
+        if provider_for(options).has_model:
             left = scope.with_options(max_cost=max(0.0, options.max_cost - report.usage.cost))
             every = [text for arm in ARMS for text in texts[arm]]
             shown = graded(NightContext(left, new_run_id(), tally), shown, every)

@@ -199,7 +199,7 @@ def _first_blocked(scope: Scope, db: Database, applied: Sequence[Change]) -> Cha
         try:
             if change.forgotten:
                 raise ConflictError("Its text was forgotten, which is final.")
-            preview = preview.edited(change.inverse, rehome=not change.derived)
+            preview = preview.edited(change.inverse, follow_moves=not change.derived)
         except ConflictError as conflict:
             other = next((c for c in later if paths.intersection(paths_of(c.inverse))), None)
             advice = f" Undo change {other.id} first, which came later." if other else ""

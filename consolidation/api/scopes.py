@@ -11,11 +11,10 @@ from consolidation.errors import UsageError
 from consolidation.options import PLACEHOLDER
 from consolidation.scope import Scope, dream_home
 from consolidation.store import moves
-from consolidation.store import moves as markers
 from consolidation.store.database import database_path, has_store, open_store, store_lock
 
 _FILE_SUFFIXES = {".md", ".markdown", ".txt", ".json", ".jsonl", ".ndjson"}
-_STORE_FILES = {markers.FILE_NAME, markers.MARKER}
+_STORE_FILES = {moves.FILE_NAME, moves.MARKER}
 
 
 def create_scope(name: str, config: Config | None = None) -> Scope:

@@ -157,10 +157,9 @@ def _event_hit(event: Event, score: float = 0.0) -> Hit:
 
 
 def _file_hit(passage: MemoryMatch, pending: Sequence[PendingCorrection]) -> Hit:
-    card = passage.card
-    hit = Hit("wiki", passage.text, card.time, passage.score, path=card.path)
-    if card.note:
-        hit = replace(hit, layer="notes", score=hit.score + _NOTE_BONUS, note=card.note)
+    hit = Hit("wiki", passage.text, passage.time, passage.score, path=passage.path)
+    if passage.note:
+        hit = replace(hit, layer="notes", score=hit.score + _NOTE_BONUS, note=passage.note)
     corrections = corrections_of(hit.text, pending, hit.path if hit.note else None)
     return replace(hit, corrections=tuple(corrections))
 

@@ -128,7 +128,7 @@ def _plan_file(file: Path, edits: list[Edit], reader: Reader) -> Write:
 
 def _decode(path: str, data: bytes) -> Decoded:
     try:
-        return decode(data)
+        return decode(data, "surrogateescape")
     except UndecodableError as error:
         raise ConflictError(f"{path} is not edited. {error}") from None
 

@@ -24,9 +24,9 @@ class Preview:
     def read(self, file: Path) -> bytes | None:
         return self.writes[file].after if file in self.writes else read(file)
 
-    def edited(self, changed: Sequence[Edit], *, rehome: bool = True) -> Self:
+    def edited(self, changed: Sequence[Edit], *, follow_moves: bool = True) -> Self:
         """Return the preview with these edits too, or raise `ConflictError`."""
-        placed = follow_moved_lines(self.layout, changed, self.read) if rehome else changed
+        placed = follow_moved_lines(self.layout, changed, self.read) if follow_moves else changed
         planned = {write.file: write for write in plan(self.layout, placed, self.read)}
         return replace(self, writes=self.writes | planned)
 

@@ -166,7 +166,8 @@ def _removals(checkout: Checkout, names: Collection[str]) -> dict[str, Resolutio
 def _removal(checkout: Checkout, name: str, changes: list[FileChange]) -> Resolution | None:
     """Resolve a name by one commit's changes. None if they take it off no line of code.
 
-    It was renamed if one new word took its place on at least half of the lines that lost it.
+    It was renamed if one new word took its place on at least half of the lines that lost it, and
+    no other word did so as often.
     """
     pattern = whole_word(name)
     lost: list[tuple[FileChange, str]] = []
@@ -182,10 +183,12 @@ def _removal(checkout: Checkout, name: str, changes: list[FileChange]) -> Resolu
     if not lost:
         return None
     change, line = next((pair for pair in lost if defines(name, pair[1])), lost[0])
-    for word, count in successors.most_common(1):
+    most = max(successors.values(), default=0)
+    if len(likeliest := [word for word, count in successors.items() if count == most]) == 1:
+        (word,) = likeliest
         is_new = not any(any(map(whole_word(word).search, checkout.lines(c.old))) for c in changes)
         holders = [path for path, data in checkout.contents.items() if word.encode() in data]
-        if is_new and 2 * count >= len(lost) and (now := _best_line(checkout, word, holders)):
+        if is_new and 2 * most >= len(lost) and (now := _best_line(checkout, word, holders)):
             record = checkout.record(change.commit, f"replaced {name} by {word}", change.path)
             return Resolution(State.RENAMED, word, (now,), record, line)
     return removed_by(checkout, change, line)

@@ -23,7 +23,6 @@ GROUPS = {
     "Maintain and measure": ("doctor", "reconnect", "remove", "eval"),
 }
 """The commands as `dream --help` lists them. Add a new command here."""
-NIGHT = SET_UP = None
 
 
 class GroupedHelp(TyperGroup):

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from consolidation.cli.app import NIGHT, Json, app
+from consolidation.cli.app import BaseUrl, Command, Engine, Json, MaxCost, Model, app
 from consolidation.cli.output import complain, plain, print_json, say
-from consolidation.cli.run import BaseUrl, Command, Engine, MaxCost, Model
 from consolidation.gc_tuning import collect_rarely
 from consolidation.tally import counted
 from consolidation.text.sentences import one_line
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
     from consolidation.api.check.results import CheckFinding, CheckResult
 
 
-@app.command(rich_help_panel=NIGHT)
+@app.command()
 def check(
     paths: Annotated[
         list[Path] | None,

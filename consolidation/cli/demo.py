@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from consolidation.cli.app import SET_UP, Json, app
+from consolidation.cli.app import BaseUrl, Command, Engine, Json, MaxCost, Model, app
 from consolidation.cli.cards import print_card, print_list
 from consolidation.cli.output import complain, console, print_json, say
-from consolidation.cli.run import BaseUrl, Command, Engine, MaxCost, Model
 from consolidation.tally import counted
 
 if TYPE_CHECKING:
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 _BRIEF = ("repair", "inject", "page")
 
 
-@app.command(rich_help_panel=SET_UP)
+@app.command()
 def demo(
     folder: Annotated[
         Path | None,

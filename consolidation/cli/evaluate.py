@@ -140,7 +140,7 @@ def _print_usage(usage: "Usage", max_cost: float) -> None:
         say("No model calls, no cost.")
 
 
-def _print_problems(evaluation: "Evaluation | Comparison") -> None:
+def _print_problems(evaluation: "Evaluation | ArmComparison") -> None:
     """Print each message once, since a fault of the server or the key hits every scenario."""
     affected: dict[str, list[str]] = {}
     for outcome in evaluation.outcomes:

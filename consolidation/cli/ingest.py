@@ -2,13 +2,13 @@
 
 from dataclasses import asdict
 
-from consolidation.cli.app import NIGHT, Json, Memory, ScopeName, Transcripts, app, chosen_scope
+from consolidation.cli.app import Json, Memory, ScopeName, Transcripts, app, chosen_scope
 from consolidation.cli.output import print_json, progress_bars, say
 from consolidation.gc_tuning import collect_rarely
 from consolidation.tally import counted
 
 
-@app.command(rich_help_panel=NIGHT)
+@app.command()
 def ingest(
     memory: Memory = None,
     scope: ScopeName = None,

@@ -7,13 +7,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from consolidation.cli.app import NIGHT, app
+from consolidation.cli.app import app
 from consolidation.cli.output import console, say
 from consolidation.errors import UsageError
 from consolidation.tally import counted
 
 
-@app.command(rich_help_panel=NIGHT)
+@app.command()
 def serve(
     prefect_port: Annotated[
         int | None,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from consolidation.cli.app import NIGHT, app
+from consolidation.cli.app import app
 from consolidation.errors import UsageError
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _DAILY = re.compile(r"([0-5]?\d)\s+([01]?\d|2[0-3])(?:\s+\*){3}")
 
 
-@app.command(rich_help_panel=NIGHT)
+@app.command()
 def timer(
     at: Annotated[
         datetime | None,

@@ -81,7 +81,7 @@ class Config:
         if not table or not table.is_pattern:
             raise UsageError(
                 f"{self.path or FILE_NAME} has no [scopes.{table_name}] with {PLACEHOLDER} in its "
-                "`memory`, or with an `owner` in its `table`. See docs/many-scopes.md."
+                "`memory`, or with an `owner` in its `table`. See docs/prefect.md."
             )
         if table.table:
             if "/" not in name or re.search("[\0\ud800-\udfff]", match):

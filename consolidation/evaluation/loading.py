@@ -55,7 +55,7 @@ def _load(model: type[H], noun: str, paths: Sequence[Path], bundled: Traversable
         if faults:
             refusals.append("\n  ".join([f"{name} is no valid {noun}:", *faults]))
     if refusals:
-        remedy = "Nothing was run. Correct that: docs/evaluation.md describes the format."
+        remedy = "Nothing was run. Correct that: docs/schema.md describes the format."
         raise UsageError("\n".join([*refusals, remedy]))
     return scenarios
 

@@ -30,7 +30,7 @@ class LabelledQuestion(BaseModel):
 
 
 class QuestionSet(AgentHistory):
-    """The content of one file of questions. docs/evaluation.md describes it."""
+    """The content of one file of questions. docs/schema.md describes it."""
 
     questions: Annotated[tuple[LabelledQuestion, ...], Field(min_length=1)]
 

@@ -184,7 +184,7 @@ class AgentHistory(_Frozen):
 
 
 class Scenario(AgentHistory):
-    """The content of one scenario file. docs/evaluation.md describes it."""
+    """The content of one scenario file. docs/schema.md describes it."""
 
     notes: tuple[Annotated[TrueNote | WrongNote, Field(discriminator="label")], ...]
     duplicates: tuple[frozenset[str], ...]

@@ -13,6 +13,7 @@ import anthropic
 import httpx2
 from anthropic.types import Message
 
+from consolidation.errors import install_extra
 from consolidation.llm import faults
 from consolidation.llm.faults import ModelFault, fatal
 from consolidation.llm.http import ServerFaults, refused_feature, verification
@@ -217,8 +218,9 @@ class Claude:
     def _missing_library(self, error: Exception) -> ModelFault | None:
         if not isinstance(error.__cause__ or error, ImportError):
             return None
-        extra = f"agent-dreaming[{self._options.platform}]"
-        return fatal(f"Signing in needs a library. Install {extra}.", sent=False)
+        return fatal(
+            f"Signing in needs a library. {install_extra(self._options.platform)}", sent=False
+        )
 
     def _failed_sign_in(self, error: Exception) -> ModelFault | None:
         of_a_cloud = type(error).__module__.startswith(("botocore", "google"))

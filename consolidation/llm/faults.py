@@ -17,7 +17,6 @@ class Reason(StrEnum):
     """No request can succeed until the user acts."""
     TRANSIENT = "transient"
     """The server was busy or broken. The same request may succeed later."""
-    PASSING = TRANSIENT
     TIMEOUT = "timeout"
     INVALID = "invalid"
     REFUSED = "refused"

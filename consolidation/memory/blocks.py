@@ -9,7 +9,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 from consolidation.memory.front_matter import fenced
-from consolidation.text.sentences import sentences
+from consolidation.text.sentences import one_line, sentences
 from consolidation.text.titles import has_value, is_statement
 
 Span = tuple[int, int]
@@ -148,3 +148,8 @@ def _parse(text: str) -> Iterator[BlockToken]:
             yield BlockToken(token.type, token.level, first, last, token.tag, token.info, title)
             if token.level + 1 >= _DEEPEST and token.type in ("list_item_open", "blockquote_open"):
                 yield BlockToken("code_block", token.level + 1, first, last, "code", "", "")
+
+
+def sentences_of(markdown: str) -> list[str]:
+    """Return each sentence on one line, without list markers."""
+    return [one_line(markdown[slice(*span)]) for block in blocks(markdown) for span in block.claims]

@@ -62,7 +62,7 @@ def finish(run: Night) -> ScopeResult:
     """Finish the night, and say how it ended. Raises `ModelUnavailable` to fail its task."""
     report, causes = run.finish(), run.context.tally.causes
     result = partial(ScopeResult.of, run.scope.label, report)
-    if causes & {Reason.FATAL, Reason.PASSING, Reason.TIMEOUT}:
+    if causes & {Reason.FATAL, Reason.TRANSIENT, Reason.TIMEOUT}:
         # What a transport says of itself never quotes a prompt, an answer or a server.
         engine = f"{run.scope.options.engine} engine"
         told = " ".join(problem.message for problem in report.problems if problem.path == engine)

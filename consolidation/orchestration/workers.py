@@ -13,7 +13,7 @@ from prefect import Task
 from prefect.futures import PrefectFuture
 from prefect.task_runners import ProcessPoolTaskRunner, TaskRunner
 
-from consolidation.errors import UsageError
+from consolidation.errors import UsageError, install_extra
 from consolidation.orchestration.jobs import ScopeJob
 
 NightTask = Task[[ScopeJob], Any]
@@ -93,8 +93,7 @@ def _dask_runner(address: str, workers: int) -> TaskRunner[Any]:
         from prefect_dask.task_runners import DaskTaskRunner
     except ImportError:
         raise UsageError(
-            "`dask` is set in dream.toml, but the extra is missing. "
-            "Install dream again with its `dask` extra."
+            f"`dask` is set in dream.toml, but Dask is missing. {install_extra('dask')}"
         ) from None
     local = {
         "n_workers": workers,

@@ -44,7 +44,7 @@ class CorrectionMatcher:
         counts = Counter(term for subject in subjects for term in subject)
         self._weights = {term: idf(len(subjects), count) for term, count in counts.items()}
 
-    def overtaking(self, event: Event, text: str) -> list[CorrectedClaim]:
+    def corrections_of(self, event: Event, text: str) -> list[CorrectedClaim]:
         """Return the later corrections of claims that `text`, a part of the event, states."""
         said, spelled = terms(text), _spellings(text)
         found = {}

@@ -141,7 +141,7 @@ def index_writer(scope: Scope, *, rebuild: bool = False) -> Iterator[KeywordWrit
 
 def index_events(scope: Scope, *, rebuild: bool = False) -> Searcher:
     """Bring the index up to date with the store, rebuilding it if it is missing or damaged."""
-    if not rebuild and (searcher := level_searcher(scope)):
+    if not rebuild and (searcher := current_searcher(scope)):
         return searcher
     with index_writer(scope, rebuild=rebuild):
         pass
@@ -149,7 +149,7 @@ def index_events(scope: Scope, *, rebuild: bool = False) -> Searcher:
         return open_index(index_folder(scope), SCHEMA).searcher()
 
 
-def level_searcher(scope: Scope) -> Searcher | None:
+def current_searcher(scope: Scope) -> Searcher | None:
     """Return the committed index, if it holds exactly the events that a search may find."""
     with suppress(UnusableIndexError), explained(index_folder(scope)):
         searcher = open_index(index_folder(scope), SCHEMA).searcher()

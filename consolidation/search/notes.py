@@ -82,10 +82,6 @@ class MemoryMatch:
     text: str
     score: float
 
-    @property
-    def card(self) -> "MemoryMatch":
-        return self
-
 
 class MemorySearch:
     """Searches a scope's notes and pages, to show them to a person or an agent."""

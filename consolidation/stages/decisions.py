@@ -67,7 +67,7 @@ class DecisionBatch:
         with suppress(ConflictError):
             if self._list:
                 preview = Preview(self.layout).holding(self._lists)
-                self._list_preview = preview.edited(self._list.edits, rehome=False)
+                self._list_preview = preview.edited(self._list.edits, follow_moves=False)
         if self._wiki:
             self._outline = outline_of(self.scope, self.context.memory)
             pages = {**self.context.memory.pages, **{e.path: e.new for e in self._wiki.edits}}
@@ -179,8 +179,8 @@ class DecisionBatch:
         if not (preview := self._list_preview):
             return []
         own = own_line_edits(self.scope, preview.over(memory), self._changed, self._added)
-        preview = preview.edited(own, rehome=False)
+        preview = preview.edited(own, follow_moves=False)
         link = wiki_link_edits(self.scope, preview.over(memory), index_path(memory) in memory.pages)
         return edits_between(
-            memory, preview.edited(link, rehome=False).over(memory), self._lists[::-1]
+            memory, preview.edited(link, follow_moves=False).over(memory), self._lists[::-1]
         )

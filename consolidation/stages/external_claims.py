@@ -52,11 +52,11 @@ def _untraced(db: Database, memory: Memory) -> dict[Claim, datetime]:
 
     A claim is traced once, and again only if outside text from before that time turns up.
     """
-    sightings, marks = date_claims(db, memory), claims.marks(db, CHECKER)
+    records, marks = date_claims(db, memory), claims.marks(db, CHECKER)
     unread = {mark: events.external_events(db, mark) for mark in {0, *marks.values()}}
     found = {}
     for claim in (c for note in memory.notes if not note.instruction for c in note.body_claims):
-        latest = sightings[claim.key].dated + _SAME_DAY
+        latest = records[claim.key].dated + _SAME_DAY
         if (news := unread[marks.get(claim.key, 0)]) and news[1] <= latest:
             found[claim] = latest
     return found

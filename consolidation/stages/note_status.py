@@ -8,8 +8,8 @@ from datetime import datetime
 from consolidation.changes import log
 from consolidation.changes.model import PERSON, Change, Kind, Status, Verdict
 from consolidation.memory import Memory
+from consolidation.memory.blocks import sentences_of
 from consolidation.stages.check.dating import date_claims
-from consolidation.stages.rewording import sentences_of
 from consolidation.store import claims
 from consolidation.store.claims import Support
 from consolidation.store.database import Database

@@ -14,7 +14,8 @@ _MARKED = {
     for codec in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 }
 _STORED_BYTE = re.compile("[\U0010fe80-\U0010feff]")
-"""In the change log of an existing store, these stand for the bytes 0x80 to 0xFF."""
+"""These stand for the bytes 0x80 to 0xFF in the change log, which cannot hold a lone surrogate."""
+_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 class UndecodableError(ValueError):
@@ -71,11 +72,15 @@ class Decoded:
         return escaped.encode(codec, "surrogateescape")
 
 
-def decode(data: bytes) -> Decoded:
-    """Decode a file that may be edited. Raises `UndecodableError` unless it encodes to `data`."""
+def decode(data: bytes, errors: str = "strict") -> Decoded:
+    """Decode a file that may be edited. Raises `UndecodableError` unless it encodes to `data`.
+
+    With `errors="surrogateescape"`, a byte that is not UTF-8 is kept as a stand-in character.
+    """
     codec = encoding_of(data)
     mark = data[: len("".encode(codec))]
-    decoded = Decoded(to_text(data), _MARKED.get(mark, codec))
+    raw = _ESCAPED_BYTE.sub(lambda byte: chr(0x10FE00 + ord(byte[0]) % 256), to_text(data, errors))
+    decoded = Decoded(raw, _MARKED.get(mark, codec))
     if decoded.encode() != data:
         raise UndecodableError("It holds a private-use character above U+10FE7F. Remove that.")
     return decoded

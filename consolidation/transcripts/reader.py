@@ -36,7 +36,7 @@ _SUFFIXES = {".json", ".jsonl", ".ndjson", ".gz", ".zst", ".zip", ".txt", ".log"
 
 _UNKNOWN = (
     "It is in no known transcript format. Move it out of the transcripts, or convert it to the "
-    "line format in docs/transcripts.md."
+    "line format in docs/schema.md."
 )
 _NO_MESSAGES = "It looks like {} but gives no messages. A newer version of dream may read it."
 _NO_SESSIONS = "It is a database of no known agent. Move it out of the transcripts."

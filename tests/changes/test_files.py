@@ -106,9 +106,10 @@ def test_no_escape_code_reaches_a_page_or_a_patch(scope, record, replacing, esca
 def test_a_file_that_is_not_valid_text_is_reported_and_keeps_every_byte(scope, record, replacing):
     file = write(scope, "a.md", "The cafe has port 1.\n")
     change = record(replacing("a.md", "1.", "2."))
-    file.write_bytes(saved := "The café has port 1.\n".encode("cp1252"))
-    change = writer.apply(scope, change)
-    assert (change.status, "a.md" in change.remark) == (Status.CONFLICT, True)
+    file.write_bytes(saved := "The cafe has port 1.\n\nCafé.\n".encode("cp1252"))
+    assert consolidation.apply(scope, [change.id]).done, "A logged change needs no decoding."
+    assert file.read_bytes() == saved.replace(b"1.", b"2.")
+    assert consolidation.undo(scope, [change.id]).done
     (problem,) = consolidation.run(scope.with_options(apply="all", meaning=False)).problems
     assert (problem.path, "Save it as UTF-8" in problem.message) == ("a.md", True)
     assert file.read_bytes() == saved

@@ -110,3 +110,9 @@ def test_an_old_branch_does_not_hide_a_later_removal(repo, table):
     repo.commit({"b.py": "def old_name(a, b):\n    pass\n"})
     removed = repo.commit({"b.py": None})
     assert table("`old_name`") == ("missing", "", removed)
+
+
+def test_a_name_with_two_equally_likely_successors_is_not_taken_for_renamed(repo, table):
+    repo.commit({"a.py": "import old_codec\n" + BODY})
+    repo.commit({"a.py": "import new_codec\nimport big_number\n" + BODY})
+    assert table("It uses `old_codec`.")[0] == "missing"

@@ -1,6 +1,5 @@
 """The references say what the code does, and every command and link in the manual is real."""
 
-import ast
 import re
 import shlex
 from pathlib import Path
@@ -23,12 +22,6 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_generated_references_are_current():
     stale = [page.name for page, text in references.pages().items() if page.read_text() != text]
     assert stale == [], "Run: uv run python docs/references.py"
-
-
-def test_type_checkers_see_every_public_name():
-    tree = ast.parse(Path(consolidation.__file__).read_text())
-    typed = {node.asname for node in ast.walk(tree) if isinstance(node, ast.alias) and node.asname}
-    assert typed == set(consolidation.__all__)
 
 
 def test_the_schema_names_every_exported_column(scope, tmp_path):

@@ -80,8 +80,8 @@ def test_a_platform_without_structured_output_reads_the_schema(night, server, cl
 @pytest.mark.parametrize(
     ("platform", "unset", "words"),
     [
-        ("bedrock", "AWS_BEARER_TOKEN_BEDROCK", "agent-dreaming[bedrock]"),
-        ("vertex", "ANTHROPIC_API_KEY", "agent-dreaming[vertex]"),
+        ("bedrock", "AWS_BEARER_TOKEN_BEDROCK", ".[bedrock]"),
+        ("vertex", "ANTHROPIC_API_KEY", ".[vertex]"),
         ("vertex", "CLOUD_ML_REGION", "CLOUD_ML_REGION"),
         ("vertex", "ANTHROPIC_VERTEX_PROJECT_ID", "ANTHROPIC_VERTEX_PROJECT_ID"),
         ("foundry", "ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_FOUNDRY_API_KEY"),

@@ -19,7 +19,9 @@ def marks(text, steps, standing=(), said=1):
         CorrectedClaim("a.md", old, new, day(10 + n)) for n, (old, new) in enumerate(steps)
     ]
     event = Event(1, "s", 0, day(said), Source.USER, EventKind.MESSAGE, text)
-    return [found.new for found in CorrectionMatcher(corrections, standing).overtaking(event, text)]
+    return [
+        found.new for found in CorrectionMatcher(corrections, standing).corrections_of(event, text)
+    ]
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,7 @@ class LiveMemory:
         moved = []
         for file in self._existing(path):
             try:
-                saved = decode(self._file(file).read_bytes())
+                saved = decode(self._file(file).read_bytes(), "surrogateescape")
             except UndecodableError as error:
                 raise UsageError(f"{file}: {error}") from None
             name = self._relative(target + file.removeprefix(self._relative(path)))

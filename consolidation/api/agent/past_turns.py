@@ -112,7 +112,7 @@ def _turn(
         speaker += ", tool call"
     elif event.error:
         speaker += ", failed"
-    marks = "".join(mask(_mark(found)) for found in corrections.overtaking(event, text))
+    marks = "".join(mask(_mark(found)) for found in corrections.corrections_of(event, text))
     line = one_line(f"{marks}{speaker}: {text}")
     return PastTurn(event.time, event.session, event.position, f"{line}\n")
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from consolidation.stages.rewording import sentences_of
+from consolidation.memory.blocks import sentences_of
 from consolidation.text.hashing import normal
 from consolidation.text.phrases import phrase_pattern
 from consolidation.text.substitution import capitalised_words, inflections, statements, unit_after

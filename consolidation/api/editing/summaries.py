@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from consolidation.api.editing.editable import EditableText, editable_summary, unmasked
 from consolidation.api.editing.rewording import reword_summary
 from consolidation.errors import ConflictError, UsageError
+from consolidation.memory.blocks import sentences_of
 from consolidation.memory.notes import Claim, Note, Part
 from consolidation.scope import Scope
-from consolidation.stages.rewording import sentences_of
 from consolidation.text.sentences import one_line
 
 

@@ -21,7 +21,6 @@ from consolidation.stages.promote import usage
 from consolidation.stages.retention import purge
 from consolidation.stages.wiki.facts import drop_unused_triples
 from consolidation.store import erasing, events, verdicts, wiki
-from consolidation.store import erasing as forgotten
 from consolidation.store.answers import forget_answers
 from consolidation.store.database import open_store, transaction
 from consolidation.tally import Progress, Tally, no_progress
@@ -87,7 +86,7 @@ def _erase_scope(scope: Scope) -> None:
     shutil.rmtree(scope.recordings, ignore_errors=True)
     with open_store(scope) as db, transaction(db):
         for session in events.sessions(db):
-            forgotten.forget_session(db, session.id)
+            erasing.forget_session(db, session.id)
         forget_answers(db)
         erasing.drop_everything(db)
 
@@ -100,9 +99,9 @@ def _erase_events(scope: Scope, plan: Forgetting, progress: Progress) -> None:
         scope.recording(session).unlink(missing_ok=True)
     with open_store(scope) as db, transaction(db):
         for text in plan.texts:
-            forgotten.forget_text(db, text)
+            erasing.forget_text(db, text)
         for session in plan.sessions:
-            forgotten.forget_session(db, session)
+            erasing.forget_session(db, session)
         erasing.erase_texts(db, texts, erasing.events_holding(db, texts, progress))
         erasing.drop_bookmarks(db, texts)
         erasing.drop_sessions(db, plan.sessions)

@@ -19,7 +19,6 @@ from consolidation.memory.parsing import parse
 from consolidation.scope import Scope
 from consolidation.stages.note_status import note_statuses
 from consolidation.store import erasing, events, learning
-from consolidation.store import erasing as forgotten
 from consolidation.store.bookmarks import file_stamps
 from consolidation.store.database import Database, open_store
 from consolidation.tally import Progress, no_progress
@@ -142,7 +141,7 @@ def _find_session(db: Database, name: str) -> str:
     matches = {name} & stored or {id_ for id_ in stored if name and id_.startswith(name)}
     if len(matches) == 1:
         return matches.pop()
-    if not matches and forgotten.is_forgotten(db, name):
+    if not matches and erasing.is_forgotten(db, name):
         return name
     fault = "Several sessions have an id that starts with" if matches else "No session has the id"
     raise UsageError(f"{fault} {name!r}. `dream search` and `dream show` print sessions' ids.")

@@ -59,10 +59,8 @@ def night(context: NightContext, options: Options, scale: float = 1) -> Usage:
         usage += forecast.checking(due)
     if "merge" in stages:
         usage += forecast.tidying("judge", new)
-    if "facts" in stages:
-        usage += forecast.finding_facts()
-    if "wiki" in stages or "promote" in stages:
-        usage += forecast.tidying("learn", new)
+    if "wiki" in stages:
+        usage += forecast.finding_facts() + forecast.tidying("learn", new)
     return usage
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
-from consolidation.errors import DreamError, UsageError
+from consolidation.errors import DreamError, UsageError, install_extra
 from consolidation.options import NotesTable
 from consolidation.scope import OwnedRows
 
@@ -95,5 +95,5 @@ def _engine(url: sa.URL) -> sa.Engine:
         return sa.create_engine(url, poolclass=sa.NullPool, connect_args=wait, hide_parameters=True)
     except ImportError:
         raise UsageError(
-            "Notes in PostgreSQL need its driver. Run: pip install 'agent-dreaming[postgres]'"
+            f"Notes in PostgreSQL need its driver. {install_extra('postgres')}"
         ) from None

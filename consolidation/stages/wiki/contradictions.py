@@ -22,7 +22,7 @@ from consolidation.stages.proposing import propose
 from consolidation.stages.wiki.facts import Fact, FactStatus, facts
 from consolidation.store import claims
 from consolidation.store.answers import Spans, add_checked_pairs, add_triples, checked_pairs
-from consolidation.store.answers import triples as answers_triples
+from consolidation.store.answers import triples as stored_triples
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.text.hashing import digest
 from consolidation.text.tokens import literals, terms, topic_terms, words
@@ -45,7 +45,7 @@ def extract_triples(context: NightContext, engine: Engine) -> None:
     """
     with open_store(context.scope) as db:
         paths = {text: fact.path for fact in _checked_facts(context, db) for text in fact.texts}
-        texts = unread(paths, answers_triples(db))
+        texts = unread(paths, stored_triples(db))
     answers = list(engine.extract(texts)) if texts else []
     if not answers or context.focus.dry_run:
         return
@@ -139,7 +139,7 @@ def _notes_to_check(
     memory: Memory, db: Database, pairs: Sequence[tuple[Fact, Fact]]
 ) -> list[NoteToCheck]:
     """Return the older claim of each pair, to be judged beside the newer."""
-    sightings, calendar = claims.records(db), ClaimDates(db)
+    records, calendar = claims.records(db), ClaimDates(db)
     by_note = defaultdict(list)
     for older, newer in pairs:
         by_note[memory.by_id[older.note]].append((older.claim, newer.claim))
@@ -148,7 +148,7 @@ def _notes_to_check(
             note,
             tuple(claim for claim in note.claims if claim.key in dict(keys)),
             seen=0,
-            dates={claim.key: calendar.dated(sightings[claim.key]) for claim in note.claims},
+            dates={claim.key: calendar.dated(records[claim.key]) for claim in note.claims},
             changed=frozenset(dict(keys)),
             rivals=tuple(memory.claims[key] for _, key in keys),
         )

@@ -12,10 +12,10 @@ from consolidation.changes import log
 from consolidation.changes.model import CORRECTIONS, PERSON, Change, Kind, Revision, Status, Verdict
 from consolidation.engines.fact_texts import fact_texts
 from consolidation.memory import Memory
+from consolidation.memory.blocks import sentences_of
 from consolidation.memory.notes import Part
 from consolidation.stages.check.corrections import part_of
 from consolidation.stages.check.dating import date_claims
-from consolidation.stages.rewording import sentences_of
 from consolidation.store import answers, claims
 from consolidation.store.database import Database
 from consolidation.text.hashing import digest, normal
@@ -161,7 +161,7 @@ def _present(
     db: Database, memory: Memory, patterns: Sequence[str], history: _FactHistory
 ) -> Iterator[Fact]:
     """Yield a fact for each claim that is in the notes now."""
-    sightings, support, checked = date_claims(db, memory), claims.support(db), claims.checked(db)
+    records, support, checked = date_claims(db, memory), claims.support(db), claims.checked(db)
     pending = {
         revision.claim: (change.id, revision.new)
         for change in log.pending(db, CORRECTIONS)
@@ -170,7 +170,7 @@ def _present(
     }
     corrected = {(f.path, normal(text)) for f in history.ended for text in f.texts[1:]}
     for claim, text in fact_texts(memory, patterns).items():
-        key, sighting, written = claim.key, sightings[claim.key], (claim.path, normal(text))
+        key, record, written = claim.key, records[claim.key], (claim.path, normal(text))
         if key in history.disputed:
             status = FactStatus.DISPUTED
         elif key not in pending and (key in support or written in history.proved):
@@ -179,7 +179,7 @@ def _present(
             status = FactStatus.UNVERIFIED
         else:
             status = FactStatus.UNCHECKED
-        began = history.began(claim.path, text, or_elsewhere=sighting.basis == "evidence")
+        began = history.began(claim.path, text, or_elsewhere=record.basis == "evidence")
         change, replacement = pending.get(key, ("", None))
-        since = began or sighting.dated
+        since = began or record.dated
         yield Fact(key, claim.path, claim.note, text, status, since, None, change, replacement)

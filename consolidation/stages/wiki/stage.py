@@ -11,7 +11,6 @@ from consolidation.changes.model import PAGE_SLOT, Change, Draft, Hold, Kind, St
 from consolidation.changes.preview import Preview
 from consolidation.engines.protocol import Engine
 from consolidation.errors import ConflictError
-from consolidation.llm.providers import provider_for
 from consolidation.memory.hosts.layout import Host
 from consolidation.night_context import NightContext
 from consolidation.scope import Scope
@@ -46,7 +45,7 @@ def wiki(context: NightContext, engine: Engine) -> list[Change]:
 
     Without a model there is only the wiki: dated facts are derived whenever they are read.
     """
-    if not provider_for(context.scope.options).has_model:
+    if not engine.has_model:
         return propose_pages(context, None)
     extract_triples(context, engine)
     flags = [] if context.focus.dry_run else flag_contradictions(context, engine)

@@ -1,1 +1,0 @@
-"""Dated facts: what the claims say of each thing, from when and until when."""
