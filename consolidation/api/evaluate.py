@@ -91,7 +91,7 @@ def compare_on(asked: QuestionSet, options: Options, budget: int) -> SetOutcome:
         found = find_candidates(scope, tasks, budget, tally, layers=layers)
         return [fill_budget(candidates, budget).text for candidates in found]
 
-    with _temporary_scope(asked, options) as scope:
+    with temporary_scope(asked, options) as scope:
         ingest(scope)
         texts = {"none": [""] * len(tasks)}
         texts |= {"transcripts": contexts("transcripts"), "notes": contexts("notes")}
@@ -129,7 +129,7 @@ def compare_on(asked: QuestionSet, options: Options, budget: int) -> SetOutcome:
 
 
 def _score(scenario: Scenario, options: Options) -> ScenarioOutcome:
-    with _temporary_scope(scenario, options) as scope:
+    with temporary_scope(scenario, options) as scope:
         report = night.run(scope)
         marks = score(scenario, report.as_json()["changes"], layout.read_memory(scope.memory))
     return ScenarioOutcome(
@@ -160,7 +160,7 @@ def _run_each(
 
 
 @contextmanager
-def _temporary_scope(scenario: AgentHistory, options: Options) -> Iterator[Scope]:
+def temporary_scope(scenario: AgentHistory, options: Options) -> Iterator[Scope]:
     """Write the scenario's notes, sessions and checkout to a temporary folder, as a scope."""
     with tempfile.TemporaryDirectory(prefix="dream-eval-") as scratch:
         folder = Path(scratch).resolve()

@@ -46,10 +46,14 @@ class _KeptStore:
         self.stack, self.in_use = ExitStack(), threading.RLock()
 
     def close(self) -> None:
-        # What was committed is in the write-ahead log. The next open reports a lasting fault.
-        with self.in_use, suppress(StoreError):
+        with self.in_use:
             self.db = None
             self.stack.close()
+
+    def close_quietly(self) -> None:
+        """Close it, and leave a fault for the next open to report. Commits are in the log."""
+        with suppress(StoreError):
+            self.close()
 
 
 class _Held(threading.local):
@@ -105,7 +109,7 @@ def open_store(scope: Scope, *, new: bool = False) -> Iterator[Database]:
         try:
             yield db
         except BaseException:
-            kept.close()  # A fault can leave it unusable.
+            kept.close_quietly()  # A fault can leave it unusable.
             raise
         finally:
             del _held.databases[path]
@@ -118,9 +122,12 @@ def keep_open(scope: Scope) -> Iterator[None]:
     Opening it costs as much as ten queries, and a small scope's whole night fits in that second.
     """
     path, kept = database_path(scope), _KeptStore()
+    if path in _held.databases:
+        yield
+        return
     kept.db = kept.stack.enter_context(_opened(scope, new=False))
     _held.kept[path] = kept
-    timer = threading.Timer(KEPT_SECONDS, kept.close)
+    timer = threading.Timer(KEPT_SECONDS, kept.close_quietly)
     timer.start()
     try:
         yield

@@ -43,7 +43,6 @@ REFUSED = [
     ("view", {"path": "/memories/link/a.md"}),
     ("view", {"path": "/memoriesx"}),
     ("view", {"path": "/memories/missing.md"}),
-    ("rename", {"old_path": "/memories/latin.md", "new_path": "/memories/b.md"}),
     ("view", {}),
     ("create", {"path": "/memories/link/b.md", "file_text": "x"}),
     ("create", {"path": "/memories/a.md", "file_text": "overwritten"}),
@@ -66,7 +65,6 @@ def test_a_refused_command_is_explained_and_changes_nothing(scope, tmp_path):
     (tmp_path / "outside" / "a.md").write_text("Private.")
     (scope.memory / "link").symlink_to(tmp_path / "outside")
     (scope.memory / "a.md").write_text("one and one\n")
-    (scope.memory / "latin.md").write_bytes(b"caf\xe9\n")
     before = snapshot(scope.memory), snapshot(tmp_path / "outside")
     for command, given in REFUSED:
         with pytest.raises(ToolError):

@@ -6,7 +6,7 @@ import sys
 import pygit2
 import pytest
 
-from consolidation.api.evaluate import laid_out
+from consolidation.api.evaluate import temporary_scope
 from consolidation.errors import UsageError
 from consolidation.evaluation.layout import write_checkout
 from consolidation.evaluation.loading import load_scenarios
@@ -135,7 +135,7 @@ def test_only_a_scenario_with_commits_has_a_project_and_its_sessions_run_there(c
     committed = case | {"id": "other", "commits": [commit({"a.txt": "One."})]}
     seen = []
     for scenario in load_scenarios([saved(case), saved(committed)]):
-        with laid_out(scenario, Options()) as scope:
+        with temporary_scope(scenario, Options()) as scope:
             (session,) = scope.transcripts[0].iterdir()
             cwd = json.loads(session.read_text().splitlines()[0])["cwd"]
             seen.append([(str(p) == cwd, (p / "a.txt").read_text()) for p in scope.projects])

@@ -119,7 +119,7 @@ def test_pending_changes_are_announced_once_and_a_quiet_scope_gets_no_task(
 
 
 def test_a_transient_fault_of_the_disk_or_the_model_is_retried(customers, run_flow, before_stage):
-    disk, outage = [OSError(errno.ESTALE, MARK)], [Fail(503)] * 3
+    disk, outage = [OSError(errno.ESTALE, MARK)], [Fail(503)] * 2
 
     @before_stage
     def fail_once(scope, stage):

@@ -2,18 +2,16 @@
 
 from consolidation.api import night
 from consolidation.focus import Focus
-from consolidation.store.database import open_store
 from consolidation.text.links import links
 from consolidation.text.token_counts import estimate_tokens
 
 
 def run(scope, apply="all", stages=("repair", "promote"), **options):
-    """Ingest any transcripts first. The stages share one open store, which saves much time."""
+    """Ingest any transcripts first."""
     scope = scope.with_options(apply=apply, meaning=False, **options)
     if any(file for folder in scope.transcripts for file in folder.iterdir()):
         night.run(scope, Focus(stages=("ingest",)))
-    with open_store(scope):
-        return night.run(scope, Focus(stages=stages))
+    return night.run(scope, Focus(stages=stages))
 
 
 def read(scope, path="MEMORY.md"):

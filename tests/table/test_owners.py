@@ -5,7 +5,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import consolidation as dream
-from consolidation.api import night
+from consolidation.api import quiet
 from consolidation.api.agent.live_memory import LiveMemory
 from consolidation.api.editing.edits import delete_note
 from consolidation.errors import DreamError
@@ -71,13 +71,11 @@ def test_a_night_is_quiet_until_one_of_the_owners_rows_changes(sqlite):
     assert "Leeds" in dream.context(scope).text
 
     sqlite.insert("Bo has a dog.", "bo")
-    with night.begin(scope) as tonight:
-        assert tonight.stages == ()
+    assert quiet.was_quiet(scope, dream.run(scope).run)
 
     sqlite.sql("UPDATE memo SET body = 'Ann lives in York.' WHERE memo_id = 1")
     sqlite.sql("DELETE FROM memo WHERE memo_id = 2")
-    with night.begin(scope) as tonight:
-        assert tonight.stages
+    assert not quiet.was_quiet(scope, dream.run(scope).run)
     assert sorted(claim.text for claim in load_memory(scope).claims.values()) == [
         "Ann drinks tea.",
         "Ann lives in York.",

@@ -3,8 +3,8 @@
 from datetime import UTC, datetime
 
 import pytest
-from consolidation.api.recorder import Recorder
 
+from consolidation.api.agent.recorder import Recorder
 from consolidation.api.search import search_memory
 from consolidation.changes import edits, log, proposals
 from consolidation.changes.model import Draft, Evidence, Kind, Status
