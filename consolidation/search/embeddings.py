@@ -1,6 +1,5 @@
 """Vectors for texts, which are computed when they are first needed and then cached."""
 
-import hashlib
 import json
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +12,7 @@ from consolidation.search import model
 from consolidation.search.indexes import make_cache
 from consolidation.search.model import DIMENSIONS, Vectors
 from consolidation.tally import Tally
+from consolidation.transcripts.batch import hash64
 
 NEWEST = 1000
 """A search embeds at most this many texts, and always covers this many of the newest."""
@@ -23,12 +23,6 @@ _QUERIES_PER_PRODUCT = 500
 
 Reader = Callable[[list[int]], Sequence[str]]
 """Returns the texts at the given places in a list of keys, or "" for one that is gone."""
-
-
-def text_key(text: str) -> int:
-    """Return the key of a text's vector in the cache."""
-    digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
-    return int.from_bytes(digest, "little", signed=True)
 
 
 class Embedder:
@@ -45,9 +39,8 @@ class Embedder:
         return self._enabled and (model.cached_folder() is not None or self._load_model())
 
     def embed(self, texts: Sequence[str]) -> Vectors | None:
-        """Return a row for each text."""
         distinct = list(dict.fromkeys(texts))
-        keys = list(map(text_key, distinct))
+        keys = list(map(hash64, distinct))
         vectors = self._embed(keys, lambda rows: [distinct[row] for row in rows], None)
         rows = {text: row for row, text in enumerate(distinct)}
         return None if vectors is None else vectors[[rows[text] for text in texts]]

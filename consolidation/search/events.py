@@ -11,10 +11,15 @@ from filelock import Timeout
 from tantivy import FieldType, Occur, Query, Searcher
 
 from consolidation.scope import Scope
-from consolidation.search.bm25 import KeywordScorer
 from consolidation.search.dates import Period, named_period
 from consolidation.search.embeddings import Embedder
-from consolidation.search.indexes import UnusableIndexError, cache_lock, explained, open_index
+from consolidation.search.indexes import (
+    KeywordScorer,
+    UnusableIndexError,
+    cache_lock,
+    explained,
+    open_index,
+)
 from consolidation.search.keywords import (
     NAME,
     POSITION_BITS,
@@ -64,7 +69,6 @@ class EventSearch:
     def find(
         self, query: str, *, limit: int = 10, sources: Collection[Source] | None = None
     ) -> list[Match]:
-        """Return the best events for one query."""
         return self.find_many([query], limit=limit, sources=sources)[0]
 
     def find_many(

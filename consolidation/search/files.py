@@ -10,7 +10,6 @@ from consolidation.memory.notes import Note
 
 
 def paths_in(text: str) -> list[str]:
-    """Return the files, folders and patterns that a text names."""
     return [found.text for found in references_in(text) if found.kind is ReferenceKind.PATH]
 
 

@@ -8,32 +8,23 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tantivy import Document, FieldType, Index, Query, SchemaBuilder, Searcher
 
 from consolidation.scope import Scope
 from consolidation.search.indexes import (
+    FIELD,
+    TOKENIZER,
     UnusableIndexError,
     cache_lock,
     explained,
     make_cache,
-    make_private,
     new_index,
     open_index,
 )
-from consolidation.search.terms import FIELD, TOKENIZER
+from consolidation.store import events
 from consolidation.store.database import open_store
-from consolidation.store.events import (
-    count_searchable,
-    events_by_id,
-    searchable_after,
-    unsearchable_spans,
-)
 from consolidation.text.keywords import spaced
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 NAME = "events"
 IDS_PER_READ = 20_000
@@ -68,15 +59,6 @@ def _needs_spacing(text: str) -> bool:
     return not text.isascii() and bool(text.encode().translate(None, _PLAIN_BYTES))
 
 
-def _index_rows(events: "pa.Table") -> Iterator[IndexRow]:
-    events = events.sort_by("id")
-    times = events.column("time").to_numpy(zero_copy_only=False)
-    seconds = times.astype("datetime64[s]").astype("int64").tolist()
-    columns = events.select(["id", "session", "position", "source", "text"]).to_pydict()
-    ids, sessions, positions, sources, texts = columns.values()
-    return zip(ids, sessions, positions, seconds, sources, texts, strict=True)
-
-
 def index_folder(scope: Scope) -> Path:
     return scope.cache / NAME
 
@@ -90,10 +72,10 @@ class KeywordWriter:
             self.highest = _newest(index.searcher())[0]
             self._writer = index.writer(HEAP_BYTES, 2)
 
-    def add(self, events: Iterable[IndexRow]) -> None:
+    def add(self, rows: Iterable[IndexRow]) -> None:
         """Index events that are committed to the store and not rewound."""
         with explained(self._folder):
-            for number, session, position, second, source, text in events:
+            for number, session, position, second, source, text in rows:
                 if number > self.highest:
                     document = Document()
                     document.add_text(FIELD, spaced(text) if _needs_spacing(text) else text)
@@ -110,7 +92,8 @@ class KeywordWriter:
             if keep:
                 self._writer.commit()
             self._writer.wait_merging_threads()
-        make_private(self._folder)
+        for file in self._folder.iterdir():  # Tantivy creates them by the umask.
+            file.chmod(0o600)
 
 
 @contextmanager
@@ -127,10 +110,10 @@ def index_writer(scope: Scope, *, rebuild: bool = False) -> Iterator[KeywordWrit
         try:
             while True:
                 with open_store(scope) as db:
-                    events = searchable_after(db, writer.highest, IDS_PER_READ)
-                if not events.num_rows:
+                    rows = events.searchable_after(db, writer.highest, IDS_PER_READ)
+                if not rows:
                     break
-                writer.add(_index_rows(events))
+                writer.add(rows)
             yield writer
         except BaseException:
             with suppress(UnusableIndexError, OSError):
@@ -169,8 +152,8 @@ def _unindexed_count(scope: Scope, searcher: Searcher) -> int | None:
     """Return how many newer events the store has, or None if the older ones differ."""
     highest, place = _newest(searcher)
     with open_store(scope) as db:
-        older, newer = count_searchable(db, highest)
-        last = events_by_id(db, [highest]).get(highest)
+        older, newer = events.count_searchable(db, highest)
+        last = events.events_by_id(db, [highest]).get(highest)
     stored_place = session_place(last.session) + last.position if last else 0
     return newer if (older, stored_place) == (searcher.num_docs, place) else None
 
@@ -183,7 +166,7 @@ def _repaired_index(scope: Scope) -> Index | None:
         if _unindexed_count(scope, index.searcher()) is not None:
             return index
         with open_store(scope) as db:
-            spans = unsearchable_spans(db, _newest(index.searcher())[0])
+            spans = events.unsearchable_spans(db, _newest(index.searcher())[0])
         with index.writer(HEAP_BYTES, 1) as writer:
             for first, last in spans:
                 gone = Query.range_query(SCHEMA, "id", FieldType.Integer, first, last)

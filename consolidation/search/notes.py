@@ -15,16 +15,15 @@ from tantivy import Document, Index, Query, SchemaBuilder
 from consolidation.memory import Memory, load_memory
 from consolidation.memory.notes import Note, Part
 from consolidation.scope import Scope
-from consolidation.search.bm25 import KeywordScorer
-from consolidation.search.embeddings import Embedder, text_key
-from consolidation.search.indexes import configured
+from consolidation.search.embeddings import Embedder
+from consolidation.search.indexes import FIELD, TOKENIZER, KeywordScorer, configured
 from consolidation.search.model import Vectors
 from consolidation.search.ranking import MEANING, PHRASE, SESSION, closeness, with_spelling
-from consolidation.search.terms import FIELD, TOKENIZER
 from consolidation.tally import Tally
 from consolidation.text.keywords import ParsedQuery, analyzer, encodable, read_query, spaced
 from consolidation.text.links import without_targets
-from consolidation.transcripts.redaction import redact, redact_all
+from consolidation.transcripts.batch import hash64
+from consolidation.transcripts.redaction import redact
 
 _HEAP_BYTES = 32_000_000
 _RELATED_COSINE = 0.25
@@ -51,8 +50,6 @@ def to_embed(note: Note) -> str:
 
 @dataclass(frozen=True, slots=True)
 class NoteMatch:
-    """A note that a query found."""
-
     note: Note
     score: float
 
@@ -168,7 +165,7 @@ class _TextIndex:
         self._embedder = Embedder(scope, tally)
         indexed = [encodable(text.indexed) for text in texts]
         if any(file.secret_line for file in memory.documents.values()):
-            indexed = redact_all(indexed, self._secrets)
+            indexed = [redact(text, self._secrets) for text in indexed]
         index = configured(Index(_SCHEMA))
         with index.writer(_HEAP_BYTES, 1) as writer:
             for row, words in enumerate(indexed):
@@ -211,7 +208,7 @@ class _TextIndex:
         order = sorted(range(len(self._texts)), key=lambda row: self._texts[row].time, reverse=True)
         texts = [self._texts[row].embedded for row in order]
         vectors = self._embedder.embed_newest(
-            list(map(text_key, texts)),
+            list(map(hash64, texts)),
             lambda due: [redact(texts[number], self._secrets) for number in due],
             queries,
         )

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tantivy import FieldType, Query
 
-from consolidation.search.bm25 import KeywordScorer, Scored
 from consolidation.search.dates import DAY, DAYS_AFTER, Period
+from consolidation.search.indexes import KeywordScorer, Scored
 from consolidation.search.keywords import POSITION_BITS, SCHEMA
 from consolidation.search.model import Vectors
 from consolidation.text.keywords import ParsedQuery, Unit
@@ -88,7 +88,11 @@ class EventRanker:
         Each event has a word of the query, or is close to it in meaning.
         """
         keywords, width = self._keywords, 2 * limit + 20
-        dated = keywords.with_any_word(query, width, _during(period)) if period else []
+        dated = []
+        if period:
+            last = period.end + DAYS_AFTER * DAY
+            during = Query.range_query(SCHEMA, "second", FieldType.Integer, period.start, last)
+            dated = keywords.with_any_word(query, width, during)
         lists = [
             self._candidates(keywords.with_phrase(query.phrase, width)),
             self._candidates(keywords.with_any_word(query, width)),
@@ -154,11 +158,6 @@ def with_spelling(query: ParsedQuery, text: str, score: float) -> float:
 def closeness(cosines: Vectors) -> Scores:
     """Return by how much each cosine exceeds the one that texts have by chance."""
     return np.maximum(np.asarray(cosines, np.float64) - _CHANCE_COSINE, 0)
-
-
-def _during(period: Period) -> Query:
-    last = period.end + DAYS_AFTER * DAY
-    return Query.range_query(SCHEMA, "second", FieldType.Integer, period.start, last)
 
 
 def _tabulate(lists: list[_Candidates]) -> tuple[EventRows, Scores]:

@@ -16,21 +16,17 @@ from consolidation.gc_tuning import rare_collections
 from consolidation.options import Options
 from consolidation.scope import Scope
 from consolidation.stages.secrets import redact_stored
-from consolidation.store import erasing, unread
-from consolidation.store.bookmarks import bookmarks, file_stamps, left_unread, save_bookmarks
+from consolidation.store import bookmarks, erasing
 from consolidation.store.database import Database, open_store, transaction
-from consolidation.store.erasing import text_filter
-from consolidation.store.events import place_undated
+from consolidation.store.events import labelled_by, place_undated, relabel
 from consolidation.store.new_events import mark_rewound, store_new_events
-from consolidation.store.tool_results import labelled_by, relabel
 from consolidation.tally import Tally
 from consolidation.text.hashing import digest
+from consolidation.transcripts import discovery
 from consolidation.transcripts.batch import EventBatch, mask_events, remove_colour_codes
-from consolidation.transcripts.bookmarks import Bookmark, printable, size_and_mtime
-from consolidation.transcripts.discovery import transcript_files
+from consolidation.transcripts.discovery import Bookmark, printable
 from consolidation.transcripts.erasure import TextFilter
 from consolidation.transcripts.redaction import redact
-from consolidation.transcripts.times import SECOND
 from consolidation.workplaces import belongs
 
 _Stamps = dict[Path, tuple[int, int]]
@@ -53,10 +49,10 @@ def ingest(scope: Scope, tally: Tally, *, timeout: float = -1) -> None:
         faults: list[OSError] = []
         stamps, is_own = _stamps(scope, faults.append), cache(partial(_is_own, scope))
         with open_store(scope) as db:
-            forget = text_filter(db)
+            forget = erasing.text_filter(db)
             index_is_stale = _apply_tool_settings(db, scope.options)
             changed = _changed_files(db, stamps, is_own, forget)
-            earlier = bookmarks(db, [printable(path) for path in changed])
+            earlier = bookmarks.by_path(db, [printable(path) for path in changed])
         for fault in faults:
             message = f"It cannot be read: {fault.strerror}. Check the path and its permissions."
             tally.problem(forget(printable(fault.filename)), message)
@@ -74,10 +70,10 @@ def ingest(scope: Scope, tally: Tally, *, timeout: float = -1) -> None:
 
 def _stamps(scope: Scope, unreadable: Callable[[OSError], None]) -> _Stamps:
     stamps = {}
-    for path in transcript_files(scope, unreadable):
+    for path in discovery.transcript_files(scope, unreadable):
         try:
             if not path.name.endswith("-wal"):  # It is counted with its database.
-                stamps[path] = size_and_mtime(path)
+                stamps[path] = discovery.size_and_mtime(path)
         except FileNotFoundError:
             continue
         except OSError as error:
@@ -104,8 +100,8 @@ def _apply_tool_settings(db: Database, options: Options) -> bool:
 
 def _changed_files(db: Database, stamps: _Stamps, is_own: _IsOwn, forget: TextFilter) -> _Stamps:
     """Return the files that changed, and those with skipped sessions that now belong here."""
-    known = file_stamps(db)
-    for directories, paths in left_unread(db).items():
+    known = bookmarks.file_stamps(db)
+    for directories, paths in bookmarks.left_unread(db).items():
         if any(map(is_own, directories.split("\n"))):
             known |= dict.fromkeys(paths, (-1, -1))
     return {
@@ -118,7 +114,7 @@ def _changed_files(db: Database, stamps: _Stamps, is_own: _IsOwn, forget: TextFi
 def _without_other_projects(scope: Scope, files: _Stamps, is_own: _IsOwn) -> _Stamps:
     """Drop the files of other projects, and bookmark them so that they are not opened again."""
     from consolidation.transcripts.formats import MIXES_PROJECTS
-    from consolidation.transcripts.origins import origin_of
+    from consolidation.transcripts.reader import origin_of
 
     own, others = {}, []
     for path, stamp in files.items():
@@ -129,7 +125,7 @@ def _without_other_projects(scope: Scope, files: _Stamps, is_own: _IsOwn) -> _St
             others.append(Bookmark(printable(path), *stamp, elsewhere=origin.cwd))
     if others:
         with open_store(scope) as db, transaction(db):
-            save_bookmarks(db, others)
+            bookmarks.save(db, others)
     return own
 
 
@@ -142,6 +138,7 @@ def _reading_order(path: Path, modified: int) -> tuple[bool, str, int, Path]:
 def _ingest_files(scope: Scope, files: _Files, is_own: _IsOwn, tally: Tally) -> bool:
     """Store and index the files' new events. Return whether events stored earlier changed."""
     from consolidation.search.keywords import index_writer
+    from consolidation.transcripts.values import SECOND
 
     sessions: set[str] = set()
     done, restored, moved = 0, False, 0
@@ -152,7 +149,7 @@ def _ingest_files(scope: Scope, files: _Files, is_own: _IsOwn, tally: Tally) -> 
                 stored = store_new_events(db, batch)
                 restored |= mark_rewound(db, batch.rewound)
                 moved += place_undated(db) if stored else 0
-                forget = text_filter(db)
+                forget = erasing.text_filter(db)
                 _save_progress(db, batch, forget)
             index.add(
                 (e.id, e.session, e.position, e.time // SECOND, e.source, e.text)
@@ -202,6 +199,6 @@ def _save_progress(db: Database, batch: EventBatch, forget: TextFilter) -> None:
     """
     unsaved = {p.path for p in batch.problems if forget.spans(f"{p.path} | {p.message}")}
     read = [bookmark for bookmark in batch.bookmarks if bookmark.path not in unsaved]
-    save_bookmarks(db, read)
+    bookmarks.save(db, read)
     erasing.erase_bookmarks(db, forget, [forget.session_id(bookmark.path) for bookmark in read])
-    unread.record(db, read, [p for p in batch.problems if p.path not in unsaved])
+    bookmarks.record_problems(db, read, [p for p in batch.problems if p.path not in unsaved])

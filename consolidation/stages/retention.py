@@ -6,7 +6,6 @@ from datetime import timedelta
 from consolidation.scope import Scope
 from consolidation.store import erasing, events
 from consolidation.store.database import open_store, purge_store, transaction
-from consolidation.store.events import place_undated
 from consolidation.tally import Tally
 
 
@@ -18,7 +17,7 @@ def age_out(scope: Scope, tally: Tally) -> None:
         if not (now := events.clock(db)):
             return
         kept_from = now - timedelta(days=days)
-        place_undated(db, kept_from)
+        events.place_undated(db, kept_from)
         count = erasing.drop_events_before(db, kept_from)
     if count:
         purge(scope)

@@ -13,11 +13,10 @@ from consolidation.changes import log
 from consolidation.changes.model import Change, Status
 from consolidation.scope import Scope
 from consolidation.stages.retention import purge
-from consolidation.store import redacting
-from consolidation.store.bookmarks import bookmarks
+from consolidation.store import bookmarks, erasing
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.tally import Tally, counted
-from consolidation.transcripts.bookmarks import printable
+from consolidation.transcripts.discovery import printable
 from consolidation.transcripts.redaction import MASK, redact, removed_values, rules_digest
 from consolidation.transcripts.traces import map_strings, rewrite_lines
 
@@ -45,9 +44,9 @@ def redact_stored(scope: Scope, tally: Tally) -> None:
     """
     rules = rules_digest(scope.options.redact)
     with open_store(scope) as db, transaction(db):
-        applied, purge_due = redacting.state(db)
+        applied, purge_due = erasing.redaction_state(db)
         if applied != rules and (count := _mask_store(db, scope.options.redact)):
-            redacting.set_state(db, applied, purge_due=(purge_due := True))
+            erasing.set_redaction_state(db, applied, purge_due=(purge_due := True))
             tally.notice(f"New redaction rules masked secrets in {counted(count, 'stored text')}.")
     if applied == rules and not purge_due:
         return
@@ -55,7 +54,7 @@ def redact_stored(scope: Scope, tally: Tally) -> None:
         purge(scope)
     done = _mask_recordings(scope)
     with open_store(scope) as db:
-        redacting.set_state(db, rules if done else "", purge_due=False)
+        erasing.set_redaction_state(db, rules if done else "", purge_due=False)
 
 
 def _mask_store(db: Database, patterns: Sequence[str]) -> int:
@@ -64,18 +63,18 @@ def _mask_store(db: Database, patterns: Sequence[str]) -> int:
     A quote may hold a secret without the name that gave it away, so the secrets that were found
     in events are also searched for by value.
     """
-    events = redacting.mask_stored_events(db, lambda text: redact(text, patterns))
+    events = erasing.mask_stored_events(db, lambda text: redact(text, patterns))
     values = {value for pair in events for value in removed_values(*pair)}
     found = re.compile("|".join(map(re.escape, sorted(values, key=len, reverse=True))) or "(?!)")
 
     def mask(text: str) -> str:
         return found.sub(MASK, redact(text, patterns))
 
-    count = len(events) + redacting.mask_derived(db, mask)
+    count = len(events) + erasing.mask_derived(db, mask)
     return count + sum(_mask_change(db, change, mask) for change in log.listed(db))
 
 
-def _mask_change(db: Database, change: Change, mask: redacting.Mask) -> bool:
+def _mask_change(db: Database, change: Change, mask: erasing.Mask) -> bool:
     """Mask what a change shows, and withdraw it if it would write a secret.
 
     Otherwise its edits stay as they are, since undo needs the note's exact text. Return whether
@@ -112,7 +111,7 @@ def _mask_recordings(scope: Scope) -> bool:
         with FileLock(scope.state / "recorded.lock", mode=0o600).acquire(blocking=False):
             files = {printable(file): file for file in scope.recordings.glob("*.jsonl")}
             with open_store(scope) as db:
-                read = {path: mark.lines for path, mark in bookmarks(db, files).items()}
+                read = {path: mark.lines for path, mark in bookmarks.by_path(db, files).items()}
             for path, file in files.items():
                 _mask_recording(file, read.get(path, 0), scope.options.redact)
     except Timeout:

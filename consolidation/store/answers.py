@@ -56,12 +56,10 @@ def add_batch(db: Database, batch: PendingBatch) -> None:
 
 
 def name_batch(db: Database, token: str, batch_id: str) -> None:
-    """Record the id that the provider gave a batch."""
     execute(db, "UPDATE model_batches SET id = ? WHERE token = ?", batch_id, token)
 
 
 def open_batches(db: Database) -> list[PendingBatch]:
-    """Return the pending batches, oldest first."""
     return _batches(db, f"SELECT {_BATCH_COLUMNS} FROM model_batches ORDER BY created")
 
 
@@ -80,9 +78,8 @@ def _batches(db: Database, query: str, *values: object) -> list[PendingBatch]:
 
 def wordings(db: Database, keys: Collection[str]) -> dict[str, str]:
     """Return the titles, overviews and index lines that a model worded, by their requests' keys."""
-    return (
-        dict(select(db, f"SELECT key, text FROM wordings WHERE key {AMONG}", keys)) if keys else {}
-    )
+    query = f"SELECT key, text FROM wordings WHERE key {AMONG}"
+    return dict(select(db, query, keys)) if keys else {}
 
 
 def add_wording(db: Database, key: str, text: str) -> None:

@@ -85,13 +85,11 @@ def _select(db: Database, clauses: str, *values: object) -> list[Row]:
 
 
 def counts(db: Database, status: str) -> dict[str, int]:
-    """Count the changes of each kind that have this status."""
     query = "SELECT kind, count(*) FROM changes WHERE status = ? GROUP BY kind"
     return dict(rows.select(db, query, status))
 
 
 def status_counts(db: Database, run: str | None) -> dict[str, int]:
-    """Count the changes that have each status, in one run or in all."""
     query = f"SELECT status, count(*) FROM changes WHERE {_OF_RUN} GROUP BY status"
     return dict(rows.select(db, query, run))
 
@@ -105,7 +103,6 @@ def claims_of(db: Database, status: str, kinds: Collection[str]) -> set[str]:
 
 
 def last_number(db: Database) -> int:
-    """Return the number of the latest proposal, or 0."""
     return select_number(db, "SELECT max(number) FROM changes")
 
 
@@ -118,7 +115,6 @@ def insert(db: Database, new: Sequence[Row]) -> None:
 
 
 def update(db: Database, change: str, fields: Row) -> None:
-    """Set some columns of the change with this id."""
     assignments = ", ".join(f"{name} = ?" for name in fields)
     execute(db, f"UPDATE changes SET {assignments} WHERE id = ?", *fields.values(), change)
 

@@ -50,7 +50,6 @@ class Support:
 
 
 def records(db: Database) -> dict[str, ClaimRecord]:
-    """Return the record of every claim that was ever seen, by key."""
     rows = select(db, f"SELECT {', '.join(ClaimRecord._fields)} FROM claims")
     return {row[0]: ClaimRecord(*row) for row in rows}
 
@@ -76,12 +75,10 @@ def first_written(db: Database) -> dict[str, date]:
 
 
 def marks(db: Database, engine: str) -> dict[str, int]:
-    """Return the mark of each claim that the engine has checked."""
     return dict(select(db, "SELECT claim, mark FROM checks WHERE engine = ?", engine))
 
 
 def checked(db: Database) -> set[str]:
-    """Return the keys of the claims that any engine has checked."""
     return set(select_column(db, "SELECT claim FROM checks"))
 
 

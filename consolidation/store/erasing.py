@@ -1,13 +1,13 @@
-"""Forget texts and sessions: delete them from every table, and remember their hashes (rule 13).
+"""Take forgotten texts, forgotten sessions and secrets out of every table.
 
-The hashes keep a later ingest from bringing them back. A deleted row's bytes stay in the file until
-`database.purge_store` removes them.
+The hashes of what is forgotten are remembered, and keep a later ingest from bringing it back
+(rule 13). The old bytes stay in the file until `database.purge_store` removes them.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 
-from consolidation.store.database import Database
+from consolidation.store.database import Database, transaction
 from consolidation.store.rows import (
     AMONG,
     delete_among,
@@ -18,18 +18,28 @@ from consolidation.store.rows import (
 )
 from consolidation.tally import Progress
 from consolidation.transcripts import traces
+from consolidation.transcripts.batch import hash64
 from consolidation.transcripts.erasure import TextFilter, fingerprint
-from consolidation.transcripts.keys import hash64
 
-EVENT_TEXTS = ("text", "call", "tool", "cwd", "branch", "memory_path")
+_EVENT_TEXTS = ("text", "call", "tool", "cwd", "branch", "memory_path")
 """The columns of `events` that hold text from a transcript."""
 
 _PERMANENT = {"migrations", "forgotten", "event_keys", "model_batches"}
 """The tables that are never emptied: hashes, and batches whose cost is still to be settled."""
 _PRIMARY = {"events", "sessions", "transcript_files", "changes", "journal", "runs", "model_usage"}
 """The tables that cannot be derived again, and so are not deleted from row by row."""
-_IDS_PER_READ = 5_000
+_ROWS_PER_READ = 5_000
 _REMEMBER = "INSERT INTO forgotten SELECT ?, ?, ? EXCEPT FROM forgotten"
+
+Mask = Callable[[str], str]
+
+_DERIVED_TEXTS = {
+    "sessions": ("cwd",),
+    "support": ("quote",),
+    "lessons": ("summary",),
+    "wordings": ("text",),
+    "refusals": ("cause", "proposal"),
+}
 
 
 def forget_session(db: Database, session_id: str) -> None:
@@ -62,13 +72,13 @@ def events_holding(db: Database, texts: TextFilter, progress: Progress) -> dict[
     """Return the id and session of each event that holds one of the texts."""
     ((first, last),) = select(db, "SELECT min(id), max(id) FROM events")
     query = (
-        f"SELECT id, session, concat_ws(' | ', {', '.join(EVENT_TEXTS)}) FROM events "
+        f"SELECT id, session, concat_ws(' | ', {', '.join(_EVENT_TEXTS)}) FROM events "
         "WHERE id >= ? AND id < ?"
     )
     found = {}
-    for start in range(first, last + 1, _IDS_PER_READ) if first and texts else ():
+    for start in range(first, last + 1, _ROWS_PER_READ) if first and texts else ():
         progress("Searching events", start - first, last - first)
-        rows = select(db, query, start, start + _IDS_PER_READ)
+        rows = select(db, query, start, start + _ROWS_PER_READ)
         found.update({number: session for number, session, text in rows if texts.spans(text)})
     return found
 
@@ -76,7 +86,7 @@ def events_holding(db: Database, texts: TextFilter, progress: Progress) -> dict[
 def erase_texts(db: Database, texts: TextFilter, events: dict[int, str]) -> None:
     """Cut the texts out of these events and all sessions, and clear the events' summaries."""
     ids = ",".join(str(int(number)) for number in events) or "NULL"
-    _replace(db, "events", EVENT_TEXTS, f"id IN ({ids})", texts)
+    _replace(db, "events", _EVENT_TEXTS, f"id IN ({ids})", texts)
     _replace(db, "sessions", ("path", "cwd"), "true", texts)
     execute(db, f"UPDATE lessons SET summary = '' WHERE session {AMONG}", set(events.values()))
     for session in select_column(db, "SELECT id FROM sessions"):
@@ -135,7 +145,6 @@ def drop_claims(db: Database, keys: Collection[str]) -> None:
 
 
 def drop_everything(db: Database) -> None:
-    """Empty every table but the permanent ones."""
     for table in _PRIMARY | _derived_tables(db).keys():
         db.execute(f"DELETE FROM {table}")
 
@@ -150,6 +159,51 @@ def drop_events_before(db: Database, time: datetime) -> int:
             db.execute(f"DELETE FROM {table} WHERE session IN ({emptied})")
         db.execute("DELETE FROM sessions WHERE events = 0")
     return count
+
+
+def redaction_state(db: Database) -> tuple[str, bool]:
+    """Return the hash of the rules that were last applied, and whether a purge is due."""
+    return next(iter(select(db, "SELECT rules, purge_due FROM redaction")), ("", False))
+
+
+def set_redaction_state(db: Database, rules: str, *, purge_due: bool) -> None:
+    with transaction(db):
+        db.execute("DELETE FROM redaction")
+        db.execute("INSERT INTO redaction VALUES (?, ?)", [rules, purge_due])
+
+
+def mask_stored_events(db: Database, mask: Mask) -> list[tuple[str, str]]:
+    """Mask the events' texts, and return each text that changed with its replacement."""
+    return [pair for column in _EVENT_TEXTS for pair in _mask_column(db, "events", column, mask)]
+
+
+def mask_derived(db: Database, mask: Mask) -> int:
+    """Mask quotes and summaries, drop answers and verdicts that hold a secret, and count them."""
+    count = 0
+    for table, columns in _DERIVED_TEXTS.items():
+        count += sum(len(_mask_column(db, table, column, mask)) for column in columns)
+    for table, column in (("model_answers", "text"), ("verdicts", "observations")):
+        for row, _, _ in list(_changed(db, table, column, mask)):
+            db.execute(f"DELETE FROM {table} WHERE rowid = ?", [row])
+            count += 1
+    return count
+
+
+def _mask_column(db: Database, table: str, column: str, mask: Mask) -> list[tuple[str, str]]:
+    changed = list(_changed(db, table, column, mask))
+    for row, _, new in changed:
+        db.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", [new, row])
+    return [(old, new) for _, old, new in changed]
+
+
+def _changed(db: Database, table: str, column: str, mask: Mask) -> Iterator[tuple[int, str, str]]:
+    """Yield the row id, text and masked text of each row that holds a secret."""
+    ((first, last),) = db.execute(f"SELECT min(rowid), max(rowid) FROM {table}").fetchall()
+    query = f"SELECT rowid, {column} FROM {table} WHERE rowid >= ? AND rowid < ? AND {column} <> ''"
+    for start in () if first is None else range(first, last + 1, _ROWS_PER_READ):
+        for row, old in db.execute(query, [start, start + _ROWS_PER_READ]).fetchall():
+            if (new := mask(old)) != old:
+                yield row, old, new
 
 
 def _replace(

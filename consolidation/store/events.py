@@ -1,16 +1,13 @@
-"""Queries of events and sessions. `event_writer` stores them."""
+"""Queries of events and sessions. `new_events` stores them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from consolidation.store.database import Database
-from consolidation.store.rows import AMONG, execute, select, select_column, select_number
+from consolidation.store.rows import AMONG, as_table, execute, select, select_column, select_number
 from consolidation.transcripts.events import Event, EventKind, Session, Source
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 _SELECT = (
     "SELECT id, session, position, time, source, kind, text, tool, call, error, cwd, branch, "
@@ -21,14 +18,13 @@ _FAR_APART = 2048
 _MOST_SCANS = 200
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
+_RESULTS = "kind = 'result' AND source IN ('tool', 'external') AND e.tool <> ''"
+
 
 def sessions(db: Database) -> list[Session]:
     """Return every session, newest first."""
-    query = (
-        "SELECT id, started, ended, last_event, events, format, path, cwd FROM sessions "
-        "ORDER BY ended DESC, id"
-    )
-    return [Session(*row) for row in select(db, query)]
+    query = "SELECT id, started, ended, last_event, events, format, path, cwd FROM sessions"
+    return [Session(*row) for row in select(db, f"{query} ORDER BY ended DESC, id")]
 
 
 def totals(db: Database) -> tuple[int, int]:
@@ -39,7 +35,6 @@ def totals(db: Database) -> tuple[int, int]:
 
 
 def newest_event_id(db: Database) -> int:
-    """Return the highest id of any event, or 0 in an empty store."""
     return select_number(db, "SELECT max(last_event) FROM sessions")
 
 
@@ -85,7 +80,6 @@ def events_by_id(db: Database, ids: Collection[int]) -> dict[int, Event]:
 def events_after(
     db: Database, after: int, limit: int, sources: Collection[Source] = tuple(Source)
 ) -> list[Event]:
-    """Return the first `limit` events with an id above `after`."""
     clauses = f"WHERE id > ? AND source {AMONG} ORDER BY id LIMIT ?"
     return select_events(db, clauses, after, sources, limit)
 
@@ -99,7 +93,6 @@ def session_events(db: Database, session: str, after: int = 0, lead_in: int = 0)
 
 
 def whole_sessions(db: Database, ids: Collection[str]) -> dict[str, list[Event]]:
-    """Return the events of each of these sessions, in order."""
     if not ids:
         return {}
     # With a range of ids, DuckDB does not decompress the text of all other sessions.
@@ -203,6 +196,39 @@ def place_undated(db: Database, kept_from: datetime = _EPOCH) -> int:
     return moved
 
 
+def labelled_by(db: Database) -> str:
+    """Return the hash of the settings by which the stored results were last labelled."""
+    return "".join(select_column(db, "FROM tool_settings"))
+
+
+def external_tools(db: Database) -> list[str]:
+    """Return the tools of which no result is evidence, the most used first."""
+    query = (
+        f"SELECT tool FROM events e WHERE {_RESULTS} GROUP BY tool "
+        "HAVING bool_and(source = 'external') ORDER BY count(*) DESC, tool"
+    )
+    return select_column(db, query)
+
+
+def relabel(db: Database, settings: str, label: Callable[[str, str, str, Source], Source]) -> bool:
+    """Set each result's source to `label(tool, call, cwd, source)`. Return if any changed."""
+    db.execute("DELETE FROM tool_settings")
+    db.execute("INSERT INTO tool_settings VALUES (?)", [settings])
+    query = f"SELECT DISTINCT tool, call, cwd, source FROM events e WHERE {_RESULTS}"
+    changes = [
+        (tool, call, cwd, new)
+        for tool, call, cwd, old in db.execute(query).fetchall()
+        if (new := label(tool, call, cwd, Source(old))) != old
+    ]
+    if changes:
+        with as_table(db, "labels", "tool, call, cwd, label", changes):
+            db.execute(
+                "UPDATE events e SET source = label FROM labels WHERE e.tool = labels.tool "
+                f"AND e.call = labels.call AND e.cwd = labels.cwd AND {_RESULTS}"
+            )
+    return bool(changes)
+
+
 def count_searchable(db: Database, through: int) -> tuple[int, int]:
     """Count the events that are not rewound: those with ids up to `through`, and those above."""
     query = (
@@ -212,15 +238,14 @@ def count_searchable(db: Database, through: int) -> tuple[int, int]:
     return below, above
 
 
-def searchable_after(db: Database, after: int, span: int) -> "pa.Table":
+def searchable_after(db: Database, after: int, span: int) -> list[Any]:
     """Return the events that are not rewound among `span` ids, from the first above `after`."""
     first = select_number(db, "SELECT min(id) FROM events WHERE id > ? AND NOT rewound", after)
     query = (
-        "SELECT id, session, position, time, source, text FROM events "
-        f"WHERE id >= {first:d} AND id < {first + span if first else 0:d} AND NOT rewound"
+        "SELECT id, session, position, epoch_us(time) // 1000000, source, text FROM events "
+        "WHERE id >= ? AND id < ? AND NOT rewound"
     )
-    table: pa.Table = db.sql(query).to_arrow_table()
-    return table
+    return sorted(select(db, query, first, first + span)) if first else []
 
 
 def unsearchable_spans(db: Database, through: int) -> list[tuple[int, int]]:

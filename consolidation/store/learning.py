@@ -32,7 +32,6 @@ _BACKLOG_SAMPLE = 20_000
 
 
 def read_marks(db: Database, engine: str) -> dict[str, tuple[int, str]]:
-    """Return the engine's mark and summary for each session that it has begun to read."""
     rows = select(db, "SELECT session, mark, summary FROM lessons WHERE engine = ?", engine)
     return {session: (mark, summary) for session, mark, summary in rows}
 
@@ -151,7 +150,6 @@ def add_occurrences(db: Database, found: Sequence[tuple[str, Event, int]]) -> No
 
 
 def drop_expired_occurrences(db: Database) -> None:
-    """Delete the occurrences in sessions that are no longer stored."""
     db.execute("DELETE FROM occurrences WHERE session NOT IN (SELECT id FROM sessions)")
 
 

@@ -18,8 +18,6 @@ class Pin(NamedTuple):
 
 
 class Use(NamedTuple):
-    """A session's read of a note."""
-
     note: str
     """The note's id or, from a transcript, its path as the agent spelled it."""
     session: str

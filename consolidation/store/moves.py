@@ -26,7 +26,7 @@ from consolidation.scope import Scope
 from consolidation.text.decoding import to_text
 from consolidation.text.hashing import digest, normal
 from consolidation.text.sentences import split_sentences
-from consolidation.transcripts import keys
+from consolidation.transcripts.batch import hash64
 from consolidation.transcripts.discovery import transcript_files
 
 FILE_NAME = "dream.duckdb"
@@ -54,7 +54,6 @@ class Marker:
 
     @property
     def location(self) -> Path:
-        """Where the notes were."""
         return Path(self.database or self.memory)
 
     @property
@@ -65,8 +64,6 @@ class Marker:
 
 @dataclass(frozen=True)
 class StoreFolder:
-    """A state folder that holds a database."""
-
     folder: Path
     marker: Marker | None
     """None if only a version that wrote no marker has opened it."""
@@ -230,7 +227,7 @@ def _resembles(scope: Scope, store: StoreFolder) -> bool:
     # After `forget --all`, only the hashes of its sessions are left.
     sessions = set() if read else {hashed for (hashed,) in hashes}
     return _has_most_notes(scope, claims) or any(
-        {str(file), (file.name, file.stat().st_size)} & known or keys.hash64(file.stem) in sessions
+        {str(file), (file.name, file.stat().st_size)} & known or hash64(file.stem) in sessions
         for file in filter(_exists, files)
     )
 

@@ -7,7 +7,8 @@ A statement costs about a millisecond, so no query function runs one if it is gi
 """
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
@@ -20,12 +21,10 @@ AMONG = f"IN (SELECT unnest({LIST}))"
 
 
 def execute(db: Database, statement: str, *values: object) -> Database:
-    """Run a statement with these parameters, and return its cursor."""
     return db.execute(statement, [_parameter(value) for value in values])
 
 
 def select(db: Database, query: str, *values: object) -> list[Any]:
-    """Return a query's rows."""
     cursor = execute(db, query, *values)
     times = [n for n, column in enumerate(cursor.description) if str(column[1]) == "TIMESTAMP"]
     rows = cursor.fetchall()
@@ -35,7 +34,6 @@ def select(db: Database, query: str, *values: object) -> list[Any]:
 
 
 def select_column(db: Database, query: str, *values: object) -> list[Any]:
-    """Return the values of a query that has one column."""
     return [value for (value,) in select(db, query, *values)]
 
 
@@ -51,8 +49,21 @@ def insert_rows(db: Database, table: str, rows: Sequence[Mapping[str, object]]) 
         db.execute(
             f"INSERT INTO {table} BY NAME "
             f"SELECT unnest(from_json_strict(?, '{shape}'), max_depth := 2)",
-            [json_list(rows)],
+            [_json_list(rows)],
         )
+
+
+@contextmanager
+def as_table(
+    db: Database, name: str, columns: str, rows: Iterable[Sequence[object]]
+) -> Iterator[None]:
+    """Let SQL read one or more rows as a table. `columns` has their names, parted by commas."""
+    import pyarrow as pa  # An ingest with nothing new is spared this slow import.
+
+    arrays = [pa.array(column) for column in zip(*rows, strict=True)]
+    db.register(name, pa.table(arrays, names=columns.split(", ")))
+    yield
+    db.unregister(name)
 
 
 def delete_among(
@@ -64,8 +75,7 @@ def delete_among(
         execute(db, f"DELETE FROM {table} WHERE {tests}", keys, *equal.values())
 
 
-def json_list(values: Iterable[object]) -> str:
-    """Return the values as a JSON array."""
+def _json_list(values: Iterable[object]) -> str:
     return json.dumps(list(values), default=lambda one: str(_parameter(one)), ensure_ascii=False)
 
 
@@ -73,5 +83,5 @@ def _parameter(value: object) -> object:
     if isinstance(value, datetime) and value.tzinfo:
         return to_stored(value)
     if isinstance(value, Collection) and not isinstance(value, str):
-        return json_list(value)
+        return _json_list(value)
     return value

@@ -52,6 +52,5 @@ def add_refusal(db: Database, run: str, path: str, cause: str, proposal: str) ->
 
 
 def refusals(db: Database, run: str) -> list[dict[str, str]]:
-    """Return the path and the cause of each proposal that the run refused."""
     rows = select(db, "SELECT path, cause FROM refusals WHERE run = ?", run)
     return [{"path": path, "cause": cause} for path, cause in rows]

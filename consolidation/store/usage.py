@@ -27,7 +27,6 @@ class Usage:
 
 
 def add_usage(db: "Database", run: str, model: str, usage: Usage) -> None:
-    """Add to what the run has used of the model."""
     if usage != Usage():
         db.execute(
             "INSERT INTO model_usage VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
@@ -38,11 +37,9 @@ def add_usage(db: "Database", run: str, model: str, usage: Usage) -> None:
 
 
 def run_usage(db: "Database", run: str) -> Usage:
-    """Return what the run used of all models."""
     row = db.execute(f"{_SUMS} WHERE run = ? GROUP BY run", [run]).fetchone()
     return Usage(*row[1:]) if row else Usage()
 
 
 def usage_by_run(db: "Database") -> dict[str, Usage]:
-    """Return the usage of every run that called a model."""
     return {run: Usage(*sums) for run, *sums in db.execute(f"{_SUMS} GROUP BY run").fetchall()}

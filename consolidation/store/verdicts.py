@@ -38,7 +38,6 @@ class VerdictBasis:
 
 
 def bases(db: Database, engine: str) -> dict[str, VerdictBasis]:
-    """Return the basis of each of the engine's verdicts, by claim."""
     query = "SELECT claim, judge, state, observations FROM verdicts WHERE engine = ?"
     return {claim: VerdictBasis(*rest) for claim, *rest in select(db, query, engine)}
 

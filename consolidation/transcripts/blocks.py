@@ -1,16 +1,18 @@
-"""Read the content blocks that Anthropic's and OpenAI's messages are made of."""
+"""Read what several formats share: content blocks, tagged prompts and conversations that branch."""
 
 import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.log import EventLog
-from consolidation.transcripts.sources.markup import split_tagged
 from consolidation.transcripts.values import (
     Record,
     blocks,
     decoded,
     lower,
+    microseconds,
     output_of,
     record,
     records,
@@ -56,8 +58,13 @@ def read_block(block: Record, source: Source, log: EventLog) -> None:
 
 def read_tagged(text: str, tags: str, log: EventLog) -> None:
     """Add a turn in which only the text inside one of the tags, given as `a|b`, is the user's."""
-    for source, piece in split_tagged(text, tags):
-        log.message(source, piece)
+    if not (found := re.search(rf"<({tags})(?:\s[^<>]{{0,200}})?>", text)):
+        log.message(Source.INJECTED, text)
+        return
+    words, _, after = text[found.end() :].partition(f"</{found[1]}>")
+    log.message(Source.INJECTED, text[: found.start()].strip())
+    log.message(Source.USER, words.strip())
+    log.message(Source.INJECTED, after.strip())
 
 
 def read_result(call_id: str, text: str, log: EventLog, *, error: bool, tool: str = "") -> None:
@@ -97,3 +104,46 @@ def result_text(content: Any) -> str:
         fields = ("title", "url", "text", "content", "stdout", "stderr", "tool_name")
         return "\n".join(filter(None, (result_text(block.get(name)) for name in fields)))
     return output_of(content)
+
+
+def ancestry(parents: Mapping[str, str], node: str) -> set[str]:
+    """Return the node and its ancestors, stopping at a missing parent or a loop."""
+    found: set[str] = set()
+    while node and node not in found:
+        found.add(node)
+        node = parents.get(node, "")
+    return found
+
+
+def latest_leaf(parents: Mapping[str, str], time_of: Callable[[str], object]) -> str:
+    """Return the newest node with no children, for an export that does not name the current one."""
+    inner = set(parents.values())
+    leaves = [node for node in reversed(list(parents)) if node not in inner]
+    return max(leaves, key=lambda node: microseconds(time_of(node)) or 0, default="")
+
+
+def read_tree(
+    parents: Mapping[str, str], leaf: str, read: Callable[[str], None], log: EventLog
+) -> None:
+    """Read each node after its parent. Branches off the way to `leaf` are taken back.
+
+    A part that is cut off from the rest by a missing node is not such a branch, and is kept.
+    """
+    live, children = ancestry(parents, leaf), defaultdict(list)
+    for node, parent in parents.items():
+        children[parent].append(node)
+    branches = any(len(siblings) > 1 for siblings in children.values())
+    roots = [node for node, parent in parents.items() if parent not in parents]
+    waiting = [*reversed(list(parents)), *sorted(roots, key=live.__contains__)[::-1]]
+    done, abandoned = set(), set()
+    while waiting:
+        if (node := waiting.pop()) in done:
+            continue
+        done.add(node)
+        if node not in live and (parents[node] in live or parents[node] in abandoned):
+            abandoned.add(node)
+        start = log.count
+        read(node)
+        if branches or node in abandoned:
+            log.rewind(start, rewound=node in abandoned)
+        waiting += sorted(children[node], key=live.__contains__)[::-1]

@@ -1,9 +1,13 @@
-"""Find the files that may be transcripts, without opening any."""
+"""Find the files that may be transcripts, and tell whether one has changed since it was read."""
 
+import hashlib
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from consolidation.scope import Scope
 
@@ -26,6 +30,23 @@ _HOST_DATA = re.compile(
           | chat\.html | shell_history | file[-_].*\.(?:png|jpe?g|webp|gif|wav|pdf|dat) )""",
     re.VERBOSE | re.DOTALL,
 )
+
+_SEALED_BYTES = 1 << 16
+
+
+@dataclass
+class Bookmark:
+    """A row of the table `transcript_files`, whose migration explains each column."""
+
+    path: str
+    size: int
+    modified: int
+    offset: int = 0
+    lines: int = 0
+    seal: str = ""
+    state: bytes = b""
+    elsewhere: str | None = None
+    """The working directories, a line each, of other projects' sessions, which were not read."""
 
 
 def is_companion(name: str) -> bool:
@@ -67,8 +88,30 @@ def write_ahead_log(database: Path) -> Path:
 
 
 def is_database(file: Path) -> bool:
-    """Return whether the file has the name of an SQLite database."""
     return file.name.endswith((".db", ".sqlite", ".sqlite3", ".vscdb"))
+
+
+def size_and_mtime(path: Path) -> tuple[int, int]:
+    """Return a file's size and mtime. Those of a database include its write-ahead log."""
+    status = path.stat()
+    size, modified = status.st_size, status.st_mtime_ns
+    if ".json" not in path.name:
+        with suppress(OSError):
+            log = write_ahead_log(path).stat()
+            return size + log.st_size, max(modified, log.st_mtime_ns)
+    return size, modified
+
+
+def seal(file: IO[bytes], size: int) -> str:
+    """Hash both ends of the first `size` bytes, to tell a grown file from a rewritten one."""
+    length = min(size, _SEALED_BYTES)
+    ends = (os.pread(file.fileno(), length, start) for start in (0, size - length))
+    return hashlib.sha256(b"".join(ends)).hexdigest()[:32]
+
+
+def printable(path: object) -> str:
+    """Return a path as text that can be stored, even if its bytes are not UTF-8."""
+    return os.fsencode(str(path)).decode(errors="backslashreplace")
 
 
 def _walk(folder: Path, done: set[Path], unreadable: Callable[[OSError], None]) -> Iterator[Path]:

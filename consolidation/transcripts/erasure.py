@@ -145,6 +145,5 @@ def _origins(text: str) -> Iterator[int]:
         if number:
             yield found.start() - 1
         for place, letter in enumerate(found[0], found.start()):
-            yield from [place] * (
-                1 if letter.isascii() and letter.isalnum() else len(_fold(letter))
-            )
+            width = 1 if letter.isascii() and letter.isalnum() else len(_fold(letter))
+            yield from [place] * width

@@ -69,8 +69,6 @@ class Event:
 
 @dataclass(frozen=True, slots=True)
 class Session:
-    """A stored session."""
-
     id: str
     started: datetime
     ended: datetime

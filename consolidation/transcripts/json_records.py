@@ -126,7 +126,6 @@ class JsonLines:
             self.number += ended
 
     def _skip_blank_lines(self) -> None:
-        """Skip a long run of blank lines at once."""
         ahead = self._stream.peek(1)
         size = ahead.rfind(b"\n", 0, len(ahead) - len(ahead.lstrip(_PADDING))) + 1
         self.offset += size

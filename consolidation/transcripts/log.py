@@ -1,5 +1,6 @@
 """The `EventLog`, to which a format adds messages, tool calls and results."""
 
+import re
 from dataclasses import dataclass, field
 from time import time_ns
 from typing import Any
@@ -7,19 +8,20 @@ from typing import Any
 import orjson
 
 from consolidation.options import Options
-from consolidation.transcripts.batch import EventBatch, NewEvent
+from consolidation.transcripts.batch import EventBatch, KeyMaker, NewEvent, hash64
 from consolidation.transcripts.events import OWN_REQUEST, WITNESSES, EventKind, Source
-from consolidation.transcripts.keys import KeyMaker, hash64
 from consolidation.transcripts.sources.calls import ToolCall, describe_call
 from consolidation.transcripts.sources.markup import split_prompt, split_result
 from consolidation.transcripts.sources.memory_paths import MemoryPaths
 from consolidation.transcripts.sources.third_party import split_matches
-from consolidation.transcripts.times import DAY, latest_possible, microseconds
+from consolidation.transcripts.values import SECOND, microseconds
 
 _MOST_REMEMBERED = 256
 """The most calls, downloads and undated events that a session keeps track of."""
 _UUID_LENGTH = 32
 _BYTES_PER_EVENT = 500
+_DAY = 86_400 * SECOND
+_DAY_IN_NAME = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 
 
 @dataclass
@@ -76,7 +78,7 @@ class EventLog:
         """The file has bytes that are not UTF-8, so a text with U+FFFD is not what was said."""
         self._memory = memory
         self._now = time_ns() // 1000
-        self._default_time = latest_possible(name, min(modified, self._now))
+        self._default_time = _latest_possible(name, min(modified, self._now))
         self._undated: list[NewEvent] = []
         self._calls: dict[str, ToolCall] = {}
         self._seen: set[int] = set()
@@ -100,7 +102,7 @@ class EventLog:
         if not value:
             return
         time = microseconds(value)
-        if not time or time > self._now + DAY:  # A local time with no zone may be hours ahead.
+        if not time or time > self._now + _DAY:  # A local time with no zone may be hours ahead.
             self.misdated = True
             return
         self.at.time = time
@@ -108,11 +110,12 @@ class EventLog:
             if (event := self._undated.pop()).session == self.at.session:
                 event.time, event.undated = time, False
 
-    def set_id(self, record_id: str, *, shared: bool = True) -> None:
-        """Give the record's id, or "" if it has none. Call `set_time` first.
+    def start_record(self, record_id: str, time: Any, *, shared: bool = True) -> None:
+        """Give the record's id, or "" if it has none, and its time as `set_time` takes it.
 
         `shared` says that one session may hold copies of another's records, as after a resume.
         """
+        self.set_time(time)
         at, keys = self.at, self.keys
         keys.unique = bool(record_id)
         if len(record_id) >= _UUID_LENGTH:
@@ -206,7 +209,6 @@ class EventLog:
         return self.at.calls[call_id][0] if call_id in self.at.calls else ""
 
     def source_of(self, call_id: str) -> Source:
-        """Return the source that a result of this call gets."""
         return Source(self.at.calls[call_id][1]) if call_id in self.at.calls else Source.EXTERNAL
 
     @property
@@ -263,3 +265,10 @@ class EventLog:
             if event.undated and len(self._undated) < _MOST_REMEMBERED:
                 self._undated.append(event)
         return event
+
+
+def _latest_possible(name: str, modified: int) -> int:
+    """Return the latest time of a file with no times in it, going by its name and its mtime."""
+    named = _DAY_IN_NAME.search(name)
+    day = microseconds(named[0]) if named else None
+    return min(modified, day + _DAY - SECOND) if day else modified

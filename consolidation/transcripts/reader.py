@@ -1,16 +1,17 @@
-"""Read transcript files into batches, each file from its bookmark."""
+"""Read transcript files into batches, each from its bookmark, or only see where one was written."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
 from consolidation.options import Options
 from consolidation.tally import Problem
-from consolidation.transcripts.batch import EventBatch
-from consolidation.transcripts.bookmarks import Bookmark, printable, seal, size_and_mtime
+from consolidation.transcripts.batch import EventBatch, hash64
 from consolidation.transcripts.databases import DatabaseFormat, format_of_database
 from consolidation.transcripts.databases.sqlite import (
     AgentDatabase,
@@ -19,10 +20,15 @@ from consolidation.transcripts.databases.sqlite import (
     is_sqlite,
     open_database,
 )
-from consolidation.transcripts.discovery import is_host_data
+from consolidation.transcripts.discovery import (
+    Bookmark,
+    is_host_data,
+    printable,
+    seal,
+    size_and_mtime,
+)
 from consolidation.transcripts.formats import format_of, read_record
 from consolidation.transcripts.json_records import TOO_DEEP, JsonItems, JsonLines, split_records
-from consolidation.transcripts.keys import hash64
 from consolidation.transcripts.limits import MB, PROBLEMS_PER_FILE, BadInputError
 from consolidation.transcripts.log import EventLog
 from consolidation.transcripts.sources.memory_paths import MemoryPaths
@@ -49,10 +55,10 @@ _MISDATED = (
     "Write them as 2026-03-10T09:00:00Z, and check the clock of the machine that wrote them."
 )
 
+_FIRST_RECORDS = 200
+
 
 class _Skipped:
-    """The records that were skipped in one file, or in one member of a zip."""
-
     def __init__(self) -> None:
         self.messages: list[str] = []
         self.count = self.in_a_row = 0
@@ -183,8 +189,8 @@ class Reader:
         self, db: AgentDatabase, known: DatabaseFormat, session: StoredSession, log: EventLog
     ) -> Iterator[EventBatch]:
         log.at.format, self._skipped.in_a_row = known.NAME, 0
-        log.begin(session.id)
-        log.at.cwd = session.cwd
+        log.begin(session.parent or session.id)
+        log.at.cwd, log.at.delegated = session.cwd, bool(session.parent)
         try:
             for number, row in enumerate(known.rows(db, session), 1):
                 if cause := self._attempt(known.read, row, session, log):
@@ -211,7 +217,6 @@ class Reader:
         return log
 
     def _take_batch(self, log: EventLog) -> EventBatch:
-        """Return the full batch, and start the next."""
         full = self._batch
         self._batch = log.batch = EventBatch()
         self._batch_bytes = min(2 * self._batch_bytes, BATCH_BYTES)
@@ -249,3 +254,42 @@ def _session_name(file_name: str) -> str:
     while name.suffix.lower() in _SUFFIXES:
         name = name.with_suffix("")
     return name.name
+
+
+class Origin(NamedTuple):
+    """A transcript's format and first working directory. Each is "" if it is not known."""
+
+    format: str
+    cwd: str
+    is_session: bool
+    """False if the file holds nothing, or harness text alone."""
+
+
+def origin_of(path: Path) -> Origin:
+    """Return what the first records of a file show about it."""
+    log, has_message, number = EventLog(str(path), path.stem, 0, MemoryPaths(), Options()), False, 0
+
+    def skip(place: str, cause: str) -> None:
+        log.unknown += 1
+        if log.unknown > _FIRST_RECORDS:
+            raise BadInputError(cause)
+
+    with suppress(OSError, BadInputError), path.open("rb") as file:
+        stream = Unpacker(path.stat().st_size).plain(file)
+        for value in islice(split_records(stream, skip, bool), _FIRST_RECORDS):
+            number += 1
+            with suppress(ValueError, RecursionError, orjson.JSONEncodeError):
+                read_record(value, log)
+            has_message = has_message or not all(e.is_harness_text for e in log.batch.events)
+            if log.at.cwd and has_message:
+                break
+    undecided = number == _FIRST_RECORDS or bool(log.unknown)
+    return Origin(log.at.format, log.at.cwd, has_message or undecided)
+
+
+def database_directories(path: Path) -> list[str]:
+    """Return the working directory of each session in a database, or [] if it is unreadable."""
+    with suppress(OSError, BadInputError), open_database(path) as db:
+        if known := format_of_database(db):
+            return [session.cwd for session in known.sessions(db)]
+    return []

@@ -42,9 +42,8 @@ class Unpacker:
     """Unpacks one file, and stops if its contents grow past the limit for the file's size."""
 
     def __init__(self, size: int) -> None:
-        self._limit = min(
-            limits.UNPACKED_BYTES, max(limits.RECORD_BYTES, size * limits.UNPACKED_RATIO)
-        )
+        for_size = max(limits.RECORD_BYTES, size * limits.UNPACKED_RATIO)
+        self._limit = min(limits.UNPACKED_BYTES, for_size)
         self._unpacked = 0
 
     @property

@@ -1,25 +1,31 @@
-"""Take values out of parsed JSON, and get an empty one where the type is wrong."""
+"""Take values and times out of parsed JSON, and get an empty one where the type is wrong."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 import orjson
 
+from consolidation.text.dates import spelled_time
 from consolidation.text.decoding import to_text
 
 Record = dict[str, Any]
 
 _MEDIA = {"image", "input_image", "image_url", "input_audio", "audio", "image_asset_pointer"}
 
+SECOND = 1_000_000
+"""Times are carried as microseconds since 1970."""
+
+_EARLIEST, _LATEST = 946_684_800 * SECOND, 7_258_118_400 * SECOND  # The years 2000 and 2200.
+_NUMBER = re.compile(r"\d{9,}(?:\.\d*)?")
+
 
 def record(value: Any) -> Record:
-    """Return the value if it is an object, and else an empty one."""
     return value if isinstance(value, dict) else {}
 
 
 def records(value: Any) -> list[Record]:
-    """Return the objects in a list."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
@@ -77,6 +83,24 @@ def decoded(arguments: Any) -> Any:
         except orjson.JSONDecodeError:
             pass
     return arguments
+
+
+def microseconds(value: Any) -> int | None:
+    """Return a time as microseconds since 1970, or None if it is not one. It never guesses.
+
+    It may be spelled out, or counted since 1970 in any unit.
+    """
+    try:
+        if isinstance(value, str) and not _NUMBER.fullmatch(value):
+            seconds = spelled_time(value).timestamp()
+        else:
+            seconds = float(value)
+            for _ in ("milliseconds", "microseconds", "nanoseconds"):
+                seconds = seconds / 1000 if seconds > 1e11 else seconds
+        counted = round(seconds * SECOND)
+    except (TypeError, ValueError, ArithmeticError):
+        return None
+    return counted if _EARLIEST <= counted < _LATEST else None
 
 
 def json_file(file: Path) -> Any:

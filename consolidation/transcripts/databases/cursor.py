@@ -31,15 +31,14 @@ def sessions(db: AgentDatabase) -> Iterator[StoredSession]:
         )
         if not held["n"]:
             continue
-        order = [
-            string(h.get("bubbleId")) for h in records(chat.get("fullConversationHeadersOnly"))
-        ]
+        headers = records(chat.get("fullConversationHeadersOnly"))
+        order = [string(header.get("bubbleId")) for header in headers]
         workspace = record(record(chat.get("workspaceIdentifier")).get("uri")).get("fsPath")
         first = f"{prefix}:{order[0]}" if order else held["one"]
         cwd = string(workspace or _value(db, first).get("workspaceProjectDir"))
         parent = string(record(chat.get("subagentInfo")).get("parentComposerId"))
-        details = {"order": order, "created": chat.get("createdAt"), "parent": parent}
-        yield StoredSession(name, (held, order, chat.get("lastUpdatedAt")), cwd, details)
+        details = {"order": order, "created": chat.get("createdAt")}
+        yield StoredSession(name, (held, order, chat.get("lastUpdatedAt")), cwd, details, parent)
 
 
 def _value(db: AgentDatabase, key: str) -> Record:
@@ -59,8 +58,7 @@ def rows(db: AgentDatabase, session: StoredSession) -> list[Record]:
 
 
 def read(row: Record, session: StoredSession, log: EventLog) -> None:
-    message, parent, start = record(json_value(row["value"])), session.details["parent"], log.count
-    log.at.session, log.at.delegated = parent or session.id, bool(parent)
+    message, start = record(json_value(row["value"])), log.count
     time = message.get("createdAt") or message.get("timestamp")
     log.set_time(time or (None if log.at.time else session.details["created"]))
     cursor.identify_by_text(log)

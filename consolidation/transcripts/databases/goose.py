@@ -27,14 +27,14 @@ def sessions(db: AgentDatabase) -> Iterator[StoredSession]:
 
 
 def rows(db: AgentDatabase, session: StoredSession) -> list[Record]:
-    return db.rows("SELECT * FROM messages WHERE session_id = ? ORDER BY rowid", session.id)
+    return db.of_session("messages", session.id)
 
 
 def read(row: Record, session: StoredSession, log: EventLog) -> None:
     kind = lower(session.details.get("session_type"))
     log.at.delegated = kind in ("sub_agent", "scheduled", "hidden")
-    log.set_time(row.get("created_timestamp"))
-    log.set_id("", shared=False)  # A compaction writes every row again, under a new id.
+    # A compaction writes every row again, under a new id.
+    log.start_record("", row.get("created_timestamp"), shared=False)
     source = Source.USER if lower(row.get("role")) == "user" else Source.ASSISTANT
     if record(json_value(row.get("metadata_json"))).get("userVisible") is False:
         source = Source.INJECTED

@@ -37,8 +37,8 @@ def sessions(db: AgentDatabase) -> Iterator[StoredSession]:
         "GROUP BY 1 ORDER BY min(rowid)"
     ):
         name = string(row["session_id"])
-        details = listed.get(name, {}) | {"root": root_session(parents, name)}
-        yield StoredSession(name, row, string(details.get("cwd")), details)
+        details, root = listed.get(name, {}), root_session(parents, name)
+        yield StoredSession(name, row, string(details.get("cwd")), details, root)
 
 
 def _spawner(session: Record, listed: dict[str, Record]) -> str:
@@ -54,18 +54,16 @@ def _spawner(session: Record, listed: dict[str, Record]) -> str:
 
 
 def rows(db: AgentDatabase, session: StoredSession) -> list[Record]:
-    return db.rows("SELECT * FROM messages WHERE session_id = ? ORDER BY rowid", session.id)
+    return db.of_session("messages", session.id)
 
 
 def read(row: Record, session: StoredSession, log: EventLog) -> None:
     details, at, start = session.details, log.at, log.count
-    at.session, at.delegated = details["root"], details["root"] != session.id
     log.set_headless(lower(details.get("source")) in _PROGRAMS)
     if details.get("source") == "email" or details.get("chat_type") not in (None, "", "dm"):
         at.outsider = string(details.get("user_id")) not in log.options.owner_ids
     at.outsider = at.outsider or bool(row.get("observed"))
-    log.set_time(row.get("timestamp"))
-    log.set_id(string(row.get("id")), shared=False)
+    log.start_record(string(row.get("id")), row.get("timestamp"), shared=False)
     content = row.get("content")
     if isinstance(content, str) and content.startswith(_BLOCKS_FOLLOW):
         content = json_value(content.removeprefix(_BLOCKS_FOLLOW))

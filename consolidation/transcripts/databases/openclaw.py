@@ -54,9 +54,7 @@ def sessions(db: AgentDatabase) -> Iterator[StoredSession]:
 def rows(db: AgentDatabase, session: StoredSession) -> Iterator[Record]:
     name = session.details["session_id"]
     if "archive" not in session.details:
-        yield from db.rows(
-            "SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq", name
-        )
+        yield from db.of_session("transcript_events", name, "seq")
         return
     query = f"SELECT archive_blob FROM {_ARCHIVES} WHERE session_id = ? AND generation = ?"
     for row in db.rows(query, name, session.details["archive"]):

@@ -37,17 +37,14 @@ def sessions(db: AgentDatabase) -> Iterator[StoredSession]:
     parents = {name: string(row.get("parent_id")) for name, row in listed.items()}
     for name, row in listed.items():
         if revision := revisions.get(name):
-            details = {"root": root_session(parents, name), "v2": "v2" in revision}
-            details["revert"] = row.get("revert")
-            cwd = string(row.get("directory"))
-            yield StoredSession(string(name), (revision, row.get("revert")), cwd, details)
+            details = {"v2": "v2" in revision, "revert": row.get("revert")}
+            cwd, root = string(row.get("directory")), root_session(parents, name)
+            yield StoredSession(string(name), (revision, row.get("revert")), cwd, details, root)
 
 
 def rows(db: AgentDatabase, session: StoredSession) -> list[Record]:
     if session.details["v2"]:
-        return db.rows(
-            "SELECT * FROM session_message WHERE session_id = ? ORDER BY seq", session.id
-        )
+        return db.of_session("session_message", session.id, "seq")
     return db.rows(
         f"SELECT m.id, m.time_created, m.data, p.data AS part {_PARTS} WHERE m.session_id = ? "
         "ORDER BY m.time_created, m.id, p.id",
@@ -57,10 +54,7 @@ def rows(db: AgentDatabase, session: StoredSession) -> list[Record]:
 
 def read(row: Record, session: StoredSession, log: EventLog) -> None:
     message, at, start = record(json_value(row.get("data"))), log.at, log.count
-    root = session.details["root"]
-    at.session, at.delegated = string(root), root != session.id
-    log.set_time(row.get("time_created"))
-    log.set_id(string(row.get("id")), shared=False)
+    log.start_record(string(row.get("id")), row.get("time_created"), shared=False)
     role = lower(row.get("type") or message.get("role"))
     parts = [record(json_value(row["part"]))] if "part" in row else records(message.get("content"))
     for part in parts or [{"type": "text", "text": message.get("text")}]:

@@ -24,13 +24,13 @@ class DatabaseError(BadInputError):
 
 @dataclass(frozen=True)
 class StoredSession:
-    """A session as its database lists it."""
-
     id: str
     revision: object
     """Changes whenever its messages do."""
     cwd: str = ""
     details: Record = field(default_factory=dict)
+    parent: str = ""
+    """For a subagent, the session under which its events are stored."""
     unreadable: str = ""
     """Why its messages cannot be read, if they cannot."""
 
@@ -65,13 +65,15 @@ class AgentDatabase:
         rows = self.rows(f"SELECT * FROM {table}") if table in self.tables else []
         return {row.get(key): row for row in rows}
 
+    def of_session(self, table: str, session: str, order: str = "rowid") -> list[Record]:
+        return self.rows(f"SELECT * FROM {table} WHERE session_id = ? ORDER BY {order}", session)
+
     def columns(self, table: str) -> set[str]:
         described = self._connection.execute(f"SELECT * FROM {table} LIMIT 0").description
         return {column[0] for column in described}
 
 
 def is_sqlite(path: Path) -> bool:
-    """Return whether the file starts as an SQLite database does."""
     return _header(path).startswith(_MAGIC)
 
 
@@ -82,9 +84,8 @@ def open_database(path: Path) -> Iterator[AgentDatabase]:
     closed = _header(path)[18:19] == _WAL_MODE and not write_ahead_log(path).exists()
     address = f"{path.absolute().as_uri()}?mode=ro&immutable={int(closed)}"
     try:
-        with closing(
-            sqlite3.connect(address, _WAIT_SECONDS, check_same_thread=False, uri=True)
-        ) as connection:
+        connection = sqlite3.connect(address, _WAIT_SECONDS, check_same_thread=False, uri=True)
+        with closing(connection):
             yield AgentDatabase(connection)
     except sqlite3.Error as error:
         raise DatabaseError(
@@ -102,12 +103,13 @@ def json_value(cell: Any) -> Any:
 
 
 def root_session(parents: dict[str, str], session: str) -> str:
-    """Return the session that started a subagent, through any number of subagents between."""
+    """Return the session that started a subagent, through any others between, or "" if none did."""
+    root = session
     for _ in parents:
-        if not parents.get(session):
+        if not parents.get(root):
             break
-        session = parents[session]
-    return session
+        root = parents[root]
+    return "" if root == session else root
 
 
 def _header(path: Path) -> bytes:

@@ -22,8 +22,8 @@ To add a format:
     def read(entry: Record, log: EventLog) -> None:
         log.at.session = string(entry.get("acme_session")) or log.at.session
         log.at.cwd = string(entry.get("cwd")) or log.at.cwd
-        log.set_time(entry.get("time"))  # Text, or a number since 1970 in any unit.
-        log.set_id(string(entry.get("id")), shared=False)  # Call it even if there are no ids.
+        # Call this even if there are no ids. A time is text, or a number since 1970 in any unit.
+        log.start_record(string(entry.get("id")), entry.get("time"), shared=False)
         kind, text = lower(entry.get("type")), string(entry.get("text"))
         if kind == "prompt":
             log.message(Source.USER, text)
@@ -48,7 +48,7 @@ for you: labelling the results of tools, redaction, skipping known events and re
 
 If one record is a whole conversation, call `log.begin(session)` and loop over its messages, as
 `atif.py` does. `blocks.read_content` reads Anthropic's and OpenAI's content blocks. A tool's
-results are evidence only if `sources/tool_names.py` knows its name. An agent that keeps its
+results are evidence only if `sources/calls.py` knows its name. An agent that keeps its
 sessions in SQLite gets a module in `databases/` instead.
 '''
 

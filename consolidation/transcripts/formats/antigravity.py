@@ -36,12 +36,10 @@ def read(entry: Record, log: EventLog) -> None:
         _open(log)
     source, kind = lower(entry.get("source")), lower(entry.get("type"))
     step, text = string(entry.get("step_index")), text_of(entry.get("content"))
-    log.set_time(entry.get("created_at"))
-    log.set_id(step, shared=False)
+    log.start_record(step, entry.get("created_at"), shared=False)
     if source == "user_explicit" and kind in ("user_input", ""):
-        read_tagged(
-            text.replace("<ADDITIONAL_", "</USER_REQUEST><ADDITIONAL_"), "USER_REQUEST", log
-        )
+        closed = text.replace("<ADDITIONAL_", "</USER_REQUEST><ADDITIONAL_")
+        read_tagged(closed, "USER_REQUEST", log)
     elif source != "model":
         log.message(Source.INJECTED, text)
     elif kind in ("planner_response", ""):

@@ -59,7 +59,6 @@ def _task(text: str, log: EventLog) -> None:
 
 
 def _actions(calls: list[Record], results: list[Record], log: EventLog) -> None:
-    """Add a step's tool calls and their results."""
     ids = [string(call.get("tool_call_id")) for call in calls]
     for call_id, call in zip(ids, calls, strict=True):
         log.call(call_id, string(call.get("function_name")), call.get("arguments"))

@@ -1,9 +1,8 @@
 """ChatGPT's data export."""
 
-from consolidation.transcripts.blocks import source_of_role
+from consolidation.transcripts.blocks import latest_leaf, read_tree, source_of_role
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.log import EventLog
-from consolidation.transcripts.trees import latest_leaf, read_tree
 from consolidation.transcripts.values import Record, lower, record, string, text_of
 
 NAME = "chatgpt"
@@ -37,8 +36,7 @@ def _message(name: str, message: Record, log: EventLog) -> None:
     role, kind = lower(author.get("role")), lower(content.get("content_type"))
     if kind in _THINKING:
         return
-    log.set_time(message.get("create_time"))
-    log.set_id(name, shared=False)
+    log.start_record(name, message.get("create_time"), shared=False)
     text = text_of(content.get("parts") or content.get("text") or content.get("result"))
     recipient = string(message.get("recipient")) or "all"
     hidden = record(message.get("metadata")).get("is_visually_hidden_from_conversation")

@@ -1,9 +1,8 @@
 """Claude.ai's data export, and the single conversations that browser extensions save."""
 
-from consolidation.transcripts.blocks import read_content
+from consolidation.transcripts.blocks import latest_leaf, read_content, read_tree
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.log import EventLog
-from consolidation.transcripts.trees import latest_leaf, read_tree
 from consolidation.transcripts.values import Record, blocks, lower, records, string
 
 NAME = "claude-ai"
@@ -35,8 +34,7 @@ def read(entry: Record, log: EventLog) -> None:
 
 def _message(message: Record, log: EventLog) -> None:
     source = _SENDERS.get(lower(message.get("sender")), Source.INJECTED)
-    log.set_time(message.get("created_at"))
-    log.set_id(string(message.get("uuid")), shared=False)
+    log.start_record(string(message.get("uuid")), message.get("created_at"), shared=False)
     content = blocks(message.get("content"))
     if not any(block.get("text") or block.get("type") not in ("text", None) for block in content):
         content = blocks(message.get("text"))

@@ -2,9 +2,9 @@
 
 import re
 
+from consolidation.transcripts.batch import hash64
 from consolidation.transcripts.blocks import read_content, result_text
 from consolidation.transcripts.events import Source
-from consolidation.transcripts.keys import hash64
 from consolidation.transcripts.log import EventLog
 from consolidation.transcripts.sources.markup import split_prompt, split_result
 from consolidation.transcripts.values import Record, blocks, lower, record, records, string, text_of
@@ -49,8 +49,7 @@ def read(entry: Record, log: EventLog) -> None:
         log.set_headless(False)
     elif started_by := lower(entry.get("entrypoint") or entry.get("promptSource")):
         log.set_headless(bool(_PROGRAMS.search(started_by)))
-    log.set_time(entry.get("timestamp"))
-    log.set_id(string(entry.get("uuid")))
+    log.start_record(string(entry.get("uuid")), entry.get("timestamp"))
     if kind == "assistant":
         at.state["linked"] = bool(entry.get("parentUuid"))
         message = _message(entry)

@@ -7,12 +7,12 @@ from consolidation.transcripts.blocks import read_content, read_tagged, result_t
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.formats import messages
 from consolidation.transcripts.log import EventLog
-from consolidation.transcripts.times import microseconds
 from consolidation.transcripts.values import (
     Record,
     blocks,
     json_file,
     lower,
+    microseconds,
     record,
     records,
     string,
@@ -53,8 +53,7 @@ def read(entry: Record, log: EventLog) -> None:
         messages.read(entry, log)
         return
     for message in [entry] if "role" in entry else records(entry.get("messages")):
-        log.set_time(message.get("ts"))
-        log.set_id(string(message.get("id")), shared=False)
+        log.start_record(string(message.get("id")), message.get("ts"), shared=False)
         if lower(message.get("role")) == "user":
             _user(blocks(message.get("content")), log, is_cli="role" not in entry)
         else:
@@ -82,13 +81,12 @@ def _user(content: list[Record], log: EventLog, *, is_cli: bool) -> None:
         if not text:
             continue
         tool = log.tool_of(call_id) if call_id or heading else ""
-        if tool in _ASKING or (not tool and not call_id and _FROM_USER.match(text)):
+        denied = tool and text.startswith("The user denied this operation")
+        if denied or tool in _ASKING or (not tool and not call_id and _FROM_USER.match(text)):
             read_tagged(text, _USER_TAGS, log)
         elif _NOTICE.match(text) and not call_id:
             log.at.cwd = log.at.cwd or (place[1] if (place := _CWD.search(text)) else "")
             log.message(Source.INJECTED, text)
-        elif tool and text.startswith("The user denied this operation"):
-            read_tagged(text, _USER_TAGS, log)
         elif tool or call_id:
             log.result(call_id, text, error=block.get("is_error") is True)
         else:

@@ -3,17 +3,18 @@
 import re
 from typing import Any
 
+from consolidation.transcripts.batch import hash64
 from consolidation.transcripts.blocks import read_result, source_of_role
 from consolidation.transcripts.events import OWN_REQUEST, Source
-from consolidation.transcripts.keys import hash64
 from consolidation.transcripts.log import EventLog
 from consolidation.transcripts.sources.markup import split_prompt
-from consolidation.transcripts.times import SECOND, microseconds
 from consolidation.transcripts.values import (
+    SECOND,
     Record,
     blocks,
     decoded,
     lower,
+    microseconds,
     output_of,
     record,
     string,
@@ -106,7 +107,6 @@ def _set_time(written: Any, payload: Record, log: EventLog) -> None:
 
 
 def _event(event: Record, log: EventLog) -> None:
-    """Read an `event_msg`: a rollback of turns, or a message."""
     state, item = log.at.state, record(event.get("item")) or event
     if event.get("type") == "thread_rolled_back":
         turns, count = state.get("turns", []), event.get("num_turns")
@@ -121,7 +121,6 @@ def _event(event: Record, log: EventLog) -> None:
 
 
 def _item(item: Record, log: EventLog) -> None:
-    """Read a `response_item`: a message, a call or a result."""
     kind, state = lower(item.get("type")), log.at.state
     call_id = string(item.get("call_id") or item.get("id"))
     if kind == "message":

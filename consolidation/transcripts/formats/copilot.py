@@ -21,8 +21,7 @@ def read(entry: Record, log: EventLog) -> None:
     kind, data, at = lower(entry.get("type")), record(entry.get("data")), log.at
     if at.session == log.name == "events":  # Until a record gives the id, use the folder's name.
         at.session = PurePath(log.path).parent.name
-    log.set_time(entry.get("timestamp"))
-    log.set_id(string(entry.get("id")))
+    log.start_record(string(entry.get("id")), entry.get("timestamp"))
     call_id, text = string(data.get("toolCallId")), text_of(data.get("content"))
     if kind in ("session.start", "session.resume", "session.context_changed"):
         context = record(data.get("context")) or data

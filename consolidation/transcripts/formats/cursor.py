@@ -6,8 +6,7 @@ from pathlib import PurePath
 from consolidation.transcripts.blocks import read_block, read_tagged
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.log import EventLog
-from consolidation.transcripts.times import microseconds
-from consolidation.transcripts.values import Record, blocks, lower, record, string
+from consolidation.transcripts.values import Record, blocks, lower, microseconds, record, string
 
 NAME = "cursor"
 

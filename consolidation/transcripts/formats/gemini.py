@@ -8,9 +8,9 @@ import re
 from bisect import bisect
 from pathlib import PurePath
 
+from consolidation.transcripts.batch import hash64
 from consolidation.transcripts.blocks import read_result
 from consolidation.transcripts.events import Source
-from consolidation.transcripts.keys import hash64
 from consolidation.transcripts.log import EventLog
 from consolidation.transcripts.sources.markup import split_prompt
 from consolidation.transcripts.values import (
@@ -84,7 +84,7 @@ def _patch(patch: Record, log: EventLog) -> None:
             _message(update | {"type": known["kind"], "toolCalls": []}, log, revised=True)
         for call in records(update.get("toolCalls")) if known else ():
             if _MASKED not in str(call.get("result")):
-                log.set_id(string(update["id"]))
+                log.start_record(string(update["id"]), None)
                 _results(call, log)
     listed = patch.get("removeIds")
     removed = {string(name) for name in listed} & seen.keys() if isinstance(listed, list) else set()
@@ -108,8 +108,7 @@ def _message(message: Record, log: EventLog, *, revised: bool = False) -> None:
     if kind not in ("user", "gemini"):
         log.unknown += kind not in ("info", "error", "warning")
         return
-    log.set_time(message.get("timestamp"))
-    log.set_id(name)
+    log.start_record(name, message.get("timestamp"))
     parts = [part for part in blocks(message.get("content")) if not part.get("thought")]
     start, earlier = log.count, log.at.state.get(name)
     said = hash64(text_of(parts))

@@ -1,11 +1,10 @@
 """dream's own line format, for home-made agents and the `Recorder`. The manual describes it."""
 
+from consolidation.transcripts.batch import hash64
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.formats.messages import ROLES, read_message, time_of
-from consolidation.transcripts.keys import hash64
 from consolidation.transcripts.log import EventLog
-from consolidation.transcripts.times import microseconds
-from consolidation.transcripts.values import Record, lower, output_of, string, text_of
+from consolidation.transcripts.values import Record, lower, microseconds, output_of, string, text_of
 
 NAME = "lines"
 

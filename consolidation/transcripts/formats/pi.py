@@ -2,10 +2,9 @@
 
 import re
 
-from consolidation.transcripts.blocks import read_content, read_result
+from consolidation.transcripts.blocks import ancestry, read_content, read_result
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.log import EventLog
-from consolidation.transcripts.trees import ancestry
 from consolidation.transcripts.values import Record, blocks, lower, record, string, text_of
 
 NAME = "pi"
@@ -51,8 +50,7 @@ def read(entry: Record, log: EventLog) -> None:
         log.set_time(entry.get("timestamp"))
         return
     message = record(entry.get("message"))
-    log.set_time(entry.get("timestamp") or message.get("timestamp"))
-    log.set_id(name)
+    log.start_record(name, entry.get("timestamp") or message.get("timestamp"))
     start = log.count
     if kind == "message":
         _message(message, log)

@@ -30,7 +30,6 @@ def redact(text: str, patterns: Sequence[str] = ()) -> str:
 
 
 def redact_all(texts: Sequence[str], patterns: Sequence[str] = ()) -> list[str]:
-    """Return each of the texts redacted."""
     return [redact(text, patterns) for text in texts]
 
 

@@ -1,11 +1,38 @@
 """Tell whether what a rule's pattern found is a secret, or only code, prose or a placeholder.
 
-Each `is_` function but `is_generated` takes the match and the value that may be a secret.
+A setting's name says which kind of secret its value may be. Each `is_` function but
+`is_generated` takes the match and the value that may be a secret.
 """
 
 import re
+from enum import Enum, auto
 
-from consolidation.transcripts.redaction.names import KIND_OF_KEY, SecretKind, kind_of
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_PASSWORD = re.compile(r"pass(?:word|wd|phrase|code)$|(?<!by)(?<!com)(?<!sur)pass$|pwd$|^pw$")
+_SECRET = re.compile(r"(?:secret|token|credential|password)s?$|^(?:creds|auth|pat|psk)$")
+_KEY = re.compile(r"keys?$")
+_KIND_OF_KEY = (
+    "api|access|secret|private|auth|signing|encryption|master|license|account|client|app"
+    "|service_role|subscription|openai|anthropic|stripe"
+)
+_NOT_SECRET = re.compile(
+    r"(?:^|_)(?:public|pub|publishable|site|host|gpg|pgp|cache|foreign|sort|partition|row|object"
+    r"|file|idempotency|dedupe?|lock|routing|project|issue|page|next|sync|continuation|[be]os"
+    r"|pad|unk|max|min|num|total|input|output)_?(?:key|token)s?$"
+)
+_ABOUT_A_SECRET = re.compile(
+    r"(?:id|uuid|arn|name|label|title|file|filename|path|dir|url|uri|endpoint|host|server|port"
+    r"|user|username|email|type|kind|format|encoding|algorithm|alg|method|mode|scheme|provider"
+    r"|backend|class|model|policy|pattern|regex|prefix|header|field|param|env|var|ref|source|store"
+    r"|vault|version|length|len|size|count|limit|min|max|ttl|timeout|expiry|expire|expiration"
+    r"|lifetime|age|at|date|time|rate|ratio|hint|prompt|message|error|text|description|scope"
+    r"|issuer|audience|region|hasher|fingerprint|thumbprint|digest|checksum|sha|commit|addres)s?"
+)
+_QUALIFIER = re.compile(
+    r"prod(?:uction)?|stag(?:e|ing)|dev(?:elopment)?|test|qa|uat|live|local|sandbox|ci|old|new"
+    r"|previous|current|primary|secondary|backup|admin|root|value|plain|base|b|v|hex"
+)
+"""Words that tell one secret from another of its name."""
 
 PASSWORDS = "password|passwd|passphrase|pwd|pass"
 QUOTE = r"""\\?["']"""
@@ -13,7 +40,7 @@ FIELD = rf"(?:{QUOTE})?(?:[ \t]*[:=>][ \t]*| +)"
 NAME_FIELD = rf"(?i:name|key){FIELD}(?:{QUOTE})?(?P<name>[\w./:-]{{2,100}}+)(?:{QUOTE})?"
 BETWEEN_FIELDS = rf"(?:</\w+>)?(?:[\s,]|\\n){{1,80}}+(?:\d+[→\t:]\s*+|[+] +)?(?:{QUOTE}|--|<)?"
 _NAME_AFTER = re.compile(rf"{BETWEEN_FIELDS}{NAME_FIELD}")
-_KIND_OF_KEY = re.compile(rf"(?i)(?:{KIND_OF_KEY})[_ -]?\Z")
+_AFTER_KIND_OF_KEY = re.compile(rf"(?i)(?:{_KIND_OF_KEY})[_ -]?\Z")
 _PLACEHOLDER = re.compile(
     r"""\$[A-Z_]+\d?$ | \$[a-z_]+$ | \$[{(] | \$\d$ | [<{\[] | \#\{ | %[s(] | %\w+%$ | [\W_xX]*$
       | .*(?:\[redacted\]|\[forgotten\]|\.\.\.|…|\*\*\*|\$\{|\{\{)
@@ -35,7 +62,6 @@ _VARIABLE = re.compile(
 )
 _PLACE = re.compile(r"(?:~|\.{0,2})/[a-z._][\w.-]*/|/(?:Users|Volumes)/|[\w+]+://|arn:|[A-Z]:\\")
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SPEAKABLE = re.compile(r"(?i)(?=...)(?:[^aeiouy]{0,3}[aeiouy]{1,3}[^aeiouy]?)++[^aeiouy]{0,3}")
 _BASE64 = re.compile(r"(?=.*[a-z][A-Z])(?=.*\d)[\w+/-]{20,}=*")
 _BASE64_LINE = re.compile(r"[A-Za-z0-9+/=]{16,}")
@@ -44,8 +70,45 @@ _ISSUER = re.compile(
 )
 
 
+class SecretKind(Enum):
+    PASSWORD = auto()
+    """People choose these, so even a short one is a secret."""
+    SECRET = auto()
+    UNSURE = auto()
+    """Other words follow, so it may be a setting about secrets, like `PASSWORD_ROUNDS`."""
+    KEY = auto()
+    """Tables and caches have keys too, so only a generated value is a secret."""
+
+
+def _kind_of(name: str) -> SecretKind | None:
+    """Return the kind of secret that a name announces, if any.
+
+    It is read from its end: `DB_PASSWORD_PROD` holds a secret, and `DB_PASSWORD_FILE` does not.
+    """
+    words = [word.lower() for word in _WORD.findall(name)]
+    for end in range(len(words), 0, -1):
+        word, start = words[end - 1], "_".join(words[:end])
+        if _ABOUT_A_SECRET.fullmatch(word) or _NOT_SECRET.search(start):
+            return None
+        if kind := _last_word(start, word):
+            sure = kind is SecretKind.KEY or all(map(_QUALIFIER.fullmatch, words[end:]))
+            return kind if sure else SecretKind.UNSURE
+    return None
+
+
+def _last_word(name: str, word: str) -> SecretKind | None:
+    if _PASSWORD.search(word):
+        return SecretKind.KEY if name in ("pass", "pwd", "oldpwd") else SecretKind.PASSWORD
+    if _SECRET.search(word):
+        return SecretKind.KEY if word.endswith(("s", "auth")) else SecretKind.SECRET
+    if _KEY.search(word):
+        return (
+            SecretKind.SECRET if re.search(rf"(?:{_KIND_OF_KEY})_?key$", name) else SecretKind.KEY
+        )
+    return None
+
+
 def _before(match: re.Match[str], reach: int) -> str:
-    """Return up to `reach` characters from before the match."""
     return match.string[max(0, match.start() - reach) : match.start()]
 
 
@@ -80,9 +143,9 @@ def is_generated(value: str) -> bool:
     """Return whether the value has a long run of letters and digits that is not made of words."""
     joined = re.sub(r"[+/_-]", "", value) if _BASE64.fullmatch(value) else value
     for run in re.findall(r"[A-Za-z0-9]{12,}", joined[:400]):
-        in_words = sum(len(part) for part in _PART.findall(run) if _SPEAKABLE.fullmatch(part))
+        in_words = sum(len(part) for part in _WORD.findall(run) if _SPEAKABLE.fullmatch(part))
         digits = len(re.findall(r"\d+", run))
-        choppy = digits > 2 or digits + len(_PART.findall(run)) > 0.4 * len(run)
+        choppy = digits > 2 or digits + len(_WORD.findall(run)) > 0.4 * len(run)
         if not run.isdigit() and (choppy or in_words < 0.6 * len(run)):
             return True
     return bool(_UUID.fullmatch(value))
@@ -105,13 +168,9 @@ def is_labelled(match: re.Match[str], value: str) -> bool:
     """Judge a value after a name that has a word such as `token` anywhere in it."""
     start = re.search(r"[\w.-]*\Z", _before(match, 60))
     name, sign = (start[0] if start else "") + match["name"], match["sign"]
-    kind, before = kind_of(name), _before(match, 80).removesuffix(start[0] if start else "")
-    if (
-        kind is SecretKind.KEY
-        and name.isalpha()
-        and name.islower()
-        and not before.endswith(("?", "&"))
-    ):
+    kind, before = _kind_of(name), _before(match, 80).removesuffix(start[0] if start else "")
+    is_plain = name.isalpha() and name.islower()
+    if kind is SecretKind.KEY and is_plain and not before.endswith(("?", "&")):
         # A plain `key` is most often a hash or an id, and those have one case.
         return value not in (value.lower(), value.upper()) and _fits(kind, match, value)
     if sign.isspace() and not re.search(r"[A-Za-z][_-]|^-|^[A-Z]+$|requirepass", name):
@@ -135,20 +194,20 @@ def _is_chosen(match: re.Match[str], value: str) -> bool:
 
 def is_paired(match: re.Match[str], value: str) -> bool:
     """Judge a `value` field that follows its `name` field."""
-    kind = kind_of(match["name"])
+    kind = _kind_of(match["name"])
     return (kind is SecretKind.PASSWORD and _is_chosen(match, value)) or _fits(kind, match, value)
 
 
 def is_paired_before(match: re.Match[str], value: str) -> bool:
     """Judge a `value` field that comes before its `name` field."""
     named = _NAME_AFTER.match(match.string, match.end())
-    return bool(named) and _fits(named and kind_of(named["name"]), match, value)
+    return bool(named) and _fits(named and _kind_of(named["name"]), match, value)
 
 
 def is_variable(match: re.Match[str], value: str) -> bool:
     """Judge the value in a line `NAME=value`, where a password may look like code."""
     start = re.search(r"(?:\A|\s|\\n)([A-Z][A-Z0-9_]*)?\Z", _before(match, 60))
-    kind = start and kind_of((start[1] or "") + match["name"])
+    kind = start and _kind_of((start[1] or "") + match["name"])
     if not kind or _PLACE.match(value) or re.search(r"[;,&]\w+=.|^\$[A-Z_{(]|^<|\[redacted", value):
         return False
     code = re.fullmatch(r"(?:[A-Za-z_]+\d*(?:[.,;()\[\]]+|$))+", value) or value[-1] in "(["
@@ -166,7 +225,7 @@ def is_told(match: re.Match[str], value: str) -> bool:
 def is_assigned(match: re.Match[str], value: str) -> bool:
     """Judge a value that is assigned to a name which ends in a word such as `password`."""
     name, sign, before = match["name"], match["sign"], _before(match, 16)
-    if name.lower().startswith("key") and not _KIND_OF_KEY.search(before):
+    if name.lower().startswith("key") and not _AFTER_KIND_OF_KEY.search(before):
         return False
     password = name.lower() in PASSWORDS.split("|")
     if name.lower() in ("pass", "pwd") and not before.endswith(("_", ".")):

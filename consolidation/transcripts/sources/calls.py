@@ -1,8 +1,13 @@
-"""Work out what a tool call did, and so how far its result can be trusted."""
+"""Work out what a tool call did, and so how far its result can be trusted.
+
+The tool's name sets the most trust that it can have, and an unknown tool is `external`.
+"""
 
 import re
 import shlex
 from collections.abc import Collection
+from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import orjson
@@ -11,8 +16,43 @@ from consolidation.options import Options
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.sources import third_party
 from consolidation.transcripts.sources.memory_paths import MemoryPaths
-from consolidation.transcripts.sources.tool_names import is_named, source_by_name
 from consolidation.transcripts.values import decoded, record, records, string
+
+_MEMORY_TOOL = re.compile(
+    r"^(?:bio|memory|mcp__dream__.*|dream(?:__|\.).*|(?:mcp__)?memory__.*|conversation_search"
+    r"|recent_chats|(?:core_|archival_)?memory_(?:search|get|read|write|append|insert|replace"
+    r"|rethink|store|recall|forget|save|add|update|delete|user_edits|apply_patch)"
+    r"|(?:save|store|add|update|delete|search|read|write|get|recall)_memor(?:y|ies))$"
+    # The tools of dream's MCP server, under whatever name the server was given.
+    r"|[_./:-](?:search_memory|read_memory|get_memory_context|save_memory_note)$"
+    r"|^(?:get_memory_context|save_memory_note)$"
+)
+_AGENT_TOOL = re.compile(
+    r"(?:task|agent|subagent|think|sendmessage|agentoutputtool|delegate\w*|codebase_investigator"
+    r"|(?:spawn|wait|close|resume|invoke|read)_(?:sub)?agent|wait|sessions_(?:spawn|send)|todowrite"
+    r"|write_todos|update_plan|task(?:create|update|list|get)|exitplanmode|artifacts|canmore\..*)"
+)
+_HARNESS_TOOLS = {"skill", "activate_skill", "skill_view", "load_skill", "toolsearch"}
+_HARNESS_TOOLS |= {"slashcommand", "sessions_history", "session_search"}
+
+_HOST_PREFIX = re.compile(
+    r"^(?:functions\.|container\.|default_api:|developer__|mcp__(?:filesystem|ide|acp)__)"
+)
+_OWN_TOOL = re.compile(
+    r"""(?: (?:run|exec|execute|local|read|write|kill|stop)? (?:in)?
+            (?: bash|z?sh|shell|powershell|terminal|commands?|cmd|i?python|code|sql|tests? )
+            (?: command|cmd|output|status|cell|execution|interpreter )?
+          | exec|process|writestdin|taskoutput|jsrepl|(?:bash|texteditor)codeexecution
+          | (?: read|view|open|write|create|edit|multiedit|notebook(?:read|edit)|replace|insert
+              | delete|move|find|list|glob|grep )
+            (?: (?:to|in|many|multiple|text)? files? (?:content)? | dir(?:ectory)? )?
+          | (?:str|search)replace (?:editor|basededittool)? | (?:text)?editor | (?:apply)?patch
+          | multireplacefilecontent | cat|ls|rg|tree|lsp|(?:get|read)(?:diagnostics|lints)
+          | (?:grep|ripgrepraw|globfile|codebase)search | search(?:files|filecontent|dir|codebase)
+          | findbyname
+        ) (?:v\d)?""",
+    re.VERBOSE,
+)
 
 _COMMAND_KEYS = ("command", "cmd", "keystrokes", "CommandLine", "commands")
 _PATH_KEYS = {"file_path", "path", "absolute_path", "filePath", "notebook_path", "filename"}
@@ -40,8 +80,6 @@ _PATCHED = re.compile(r"\*\*\* (?:Add|Update|Delete) File: ([^\n]+?)(?:\n|\\n|$)
 
 
 class ToolCall(NamedTuple):
-    """What a tool call did."""
-
     text: str
     """The command as typed, or else the arguments, a line each."""
     result_source: Source
@@ -108,6 +146,33 @@ def stored_source(tool: str, call: str, cwd: str, source: Source, *, options: Op
     arguments = dict(re.findall(r"(?m)^(\w+): (.*)$", call)) or call
     result = describe_call(tool, arguments, cwd, MemoryPaths(), options).result_source
     return Source.TOOL if result is Source.TOOL else Source.EXTERNAL
+
+
+def source_by_name(tool: str, options: Options) -> Source | None:
+    """Return the most trusted source that a tool's results can have. None for a memory tool."""
+    if is_named(tool, options.memory_tools):
+        return None
+    if is_named(tool, options.external_tools):
+        return Source.EXTERNAL
+    usual = _built_in(tool.lower())
+    trusted = usual is Source.EXTERNAL and is_named(tool, options.trusted_tools)
+    return Source.TOOL if trusted else usual
+
+
+def is_named(tool: str, patterns: tuple[str, ...]) -> bool:
+    return bool(patterns) and any(fnmatchcase(tool.lower(), p.lower()) for p in patterns)
+
+
+@lru_cache(maxsize=1024)
+def _built_in(name: str) -> Source | None:
+    if _MEMORY_TOOL.search(name):
+        return None
+    if _AGENT_TOOL.fullmatch(name):
+        return Source.ASSISTANT
+    if name in _HARNESS_TOOLS:
+        return Source.INJECTED
+    own = _OWN_TOOL.fullmatch(_HOST_PREFIX.sub("", name).replace("_", ""))
+    return Source.TOOL if own else Source.EXTERNAL
 
 
 def _memory_call(name: str, arguments: Any, path: str) -> ToolCall:

@@ -66,20 +66,6 @@ def split_prompt(text: str) -> Iterator[Piece]:
             yield source, part
 
 
-def split_tagged(text: str, tags: str) -> list[Piece]:
-    """Split a text in which only what is inside one of the tags, as `a|b`, is the user's."""
-    found = re.search(rf"<({tags})(?:\s[^<>]{{0,200}})?>", text)
-    if not found:
-        return [(Source.INJECTED, text)]
-    words, _, after = text[found.end() :].partition(f"</{found[1]}>")
-    before = text[: found.start()].strip()
-    return [
-        (Source.INJECTED, before),
-        (Source.USER, words.strip()),
-        (Source.INJECTED, after.strip()),
-    ]
-
-
 def split_result(text: str) -> tuple[str, list[Piece]]:
     """Return a tool's output, and the reminders that the harness put into it."""
     if "<system-reminder>" not in text:

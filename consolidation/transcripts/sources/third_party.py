@@ -78,9 +78,8 @@ def brings_third_party(command: str, cwd: str, fetched: Collection[str] = ()) ->
     """Return whether a command prints a remote page, people's messages or a third party's file."""
     command = command.replace("\\\n", " ")
     for target in _FETCHES.findall(command):
-        if _any_remote(
-            _HOST.findall(target) or _BARE_HOST.findall(target) or _HOST.findall(command)
-        ):
+        hosts = _HOST.findall(target) or _BARE_HOST.findall(target) or _HOST.findall(command)
+        if _any_remote(hosts):
             return True
     for folder, (program, *words) in _simple_commands(command, cwd):
         if _reads_messages(program, words):
