@@ -4,11 +4,10 @@ from .api.about import about as about
 from .api.agent.context import context as context
 from .api.agent.memory_tool import MemoryTool as MemoryTool
 from .api.agent.recorder import Recorder as Recorder
-from .api.check.run import check as check
+from .api.check import check as check
 from .api.doctor import doctor as doctor
 from .api.editing.edits import amend as amend
 from .api.editing.summaries import SummaryError as SummaryError
-from .api.export import export as export
 from .api.forgetting.erasure import forget as forget
 from .api.forgetting.plan import plan_forgetting as plan_forgetting
 from .api.ingest import ingest as ingest
@@ -18,6 +17,7 @@ from .api.listing import prune as prune
 from .api.listing import unpin as unpin
 from .api.night import run as run
 from .api.notes import as_of as as_of
+from .api.notes import export as export
 from .api.notes import notes as notes
 from .api.notes import pages as pages
 from .api.notes import why as why

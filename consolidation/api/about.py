@@ -103,6 +103,7 @@ def about(scope: Scope, name: str, as_of: date | None = None) -> About:
     undisputed = [fact for fact in held if fact.is_past or fact.replacement is None]
     triples = (t for f in undisputed for t in f.triples if is_in(t.subject) or is_in(t.value))
     others = (thing for f in undisputed for thing in named[f] if thing.key != key_of(name))
+    names = {} if own else {thing.key: thing.name for thing in known}
     return About(
         name=masked(scope, name),
         as_of=as_of,
@@ -110,7 +111,7 @@ def about(scope: Scope, name: str, as_of: date | None = None) -> About:
         relations=list(dict.fromkeys(triples)),
         related=_count(others)[:_MOST_RELATED],
         history=sorted(ended, key=lambda fact: fact.until or datetime.now(UTC), reverse=True),
-        similar=[] if own else _similar_names(name, known),
+        similar=[names[key] for key in get_close_matches(key_of(name), sorted(names), 5, 0.7)],
     )
 
 
@@ -158,9 +159,7 @@ def _matcher(name: str, known: Iterable[Thing]) -> Callable[[str], bool]:
     """Return a test of whether a text has the name, as whole words or whole parts of a path."""
     key = key_of(name) or name
     pattern = phrase_pattern(name.removeprefix("./").removesuffix("()").rstrip("/") or name)
-    needs_capital = name.istitle() and (
-        key in STOP_WORDS or stem(key) in GENERIC_TERMS
-    )  # "Will", "Go"
+    needs_capital = name.istitle() and (key in STOP_WORDS or stem(key) in GENERIC_TERMS)  # "Will"
     paths = {thing.key for thing in known if thing.kind is ThingKind.FILE}
     short_forms = {  # `fees.py` means `src/fees.py`, unless the notes know of another.
         short
@@ -182,11 +181,6 @@ def _matcher(name: str, known: Iterable[Thing]) -> Callable[[str], bool]:
 
 def _count(named: Iterable[Thing]) -> list[ThingCount]:
     return [ThingCount(thing.name, thing.kind, n) for thing, n in Counter(named).most_common()]
-
-
-def _similar_names(name: str, known: Iterable[Thing]) -> list[str]:
-    names = {thing.key: thing.name for thing in known}
-    return [names[key] for key in get_close_matches(key_of(name), sorted(names), 5, 0.7)]
 
 
 def _fact_lines(shown: Iterable[Fact]) -> list[str]:

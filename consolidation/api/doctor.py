@@ -16,7 +16,6 @@ from consolidation.scope import Scope, dream_home
 from consolidation.search import keywords, model
 from consolidation.store import events, moves, unread
 from consolidation.store.database import BACKUP, database_path, open_store, read_every_block
-from consolidation.store.moves import former_store
 from consolidation.store.tool_results import external_tools
 from consolidation.tally import Problem, Tally, counted
 from consolidation.transcripts.discovery import transcript_files
@@ -24,8 +23,6 @@ from consolidation.transcripts.discovery import transcript_files
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """The result of one check."""
-
     name: str
     state: Literal["ok", "warning", "failed"]
     message: str
@@ -80,9 +77,8 @@ def _memory(scope: Scope) -> Iterator[Diagnosis]:
     memory = load_memory(scope, tally := Tally())
     if memory.layout.writable and not is_writable(scope.root):
         fault = "It is read-only, so no change can be applied."
-        yield Diagnosis(
-            "memory", "failed", f"{fault} Run: chmod u+w {shlex.quote(str(scope.root))}"
-        )
+        remedy = f"Run: chmod u+w {shlex.quote(str(scope.root))}"
+        yield Diagnosis("memory", "failed", f"{fault} {remedy}")
     else:
         notes = counted(len(memory.notes), "note")
         yield Diagnosis("memory", "ok", f"{notes} in {scope.memory} ({memory.layout.host} layout).")
@@ -132,7 +128,7 @@ def _store(scope: Scope) -> Diagnosis:
 
 def _absent_store(scope: Scope) -> Diagnosis:
     try:
-        former = former_store(scope)
+        former = moves.former_store(scope)
     except DreamError as error:
         return Diagnosis("store", "failed", str(error))
     if former:

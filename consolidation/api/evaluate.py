@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from consolidation.api import night
-from consolidation.api.agent.context import fill_budget, find_candidates
-from consolidation.api.agent.past_turns import CORRECTED_MARK
+from consolidation.api.agent.context import CORRECTED_MARK, fill_budget, find_candidates
 from consolidation.api.ingest import ingest
 from consolidation.api.search import Layer
 from consolidation.errors import UsageError

@@ -1,9 +1,9 @@
 """Show the injected list, pin notes in it, and retire notes that are not used."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
+from consolidation.api.display import masked
 from consolidation.changes.model import PERSON, Change, Draft, Kind
 from consolidation.engines.offline.engine import OfflineEngine
 from consolidation.errors import UsageError
@@ -19,12 +19,12 @@ from consolidation.stages.promote.injected_list import InjectedList
 from consolidation.stages.promote.ranking import Ranking
 from consolidation.stages.promote.selection import ListSelection
 from consolidation.stages.promote.stage import promote
+from consolidation.stages.promote.usage import record as record_use  # noqa: F401  # MOVED
 from consolidation.stages.proposing import propose
 from consolidation.store import events
 from consolidation.store.database import open_store
 from consolidation.text.hashing import digest
 from consolidation.text.token_counts import estimate_tokens
-from consolidation.transcripts.redaction import redact
 
 PRUNE_SLOT = "prune:"
 
@@ -92,15 +92,9 @@ def _set_pinned(scope: Scope, name: str, wanted: bool) -> Pinning:
 
 
 def pinned(scope: Scope) -> set[str]:
-    """Return the ids of the pinned notes."""
     memory = load_memory(scope)
     with open_store(scope) as db:
         return usage.pinned(db, memory)
-
-
-def record_use(scope: Scope, note_ids: Iterable[str], session: str) -> None:
-    """Count a live session's read of notes, given by id or by file. It takes no lock."""
-    usage.record(scope, note_ids, session)
 
 
 def injected(scope: Scope, *, ranked: bool = True) -> Injected:
@@ -112,11 +106,8 @@ def injected(scope: Scope, *, ranked: bool = True) -> Injected:
     memory = load_memory(scope)
     current = InjectedList(scope, memory)
 
-    def shown(text: str) -> str:
-        return redact(text, scope.options.redact)
-
     def listed(item: ListCandidate, reason: str) -> Listed:
-        title, hook, rank = shown(item.title), shown(item.hook), item.rank
+        title, hook, rank = masked(scope, item.title), masked(scope, item.hook), item.rank
         return Listed(item.note, item.path, title, hook, rank.score, reason, rank.pinned)
 
     entries, waiting = [], []
@@ -130,10 +121,10 @@ def injected(scope: Scope, *, ranked: bool = True) -> Injected:
     loaded, overflow = current.split_at_host_limit()
     return Injected(
         path=memory.layout.index,
-        text=shown(loaded),
+        text=masked(scope, loaded),
         tokens=estimate_tokens(current.text),
         budget=scope.options.budget,
-        overflow=shown(overflow),
+        overflow=masked(scope, overflow),
         entries=tuple(entries),
         kept_out=tuple(waiting),
     )

@@ -1,4 +1,4 @@
-"""Read the notes with their verdicts, evidence and history, and the wiki's pages."""
+"""Read or export the notes with their verdicts, evidence and history, and read the wiki's pages."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, time
 from pathlib import Path
 from typing import Any
 
-from consolidation.api.about import read_facts
+from consolidation.api.about import read_facts, things_by_fact
 from consolidation.api.display import masked
 from consolidation.api.editing.editable import EditableText, editable_summary
 from consolidation.changes import log
@@ -19,8 +19,10 @@ from consolidation.scope import Scope
 from consolidation.stages.check.summaries import summaries_of
 from consolidation.stages.note_status import NoteStatus, note_statuses
 from consolidation.stages.wiki.files import index_path, title_of, was_edited
+from consolidation.store import export as tables
 from consolidation.store.claims import Support
 from consolidation.store.database import open_store
+from consolidation.store.export import Format
 from consolidation.text.hashing import normal
 from consolidation.text.links import links
 
@@ -218,3 +220,57 @@ def _page_view(scope: Scope, memory: Memory, path: str) -> PageView:
         pages=tuple(target for target in known if target in memory.pages),
         edited=was_edited(page),
     )
+
+
+def export(
+    scope: Scope, folder: Path | str, format: Format = "parquet", *, events: bool = False
+) -> dict[Path, int]:
+    """Write a file for each table, with secrets masked, and return each file's number of rows.
+
+    `events` adds the stored transcripts. An earlier export in the folder is replaced.
+    """
+    folder = Path(folder).expanduser().resolve()
+    if format not in ("parquet", "json"):
+        raise UsageError(f"{format!r} is no format. Choose parquet or json.")
+    if scope.memory.is_dir() and folder.is_relative_to(scope.memory):
+        raise UsageError(f"{folder} is inside the memory folder. Export to another place.")
+    if folder.is_file():
+        raise UsageError(f"{folder} is a file. Give a folder, for a file for each table.")
+    memory = load_memory(scope)
+    fact_rows, note_rows = _fact_rows(scope, memory), _note_rows(scope, memory)
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    written = {}
+    with open_store(scope) as db:
+        tables.stage_notes(db, note_rows)
+        tables.stage_facts(db, fact_rows)
+        for name, query in (tables.TABLES | (tables.TRANSCRIPT_TABLES if events else {})).items():
+            file = folder / f"{name}.{format}"
+            file.touch(0o600)
+            written[file] = tables.write_table(db, query, file, format)
+    return written
+
+
+def _note_rows(scope: Scope, memory: Memory) -> list[dict[str, object]]:
+    return [
+        {name: getattr(view, name) for name in ("id", "path", "title", "type", "text", "verdict")}
+        | {"dated": view.dated, "claims": [claim.key for claim in note.claims]}
+        for view in notes(scope)
+        if (note := memory.by_id.get(view.id))
+    ]
+
+
+def _fact_rows(scope: Scope, memory: Memory) -> list[dict[str, object]]:
+    named = things_by_fact(read_facts(scope, memory))
+    return [
+        {name: getattr(fact, name) for name in ("path", "text", "status", "replacement")}
+        | {
+            "id": number,
+            "note": None if fact.is_past else fact.note,
+            "held_from": fact.since,
+            "held_until": fact.until,
+            "change": fact.change or None,
+            "things": [thing.name for thing in things],
+            "triples": [asdict(triple) for triple in fact.triples],
+        }
+        for number, (fact, things) in enumerate(named.items(), 1)
+    ]

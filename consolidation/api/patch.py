@@ -1,7 +1,7 @@
 """Turn changes into one patch for `git apply`. It holds their edits, and none of their quotes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from consolidation.api.review import with_remark
 from consolidation.changes.diff import unified
 from consolidation.changes.edits import paths_of
-from consolidation.changes.model import Change
+from consolidation.changes.model import Change, Edit
 from consolidation.changes.plan import Write, follow_moved_lines, plan, read
 from consolidation.checkout.repository import NoRepositoryError, Repository
 from consolidation.errors import ConflictError
@@ -33,11 +33,9 @@ def patch(
 
     for change in changes:
         try:
-            edits = (
-                change.edits
-                if change.derived
-                else follow_moved_lines(layout, change.edits, patched)
-            )
+            edits: Sequence[Edit] = change.edits
+            if not change.derived:
+                edits = follow_moved_lines(layout, edits, patched)
             writes = plan(layout, edits, patched)
             for write in writes:
                 _require_printable(scope, write, folder, secrets)

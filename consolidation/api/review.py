@@ -27,7 +27,6 @@ class ReviewOutcome:
     """Each one's `remark` says why. Nothing of it was written."""
 
     def add(self, change: Change, goal: Status) -> None:
-        """Count the change as done if it has reached the goal, and otherwise as failed."""
         if change.status is goal:
             self.done.append(change)
         else:

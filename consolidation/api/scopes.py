@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from consolidation.api.forgetting.forms import erase_from_forms
+from consolidation.api.views.form_fields import erase_from_forms
 from consolidation.config import Config, load_config
 from consolidation.errors import UsageError
 from consolidation.options import PLACEHOLDER
@@ -84,7 +84,6 @@ def state_folder(scope: Scope) -> Path:
 
 
 def store_named(name: str, home: Path | None = None) -> Path:
-    """Return the state folder with this name or path."""
     folder = (home or dream_home()) / "scopes" / Path(name).name
     if not any((folder / file).exists() for file in _STORE_FILES):
         raise UsageError(f"{folder.parent} has no store {name!r}. `dream doctor` lists lost ones.")

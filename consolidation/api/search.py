@@ -19,9 +19,6 @@ from consolidation.transcripts.events import Event, Source
 
 Layer = Literal["transcripts", "notes", "wiki"]
 
-_NOTE_BONUS = 0.25
-"""Added to a note's score, so that it comes before the conversation that it was written from."""
-
 
 @dataclass(frozen=True)
 class Hit:
@@ -127,6 +124,11 @@ def marked_excerpt(hit: Hit, query: str) -> list[tuple[str, bool]]:
     return [(piece, index % 2 == 1) for index, piece in enumerate(pieces)]
 
 
+def score_of(passage: MemoryMatch) -> float:
+    """Add a bonus for a note, so that it comes before the conversation that it was written from."""
+    return passage.score + (0.25 if passage.note else 0)
+
+
 def _layers(layer: str | None, sources: Collection[str] | None) -> set[str]:
     if layer and layer not in get_args(Layer):
         raise UsageError(f"{layer!r} is no layer. Choose from {', '.join(get_args(Layer))}.")
@@ -157,9 +159,9 @@ def _event_hit(event: Event, score: float = 0.0) -> Hit:
 
 
 def _file_hit(passage: MemoryMatch, pending: Sequence[PendingCorrection]) -> Hit:
-    hit = Hit("wiki", passage.text, passage.time, passage.score, path=passage.path)
+    hit = Hit("wiki", passage.text, passage.time, score_of(passage), path=passage.path)
     if passage.note:
-        hit = replace(hit, layer="notes", score=hit.score + _NOTE_BONUS, note=passage.note)
+        hit = replace(hit, layer="notes", note=passage.note)
     corrections = corrections_of(hit.text, pending, hit.path if hit.note else None)
     return replace(hit, corrections=tuple(corrections))
 

@@ -83,7 +83,10 @@ def set_up(*, dry_run: bool = False) -> Setup:
         _write(offers.record(path), json.dumps(sorted(offered)))
         for scope in load_config(path).scopes:
             discover(scope)
-    _warn_if_hidden(setup)
+    nearby = (folder / FILE_NAME for folder in (Path.cwd(), *Path.cwd().parents))
+    nearest = next(filter(Path.is_file, nearby), path)
+    if nearest != path and not os.environ.get("DREAM_CONFIG"):
+        setup.notices.append(f"In this directory, commands read {spelled(nearest)} instead.")
     return setup
 
 
@@ -104,14 +107,6 @@ def new_projects(config: Config) -> list[FoundProject]:
 def set_options(path: Path, options: Mapping[str, str]) -> None:
     """Write keys at the top level of the file."""
     _write(path, editing.with_options(to_text(path.read_bytes()), options))
-
-
-def _warn_if_hidden(setup: Setup) -> None:
-    """Add a notice if a nearer `dream.toml` hides the one that was written."""
-    nearby = (folder / FILE_NAME for folder in (Path.cwd(), *Path.cwd().parents))
-    nearest = next(filter(Path.is_file, nearby), setup.path)
-    if nearest != setup.path and not os.environ.get("DREAM_CONFIG"):
-        setup.notices.append(f"In this directory, commands read {spelled(nearest)} instead.")
 
 
 def _add(text: str, project: FoundProject, config: Config, offered: set[str], setup: Setup) -> str:

@@ -1,19 +1,19 @@
-"""`dream context`, `mcp` and `hook`: the commands that an agent's session calls."""
+"""`dream context`, `mcp`, `hook` and `ingest`: the commands that an agent's session calls."""
 
 import json
 import sys
 from contextlib import chdir, suppress
-from dataclasses import asdict
 from os.path import abspath, lexists
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from consolidation.cli.app import Json, Memory, ScopeName, app, chosen_scope
-from consolidation.cli.output import command_for, complain, plain, print_json
+from consolidation.cli.app import Json, Memory, ScopeName, Transcripts, app, chosen_scope
+from consolidation.cli.output import command_for, complain, plain, print_json, progress_bars, say
 from consolidation.errors import DreamError
-from consolidation.tally import Tally
+from consolidation.gc_tuning import collect_rarely
+from consolidation.tally import Tally, counted
 
 
 @app.command()
@@ -39,7 +39,7 @@ def context(
     named = [abspath(file) if chosen.projects and lexists(file) else file for file in files or ()]  # noqa: PTH100
     found = context(chosen, task, budget, tally, files=named)
     if as_json:
-        print_json(asdict(found))
+        print_json(found)
     else:
         sys.stdout.write(plain(found.text).plain)
     for notice in tally.notices:
@@ -82,3 +82,30 @@ def _session_directory() -> str:
         if not sys.stdin.isatty() and Path(folder := json.load(sys.stdin)["cwd"]).is_dir():
             return str(folder)
     return "."
+
+
+@app.command()
+def ingest(
+    memory: Memory = None,
+    scope: ScopeName = None,
+    transcripts: Transcripts = None,
+    as_json: Json = False,
+) -> None:
+    """Read new transcripts, so that they can be searched. No note is checked or changed."""
+    collect_rarely()
+    from consolidation.api import ingest as api
+
+    chosen = chosen_scope(memory, scope, transcripts)
+    with progress_bars() as progress:
+        tally = api.ingest(chosen, progress)
+    if as_json:
+        print_json({"sessions": tally.sessions, "events": tally.events, "problems": tally.problems})
+        return
+    if tally.events:
+        say(f"Read {counted(tally.events, 'event')} in {counted(tally.sessions, 'session')}.")
+    elif chosen.transcripts:
+        say("Nothing new.")
+    else:
+        say("Nothing new. Name a file or folder of transcripts with --transcripts.")
+    for problem in tally.problems:
+        say(f"{problem.path}: {problem.message}", "yellow")

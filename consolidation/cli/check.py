@@ -1,11 +1,10 @@
 """The `dream check` command, and its output for people and for GitHub Actions."""
 
 import os
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Argument, Exit, Option
 
 from consolidation.cli.app import BaseUrl, Command, Engine, Json, MaxCost, Model, app
 from consolidation.cli.output import complain, plain, print_json, say
@@ -14,21 +13,21 @@ from consolidation.tally import counted
 from consolidation.text.sentences import one_line
 
 if TYPE_CHECKING:
-    from consolidation.api.check.results import CheckFinding, CheckResult
+    from consolidation.api.check import CheckFinding, CheckResult
 
 
 @app.command()
 def check(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(help="Files or folders. Otherwise all that agents load.", metavar="PATH..."),
+        Argument(help="Files or folders. Otherwise all that agents load.", metavar="PATH..."),
     ] = None,
-    fix: Annotated[bool, typer.Option("--fix", help="Make the proved edits here.")] = False,
+    fix: Annotated[bool, Option("--fix", help="Make the proved edits here.")] = False,
     base: Annotated[
-        str | None, typer.Option(help="Only what commits since it made stale.", metavar="REF")
+        str | None, Option(help="Only what commits since it made stale.", metavar="REF")
     ] = None,
     github: Annotated[
-        bool, typer.Option("--github", help="Add annotations, as is done in GitHub Actions.")
+        bool, Option("--github", help="Add annotations, as is done in GitHub Actions.")
     ] = False,
     engine: Engine = None,
     model: Model = None,
@@ -38,7 +37,7 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Check this repository's CLAUDE.md, AGENTS.md and their kin against its code and history."""
-    from consolidation.api.check.run import check
+    from consolidation.api.check import check
     from consolidation.scope import Scope
 
     collect_rarely()
@@ -53,11 +52,11 @@ def check(
         flags = flags.with_options(redact=[shape for table in tables for shape in table.redact])
     result = check(Path.cwd(), paths or (), base=base, fix=fix, options=flags.options)
     if as_json:
-        print_json(asdict(result))
+        print_json(result)
     else:
         _print(result, github or os.environ.get("GITHUB_ACTIONS") == "true")
     is_left = any(finding.proved and not finding.fixed for finding in result.findings)
-    raise typer.Exit(1 if is_left or result.unfinished else 0)
+    raise Exit(1 if is_left or result.unfinished else 0)
 
 
 def _print(result: "CheckResult", annotate: bool) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
+from typer import Exit, Option
 
 from consolidation.cli.app import BaseUrl, Command, Engine, Json, MaxCost, Model, app
 from consolidation.cli.cards import print_card, print_list
@@ -21,7 +21,7 @@ _BRIEF = ("repair", "inject", "page")
 def demo(
     folder: Annotated[
         Path | None,
-        typer.Option(help="Where to copy it. The default is a temporary folder.", metavar="PATH"),
+        Option(help="Where to copy it. The default is a temporary folder.", metavar="PATH"),
     ] = None,
     engine: Engine = None,
     model: Model = None,
@@ -59,7 +59,7 @@ def demo(
     left = [r for r in summary["results"] if r["ending"] in ("failed", "unfinished")]
     for result in left:
         complain(f"{result['scope']}: {result['cause']}")
-    raise typer.Exit(1 if left else 0)
+    raise Exit(1 if left else 0)
 
 
 def _print_scope(result: dict[str, Any], changes: list["Change"]) -> None:

@@ -13,7 +13,6 @@ from consolidation.tally import counted
 if TYPE_CHECKING:
     from consolidation.evaluation.arms import ArmComparison
     from consolidation.evaluation.results import Evaluation
-    from consolidation.store.usage import Usage
 
 _MEANINGS = {
     "caught": "wrong notes that were corrected or flagged",
@@ -75,7 +74,12 @@ def evaluate(
             result = api.compare(sets, options, progress, api.BUDGET if budget is None else budget)
         print_json(result.as_json()) if as_json else _print_arms(result, verbose)
     if not as_json:
-        _print_usage(result.usage, options.max_cost)
+        usage = result.usage
+        spent = (
+            f"{counted(usage.calls, 'model call')}, {usage.input_tokens:,} tokens in, "
+            f"{usage.output_tokens:,} out, ${usage.cost:.4f} of the ${options.max_cost:g} allowed."
+        )
+        say(spent if usage.calls else "No model calls, no cost.")
         _print_problems(result)
     raise Exit(1 if result.unfinished else 0)
 
@@ -128,16 +132,6 @@ def _print_arms(comparison: "ArmComparison", verbose: bool) -> None:
         stale = f"{arm.stale} of {arm.stale_of}" if arm.stale_of else "-"
         graded = f"{f'{arm.right} of {arm.graded}':>12}{arm.stale_answers:7}" if answers else ""
         say(f"{ARMS[name]:20}{arm.tokens:7,}{evidence:>10}{stale:>14}{graded}")
-
-
-def _print_usage(usage: "Usage", max_cost: float) -> None:
-    if usage.calls:
-        say(
-            f"{counted(usage.calls, 'model call')}, {usage.input_tokens:,} tokens in, "
-            f"{usage.output_tokens:,} out, ${usage.cost:.4f} of the ${max_cost:g} allowed."
-        )
-    else:
-        say("No model calls, no cost.")
 
 
 def _print_problems(evaluation: "Evaluation | ArmComparison") -> None:

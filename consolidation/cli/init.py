@@ -2,7 +2,6 @@
 
 import shlex
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -49,7 +48,9 @@ def init(
 
     setup = set_up(dry_run=dry_run)
     if as_json:
-        print_json(_as_json(setup, dry_run))
+        scopes = [{"name": p.name, "outcome": p.outcome} | vars(p.project) for p in setup.projects]
+        file = {"config": setup.path, "written": setup.changed and not dry_run}
+        print_json(file | {"scopes": scopes, "left_out": setup.left_out, "notices": setup.notices})
         return
     for found in setup.projects:
         _print_project(found)
@@ -69,18 +70,6 @@ def init(
     if not dry_run and sys.stdin.isatty() and sys.stdout.isatty():
         _offer_engines(setup.path)
     say(_next_step(setup, dry_run), "bold")
-
-
-def _as_json(setup: "Setup", dry_run: bool) -> dict[str, object]:
-    return {
-        "config": setup.path,
-        "written": setup.changed and not dry_run,
-        "scopes": [
-            {"name": p.name, "outcome": p.outcome} | vars(p.project) for p in setup.projects
-        ],
-        "left_out": [asdict(left) for left in setup.left_out],
-        "notices": setup.notices,
-    }
 
 
 def _print_project(found: "ProjectOutcome") -> None:

@@ -7,6 +7,7 @@ import shlex
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict, is_dataclass
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -76,10 +77,12 @@ def confirmed(question: str) -> bool:
 
 def print_json(value: object) -> None:
     """Print one JSON value on one line."""
-    print(json.dumps(value, default=_json_string), flush=True)
+    print(json.dumps(value, default=_jsonable), flush=True)
 
 
-def _json_string(value: object) -> str:
+def _jsonable(value: object) -> object:
+    if is_dataclass(value) and not isinstance(value, type):
+        return asdict(value)
     return value.isoformat() if isinstance(value, date) else str(value)
 
 

@@ -161,10 +161,8 @@ def _edit(scope: "Scope", change: "Change", unsaved: dict[str, str]) -> "ReviewO
             return amend(scope, change.id, texts)
         except SummaryError as error:  # The editor opens again for those summaries.
             say(error)
-            keys, form = (
-                [p.key for p in error.passages],
-                _form(error.passages, "Check that it still holds"),
-            )
+            keys = [passage.key for passage in error.passages]
+            form = _form(error.passages, "Check that it still holds")
         summaries = _read_form(_in_editor(change, form), len(keys))
         return amend(scope, change.id, texts, dict(zip(keys, summaries, strict=True)))
     except DreamError as error:

@@ -1,4 +1,4 @@
-"""`dream status` and `dream doctor`."""
+"""`dream status`, `doctor`, `reconnect` and `remove`."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from rich.text import Text
-from typer import Exit, Option
+from typer import Argument, Exit, Option
 
 from consolidation.cli.app import (
     Engine,
@@ -15,20 +15,23 @@ from consolidation.cli.app import (
     Memory,
     ScopeName,
     Transcripts,
+    Yes,
     app,
+    chosen_scope,
     named_or_all_scopes,
 )
 from consolidation.cli.output import (
     IN_JSON,
     VERDICT_STYLES,
     command_for,
+    confirmed,
     console,
     plain,
     print_json,
     say,
     say_first,
 )
-from consolidation.errors import UsageError
+from consolidation.errors import DreamError, UsageError
 from consolidation.tally import counted
 
 if TYPE_CHECKING:
@@ -37,6 +40,9 @@ if TYPE_CHECKING:
 
 _STATE_STYLES = {"ok": "green", "warning": "yellow", "failed": "red"}
 _MOST_LISTED = 5
+StoreName = Annotated[
+    str | None, Argument(metavar="[STORE]", help="Name a store that `dream doctor` lists.")
+]
 
 
 @app.command()
@@ -168,3 +174,55 @@ def _last_run(found: "ScopeStatus") -> Text:
     if run.ended and found.last_night and found.last_night - run.ended > timedelta(minutes=1):
         text += f"; nothing new on {found.last_night.astimezone():%Y-%m-%d %H:%M}"
     return plain(text, "" if run.outcome == "done" else "yellow")
+
+
+@app.command()
+def reconnect(
+    store: StoreName = None,
+    new: Annotated[bool, Option("--new", help="Start with an empty store instead.")] = False,
+    memory: Memory = None,
+    scope: ScopeName = None,
+    as_json: Json = False,
+) -> None:
+    """Give a memory that has moved the store that it had before."""
+    from consolidation.api import scopes as api
+
+    if bool(store) == new:
+        raise UsageError("Give either a store that `dream doctor` lists, or --new.")
+    chosen = chosen_scope(memory, scope)
+    api.reconnect(chosen, store)
+    if as_json:
+        print_json({"scope": chosen.label, "store": chosen.state})
+    else:
+        say(f"{chosen.label} has {'an empty store' if new else 'its store again'}.", "bold")
+
+
+@app.command()
+def remove(
+    store: StoreName = None,
+    yes: Yes = False,
+    memory: Memory = None,
+    scope: ScopeName = None,
+    as_json: Json = False,
+) -> None:
+    """Delete a scope's store, or one that no scope has. Your notes stay."""
+    from consolidation.api import scopes as api
+
+    if store and (memory or scope):
+        raise UsageError("Give a store or a scope, not both.")
+    chosen = None if store else chosen_scope(memory, scope)
+    folder = api.state_folder(chosen) if chosen else api.store_named(store or "")
+    if not as_json:
+        say(f"This deletes {folder}: the stored and recorded transcripts, the history of changes,")
+        say("and the record of what was rejected or forgotten. The memory folder stays as it is.")
+    agreed = yes or (not as_json and confirmed("Remove it?"))
+    if agreed:
+        api.remove_state(folder)
+    if as_json:
+        print_json({"store": folder, "removed": agreed})
+    if not agreed:
+        raise DreamError("Nothing was removed. Answer y, or give --yes.")
+    if not as_json:
+        say("Removed.", "bold")
+        if chosen and chosen.name:
+            say(f"Take {chosen.name} out of {chosen.config}, or its next night starts afresh.")

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Form, Response
 from pydantic import BaseModel
 
 from consolidation.api import listing, review
+from consolidation.api.display import subject
 from consolidation.api.editing import edits
 from consolidation.api.editing.summaries import SummaryError
 from consolidation.api.review import ReviewOutcome
@@ -15,7 +16,6 @@ from consolidation.changes.model import Change, Kind, Status
 from consolidation.errors import DreamError
 from consolidation.scope import Scope
 from consolidation.tally import counted
-from consolidation.web.rendering import subject
 from consolidation.web.scope_request import InScope, Notice, ScopeRequest
 
 _DECISIONS: dict[str, Callable[[Scope, list[str]], ReviewOutcome]] = {
@@ -98,9 +98,8 @@ def decide(request: InScope, form: Annotated[DecisionForm, Form()]) -> Response:
 
 @router.post("/accept-all")
 def accept_all(request: InScope, form: Annotated[AcceptAllForm, Form()]) -> Response:
-    return _respond(
-        request, form, partial(review.apply_through, request.scope, form.kind, form.through)
-    )
+    accept = partial(review.apply_through, request.scope, form.kind, form.through)
+    return _respond(request, form, accept)
 
 
 @router.post("/amend")
@@ -132,7 +131,7 @@ def pin(request: InScope, form: Annotated[PinForm, Form()]) -> Response:
     try:
         changes = act(request.scope, form.note).changes
     except DreamError as error:
-        return request.redirect(form.back, _refusal(error))
+        return request.redirect(form.back, Notice(str(error), refused=True))
     waits = " The change to the list waits in the inbox." if changes else ""
     return request.redirect(form.back, Notice(f"{done} the note.{waits}"))
 
@@ -144,7 +143,8 @@ def _respond(
     try:
         outcome = act()
     except DreamError as error:
-        return request.redirect(form.back, _refusal(error))
+        asked = error.passages if isinstance(error, SummaryError) else ()
+        return request.redirect(form.back, Notice(str(error), refused=True, asked=asked))
     sentences = [success or _describe(outcome.done)] if outcome.done else []
     if outcome.failed:
         sentences.append(f"{counted(len(outcome.failed), 'change')} could not be carried out.")
@@ -155,11 +155,6 @@ def _respond(
         opposite=_OPPOSITE.get(outcome.done[0].status) if outcome.done else None,
     )
     return request.redirect(form.back, notice)
-
-
-def _refusal(error: DreamError) -> Notice:
-    asked = error.passages if isinstance(error, SummaryError) else ()
-    return Notice(str(error), refused=True, asked=asked)
 
 
 def _describe(done: list[Change]) -> str:

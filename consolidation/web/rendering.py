@@ -1,17 +1,22 @@
 """Fill the templates. Every value is escaped, unless it is `Markup` that this package built."""
 
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from itertools import islice
+from urllib.parse import unquote
 
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markupsafe import Markup
 
+from consolidation.api.display import subject
 from consolidation.changes.diff import DiffLine, marked_lines
-from consolidation.changes.edits import paths_of
-from consolidation.changes.model import Change, citation
+from consolidation.changes.model import citation
+from consolidation.memory.front_matter import read_front_matter
 from consolidation.scope import Scope
 from consolidation.tally import counted
 from consolidation.text.hashing import digest
@@ -20,6 +25,8 @@ _BRIEF_DIFF_LINES = 30
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _STANDS_ALONE = re.compile(r"\s*(?:$|---$|[-*+] |\d+[.)] |[a-z_]+:(?: |$))")
 """A blank line, a list item or front matter, none of which helps to read the line beside it."""
+_OWN_COMMENT = re.compile(r"<!-- dream:.*?-->", re.DOTALL)
+_markdown = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 
 
 def render(template: str, status_code: int = 200, /, **context: object) -> HTMLResponse:
@@ -37,15 +44,7 @@ def visible(text: str) -> str:
 
 
 def scope_name(scope: Scope) -> str:
-    """Return the scope's name, or else the end of its path."""
     return scope.name or "/".join(scope.memory.parts[-2:])
-
-
-def subject(change: Change) -> str:
-    """Name the first files that a change is about."""
-    edited = paths_of(change.edits)
-    files = (edited if change.derived else change.notes) or edited or ["the notes"]
-    return ", ".join(files[:2]) + (f" and {len(files) - 2:,} more" if len(files) > 2 else "")
 
 
 def dollars(amount: float) -> str:
@@ -55,10 +54,6 @@ def dollars(amount: float) -> str:
 def _day(time: datetime) -> str:
     """Spell a day in the machine's time zone, which on loopback is the reader's."""
     return f"{time.astimezone():%d %b %Y}".lstrip("0")
-
-
-def _moment(time: datetime) -> str:
-    return f"{_day(time)}, {time.astimezone():%H:%M}"
 
 
 def _diff_lines(diff: str, whole: bool) -> tuple[list[DiffLine], bool]:
@@ -102,9 +97,52 @@ _templates.filters.update(
     diff_lines=_diff_lines,
     digest=digest,
     dollars=dollars,
-    moment=_moment,
+    moment=lambda time: f"{_day(time)}, {time.astimezone():%H:%M}",
     number="{:,}".format,
     place=citation,
     scope_name=scope_name,
     subject=subject,
 )
+
+
+def page_html(text: str, path: str, addresses: Mapping[str, str]) -> Markup:
+    """Render a wiki page without its title. Only links to the files in `addresses` stay links.
+
+    A page quotes notes, so it must never load or run anything.
+    """
+    text = _OWN_COMMENT.sub("", text)
+    tokens = _markdown.parse(text[read_front_matter(text)[1] :])
+    if tokens and tokens[0].tag == "h1":
+        del tokens[:3]
+    for token in tokens:
+        token.attrs.pop("style", None)  # A column's alignment, which our CSP forbids.
+        if token.children:
+            token.children = list(_without_outside_links(token.children, path, addresses))
+    return Markup(visible(_markdown.renderer.render(tokens, _markdown.options, {})))
+
+
+def _without_outside_links(
+    inline: list[Token], path: str, addresses: Mapping[str, str]
+) -> Iterator[Token]:
+    """Replace each image, and each link that leads elsewhere, by its words and address as text."""
+    closing = None
+    for token in inline:
+        if token.type == "image":
+            yield _text(f"[image: {token.content}] ({token.attrs['src']})")
+        elif token.type == "link_open":
+            written = str(token.attrs["href"])
+            file = posixpath.join(posixpath.dirname(path), unquote(written.partition("#")[0]))
+            if known := addresses.get(posixpath.normpath(file)):
+                token.attrs = {"href": known}
+                yield token
+            else:
+                closing = _text("" if token.markup == "autolink" else f" ({written})")
+        elif token.type == "link_close" and closing:
+            yield closing
+            closing = None
+        else:
+            yield token
+
+
+def _text(words: str) -> Token:
+    return Token("text", "", 0, content=words)

@@ -98,7 +98,6 @@ InScope = Annotated[ScopeRequest, Depends()]
 
 
 def address(scope: Scope, view: str, /, **query: object) -> str:
-    """Return the address of one of a scope's pages or forms."""
     return _with_query(f"/s/{scope.key}/{view}", query)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from consolidation.api import listing
 from consolidation.api.display import masked
 from consolidation.changes import edits, proposals, writer
 from consolidation.changes.model import AGENT, Draft, Edit, Kind, Status
@@ -21,6 +20,7 @@ from consolidation.memory.marks import PAGE_MARK
 from consolidation.memory.notes import Document
 from consolidation.memory.parsing import parse
 from consolidation.scope import Scope
+from consolidation.stages.promote import usage
 from consolidation.tally import Tally
 from consolidation.text.decoding import UndecodableError, decode
 from consolidation.text.hashing import digest, normal
@@ -59,7 +59,7 @@ class LiveMemory:
         else:
             notes = memory.named(name)
             text = "\n".join(note.text for note in notes)
-        listing.record_use(self.scope, [note.id for note in notes], self.session)
+        usage.record(self.scope, [note.id for note in notes], self.session)
         return masked(self.scope, text)
 
     def save_note(self, title: str, text: str, kind: str = "project") -> str:

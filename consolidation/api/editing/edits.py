@@ -1,7 +1,7 @@
 """Apply a reviewer's own words to a pending change or to a note. Each edit is a logged change."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -91,9 +91,7 @@ def edit_note(
 def delete_note(scope: Scope, note_id: str, was: str | None = None) -> ReviewOutcome:
     """Retire a note with its index lines. An undo brings it back."""
     memory, note = _unchanged_note(scope, note_id, was)
-    return _write_note(
-        scope, note, Kind.RETIRE, "Deleted", list(removals.remove_note(memory, note))
-    )
+    return _write_note(scope, note, Kind.RETIRE, "Deleted", removals.remove_note(memory, note))
 
 
 def apply_draft(scope: Scope, draft: Draft) -> ReviewOutcome:
@@ -110,7 +108,7 @@ def _unchanged_note(scope: Scope, note_id: str, was: str | None) -> tuple[Memory
 
 
 def _write_note(
-    scope: Scope, note: Note, kind: Kind, verb: str, changed: list[Edit]
+    scope: Scope, note: Note, kind: Kind, verb: str, changed: Iterable[Edit]
 ) -> ReviewOutcome:
     """Apply edits to a note, and take what was proposed for its old text out of the inbox."""
     slot, reason = f"edit:{digest(note.id)}", f"{verb} on review."

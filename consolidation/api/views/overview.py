@@ -19,8 +19,6 @@ _CACHE_FILE = "pending.json"
 
 @dataclass(frozen=True)
 class PendingCounts:
-    """The pending changes of one scope."""
-
     scope: Scope
     kinds: dict[Kind, int] | None
     """The number of each kind, riskiest first. None if they have not been counted yet."""

@@ -1,38 +1,83 @@
-"""The routes that show what memory holds: notes, facts, the wiki, the list, nights and search."""
+"""The routes that read: changes, sessions, notes, facts, the wiki, the list, nights and search."""
 
-import re
 from collections import Counter
 from datetime import date
+from functools import partial
 from pathlib import PurePosixPath
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import RedirectResponse
 
-from consolidation.api import (
-    listing,
-    notes,
-    quiet,
-    search,
-    status,
-)
+from consolidation.api import listing, notes, quiet, review, search, status
 from consolidation.api.about import about, period, things
-from consolidation.api.views import cards
-from consolidation.api.views.conversation import in_context
-from consolidation.api.views.paging import page_of
-from consolidation.changes.model import Verdict
+from consolidation.api.views import cards, overview
+from consolidation.api.views.cards import in_context, page_of, session_around
+from consolidation.changes.model import Kind, Status, Verdict
 from consolidation.errors import UsageError
-from consolidation.search.excerpts import excerpt
 from consolidation.tally import Tally
-from consolidation.web.chart import charts
-from consolidation.web.graph import NARROW, WIDE, graph
-from consolidation.web.markdown import page_html
-from consolidation.web.scope_request import InScope, PageNumber
+from consolidation.web.figures import NARROW, WIDE, charts, graph
+from consolidation.web.rendering import page_html, render, scope_name
+from consolidation.web.scope_request import InScope, PageNumber, address, same_page
 
+SCOPES_A_PAGE = 50
+
+router = APIRouter()
 ROWS, THINGS = 30, 150
 
-router = APIRouter(prefix="/s/{key}")
+
+@router.get("/")
+def scopes_page(request: Request, scope: str = "", page: PageNumber = 1) -> Response:
+    """List the scopes whose name contains `scope`. A whole name leads straight to its inbox."""
+    served = list(request.app.state.server.scopes().values())
+    named = [found for found in served if scope in (found.label, found.key)]
+    if named or len(served) == 1:
+        return RedirectResponse(address((named or served)[0], "inbox"), 303)
+    rows = overview.survey([s for s in served if scope.casefold() in scope_name(s).casefold()])
+    return render(
+        "scopes",
+        rows=page_of(rows, page, SCOPES_A_PAGE),
+        pending=sum(row.total for row in rows),
+        busy=sum(bool(row.total) for row in rows),
+        uncounted=sum(row.kinds is None for row in rows),
+        wanted=scope,
+        address=address,
+        here=partial(same_page, request),
+    )
 
 
-@router.get("/notes")
+@router.get("/s/{key}/inbox")
+def inbox_page(request: InScope, kind: Kind | None = None, page: PageNumber = 1) -> Response:
+    return request.render("inbox", inbox=cards.inbox_cards(request.scope, kind, page), kind=kind)
+
+
+@router.get("/s/{key}/history")
+def history_page(
+    request: InScope, status: Status | None = None, run: str | None = None, page: PageNumber = 1
+) -> Response:
+    history = cards.history_cards(request.scope, status, run, page)
+    return request.render("history", history=history, status=status, run=run)
+
+
+@router.get("/s/{key}/change")
+def change_page(request: InScope, id: str) -> Response:
+    (card,) = cards.cards_of(request.scope, review.find(request.scope, [id]))
+    return request.render("change", card=card)
+
+
+@router.get("/s/{key}/session")
+def session_page(
+    request: InScope,
+    id: str,
+    at: Annotated[int, Query(ge=0, lt=2**30)] = 0,
+    change: str | None = None,
+) -> Response:
+    """Show the conversation around a position, and highlight what a change quotes of it."""
+    stretch = session_around(request.scope, id, at, change)
+    return request.render("session", stretch=stretch, session=id, at=at)
+
+
+@router.get("/s/{key}/notes")
 def notes_page(request: InScope, verdict: str = "", q: str = "", page: PageNumber = 1) -> Response:
     """List the notes, the worst verdict first. The filter `verdict` may also be `pinned`."""
     pinned = listing.pinned(request.scope)
@@ -49,17 +94,11 @@ def notes_page(request: InScope, verdict: str = "", q: str = "", page: PageNumbe
         for note in found
         if verdict in ("", note.verdict) or (verdict == "pinned" and note.id in pinned)
     ]
-    return request.render(
-        "notes",
-        notes=page_of(chosen, page, ROWS),
-        counts=counts,
-        pinned=pinned,
-        verdict=verdict,
-        q=q,
-    )
+    shown = page_of(chosen, page, ROWS)
+    return request.render("notes", notes=shown, counts=counts, pinned=pinned, verdict=verdict, q=q)
 
 
-@router.get("/note")
+@router.get("/s/{key}/note")
 def note_page(request: InScope, id: str, page: PageNumber = 1) -> Response:
     """Show one note, or all those of a file, with the evidence and the changes to that file."""
     story = notes.why(request.scope, id)
@@ -76,24 +115,22 @@ def note_page(request: InScope, id: str, page: PageNumber = 1) -> Response:
     )
 
 
-@router.get("/about")
+@router.get("/s/{key}/about")
 def about_page(request: InScope, name: str = "", as_of: str = "", page: PageNumber = 1) -> Response:
     """Show the facts about one thing or, without a name, list the things that the notes name."""
     if not name.strip():
-        return request.render(
-            "about", about=None, paged=page_of(things(request.scope), page, THINGS)
-        )
+        paged = page_of(things(request.scope), page, THINGS)
+        return request.render("about", about=None, paged=paged)
     try:
         day = date.fromisoformat(as_of) if as_of else None
     except ValueError:
         raise UsageError(f"{as_of!r} is no date. Write it as 2026-06-01.") from None
     found = about(request.scope, name, day)
-    return request.render(
-        "about", about=found, paged=page_of(found.facts, page, ROWS), period=period
-    )
+    facts = page_of(found.facts, page, ROWS)
+    return request.render("about", about=found, paged=facts, period=period)
 
 
-@router.get("/wiki")
+@router.get("/s/{key}/wiki")
 def wiki_page(request: InScope, path: str = "") -> Response:
     """Show a wiki page with a graph of its links. Without a path, show the index."""
     pages = notes.pages(request.scope)
@@ -116,13 +153,13 @@ def wiki_page(request: InScope, path: str = "") -> Response:
     )
 
 
-@router.get("/list")
+@router.get("/s/{key}/list")
 def list_page(request: InScope, page: PageNumber = 1) -> Response:
     injected = listing.injected(request.scope)
     return request.render("list", injected=injected, entries=page_of(injected.entries, page, ROWS))
 
 
-@router.get("/nights")
+@router.get("/s/{key}/nights")
 def nights_page(request: InScope, page: PageNumber = 1) -> Response:
     past = status.past_nights(request.scope)
     return request.render(
@@ -134,19 +171,10 @@ def nights_page(request: InScope, page: PageNumber = 1) -> Response:
     )
 
 
-@router.get("/search")
+@router.get("/s/{key}/search")
 def search_page(request: InScope, q: str = "", layer: str = "") -> Response:
     tally, hits = Tally(), []
     if q := q.strip():
         hits = search.search_memory(request.scope, q, layer=layer or None, limit=ROWS, tally=tally)
-    results = [(hit, _marked(*excerpt(hit.text, q, markdown=not hit.session))) for hit in hits]
+    results = [(hit, search.marked_excerpt(hit, q)) for hit in hits]
     return request.render("search", results=results, q=q, layer=layer, warnings=tally.notices)
-
-
-def _marked(text: str, matching: set[str]) -> list[tuple[str, bool]]:
-    """Cut the text into pieces, each with whether it is one of the matching words."""
-    if not matching:
-        return [(text, False)]
-    words = "|".join(map(re.escape, sorted(matching, key=len, reverse=True)))
-    pieces = re.split(rf"(?<![A-Za-z0-9])({words})(?![A-Za-z0-9])", text)
-    return [(piece, index % 2 == 1) for index, piece in enumerate(pieces)]
