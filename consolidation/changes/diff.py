@@ -9,7 +9,7 @@ from typing import Literal
 
 from consolidation.changes.edits import lines_of
 from consolidation.changes.plan import Write
-from consolidation.memory.encoding import file_text
+from consolidation.memory.notes import file_text
 from consolidation.transcripts.redaction import redact
 
 LineRole = Literal["file", "hunk", "context", "removed", "added"]
@@ -83,7 +83,6 @@ def _roles(diff: str) -> Iterator[tuple[LineRole, str]]:
 
 
 def _marked(old: str, new: str) -> Iterator[DiffLine]:
-    """Yield the removed and then the added lines, with the words that differ marked."""
     ours, theirs = _PIECES.findall(old), _PIECES.findall(new)
     steps = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
     sides: dict[LineRole, list[tuple[str, bool]]] = {

@@ -45,7 +45,6 @@ def paths_of(edits: Iterable[Edit]) -> list[str]:
 
 
 def by_path(edits: Iterable[Edit]) -> dict[str, list[Edit]]:
-    """Group the edits by their file, in order."""
     groups: dict[str, list[Edit]] = {}
     for edit in edits:
         groups.setdefault(edit.path, []).append(edit)

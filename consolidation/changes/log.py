@@ -23,7 +23,6 @@ def listed(
 
 
 def pending(db: Database, kinds: Collection[Kind] = ()) -> list[Change]:
-    """Return the changes that wait for review."""
     return listed(db, [Status.PROPOSED], kinds)
 
 

@@ -34,8 +34,6 @@ DOUBTS = (*CORRECTIONS, Kind.FLAG)
 
 
 class Status(StrEnum):
-    """What has become of a change."""
-
     PROPOSED = "proposed"
     APPLIED = "applied"
     REJECTED = "rejected"
@@ -167,7 +165,6 @@ class Draft(StoredModel):
 
     @property
     def sources(self) -> set[Source]:
-        """The kinds of source that its evidence comes from."""
         return {evidence.source for evidence in self.evidence}
 
 

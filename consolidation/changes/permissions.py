@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from consolidation.changes.plan import Write
-from consolidation.memory.encoding import checksum, file_text
 from consolidation.memory.hosts.layout import Layout
-from consolidation.memory.marks import PAGE_MARK
+from consolidation.memory.notes import checksum, file_text
+from consolidation.memory.parsing import PAGE_MARK
 from consolidation.text.links import links
 from consolidation.text.tokens import terms
 
@@ -25,9 +25,8 @@ def restricted(layout: Layout, writes: Sequence[Write], notes: Collection[str]) 
     # The wiki's index gets its permissions from the pages, so it comes last.
     for write in sorted(writes, key=lambda write: _is_wiki_index(layout, write)):
         if write.after not in (None, write.before) and not write.restores:
-            planned[write.path] = _with_denied(
-                write, _denied_by_sources(layout, write, planned, notes)
-            )
+            denied = _denied_by_sources(layout, write, planned, notes)
+            planned[write.path] = _with_denied(write, denied)
     return list(planned.values())
 
 
@@ -107,7 +106,6 @@ def _is_wiki_index(layout: Layout, write: Write) -> bool:
 
 
 def _linked(data: bytes | None, path: str) -> set[str]:
-    """Return the paths that a file links to."""
     found = links(_text(data), path)
     return {f"{link.target}.md" if link.by_name else link.target for link in found}
 

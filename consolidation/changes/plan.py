@@ -1,19 +1,24 @@
 """Work out what edits would do to the bytes on disk. Preview, apply and undo all start here."""
 
 import stat
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from itertools import pairwise
+from os.path import commonprefix
 from pathlib import Path
+from typing import Self
 
-from consolidation.changes.anchors import Location, anchor, locate
+from consolidation.changes import edits
+from consolidation.changes.anchors import Location, anchor, locate, places_in
 from consolidation.changes.edits import by_path
 from consolidation.changes.model import Edit, EditPlace
-from consolidation.changes.places import places_in
 from consolidation.errors import ConflictError
-from consolidation.memory.encoding import checksum, file_text
+from consolidation.memory import Memory
 from consolidation.memory.hosts.layout import Layout
+from consolidation.memory.notes import checksum, file_text
+from consolidation.memory.parsing import parse_in
 from consolidation.text.decoding import Decoded, UndecodableError, decode
 
 Reader = Callable[[Path], bytes | None]
@@ -37,7 +42,6 @@ class Write:
 
 
 def read(file: Path) -> bytes | None:
-    """Return the file's bytes, or None if there is no such file."""
     try:
         return file.read_bytes()
     except FileNotFoundError:
@@ -108,10 +112,8 @@ def _plan_file(file: Path, edits: list[Edit], reader: Reader) -> Write:
         return Write(path, file, None, after, first.mode, (undo,), restores=first.mode is not None)
     if before is None:
         raise ConflictError(f"{path} no longer exists.")
-    saved, mode = (
-        _decode(path, before),
-        stat.S_IMODE(file.stat().st_mode) if file.exists() else None,
-    )
+    saved = _decode(path, before)
+    mode = stat.S_IMODE(file.stat().st_mode) if file.exists() else None
     if first.new is None:
         if checksum(before) != first.checksum:
             raise ConflictError(f"{path} has changed, so it is not deleted.")
@@ -165,8 +167,8 @@ def _replacement(saved: Decoded, location: Location, edit: Edit) -> str:
             new += saved.newline if edit.verbatim else "\n"
     if edit.verbatim:
         return new
-    head = _shared(old, new)
-    tail = _shared(old[head:][::-1], new[head:][::-1])
+    head = len(commonprefix([old, new]))  # noqa: RUF071
+    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))  # noqa: RUF071
     start, left, right, end = map(
         saved.raw_offset, (location.start, location.start + head, location.end - tail, location.end)
     )
@@ -174,7 +176,50 @@ def _replacement(saved: Decoded, location: Location, edit: Edit) -> str:
     return saved.raw[start:left] + middle + saved.raw[right:end]
 
 
-def _shared(one: str, other: str) -> int:
-    """Return the length of the start that two texts share."""
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((n for n, (ours, theirs) in pairs if ours != theirs), min(len(one), len(other)))
+@dataclass(frozen=True)
+class Preview:
+    """Files' new bytes, laid over those on disk, to show the memory with nothing written."""
+
+    layout: Layout
+    writes: dict[Path, Write] = field(default_factory=dict)
+
+    def read(self, file: Path) -> bytes | None:
+        return self.writes[file].after if file in self.writes else read(file)
+
+    def edited(self, changed: Sequence[Edit], *, follow_moves: bool = True) -> Self:
+        """Return the preview with these edits too, or raise `ConflictError`."""
+        placed = follow_moved_lines(self.layout, changed, self.read) if follow_moves else changed
+        planned = {write.file: write for write in plan(self.layout, placed, self.read)}
+        return replace(self, writes=self.writes | planned)
+
+    def holding(self, paths: Iterable[str]) -> Self:
+        """Return the preview with these files as they are now, whatever is written later."""
+        files = {self.layout.target(path): path for path in paths}
+        kept = {f: Write(path, f, None, self.read(f), None, ()) for f, path in files.items()}
+        return replace(self, writes=self.writes | kept)
+
+    def over(self, memory: Memory) -> Memory:
+        """Return the memory with the preview's files in place of its own."""
+        documents, versions = dict(memory.documents), dict(memory.versions)
+        for path, data in ((write.path, write.after) for write in self.writes.values()):
+            if data is None:
+                documents.pop(path, None)
+                versions.pop(path, None)
+            else:
+                documents[path] = parse_in(self.layout, path, data, datetime.now(UTC))
+                versions[path] = ()
+        return replace(memory, documents=dict(sorted(documents.items())), versions=versions)
+
+
+def edits_between(before: Memory, after: Memory, paths: Iterable[str]) -> list[Edit]:
+    """Return the edits that turn these files of one memory into those of the other."""
+    found = []
+    for path in paths:
+        old, new = before.documents.get(path), after.documents.get(path)
+        if old and new:
+            found += edits.rewrite(old, new.text)
+        elif old:
+            found.append(edits.delete(old))
+        elif new:
+            found.append(edits.create(path, new.text))
+    return found

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from itertools import filterfalse
 
 from consolidation.changes import log
@@ -119,7 +120,6 @@ def _writes_forgotten(draft: Draft) -> bool:
 
 
 def _effect(draft: Draft) -> set[tuple[object, ...]]:
-    """Return what the draft's edits do, in a form that can be compared."""
     return {
         (edit.path, edit.old, edit.new, edit.before, edit.after, edit.place) for edit in draft.edits
     }
@@ -166,23 +166,15 @@ def _as_change(
     scope: Scope, layout: Layout, draft: Draft, run: str, engine: str, number: int
 ) -> Change:
     """Turn a draft into a pending change, with its diff and with secrets masked."""
-    writes = plan(layout, draft.edits)
-
-    def masked(text: str) -> str:
-        return redact(text, scope.options.redact)
-
+    writes, masked = plan(layout, draft.edits), partial(redact, patterns=scope.options.redact)
     needs_review = any(map(layout.is_instructions, paths_of(draft.edits))) and not draft.derived
     revisions = [
         r.model_copy(update={"old": masked(r.old), "new": r.new and masked(r.new)})
         for r in draft.revisions
     ]
+    hold = Hold.ALWAYS if needs_review else draft.hold
     return Change(
-        **dict(draft)
-        | {
-            "reason": masked(draft.reason),
-            "revisions": revisions,
-            "hold": Hold.ALWAYS if needs_review else draft.hold,
-        },
+        **dict(draft, reason=masked(draft.reason), revisions=revisions, hold=hold),
         id=digest(scope.key, number)[:8],
         number=number,
         run=run,

@@ -32,14 +32,12 @@ class Scrub:
                 yield change, changed
 
     def apply(self, db: Database) -> None:
-        """Rewrite the log without what was forgotten."""
         for change, fields in list(self.touched(db)):
             if fields.get("forgotten") and change.status is Status.PROPOSED:
                 change = log.withdraw(db, change, Status.SUPERSEDED, "")
             log.update(db, change, **fields)
 
     def _fields(self, change: Change) -> dict[str, object]:
-        """Return a change's fields without what was forgotten."""
         texts = self.texts
         evidence = tuple(
             item.model_copy(

@@ -19,11 +19,16 @@ from consolidation.changes.plan import Write
 from consolidation.errors import ConflictError
 from consolidation.memory.hosts.layout import layout_of
 from consolidation.memory.table import mirror
-from consolidation.memory.table.connection import TableError, connect
-from consolidation.memory.table.inserting import WholeRows
-from consolidation.memory.table.mirror import MirrorState, RowLink
-from consolidation.memory.table.row_files import is_row, row_date, row_text
-from consolidation.memory.table.rows import Cell, decoded, encoded, read_rows
+from consolidation.memory.table.mirror import MirrorState, RowLink, is_row, row_date, row_text
+from consolidation.memory.table.rows import (
+    Cell,
+    TableError,
+    WholeRows,
+    connect,
+    decoded,
+    encoded,
+    read_rows,
+)
 from consolidation.scope import Scope
 from consolidation.store.database import open_store
 from consolidation.text.hashing import digest

@@ -5,28 +5,66 @@ staged beside its file, and only then are they renamed into place. After a crash
 and the files tell which are still to do, whatever the agent has written in the meantime.
 """
 
+import os
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel
 
 from consolidation.changes import disk, log
 from consolidation.changes.anchors import locate
 from consolidation.changes.diff import shown_diff
 from consolidation.changes.edits import by_path, paths_of
-from consolidation.changes.journal import Checksums, JournalEntry, was_written
-from consolidation.changes.model import Change, Edit, Status
+from consolidation.changes.model import Change, Edit, Status, StoredModel
 from consolidation.changes.permissions import restricted
 from consolidation.changes.plan import Write, follow_moved_lines, plan, read
 from consolidation.errors import ConflictError, DreamError
-from consolidation.memory.encoding import file_text
 from consolidation.memory.hosts.layout import Layout, layout_of
+from consolidation.memory.notes import checksum, file_text
 from consolidation.scope import Scope
 from consolidation.store import changes as table
 from consolidation.store.database import Database, open_store, transaction
 
 _ATTEMPTS = 5
 """How often a write is planned anew because someone else wrote the file first."""
+
+
+class _Checksums(StoredModel):
+    """The checksums that a file has in the course of a write. An empty one means no file."""
+
+    before: str
+    after: str
+    uncut: str
+    """The checksum after it was overwritten in place, and before it is cut to `size`."""
+    size: int
+
+    @classmethod
+    def of(cls, write: Write) -> Self:
+        data, before, after = write.after or b"", _checksum(write.before), _checksum(write.after)
+        uncut = checksum(data + (write.before or b"")[len(data) :])
+        return cls(before=before, after=after, uncut=uncut, size=len(data))
+
+
+class _JournalEntry(BaseModel, hide_input_in_errors=True, defer_build=True):
+    """How far one apply or undo has come. It is stored as JSON, so keep its fields."""
+
+    change: str
+    goal: Status
+    run: str | None
+    todo: tuple[Edit, ...]
+    """The edits that are still to be written."""
+    staged: tuple[Edit, ...] = ()
+    """The inverse of `todo`, once all its files are staged."""
+    versions: dict[str, _Checksums] = {}
+    """The checksums of the staged files, by path."""
+    done: tuple[Edit, ...] = ()
+    """The inverse of what is written."""
+    diff: str = ""
+    failure: str = ""
+    """The conflict that turned up midway, if any. `todo` then takes the finished part back."""
 
 
 def apply(
@@ -37,7 +75,7 @@ def apply(
     On a conflict nothing is written, and the change comes back saying so.
     """
     todo = (*change.edits, *more)
-    entry = JournalEntry(change=change.id, goal=Status.APPLIED, run=run or change.run, todo=todo)
+    entry = _JournalEntry(change=change.id, goal=Status.APPLIED, run=run or change.run, todo=todo)
     return _begin(scope, entry, change.status)
 
 
@@ -47,7 +85,7 @@ def undo(scope: Scope, change: Change, edits: Sequence[Edit] | None = None) -> C
     On a conflict it stays applied, and its remark says why.
     """
     todo = change.inverse if edits is None else tuple(edits)
-    entry = JournalEntry(change=change.id, goal=Status.UNDONE, run=change.applied_run, todo=todo)
+    entry = _JournalEntry(change=change.id, goal=Status.UNDONE, run=change.applied_run, todo=todo)
     return _begin(scope, entry, Status.APPLIED)
 
 
@@ -55,11 +93,11 @@ def recover(scope: Scope) -> None:
     """Finish the apply or undo that a crash interrupted, if there is one."""
     with open_store(scope) as db, _locked_mirror(scope):
         if interrupted := table.journal(db):
-            entry = JournalEntry.model_validate_json(interrupted)
+            entry = _JournalEntry.model_validate_json(interrupted)
             _Operation(scope, layout_of(scope), db, entry).run()
 
 
-def _begin(scope: Scope, entry: JournalEntry, expected: Status) -> Change:
+def _begin(scope: Scope, entry: _JournalEntry, expected: Status) -> Change:
     with open_store(scope) as db, _locked_mirror(scope):
         recover(scope)
         change, layout = log.get(db, entry.change), layout_of(scope)
@@ -78,7 +116,7 @@ def _begin(scope: Scope, entry: JournalEntry, expected: Status) -> Change:
 class _Operation:
     """One apply or undo, carried on from wherever its journal entry has come to."""
 
-    def __init__(self, scope: Scope, layout: Layout, db: Database, entry: JournalEntry) -> None:
+    def __init__(self, scope: Scope, layout: Layout, db: Database, entry: _JournalEntry) -> None:
         self.scope, self.layout, self.db, self.entry = scope, layout, db, entry
 
     def run(self) -> Change:
@@ -103,7 +141,7 @@ class _Operation:
         """Count as done the files that were written before an interruption, if there was one."""
         entry, todo = self.entry, by_path(self.entry.todo)
         written = {
-            path: was_written(self.layout, todo[path], inverse, entry.versions.get(path))
+            path: _was_written(self.layout, todo[path], inverse, entry.versions.get(path))
             for path, inverse in by_path(entry.staged).items()
         }
         unknown = [path for path, answer in written.items() if answer is None]
@@ -124,7 +162,7 @@ class _Operation:
         changing = [write for write in writes if write.before != write.after]
         self._stage(changing)
         entry.staged = tuple(edit for write in writes for edit in write.inverse)
-        entry.versions = {write.path: Checksums.of(write) for write in writes}
+        entry.versions = {write.path: _Checksums.of(write) for write in writes}
         entry.diff = entry.diff or shown_diff(changing, self.scope.options.redact)
         table.set_journal(self.db, entry.model_dump_json())
         if self.scope.rows:
@@ -180,7 +218,6 @@ class _Operation:
             return log.update(db, change, **fields)
 
     def _files(self) -> list[Path]:
-        """Return the real files that are still to be written."""
         files = []
         for path in paths_of(self.entry.todo):
             with suppress(ConflictError):
@@ -229,3 +266,43 @@ def _touches(text: str, edit: Edit, offsets: Sequence[int]) -> bool:
     except ConflictError:
         return False
     return any(found.start <= offset <= found.end for offset in offsets)
+
+
+def _was_written(
+    layout: Layout, edits: Sequence[Edit], inverse: Sequence[Edit], versions: _Checksums | None
+) -> bool | None:
+    """Whether one file has had its edits, or None if a later edit has hidden the answer.
+
+    That its staged copy is gone proves nothing, since `git clean` removes it too. A file that was
+    overwritten in place and not yet cut to size is finished here.
+    """
+    try:
+        file = layout.target(edits[0].path)
+        data = read(file)
+    except ConflictError:
+        return False
+    if edits[0].new is None:
+        return data is None
+    found = _checksum(data)
+    if versions and found in (versions.after, versions.before):
+        return found == versions.after
+    if disk.staged_copy(file).exists():
+        return False
+    if versions and found == versions.uncut and disk.is_hard_linked(file):
+        os.truncate(file, versions.size)
+        return True
+    can_apply, can_undo = _fits(layout, edits), _fits(layout, inverse)
+    if can_apply and can_undo:  # One text holds the other, so the longer one tells.
+        return sum(len(edit.new or "") - len(edit.old or "") for edit in edits) >= 0
+    return can_undo if can_apply or can_undo else None
+
+
+def _fits(layout: Layout, edits: Sequence[Edit]) -> bool:
+    try:
+        return bool(plan(layout, edits))
+    except ConflictError:
+        return False
+
+
+def _checksum(data: bytes | None) -> str:
+    return "" if data is None else checksum(data)

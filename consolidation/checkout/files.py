@@ -126,7 +126,6 @@ class Checkout:
         return list(dict.fromkeys(c.commit for c in self.changes if c.path in evidence))
 
     def history(self, path: str) -> list[FileChange]:
-        """Return the latest changes to a file, newest first."""
         return self.changes_to.get(path, [])[:MOST_VERSIONS]
 
     def last_commit(self, path: str) -> Commit:
@@ -267,7 +266,7 @@ def report_gaps(checkout: Checkout, tally: Tally) -> None:
                 f"{repository.folder} is a shallow clone, so older renames and removals are "
                 "unknown. `git fetch --unshallow` brings them."
             )
-        elif repository.is_partial:
+        elif any(repository.common.glob("objects/pack/*.promisor")):
             tally.notice(
                 f"{repository.folder} is a partial clone. Nothing is fetched, so what it lacks "
                 "is not checked."

@@ -56,8 +56,6 @@ class Lookup:
 
 @dataclass(frozen=True)
 class LookupResult:
-    """What a query found."""
-
     summary: str
     """What was found, such as "3 lines in 2 files", or the error."""
     excerpts: tuple[Excerpt, ...] = ()
@@ -191,7 +189,6 @@ def _history(checkout: Checkout, lookup: Lookup) -> LookupResult:
 
 
 def _summary(checkout: Checkout, changes: list[FileChange]) -> Excerpt:
-    """Say in one line what a commit did to these files."""
     first = changes[0]
     verb = "changed" if first.old and first.new else "added" if first.new else "deleted"
     more = f" and {len(changes) - 1} more" if changes[1:] else ""

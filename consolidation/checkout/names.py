@@ -1,17 +1,21 @@
-"""Resolve names: the line that defines each now, or the commit that took it out of the code."""
+"""Resolve names, tasks and versions: the line that has each now, or the commit that removed it."""
 
+import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from difflib import get_close_matches
+from enum import StrEnum
 from functools import cache
 from itertools import groupby
 
 import re2
 
 from consolidation.checkout.files import LONGEST_LINE, MOST_PAST_BYTES, Checkout, Excerpt
-from consolidation.checkout.repository import FileChange, FileVersion
-from consolidation.checkout.resolution import Resolution, State, removed_by
+from consolidation.checkout.references import TASK_FILES
+from consolidation.checkout.repository import Commit, FileChange, FileVersion
 from consolidation.checkout.roles import Role, is_comment, role
 from consolidation.text.sentences import one_line
 
@@ -23,6 +27,56 @@ _DECLARES = (
     r"\b(?:def|func|fn|fun|function|class|struct|enum|trait|interface|type|const|static|module"
     r"|TABLE(?: IF NOT EXISTS)?)\s+(?:\([^)]*\)\s*)?"
 )
+MANIFESTS = (
+    r"package\.json|Cargo\.toml|go\.mod|pyproject\.toml|requirements.*\.txt|setup\.(?:py|cfg)"
+    r"|Gemfile|.*\.gemspec|composer\.json|pom\.xml|build\.gradle(?:\.kts)?|.*\.versions\.toml"
+    r"|mix\.exs|pubspec\.yaml|.*\.csproj|Package\.swift|\.tool-versions|\.?mise\.toml|Dockerfile"
+)
+LONGEST_SEARCHED = 2000
+"""The characters of a manifest's line that are searched."""
+
+
+class State(StrEnum):
+    EXISTS = "exists"
+    CHANGED = "changed"
+    """It exists, and its file or its definition has changed."""
+    RENAMED = "renamed"
+    MISSING = "missing"
+    """A commit removed it, or it was never there and may be an example or another project's."""
+    UNKNOWN = "unknown"
+    """It is ignored, outside the project, or part of work that is not merged yet."""
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """The state of a reference, with the lines and the commit that show it."""
+
+    state: State
+    now: str = ""
+    """The tracked path that is meant, or the new path or name."""
+    lines: tuple[Excerpt, ...] = ()
+    """Where it stands now, or what stands closest to it."""
+    record: Excerpt | None = None
+    """The commit that removed, renamed or last changed it."""
+    was: str = ""
+    """The line that held it before that commit."""
+
+    @property
+    def commit(self) -> Commit | None:
+        return self.record.commit if self.record else None
+
+    def since(self, time: datetime | None) -> "Resolution":
+        """Leave out a change that is older than a claim of this date."""
+        if self.state is State.CHANGED and time and self.commit and self.commit.time <= time:
+            return Resolution(State.EXISTS, self.now, self.lines)
+        return self
+
+
+def _removed_by(checkout: Checkout, change: FileChange, line: str) -> Resolution:
+    """Return the resolution of something that stood on a line which this change removed."""
+    did = f"removed from {change.path}: {line[:LONGEST_LINE]}"
+    record = checkout.record(change.commit, did, change.path)
+    return Resolution(State.MISSING, record=record, was=line)
 
 
 class _NameSet:
@@ -61,13 +115,13 @@ def resolve_names(checkout: Checkout, names: Collection[str], brief: bool) -> di
             continue
         line = _best_line(checkout, name, holders[name])
         if line and role(line.file) <= Role.TEST and not is_comment(line.text):
-            found[name] = resolve_line(checkout, whole_word(name), line)
+            found[name] = _resolve_line(checkout, whole_word(name), line)
         elif line:
             mentioned[name] = Resolution(State.EXISTS, lines=(line,))
     return mentioned | found | _removals(checkout, set(names) - found.keys())
 
 
-def resolve_line(checkout: Checkout, pattern: re.Pattern[str], line: Excerpt) -> Resolution:
+def _resolve_line(checkout: Checkout, pattern: re.Pattern[str], line: Excerpt) -> Resolution:
     """Resolve what stands on a line: it has changed if the line replaced another that matches."""
     text = checkout.current_lines(line.file)[line.line - 1].strip()
     for change in checkout.history(line.file):
@@ -92,9 +146,7 @@ def whole_word(name: str) -> re.Pattern[str]:
 def defines(name: str, line: str) -> bool:
     """Whether the line declares the name, gives it a value, or opens a string with it."""
     is_text = any(f"{quote}{name}" in line for quote in "\"'") and "import" not in line
-    return is_text or any(
-        definition.search(line[:LONGEST_DEFINITION]) for definition in _definitions(name)
-    )
+    return is_text or any(form.search(line[:LONGEST_DEFINITION]) for form in _definitions(name))
 
 
 def _definitions(name: str) -> list[re.Pattern[str]]:
@@ -114,9 +166,7 @@ def _best_line(checkout: Checkout, name: str, paths: Sequence[str]) -> Excerpt |
         for number, line in _holding(checkout.contents[path], name):
             if match := pattern.search(line):
                 is_prose = is_comment(line) or role(path) > Role.TEST
-                uses = [
-                    not definition.search(line[:LONGEST_DEFINITION]) for definition in definitions
-                ]
+                uses = [not form.search(line[:LONGEST_DEFINITION]) for form in definitions]
                 ranked.append((is_prose, role(path), uses, path, number, match.start()))
     return checkout.excerpt(*min(ranked)[3:]) if ranked else None
 
@@ -191,7 +241,7 @@ def _removal(checkout: Checkout, name: str, changes: list[FileChange]) -> Resolu
         if is_new and 2 * most >= len(lost) and (now := _best_line(checkout, word, holders)):
             record = checkout.record(change.commit, f"replaced {name} by {word}", change.path)
             return Resolution(State.RENAMED, word, (now,), record, line)
-    return removed_by(checkout, change, line)
+    return _removed_by(checkout, change, line)
 
 
 def _in_its_place(pattern: re.Pattern[str], line: str, added: Iterable[str]) -> Iterator[str]:
@@ -202,3 +252,62 @@ def _in_its_place(pattern: re.Pattern[str], line: str, added: Iterable[str]) -> 
             word = new[len(before) : len(new) - len(after)].strip()
             if re.fullmatch(r"[\w@./:-]{3,}", word):
                 yield word
+
+
+def resolve_task(checkout: Checkout, runner: str, task: str) -> Resolution:
+    """Resolve a task in the files of its runner, such as `lint` in those of `npm`."""
+    name = re.escape(task)
+    pattern = re.compile(
+        rf"""^[\s{{]*(?:\[tasks\.|task :|"scripts":\s*\{{.*?)?["'@]?{name}["']?"""
+        r"""(?:\]|\s*:(?!=|\w)|\s*=|\s+[\w *+='"$]*:(?!=)|\s+do\b)"""
+    )
+    return _resolve_in_files(checkout, TASK_FILES[runner], task.lower(), pattern, "")
+
+
+def resolve_version(checkout: Checkout, name: str, number: str) -> Resolution:
+    """Resolve a dependency in the manifests, preferring a line that gives this version."""
+    return _resolve_in_files(checkout, MANIFESTS, name.lower(), dependency(name), number)
+
+
+def dependency(name: str) -> re.Pattern[str]:
+    """Return a pattern for a dependency's line in a manifest, which captures its version."""
+    named = rf"(?<![\w./-]){re.escape(name)}(?![\w./-])|/{re.escape(name)}(?:/v\d+)?(?=\s+v\d)"
+    return re.compile(rf"(?:{named})\W\D{{0,30}}(\d+(?:\.\d+)*)", re.IGNORECASE)
+
+
+def has_version(pattern: re.Pattern[str], line: str, number: str) -> bool:
+    """Whether the line gives that version, or a more exact one: 0.20.4 is 0.20."""
+    found = pattern.search(line[:LONGEST_SEARCHED])
+    return bool(found and f"{found[1]}.".startswith(f"{number}."))
+
+
+@cache
+def is_named(path: str, names: str) -> bool:
+    """Whether the file is the project's own, and its name matches the pattern `names`."""
+    return bool(re.fullmatch(names, posixpath.basename(path))) and role(path) is Role.CODE
+
+
+def _resolve_in_files(
+    checkout: Checkout, names: str, word: str, pattern: re.Pattern[str], number: str
+) -> Resolution:
+    """Find the pattern in the files with these names, or the commit that removed it from one.
+
+    Only files that hold `word`, in any case, are searched.
+    """
+    paths = [path for path in checkout.contents if is_named(path, names)]
+    holding = (path for path in paths if word.encode() in checkout.contents[path].lower())
+    lines = [
+        checkout.excerpt(path, place, match.start())
+        for path in sorted(holding, key=len)
+        for place, line in enumerate(checkout.current_lines(path), 1)
+        if (match := pattern.search(line[:LONGEST_SEARCHED])) and not is_comment(line)
+    ]
+    if lines:
+        agreeing = [line for line in lines if number and has_version(pattern, line.text, number)]
+        return _resolve_line(checkout, pattern, (agreeing or lines)[0])
+    for change in checkout.changes:
+        versions = change.read() if is_named(change.path, names) else None
+        if versions and word.encode() in versions[0].lower():
+            for line in filter(pattern.search, checkout.changed_lines(change)[0]):
+                return _removed_by(checkout, change, line)
+    return Resolution(State.MISSING if paths else State.UNKNOWN)

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from consolidation.checkout.files import Checkout, Excerpt
 from consolidation.checkout.lookups import Lookup, LookupResult, Tool, look_up
+from consolidation.checkout.names import Resolution, State
 from consolidation.checkout.references import Reference, ReferenceKind
-from consolidation.checkout.resolution import Resolution, State
 from consolidation.checkout.resolver import Resolver
 from consolidation.text.hashing import digest
 from consolidation.text.sentences import one_line
@@ -36,7 +36,7 @@ class Inspector:
     def __init__(self, checkout: Checkout, *, brief: bool = False) -> None:
         self.checkout = checkout
         self.resolver = Resolver(checkout, brief=brief)
-        self._results: dict[Query, LookupResult] = {}
+        self._results: dict[Lookup, LookupResult] = {}
 
     @cached_property
     def on_default_branch(self) -> "Inspector":
@@ -47,12 +47,15 @@ class Inspector:
         return self.resolver.resolve([reference])[reference]
 
     def run(self, query: Query) -> LookupResult:
-        if query not in self._results:
-            if isinstance(query, Lookup):
+        if isinstance(query, Lookup):
+            if query not in self._results:
                 self._results[query] = look_up(self.checkout, query)
-            else:
-                self._results[query] = self._as_result(query)
-        return self._results[query]
+            return self._results[query]
+        found = self.resolve(query)
+        excerpts = (*found.lines, *filter(None, [found.record]))
+        is_unknown = found.state is State.UNKNOWN
+        whole = self.checkout.is_whole and not is_unknown
+        return LookupResult(str(found.state), excerpts, is_unknown and not excerpts, whole)
 
     def observe(self, queries: Iterable[Query | None]) -> list[Observation]:
         """Return a hash of what each query finds now."""
@@ -83,16 +86,8 @@ class Inspector:
         result = self.run(query)
         return digest(result.summary, *sorted((line.file, line.text) for line in result.excerpts))
 
-    def _as_result(self, reference: Reference) -> LookupResult:
-        found = self.resolve(reference)
-        excerpts = (*found.lines, *filter(None, [found.record]))
-        is_unknown = found.state is State.UNKNOWN
-        whole = self.checkout.is_whole and not is_unknown
-        return LookupResult(str(found.state), excerpts, is_unknown and not excerpts, whole)
-
 
 def commit_query(commit: str) -> Reference:
-    """Return the query that finds a commit by its id."""
     return Reference(ReferenceKind.COMMIT, commit)
 
 

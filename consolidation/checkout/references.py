@@ -9,7 +9,6 @@ from consolidation.text.tokens import CODE_SPAN, tokens
 from consolidation.text.wordlists import STOP_WORDS
 
 MOST_REFERENCES = 16
-"""The most references that are taken from one claim."""
 LONGEST_SEARCHED = 2000
 """The characters of a claim that are searched."""
 SHORTEST_CODE, SHORTEST_WORD = 3, 4
@@ -80,7 +79,6 @@ class Reference:
 
 
 def references_in(claim: str) -> list[Reference]:
-    """Return what the claim mentions that a checkout might hold."""
     text = claim[:LONGEST_SEARCHED]
     found = [*_commands(text)]
     for code in CODE_SPAN.findall(text):
@@ -130,9 +128,8 @@ def _in_prose(text: str, token: re.Match[str]) -> Reference | None:
     if kind := _kind(word) or (ReferenceKind.PATH if is_folder else None):
         return Reference(kind, word)
     if "/" in word:  # "and/or" and "Firebase/Supabase" are no paths.
-        return (
-            Reference(ReferenceKind.PATH, word) if word.count("/") > 1 and word.islower() else None
-        )
+        is_path = word.count("/") > 1 and word.islower()
+        return Reference(ReferenceKind.PATH, word) if is_path else None
     is_name = _IDENTIFIER.search(word) or text.startswith("(", token.end())
     return Reference(ReferenceKind.NAME, word) if is_name else None
 

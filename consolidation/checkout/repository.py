@@ -18,6 +18,8 @@ from typing import Self
 import pygit2
 from pygit2.enums import DeltaStatus, FileMode, SortMode
 
+from consolidation.text.decoding import to_text
+
 MOST_COMMITS = 10_000
 LARGEST_FILE = 2_000_000
 UNREADABLE = (KeyError, ValueError, OSError, pygit2.GitError)
@@ -45,8 +47,6 @@ class Commit:
 
 @dataclass(frozen=True)
 class FileVersion:
-    """A file's content at some commit."""
-
     git: pygit2.Repository = field(compare=False, repr=False)
     id: pygit2.Oid
     mode: int
@@ -220,11 +220,6 @@ class Repository:
         """Yield each path that differs between two commits, with its old and new version."""
         return self._compare(self._tree(old) if old else None, self._tree(new), self.prefix)
 
-    @property
-    def is_partial(self) -> bool:
-        """Whether the clone leaves some objects to be fetched when they are needed."""
-        return any(self.common.glob("objects/pack/*.promisor"))
-
     def is_part_of(self, other: "Repository") -> bool:
         """Whether the other holds all its files, in the same or another worktree."""
         same = self.common == other.common
@@ -280,3 +275,24 @@ class Repository:
         if entry is None or isinstance(entry, pygit2.Tree):
             return None
         return FileVersion(self.git, entry.id, entry.filemode or 0)
+
+
+def line_dates(file: Path) -> dict[str, datetime]:
+    """Return when each committed line was written, by `git blame` and the line's stripped text.
+
+    Lines of a shallow clone's first commit are left out, since they may be much older than it.
+    """
+    dates: dict[str, datetime] = {}
+    with suppress(NoRepositoryError, *UNREADABLE):
+        repository = Repository.open(file.parent)
+        git, path = repository.git, f"{repository.inside}/{file.name}".lstrip("/")
+        data = repository.head.tree[path].peel(pygit2.Blob).data
+        lines = to_text(data, "replace").split("\n")
+        for hunk in git.blame(path):
+            commit = git[hunk.final_commit_id].peel(pygit2.Commit)
+            if commit.parent_ids or not git.is_shallow:
+                time = datetime.fromtimestamp(commit.author.time, UTC)
+                start = hunk.final_start_line_number - 1
+                for line in map(str.strip, lines[start : start + hunk.lines_in_hunk]):
+                    dates[line] = max(time, dates.get(line, time))
+    return dates

@@ -26,7 +26,8 @@ def search(scope: Scope, config: Config, seen: Sequence[SessionGroup]) -> Discov
     written = next((as_written(s) for s in config.scopes if s.name == scope.name), scope)
     others = [as_written(other) for other in config.scopes if other.name != scope.name]
     offered = offers.read(config.path) if config.path else set()
-    memories = _spellings(scope, config)
+    table = config.settings.scopes.get(scope.name)  # It may name the memory by a link.
+    memories = [scope.memory, *([table.memory.expanduser()] if table and table.memory else [])]
     is_from_init = any(offers.key(memory, "memory", memory) in offered for memory in memories)
     by_root = dict(by_project(seen))
     groups = by_root.get(root, [])
@@ -57,12 +58,6 @@ def search(scope: Scope, config: Config, seen: Sequence[SessionGroup]) -> Discov
         and not offers.was_made(offered, memories, "transcripts", path)
     )
     return Discovered(transcripts, folder, not _paths(single).issuperset(transcripts))
-
-
-def _spellings(scope: Scope, config: Config) -> list[Path]:
-    """Return the memory's real path, and the one in the settings, which may be a link."""
-    table = config.settings.scopes.get(scope.name)
-    return [scope.memory, *([table.memory.expanduser()] if table and table.memory else [])]
 
 
 def _paths(seen: Iterable[SessionGroup]) -> set[Path]:

@@ -64,7 +64,6 @@ def _slug(name: str) -> str:
 
 
 def with_scope(text: str, name: str, project: FoundProject) -> str:
-    """Add a table for the project at the end of the text."""
     table = tomlkit.table()
     table.add(tomlkit.comment(f"Found with {' and '.join(project.sessions)}."))
     table["memory"] = spelled(project.memory)

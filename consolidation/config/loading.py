@@ -28,8 +28,7 @@ _MEMBER = re.compile(r"(?!\.)[^/\\{}]+")
 
 def default_path() -> Path:
     """Return the file that `dream init` writes, and that commands look for last."""
-    named = os.environ.get("DREAM_CONFIG")
-    if named:
+    if named := os.environ.get("DREAM_CONFIG"):
         return Path(named).expanduser().absolute()
     return platformdirs.user_config_path("dream") / FILE_NAME
 
@@ -59,13 +58,10 @@ class Config:
         """Return the scope with this name or memory, or else that of the current directory."""
         if name and memory:
             raise UsageError("Give --memory or --scope, not both.")
-        scope = (
-            self._named(name)
-            if name
-            else self._with_memory(memory)
-            if memory
-            else self._for_directory()
-        )
+        if name:
+            scope = self._named(name)
+        else:
+            scope = self._with_memory(memory) if memory else self._for_directory()
         if transcripts:
             return replace(scope, transcripts=tuple(transcripts), discovers=False, discovered=())
         return scope
@@ -160,14 +156,13 @@ class Config:
             yield from self._folders(table.memory, wildcard)
 
     def _rows(self, table: NotesTable, owner: str = "") -> OwnedRows:
-        from consolidation.memory.table import connection  # SQLAlchemy is slow to import.
+        from consolidation.memory.table.rows import located  # SQLAlchemy is slow to import.
 
-        return replace(connection.located(table, self._folder), owner=owner)
+        return replace(located(table, self._folder), owner=owner)
 
     def _owners(self, table: NotesTable) -> list[str]:
         """List the owners that have rows in the table, or a mirror from earlier."""
-        from consolidation.memory.table.connection import TableError
-        from consolidation.memory.table.rows import owners
+        from consolidation.memory.table.rows import TableError, owners
 
         found = set(mirrored_owners(rows := self._rows(table)))
         try:

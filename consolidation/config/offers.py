@@ -16,7 +16,6 @@ def key(memory: Path, setting: str, path: Path) -> str:
 
 
 def of(project: FoundProject) -> list[str]:
-    """Return the keys of all the project's paths."""
     listed = [(setting, path) for setting in LISTS for path in getattr(project, setting)]
     return [key(project.memory, *offer) for offer in (("memory", project.memory), *listed)]
 
@@ -32,7 +31,6 @@ def record(config: Path) -> Path:
 
 
 def read(config: Path) -> set[str]:
-    """Return the keys that were recorded for this `dream.toml`."""
     try:
         return set(json.loads(record(config).read_bytes()))
     except (OSError, ValueError, TypeError):

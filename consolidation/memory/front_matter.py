@@ -46,7 +46,10 @@ def read_front_matter(text: str) -> tuple[dict[str, FrontMatterValue], int]:
         parent = parent if indent else name
         if name == "metadata" or (indent and parent != "metadata"):
             continue
-        done = _scalar_end(text, key.end(), len(indent), block.end(1))
+        # A value takes in the following lines that are indented further.
+        lines = re.compile(rf"[^\n]*(?:\n+[ \t]{{{len(indent) + 1},}}\S[^\n]*)*")
+        value = lines.match(text, key.end(), block.end(1))
+        done = key.end() + (len(value[0].rstrip()) if value else 0)
         fields.setdefault(name, _field(text, key.end(), done))
     return fields, block.end()
 
@@ -87,12 +90,6 @@ def _yaml_fault(source: str) -> str:
         place = f"line {mark.line + 2}" if mark else "it"
         return f"{place} is not valid YAML, perhaps for lack of quotes round a value"
     return "" if isinstance(parsed, yaml.MappingNode) else "it is no list of keys and values"
-
-
-def _scalar_end(text: str, start: int, indent: int, limit: int) -> int:
-    """Return the end of the line, or of the last following one that is indented further."""
-    more = re.compile(rf"[^\n]*(?:\n+[ \t]{{{indent + 1},}}\S[^\n]*)*").match(text, start, limit)
-    return start + len(more[0].rstrip()) if more else start
 
 
 def _field(text: str, start: int, end: int) -> FrontMatterValue:

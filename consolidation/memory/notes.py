@@ -3,10 +3,12 @@
 These classes have no slots, which would make the cache several times slower to load.
 """
 
+import hashlib
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
+from consolidation.text.decoding import Decoded, to_text
 from consolidation.text.hashing import digest, normal
 from consolidation.text.sentences import first_sentence
 
@@ -72,7 +74,6 @@ class Note:
 
     @property
     def is_file(self) -> bool:
-        """Whether it is a whole topic file."""
         return self.id == self.path
 
     @property
@@ -115,7 +116,6 @@ class Document:
     path: str
     text: str
     checksum: str
-    """The hash of its bytes."""
     modified: datetime
     notes: tuple[Note, ...] = ()
     entries: tuple[IndexEntry, ...] = ()
@@ -140,3 +140,15 @@ def with_summaries(note: Note, summaries: list[Claim]) -> Note:
         if summary.part is not Part.TITLE and normal(summary.text).rstrip(".… ") not in held:
             claims.append(summary)
     return replace(note, claims=tuple(claims), summaries=(*note.summaries, *summaries))
+
+
+def checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def file_text(data: bytes) -> str:
+    """Return a file's text with plain line ends, and a replacement for each invalid byte.
+
+    This is for reading only. An edit starts from `text.decoding.decode`, which loses no byte.
+    """
+    return Decoded(to_text(data, "replace")).text

@@ -1,4 +1,4 @@
-"""Read one file into notes, claims and index entries."""
+"""Read one file into notes, claims and index entries, and find the comments that mark its parts."""
 
 import posixpath
 import re
@@ -8,13 +8,21 @@ from datetime import datetime
 from pathlib import PurePosixPath
 
 from consolidation.memory.blocks import Block, blocks
-from consolidation.memory.encoding import checksum, file_text
 from consolidation.memory.front_matter import FrontMatterValue, read_front_matter
 from consolidation.memory.hosts.hermes import as_paragraphs
 from consolidation.memory.hosts.instructions import is_import
 from consolidation.memory.hosts.layout import INDEX, OVERFLOW, Layout
-from consolidation.memory.marks import PAGE_MARK, marked_block, scratch_spans
-from consolidation.memory.notes import Document, IndexEntry, Note, Part, claim_of, with_summaries
+from consolidation.memory.notes import (
+    Claim,
+    Document,
+    IndexEntry,
+    Note,
+    Part,
+    checksum,
+    claim_of,
+    file_text,
+    with_summaries,
+)
 from consolidation.text.dates import dates_in, parse_time
 from consolidation.text.hashing import digest, normal
 from consolidation.text.links import links
@@ -28,6 +36,19 @@ _ENTRY_LINE = re.compile(
 _NAMED_FILE = re.compile(r"`?([\w./-]+\.md)[`*]*(?::| +[-—–]+|$) *(.*?)\s*$")
 """An index line with no link: `deploys.md: how we ship`."""
 _AFTER_LINK = re.compile(r"\**[ \t]*[-—–:]*[ \t]*(.*?)\s*(?:<!--.*)?$")
+PAGE_MARK = "<!-- dream:page"
+"""Every wiki page holds this. A file that does is never read as a note."""
+BLOCK_START, BLOCK_END = "<!-- dream:begin -->", "<!-- dream:end -->"
+"""Our list in an instruction file lies between these lines."""
+
+_BLOCK = re.compile(rf"^{BLOCK_START}[ \t]*$.*?^{BLOCK_END}[ \t]*$", re.DOTALL | re.MULTILINE)
+_IGNORE_LINE = re.compile(r"(?:<!--|#|//) ?dream:ignore(?![\w-])")
+_IGNORE_FILE = re.compile(r"^<!-- ?dream:ignore-file\b", re.MULTILINE)
+_SCRATCH_BLOCK = re.compile(
+    r"^<!-- (openclaw:dreaming:[\w-]+):start -->[ \t]*$"
+    r"(?:(?:(?!^<!-- \1:start).)*?^<!-- \1:end -->|.*?(?=^##? |\Z))",
+    re.DOTALL | re.MULTILINE,
+)
 
 
 def parse(path: str, data: bytes, modified: datetime, *, instructions: bool = False) -> Document:
@@ -95,7 +116,6 @@ def _blank_note(path: str, fields: dict[str, FrontMatterValue]) -> Note:
 def _topic_note(
     base: Note, text: str, body: int, fields: dict[str, FrontMatterValue], found: list[Block]
 ) -> Note:
-    """Return the whole file as one note."""
     start = len(text) - len(text[body:].lstrip())
     end = max(start, len(text.rstrip()))
     claims = [
@@ -155,3 +175,28 @@ def _index_entries(path: str, text: str, start: int, end: int) -> Iterator[Index
             yield IndexEntry(
                 path, *line.span(), target, "", named.start(1), named[2], named.start(2)
             )
+
+
+def marked_block(text: str) -> tuple[int, int] | None:
+    """Return the span of our list in an instruction file, with its two marker lines."""
+    marked = _BLOCK.search(text) if BLOCK_START in text else None
+    return marked.span() if marked else None
+
+
+def scratch_spans(text: str) -> list[tuple[int, int]]:
+    """Return the spans of OpenClaw's scratch blocks. An unclosed one ends at a heading."""
+    found = _SCRATCH_BLOCK.finditer(text) if "openclaw:dreaming" in text else ()
+    return [block.span() for block in found]
+
+
+def is_ignored(claim: Claim, text: str) -> bool:
+    """Whether `dream:ignore` covers the claim. `text` is that of the claim's file.
+
+    The comment stands on the claim's line or alone above it, or covers the whole file.
+    """
+    if "dream:ignore" not in text:
+        return False
+    start = text.rfind("\n", 0, claim.start) + 1
+    own = text[start : text.find("\n", claim.end) + 1 or None]
+    above = text[:start].rstrip("\n").rpartition("\n")[2].lstrip()
+    return bool(_IGNORE_LINE.search(own) or _IGNORE_LINE.match(above) or _IGNORE_FILE.search(text))

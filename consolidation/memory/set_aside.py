@@ -3,9 +3,9 @@
 import re
 from pathlib import PurePosixPath
 
-from consolidation.memory.encoding import file_text
 from consolidation.memory.front_matter import read_front_matter
 from consolidation.memory.hosts.layout import Host, Layout
+from consolidation.memory.notes import file_text
 from consolidation.tally import Tally
 
 _FENCED = re.compile(r"^ *(```|~~~).*?^ *\1", re.DOTALL | re.MULTILINE)
@@ -34,6 +34,7 @@ _ARCHIVE_FILE = re.compile(
     rf"ARCHIVED?|(?i:memory[._-]archived?\b.*|archived?[_-]\d[\dq_-]*|.+\.(?:archive|{_RETIRED}))"
 )
 _STAMP = re.compile(rf"(?:is[_-]?)?(?:{_RETIRED})(?:[_-]?(?:at|on|by|date))?")
+_OPENCLAW_SCRATCH = re.compile(r"(?:memory/)?(?:dreams\.md$|dreaming/)", re.IGNORECASE)
 _UNSET = ("", "false", "no", "null", "none", "~", "0", "[]")
 
 
@@ -45,21 +46,15 @@ def is_set_aside(layout: Layout, path: str, text: str, tally: Tally) -> bool:
             "This is a sync tool's conflict copy, and is not read. "
             "Move what you need into the original, and delete it.",
         )
-    elif _has_conflict_markers(text):
+    elif ("<<<<<<<" in text or ">>>>>>>" in text) and _MARKER.search(_FENCED.sub("", text)):
         tally.problem(path, "It holds conflict markers, and is not read until you resolve them.")
-    elif place := _scratch_path(layout, path):
-        tally.notice(f"{place} is written by OpenClaw's own dreaming, and is not read.")
+    elif layout.host is Host.OPENCLAW and (scratch := _OPENCLAW_SCRATCH.match(path)):
+        tally.notice(f"{scratch[0]} is written by OpenClaw's own dreaming, and is not read.")
     elif place := _archive_path(layout, path, text):
         tally.notice(f"{place} is archived, and is not read.")
     else:
         return False
     return True
-
-
-def _has_conflict_markers(text: str) -> bool:
-    """Whether the text has git's conflict markers outside code blocks."""
-    is_possible = "<<<<<<<" in text or ">>>>>>>" in text
-    return is_possible and bool(_MARKER.search(_FENCED.sub("", text)))
 
 
 def _is_conflict_copy(layout: Layout, path: str, text: str) -> bool:
@@ -85,12 +80,6 @@ def _title_and_lines(text: str) -> tuple[str, set[str]]:
     fields, body = read_front_matter(text)
     lines = [line for line in text[body:].split("\n") if line.strip()]
     return fields["name"].value if "name" in fields else "".join(lines[:1]), set(lines)
-
-
-def _scratch_path(layout: Layout, path: str) -> str:
-    """Return OpenClaw's dream diary or folder of reports, if the path is or lies in one."""
-    found = re.match(r"(?:memory/)?(?:dreams\.md$|dreaming/)", path, re.IGNORECASE)
-    return found[0] if found and layout.host is Host.OPENCLAW else ""
 
 
 def _archive_path(layout: Layout, path: str, text: str) -> str:

@@ -75,12 +75,10 @@ class Memory:
 
     @cached_property
     def claims(self) -> dict[str, Claim]:
-        """Every claim, by key."""
         return {claim.key: claim for note in self.notes for claim in note.claims}
 
     @cached_property
     def pages(self) -> dict[str, str]:
-        """The text of each wiki page."""
         return {path: page.text for path, page in self.documents.items() if page.is_page}
 
     def is_live(self, entry: IndexEntry) -> bool:

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from consolidation.changes import log, proposals, writer
 from consolidation.changes.edits import paths_of
 from consolidation.changes.model import LIST_SLOT, PAGE_SLOT, Change, Edit, Kind, Status
-from consolidation.changes.preview import Preview, edits_between
+from consolidation.changes.plan import Preview, edits_between
 from consolidation.errors import ConflictError
 from consolidation.gc_tuning import rare_collections
 from consolidation.memory import Memory
@@ -19,7 +19,7 @@ from consolidation.night_context import NightContext
 from consolidation.scope import Scope
 from consolidation.stages.promote.lines import own_line_edits, wiki_link_edits
 from consolidation.stages.wiki.files import index_path, page_edits, was_edited
-from consolidation.stages.wiki.updates import outline_of, updated_pages
+from consolidation.stages.wiki.outline import outline_of, updated_pages
 from consolidation.store import runs
 from consolidation.store.database import database_path, open_store
 
@@ -59,9 +59,7 @@ class DecisionBatch:
             waiting = log.pending(db, [Kind.PAGE, Kind.INJECT])
         self._wiki = next((change for change in waiting if change.slot == PAGE_SLOT), None)
         self._list = next((c for c in waiting if c.slot.startswith(LIST_SLOT)), None)
-        self._edited_pages = [
-            change for change in waiting if change not in (self._wiki, self._list)
-        ]
+        self._edited_pages = [c for c in waiting if c not in (self._wiki, self._list)]
         self._list_preview: Preview | None = None
         """The list's files as its pending change would leave them."""
         with suppress(ConflictError):
@@ -181,6 +179,5 @@ class DecisionBatch:
         own = own_line_edits(self.scope, preview.over(memory), self._changed, self._added)
         preview = preview.edited(own, follow_moves=False)
         link = wiki_link_edits(self.scope, preview.over(memory), index_path(memory) in memory.pages)
-        return edits_between(
-            memory, preview.edited(link, follow_moves=False).over(memory), self._lists[::-1]
-        )
+        after = preview.edited(link, follow_moves=False).over(memory)
+        return edits_between(memory, after, self._lists[::-1])

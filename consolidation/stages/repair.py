@@ -20,11 +20,11 @@ from consolidation.engines.protocol import Engine
 from consolidation.errors import ConflictError
 from consolidation.memory import Memory
 from consolidation.memory.hosts.instructions import NOTE_SUFFIXES
-from consolidation.memory.marks import marked_block
 from consolidation.memory.notes import Document
+from consolidation.memory.parsing import marked_block
 from consolidation.night_context import NightContext
 from consolidation.stages.external_claims import flag_external_claims
-from consolidation.stages.own_lines import OwnLines
+from consolidation.stages.promote.lines import OwnLines
 from consolidation.stages.proposing import propose
 from consolidation.store.database import open_store
 from consolidation.tally import counted
@@ -160,7 +160,10 @@ class _LinkChecker:
             seen.add(line)
 
     def _broken_links(self, document: Document) -> Iterator[LinkFix]:
-        """Yield a new target for each broken link. In an index, one with none becomes text."""
+        """Yield a new target for each broken link. In an index, one with none becomes text.
+
+        In a note it stays, since it may name a project's file or a note still to be written.
+        """
         path, text = document.path, document.text
         is_live = all(entry.target in self.memory.versions for entry in document.entries)
         if is_live and "[[" not in text and text.count("](") == len(document.entries):

@@ -1,11 +1,11 @@
 """Hermes's memory files: entries joined by a line that holds only `§`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from consolidation.memory.encoding import file_text
+from consolidation.memory.notes import file_text
 
 Span = tuple[int, int]
 
@@ -43,8 +43,9 @@ def entry_cuts(text: str, cuts: Sequence[Span]) -> list[Span]:
     gone = bytearray(len(text))
     for start, end in cuts:
         gone[start:end] = b"\1" * (end - start)
-    follows_entry = False
-    for start, end in _entries(text):
+    follows_entry, start = False, 0
+    for entry in text.split(_DELIMITER):
+        end = start + len(entry)
         left = [place for place in range(start, end) if not gone[place] and text[place].strip()]
         if any(gone[start:end]):
             first, last = (left[0], left[-1] + 1) if left else (end, end)
@@ -53,11 +54,5 @@ def entry_cuts(text: str, cuts: Sequence[Span]) -> list[Span]:
             is_needed = follows_entry and bool(left)
             gone[start - len(_DELIMITER) : start] = [not is_needed] * len(_DELIMITER)
         follows_entry |= bool(left)
+        start = end + len(_DELIMITER)
     return [run.span() for run in re.finditer(b"\1+", gone)]
-
-
-def _entries(text: str) -> Iterator[Span]:
-    start = 0
-    for entry in text.split(_DELIMITER):
-        yield start, start + len(entry)
-        start += len(entry) + len(_DELIMITER)

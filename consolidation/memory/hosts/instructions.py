@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 
 from consolidation import atomic
 from consolidation.checkout import roles
-from consolidation.memory.encoding import file_text
 from consolidation.memory.hosts import agents
+from consolidation.memory.notes import file_text
 from consolidation.scope import Scope
 from consolidation.text.hashing import digest
 

@@ -55,7 +55,6 @@ class Layout:
     block: bool
     """Whether the list is a marked block in that file, not the whole of it."""
     wiki: str | None
-    """The wiki's folder, if the memory has one."""
     discovered: tuple[str, ...] = ()
     """The instruction files that were found, and that the config does not name."""
     shared: tuple[str, ...] = ()
@@ -71,7 +70,6 @@ class Layout:
 
     @cached_property
     def overflow(self) -> str | None:
-        """The second index, for the lines that do not fit the first."""
         if self.block or not self.index:
             return None
         return posixpath.join(posixpath.dirname(self.index), OVERFLOW)
@@ -212,7 +210,6 @@ def _host(memory: Path, listed: list[str]) -> Host:
 
 
 def _index(memory: Path, host: Host, names: list[str]) -> str | None:
-    """Return the path of the host's index, if it has one."""
     if host in (Host.FILE, Host.CLINE, Host.HERMES, Host.CURSOR):
         return None
     found = [name for name in names if name.lower() == "memory.md"]

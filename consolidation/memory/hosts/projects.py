@@ -56,7 +56,8 @@ def pair_projects(seen: Sequence[SessionGroup]) -> tuple[list[FoundProject], lis
     for root, groups in by_project(seen):
         instructions = _instruction_files(root, groups)
         shared = memory_folder(root, groups) or next(iter(instructions), None)
-        if shared is None or not _can_be_named(shared, groups):
+        paths = map(str, (shared, *(path for group in groups for path in group.transcripts)))
+        if shared is None or not all(p.isprintable() and PLACEHOLDER not in p for p in paths):
             place = root or groups[0].transcripts[0]
             left.append(LeftOut(place, sum(g.count for g in groups), _reason(root, shared)))
             continue
@@ -134,14 +135,7 @@ def _is_generated(folder: Path) -> bool:
     return os.access(folder, os.X_OK) and is_codex_store(folder)
 
 
-def _can_be_named(memory: Path, groups: list[SessionGroup]) -> bool:
-    """Whether all the paths can be written in dream.toml."""
-    paths = (memory, *(path for group in groups for path in group.transcripts))
-    return all(str(path).isprintable() and PLACEHOLDER not in str(path) for path in paths)
-
-
 def _reason(root: Path | None, memory: Path | None) -> str:
-    """Say why a project is left out."""
     if memory:
         return "its path cannot be written in dream.toml"
     if root is None:
@@ -154,7 +148,6 @@ def _reason(root: Path | None, memory: Path | None) -> str:
 
 
 def _join(project: FoundProject, group: SessionGroup) -> None:
-    """Add a group's sessions and directory to the project."""
     project.sessions[group.agent] += group.count
     _extend(project.transcripts, group.transcripts)
     if not group.directory:

@@ -65,7 +65,6 @@ class _Origins:
         return self._asked[key]
 
     def count(self, files: Iterable[Path]) -> int:
-        """Count the files that hold a session."""
         return sum(self.get(file).is_session for file in files)
 
     def directories(self, files: Iterable[Path]) -> Iterator[Path]:
@@ -253,7 +252,9 @@ def _gemini(origins: _Origins, home: Path, known: Iterable[Path]) -> Iterator[Se
         places[hashlib.sha256(os.fsencode(directory)).hexdigest()] = directory
     for folder in _children(home / "tmp"):
         if files := _files(chats := folder / "chats", "*.json*"):
-            marked = _text(folder / ".project_root").strip()
+            marked = ""
+            with suppress(OSError):
+                marked = to_text((folder / ".project_root").read_bytes(), "replace").strip()
             found = Path(marked) if is_place(marked) else places.get(folder.name)
             found = found or next(origins.directories(files), None)
             memory = folder / "memory" if isdir(folder / "memory") else None
@@ -273,10 +274,3 @@ def _files(folder: Path, pattern: str) -> list[Path]:
         return sorted(file for file in files if not is_companion(file.name))
     except OSError:
         return []
-
-
-def _text(file: Path) -> str:
-    try:
-        return to_text(file.read_bytes(), "replace")
-    except OSError:
-        return ""

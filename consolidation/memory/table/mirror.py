@@ -4,10 +4,12 @@ The rows are the real notes. The folder lies in the scope's state, and has a top
 row, beside the list and the pages.
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 from typing import Self
 
@@ -16,18 +18,23 @@ from pydantic import BaseModel, ValidationError
 
 from consolidation import atomic
 from consolidation.errors import StoreError
-from consolidation.memory.files import all_files
+from consolidation.memory.folder import all_files
+from consolidation.memory.front_matter import read_front_matter
 from consolidation.memory.hosts.layout import Layout, layout_of
 from consolidation.memory.parsing import parse
-from consolidation.memory.table.row_files import is_row, row_file, row_path, row_text
 from consolidation.memory.table.rows import NoteRow, decoded, read_rows
 from consolidation.scope import Scope
 from consolidation.tally import Tally
+from consolidation.text.dates import parse_time
+from consolidation.text.decoding import to_text
 from consolidation.text.hashing import digest
 
 TEMPORARY = "mirror.draft"
 """The one file in the scope's state in which a crash can leave a row's text."""
 _STATE_FILE = "rows.json"
+# A row that quotes one of our marks must not pass for a page. A word joiner keeps them apart.
+_MARK = re.compile("<!--(?=\u2060* dream:)")
+_ESCAPED_MARK = re.compile("<!--\u2060(?=\u2060* dream:)")
 
 
 class RowLink(BaseModel, frozen=True):
@@ -139,7 +146,7 @@ def _update_files(scope: Scope, state: MirrorState, notes: list[NoteRow]) -> Non
     paths, taken = {link.id: path for path, link in state.rows.items()}, set(state.rows)
     rows, fresh = {}, {}
     for row in notes:
-        path, text = paths.get(row.id) or row_path(decoded(row.id), taken), str(row.text)
+        path, text = paths.get(row.id) or _row_path(decoded(row.id), taken), str(row.text)
         taken.add(path)
         link = state.rows.get(path)
         if not link or link.text != digest(text):
@@ -169,3 +176,36 @@ def _drop_index_lines(scope: Scope, layout: Layout, paths: Collection[str]) -> N
                     text = text[: entry.start] + text[entry.end :]
             if text != document.text:
                 write_file(scope, file, text.encode())
+
+
+def is_row(layout: Layout, path: str) -> bool:
+    """Whether the file stands for a row. Pages, the list and instruction files do not."""
+    ours = (layout.index, layout.overflow, *layout.named)
+    return path not in ours and not layout.in_wiki(path)
+
+
+def _row_path(id_: object, taken: Collection[str]) -> str:
+    """Return a free file name for a row, which shows its id if that is safe."""
+    name = str(id_) if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,40}", str(id_)) else digest(id_)[:8]
+    paths = (f"note-{name}{f'-{n}' if n > 1 else ''}.md" for n in count(1))
+    return next(path for path in paths if path not in taken)
+
+
+def row_file(path: str, text: str, date: object) -> bytes:
+    written = parse_time(str(date))
+    dated = f"modified: {written:%Y-%m-%dT%H:%M:%SZ}\n" if written else ""
+    name, body = path.rpartition("/")[2].removesuffix(".md"), _MARK.sub("<!--\u2060", text)
+    return f"---\nname: {name}\n{dated}---\n\n{body}\n".encode()
+
+
+def row_text(data: bytes) -> str:
+    """Return the row's text from its file, exactly as `row_file` was given it."""
+    text = to_text(data, "replace")
+    if start := read_front_matter(text)[1]:
+        text = text[start:].removeprefix("\n")
+    return _ESCAPED_MARK.sub("<!--", text.removesuffix("\n"))
+
+
+def row_date(data: bytes) -> datetime | None:
+    field = read_front_matter(to_text(data, "replace"))[0].get("modified")
+    return parse_time(field.value) if field else None

@@ -11,7 +11,7 @@ from consolidation.changes.model import Edit
 from consolidation.memory import Memory
 from consolidation.memory.blocks import block_tokens
 from consolidation.memory.front_matter import read_front_matter
-from consolidation.memory.marks import BLOCK_END, BLOCK_START, marked_block
+from consolidation.memory.parsing import BLOCK_END, BLOCK_START, marked_block
 
 TAIL_HEADING = "More notes"
 """The heading for new lines, so that they do not seem to belong to the user's last section."""
@@ -43,11 +43,6 @@ class Piece:
     def title(self) -> str:
         """The first line, without the marks of a heading, of emphasis or of code."""
         return re.sub(r"^[\s#]+|\s+#*\s*$|[*`]", "", self.text.partition("\n")[0])
-
-    @property
-    def is_in_tail(self) -> bool:
-        """Whether it stands under `TAIL_HEADING`."""
-        return bool(self.under) and self.under[-1].title == TAIL_HEADING
 
 
 Texts = dict[Piece, str]
@@ -98,7 +93,6 @@ class IndexFile:
         return tuple(top for top in tops if len(tops) == 1 and top.level == 1)
 
     def texts(self) -> Texts:
-        """Return the pieces with the texts that they have now."""
         return {piece: piece.text for piece in self.pieces}
 
     def new_piece(self, text: str, before: Piece | None, *, bullet: bool = True) -> Piece:

@@ -11,14 +11,13 @@ from consolidation.changes.edits import lines_of
 from consolidation.memory import Memory
 from consolidation.memory.compose import index_line
 from consolidation.memory.hosts.layout import Host, Layout
-from consolidation.memory.marks import marked_block
+from consolidation.memory.parsing import marked_block
 from consolidation.scope import Scope
 from consolidation.stages.promote.index_file import IndexFile, Piece, Texts
 from consolidation.stages.wiki.files import index_path
 from consolidation.text.links import links
+from consolidation.text.token_counts import BYTES_PER_TOKEN
 
-BYTES_PER_TOKEN = 3.5
-"""The rate at which `estimate_tokens` counts."""
 HOST_SHARE = 0.95
 """How much of the host's limit is filled. The rest is for the lines that the agent adds next."""
 
@@ -107,7 +106,6 @@ class InjectedList:
         return Size(len(text.encode()) + ends * self._has_crlf, ends + is_unfinished)
 
     def size_with(self, texts: Texts) -> Size:
-        """Return the size that the list would have with these pieces."""
         return self.size(self.index.loaded_text(texts))
 
     def split_at_host_limit(self) -> tuple[str, str]:

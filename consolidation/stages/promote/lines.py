@@ -14,10 +14,11 @@ from consolidation.memory.compose import index_line
 from consolidation.memory.hosts.layout import Host
 from consolidation.memory.notes import Note
 from consolidation.scope import Scope
-from consolidation.stages.own_lines import OwnLines, record_own_lines
 from consolidation.stages.promote.injected_list import InjectedList
 from consolidation.stages.wiki.files import index_path
-from consolidation.store.database import open_store
+from consolidation.store import listing
+from consolidation.store.database import Database, open_store
+from consolidation.text.hashing import digest
 from consolidation.text.links import links
 from consolidation.text.sentences import one_line
 from consolidation.text.shortening import inert, shorten
@@ -44,7 +45,6 @@ class NewLine:
 
 
 def note_line(listed: InjectedList, note: Note) -> NewLine:
-    """Return the line that quotes a note."""
     title = _short_title(note.title)
     hook = shorten(note.gist, _room(title, note.path, NOTE_HOOK))
     return _line(listed, note, title, hook, note.is_file)
@@ -142,3 +142,17 @@ def _contents(headings: Iterable[str], limit: int) -> str:
         if len("; ".join([*taken, heading])) < limit:
             taken.append(heading)
     return "; ".join(taken) + ("…" if 0 < len(taken) < len(plain) else "")
+
+
+class OwnLines:
+    """The lines that dream wrote, known by their hashes. It may reword or remove only these."""
+
+    def __init__(self, db: Database) -> None:
+        self._hashes = listing.own_lines(db)
+
+    def __contains__(self, line: str) -> bool:
+        return digest(line.strip()) in self._hashes
+
+
+def record_own_lines(db: Database, lines: Iterable[str]) -> None:
+    listing.add_own_lines(db, {digest(line.strip()) for line in lines if line})

@@ -70,10 +70,9 @@ class Ranking:
         confirmed = [item.time for item in status.support if item.session]
         active = max([status.dated, *reads.values(), *confirmed])
         weight, kind = _kind(note, bool(told))
-        is_doubt_accepted = status.doubt_accepted
         points = {
             "pinned": PINNED * pinned,
-            "its doubt was accepted on review": DISCREDITED * is_doubt_accepted,
+            "its doubt was accepted on review": DISCREDITED * status.doubt_accepted,
             kind: weight,
             "part of one day's record": DIARY * bool(note.dated and not weight),
         }
@@ -91,8 +90,8 @@ class Ranking:
             pinned=pinned,
             rule=weight >= ABOUT_USER,
             proven=pinned or weight >= ABOUT_USER or len(told | readers) > 1,
-            doubted=is_doubt_accepted or any(map(_keeps_out, status.doubts)),
-            discredited=is_doubt_accepted and not pinned,
+            doubted=status.doubt_accepted or any(map(_keeps_out, status.doubts)),
+            discredited=status.doubt_accepted and not pinned,
         )
 
 

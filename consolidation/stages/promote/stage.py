@@ -8,13 +8,12 @@ from consolidation.changes.model import LIST_SLOT, Change, Draft, Edit, Hold, Ki
 from consolidation.engines.protocol import Engine
 from consolidation.memory.compose import note_file
 from consolidation.memory.hosts.layout import Host
-from consolidation.memory.marks import BLOCK_END, BLOCK_START, marked_block
+from consolidation.memory.parsing import BLOCK_END, BLOCK_START, marked_block
 from consolidation.night_context import NightContext
-from consolidation.stages.own_lines import record_own_lines
-from consolidation.stages.promote.candidates import ListCandidate
 from consolidation.stages.promote.index_file import IndexFile
 from consolidation.stages.promote.injected_list import InjectedList
-from consolidation.stages.promote.selection import ListSelection
+from consolidation.stages.promote.lines import record_own_lines
+from consolidation.stages.promote.selection import ListCandidate, ListSelection
 from consolidation.stages.proposing import propose
 from consolidation.store.database import Database, open_store
 from consolidation.store.listing import was_restructured
@@ -65,9 +64,7 @@ def _report(selection: ListSelection, tally: Tally) -> None:
         )
     for target in listed.missing_files():
         tally.problem(path, f"A line points to {target}, which does not exist. Mend or remove it.")
-    expected = [
-        (candidate, why) for candidate, why in selection.kept_out() if candidate.rank.proven
-    ]
+    expected = [(c, why) for c, why in selection.kept_out() if c.rank.proven]
     for candidate, why in expected[:NAMED_IN_SUMMARY]:
         tally.notice(f"Not in the list, {candidate.path}: {why}.")
     if len(expected) > NAMED_IN_SUMMARY:

@@ -14,7 +14,7 @@ from consolidation.changes.model import Change, Verdict
 from consolidation.engines.fact_texts import unread
 from consolidation.engines.protocol import Engine, JudgedClaims, NoteToCheck
 from consolidation.memory import Memory
-from consolidation.memory.marks import is_ignored
+from consolidation.memory.parsing import is_ignored
 from consolidation.night_context import NightContext
 from consolidation.stages.check import corrections
 from consolidation.stages.check.dating import ClaimDates

@@ -133,9 +133,8 @@ class _FactHistory:
         until = revision.held_until or change.decided_at or change.proposed_at
         written = {normal(text) for text in sentences_of(revision.new)}
         kept = {normal(text) for text in sentences_of(revision.old)}
-        since = revision.held_from and (
-            self.began(revision.path, revision.old) or revision.held_from
-        )
+        since = revision.held_from
+        since = since and (self.began(revision.path, revision.old) or since)
         for text in written - kept:
             self._began.setdefault(text, {})[revision.path] = until
             if change.evidence and change.engine != PERSON:

@@ -13,7 +13,7 @@ from itertools import accumulate, count
 from consolidation.changes import edits
 from consolidation.changes.model import Edit
 from consolidation.memory import Memory
-from consolidation.memory.marks import PAGE_MARK
+from consolidation.memory.parsing import PAGE_MARK
 from consolidation.text.hashing import digest
 from consolidation.text.keyphrases import whole_words
 
@@ -82,13 +82,11 @@ def page_edits(memory: Memory, texts: Mapping[str, str | None]) -> list[Edit]:
 
 
 def sealed(body: str) -> str:
-    """Return the page as it is written to disk, with its seal."""
     advice = "Written by dream from the notes that it links to. Edit those, not this page."
     return f"{body.rstrip()}\n\n{PAGE_MARK} {digest(body.strip())[:12]} {advice} -->\n"
 
 
 def unsealed(page: str) -> str:
-    """Return the page without its seal."""
     return _SEAL.sub("", page)
 
 

@@ -1,4 +1,8 @@
-"""What a page holds, and its Markdown."""
+"""What a page holds, and its Markdown.
+
+A host may recall a page as if it were a note, so a page has no `description`, and each line of its
+history says that it no longer holds.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -59,8 +63,6 @@ class PastClaim:
 
 @dataclass(frozen=True)
 class WikiPage:
-    """The contents of a page."""
-
     path: str
     title: str
     remark: str = ""
@@ -89,7 +91,6 @@ class WikiPage:
 
 
 def render(page: WikiPage, notes: MaskedNotes) -> str:
-    """Return the page's text, sealed."""
     return sealed("\n\n".join(filter(None, _PageWriter(page, notes).parts())))
 
 
@@ -155,6 +156,7 @@ class _PageWriter:
         return self._link(self.notes.file_label(path), path)
 
     def _link(self, title: str, path: str) -> str:
+        """Link to a file and not to a line, as GitHub and Obsidian spell anchors differently."""
         root = self.notes.memory.layout.root.as_posix()
         return f"[{plain(title) or 'note'}]({address(path, self.page.path, root)})"
 

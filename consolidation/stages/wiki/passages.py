@@ -90,7 +90,6 @@ class MaskedNotes:
         return "\n".join(self._lines(note.path)[first : first + note.text.count("\n") + 1])
 
     def full_text(self, note: Note) -> str:
-        """Return the note's description and its body."""
         return f"{self.mask(note.description)}\n{self.body(note)}".strip()
 
     def markdown(self, notes: Sequence[Note]) -> str:

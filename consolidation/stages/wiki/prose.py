@@ -50,7 +50,6 @@ def _printable_line(text: str) -> str:
 
 
 def code(text: str) -> str:
-    """Return a name as a span of code."""
     return f"`{_printable_line(text.replace('`', ''))}`"
 
 

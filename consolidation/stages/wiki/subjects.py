@@ -2,6 +2,7 @@
 
 A passage has a few names: the things that it mentions, and the phrases of its heading. Passages
 that share a name form a subject. A passage that has a subject keeps it, so pages are stable.
+Subjects are never regrouped as a whole, since that would move files that others link to.
 """
 
 import heapq
@@ -57,7 +58,6 @@ class WikiSubject:
         return len(files) > (0 if self.path in notes.memory.pages else 1)
 
     def note_terms(self, notes: MaskedNotes) -> Iterator[Terms]:
-        """Yield the terms of each of its notes."""
         for note in (note for passage in self.passages(notes) for note in passage.notes):
             yield key_terms(f"{notes.label(note)}\n{notes.full_text(note)}")
 
@@ -90,7 +90,6 @@ _Holders = dict[str, SubjectName]
 
 
 def unplaced(notes: MaskedNotes, subjects: Iterable[WikiSubject]) -> list[WikiPassage]:
-    """Return the passages that belong to no subject."""
     placed = {key for subject in subjects for key in subject.members}
     return [passage for passage in notes.passages.values() if passage.key not in placed]
 
@@ -176,7 +175,6 @@ def _title(names: Collection[SubjectName]) -> str:
 
 
 def _names(notes: MaskedNotes, passage: WikiPassage) -> dict[Terms, SubjectName]:
-    """Return the names of a passage, by their terms."""
     first = passage.notes[0]
     starts = dict.fromkeys([first.gist, *(claim.text for claim in first.body_claims[:1])])
     opening = notes.mask("\n\n".join(starts))
@@ -199,9 +197,8 @@ def _phrase_names(heading: str, opening: str) -> Iterator[SubjectName]:
         for start in range(len(phrase)):
             for end in range(start + 1, min(start + MOST_WORDS, len(phrase)) + 1):
                 words, leads = phrase[start:end], place == start == 0 and is_distinct
-                yield SubjectName(
-                    _titled(words), 2, len(words) > 1 or leads or is_unspaced(words[0])
-                )
+                can_be_title = len(words) > 1 or leads or is_unspaced(words[0])
+                yield SubjectName(_titled(words), 2, can_be_title)
     phrases = list(key_phrases(opening))
     if not key_terms(heading):  # Such as a table's row, or a line of a daily note.
         for place, phrase in enumerate(phrases):
