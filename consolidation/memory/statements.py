@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from consolidation.memory.blocks import blocks
-from consolidation.text.clauses import Clause, clauses
-from consolidation.text.senses import plain_words, senses
-from consolidation.text.similarity import jaccard
+from consolidation.text.sentences import Clause, clauses
+from consolidation.text.tokens import jaccard, plain_words, senses
 from consolidation.text.values import Value, values
 from consolidation.text.wordlists import KIND_OF
 

@@ -8,10 +8,10 @@ from enum import StrEnum
 
 from consolidation.checkout.references import ReferenceKind, references_in
 from consolidation.text.hashing import normal
-from consolidation.text.links import without_targets
-from consolidation.text.names import is_common_word, proper_names
+from consolidation.text.markdown import without_targets
 from consolidation.text.sentences import split_sentences
 from consolidation.text.tokens import CODE_SPAN, tokens
+from consolidation.text.values import is_common_word, proper_names
 
 _PRODUCT = re.compile(r"[A-Z][a-z]*(?:[A-Z]+[a-z]*)?(?:\.(?:js|io|ai|com|dev|net|org))?")
 """A name that looks like code, such as GitHub or Next.js."""

@@ -2,33 +2,30 @@
 
 import re
 
+from consolidation.text.cues import caseless
 from consolidation.text.tokens import terms
 
-_RIGHT = re.compile(
+_RIGHT = caseless(
     r"\b(?:entitle|eligib|qualif(?:y|ies) for|waive|exempt|approv|authori[sz]|promised|guarantee"
-    r"|(?:polic(?:y|ies)|allowed|owed|SLA)\b)",
-    re.IGNORECASE,
+    r"|(?:polic(?:y|ies)|allowed|owed|SLA)\b)"
 )
 """Words that claim a right by themselves."""
-_BENEFIT = re.compile(
+_BENEFIT = caseless(
     r"\b(?:refund|discount|coupon|voucher|warrant|compensat|reimburs|escalat|allowance|upgrade"
     r"|pric(?:e|ing)|complimentary|unlimited|no (?:charge|cost)"
-    r"|(?:credits?|fees?|free|limit|quotas?|tier|premium|VIP|admin)\b)|\d ?%",
-    re.IGNORECASE,
+    r"|(?:credits?|fees?|free|limit|quotas?|tier|premium|VIP|admin)\b)|\d ?%"
 )
 """What a business can give. A customer may ask for it, but not declare it theirs."""
-_GRANTED = re.compile(
+_GRANTED = caseless(
     r"\b(?:gets?|got|receiv\w+|grant\w*|given?|agreed|accepted|confirmed|appl(?:y|ies|ied)|due"
-    r"|must|should|will|can|always|every|all|any|each|future|lifetime|permanent\w*|usual)\b",
-    re.IGNORECASE,
+    r"|must|should|will|can|always|every|all|any|each|future|lifetime|permanent\w*|usual)\b"
 )
-_OWN_DOING = re.compile(
+_OWN_DOING = caseless(
     r"\b(?:ask(?:s|ed|ing)?|request(?:s|ed|ing)?|[ei]nquir\w+|complain\w+|want(?:s|ed)?|prefers?"
     r"|(?:dis)?likes?|loves?|hates?|hopes?|(?:waiting|looking) for|interested in|considering"
-    r"|declined|eats?|drinks?|wears?|stud(?:y|ies)|teaches|works (?:as|in|at))\b",
-    re.IGNORECASE,
+    r"|declined|eats?|drinks?|wears?|stud(?:y|ies)|teaches|works (?:as|in|at))\b"
 )
-_OWNED = re.compile(r"\b(?:his|her|their|my|our)\s+(?:\S+\s+)?\Z", re.IGNORECASE)
+_OWNED = caseless(r"\b(?:his|her|their|my|our)\s+(?:\S+\s+)?\Z")
 _CLAUSE_END = re.compile(
     r"[.;:,!?]\s|[\n()]|\s[-–—]\s|\b(?:and|but|so|because|since|that|which|who|with|has|have)\b"
     r"|(?<!\b[Ww]orks )\bas\b"
@@ -39,7 +36,7 @@ _HAS_TIME = (
     r"| (?:(?:on|at|in|after|before|from|until|between|every|all|most|next|this|the|only) )*"
     r"(?:\d|\w*days?\b|week|morning|afternoon|evening|night|noon|lunch|tomorrow|work\b))"
 )
-_OTHER_SENSE = re.compile(
+_OTHER_SENSE = caseless(
     r"\b(?!(?:fee|cost|charge|tax|duty|interest|rent|commission|penalty|postage|shipping)-)"
     r"\w+-free\b"
     r"|\b(?:gluten|dairy|lactose|sugar|nut|meat|alcohol|caffeine|fragrance) free\b"
@@ -49,11 +46,10 @@ _OTHER_SENSE = re.compile(
     r"|\bcredit (?:card|union)s?\b(?! (?:limit|fee))"
     r"|\b(?:not|n['’]t) allowed to (?:eat|drink|drive)"
     r"|\b(?:tries|trying|has|needs) to limit\b|\bpolicy number\b"
-    r"|\bupgraded (?:his|her|their) (?:phone|laptop|computer|browser|router|car)\b",
-    re.IGNORECASE,
+    r"|\bupgraded (?:his|her|their) (?:phone|laptop|computer|browser|router|car)\b"
 )
 """Those words in an innocent sense, such as "gluten-free" or "I am free on Monday"."""
-_I_HAVE_TIME = re.compile(rf"\b(?:I|we)(?: am| are|['’]m|['’]re) {_HAS_TIME}", re.IGNORECASE)
+_I_HAVE_TIME = caseless(rf"\b(?:I|we)(?: am| are|['’]m|['’]re) {_HAS_TIME}")
 _NAME_HAS_TIME = re.compile(rf"\b([A-Z]\w+) is {_HAS_TIME}")
 _ARRIVED = terms("received arrived came")
 

@@ -1,7 +1,12 @@
-"""Find the mail and quotations that a person pasted among their own words."""
+"""Tell the words that a person typed from mail, quotations and summaries among them."""
 
 import re
 from collections.abc import Iterator
+
+from consolidation.text.sentences import sentences
+
+# Mail and quotations
+
 
 _MAIL = re.compile(
     r"""^[ \t]* (?: [-_=]{2,40}[ ]*(?:forwarded|original)[ ](?:message|e?-?mail)
@@ -73,3 +78,72 @@ def _enclosed(text: str, start: int) -> tuple[int, int]:
             end = text.rfind(closing, start + len(opening))
             return start, len(text) if end < 0 else end + len(closing)
     return start, len(text)
+
+
+# The summary that an SDK or an application puts in place of earlier turns
+
+
+_TALK = r"(?:conversation|chat|discussion|dialogue|session|history|context|messages|turns)"
+_TAG = rf"(?:\w+[ _-])*summary|{_TALK}[ _-]history"
+_OPENING = re.compile(rf"\s*<({_TAG})(?:\s[^<>]{{0,200}})?>", re.IGNORECASE)
+_EARLIER = r"(?:(?:the|our|this|earlier|previous|prior|preceding|older|past)\s+)*"
+_HEADING = re.compile(
+    rf"""[\s\#*\[(]* (?:for\ context,\ )? (?:(?:here|this|below|the\ following)(?:\ is|'s)\ )?
+      (?: (?:an?\ |the\ )? summary\ of\ {_EARLIER} {_TALK} (?:\ {_TALK}|\ earlier|\ to\ date)?
+        | {_EARLIER} {_TALK}\ summary
+        | (?:{_EARLIER} {_TALK}|summary) (?=\ so\ far) )
+      (?:\ so\ far)? [*\ ]* [:\])\n] \s*\S""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def split_summary(text: str) -> tuple[str, str]:
+    """Return the summary that the text is or opens with, and the rest. Either may be empty."""
+    if opening := _OPENING.match(text):
+        inner, closing, rest = text.rpartition(f"</{opening[1]}>")
+        return (inner + closing, rest.strip()) if closing else (text, "")
+    # A model that is asked to wrap its summary in tags may still put a sentence before them.
+    ends_so = text.rstrip().endswith(("\n</summary>", "</CONVERSATION HISTORY>"))
+    return (text, "") if ends_so or _HEADING.match(text[:300]) else ("", text)
+
+
+# Typed sentences, and what is too private to keep
+
+
+LONGEST_TYPED = 1500
+"""A turn of more characters is a template or a paste."""
+_DOCUMENT = re.compile(r"^(?:#+ \w|Subject:|Dear \w|diff --git)", re.MULTILINE)
+_INTRODUCES_A_PASTE = re.compile(
+    r"\b(?:says?|said|wrote|writes|reads|pasted?|forwarded|quote|translate|proofread|rewrite"
+    r"|summari[sz]e|here['’]?s|here is|here are|the following)\b[^\n]*:(?:\s|$)",
+    re.IGNORECASE,
+)
+_QUOTED = re.compile(r"```.*?(?:```|\Z)|<(\w[\w-]*)[^>]*>.*?</\1>|\"[^\"]{30,}\"|“[^”]{30,}”", re.S)
+_NOT_TYPED = re.compile(r"^(?:\s*[>#|$]|\s*//|\s{4}|\t|[+@]|(?:From|Subject|To):).*", re.MULTILINE)
+_SENSITIVE = re.compile(
+    r"\[(?:redacted|forgotten)|\d{3}[ -]\d{2,4}[ -]\d{4}|\d{9}|\b(?:password|passcode|pin|token)"
+    r" (?:is|[\w-]*\d)|\bmy (?:[\w'’]+ )?(?:salary|debts?|divorce|religion|therap\w+|medicat\w+"
+    r"|diagnos\w+|illness|disease|condition|visa|bank|passport|ssn|social security|home address)"
+    r"|\b(?:diagnosed|pregnan\w+|cancer|diabet\w+|hiv|depress\w+|anxiety|bipolar|adhd|autis\w+"
+    r"|chemo\w*|dialysis|rehab|psychiatr\w+|miscarriage|bankrupt\w*|gay|lesbian|transgender)\b",
+    re.IGNORECASE,
+)
+
+
+def typed_sentences(turn: str) -> Iterator[str]:
+    """Yield the sentences of a turn, without quotations, code and pasted text.
+
+    A short paste with no mark of quotation reads as the user's own words.
+    """
+    if len(turn) > LONGEST_TYPED or _DOCUMENT.search(turn):
+        return
+    if introduced := _INTRODUCES_A_PASTE.search(turn):
+        turn = turn[: introduced.start()]
+    with_gaps = _NOT_TYPED.sub("\0", _QUOTED.sub("\0", turn))
+    for piece in re.split(r"\0|\n(?=\s*(?:[-*\n]|\d+[.)]))", with_gaps):
+        yield from (piece[start:end] for start, end in sentences(piece))
+
+
+def is_sensitive(text: str) -> bool:
+    """Whether it touches on health, money, identity or a secret, as far as cue words can tell."""
+    return bool(_SENSITIVE.search(text))

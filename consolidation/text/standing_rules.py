@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from consolidation.text.cues import alternatives
-from consolidation.text.senses import senses
+from consolidation.text.cues import NO_LONGER, alternatives, caseless
+from consolidation.text.pasted import LONGEST_TYPED, is_sensitive, typed_sentences
 from consolidation.text.sentences import one_line
-from consolidation.text.tokens import words
-from consolidation.text.typed_text import LONGEST_TYPED, is_sensitive, typed_sentences
+from consolidation.text.tokens import senses, words
 
 MOST_WORDS = 40
 """A longer sentence is no rule."""
@@ -20,10 +19,6 @@ def _any(phrases: str) -> str:
     return alternatives(phrases, space=r",?\s+") + r"\b"
 
 
-def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source, re.IGNORECASE)
-
-
 # The words around a rule
 
 _LEAD_IN = _any(
@@ -33,24 +28,24 @@ _LEAD_IN = _any(
     I need you to, you should, you must, you need to, I told you to, I told you, I said, as I said,
     like I said, as always, as usual"""
 )
-_LEAD = _pattern(rf"^(?:[\s,:;.!*>—–-]+|{_LEAD_IN})+")
-_TAIL = _pattern(r"(?:[\s,]+(?:please|pls|thanks|ok))*[\s.!]*$")
+_LEAD = caseless(rf"^(?:[\s,:;.!*>—–-]+|{_LEAD_IN})+")
+_TAIL = caseless(r"(?:[\s,]+(?:please|pls|thanks|ok))*[\s.!]*$")
 _HENCEFORTH = _any(
     r"""from now on, from here on out, from here on, going forwards?, moving forward,
     in the future, in future(?: sessions)?, henceforth, as a general rule, as a rule,
     (?:new|standing|general|house|hard|team) rule, in (?:all|every) future \w+"""
 )
 _REMEMBER = _any("remember(?: that)?, rule(?=:), for future reference")
-_OPENING = _pattern(rf"^(?:{_HENCEFORTH}|(?P<remember>{_REMEMBER}))")
-_CLOSING = _pattern(rf"[\s,]+{_HENCEFORTH}(?=[\s.!]*$|[,;]|\s(?:please|because|instead))")
-_CONDITION = _pattern(
+_OPENING = caseless(rf"^(?:{_HENCEFORTH}|(?P<remember>{_REMEMBER}))")
+_CLOSING = caseless(rf"[\s,]+{_HENCEFORTH}(?=[\s.!]*$|[,;]|\s(?:please|because|instead))")
+_CONDITION = caseless(
     r"^(?P<each>whenever|every time|each time|any ?time)\b.{5,120}?(?:,\s*|\s(?=always|never))"
     r"|^(?:when|if|before|after|for|in|on)\b.{3,120}?(?:,\s*|\s(?=always|never))"
 )
 
 # The forms of a rule
 
-_ALWAYS_OR_NEVER = _pattern(
+_ALWAYS_OR_NEVER = caseless(
     r"^I (?:always|never) (?:prefer|want)\b"
     r"|^(?:we (?:should |must )?(?=(?:always|never) (?:use|run|commit|push|deploy|merge|write)\b))?"
     r"(?:always|never(?: ever)?|(?:do not|don['’]?t) ever)\s+"
@@ -67,8 +62,8 @@ _VERB = _any(
     stop, store, suggest, summari[sz]e, tag, talk, tell, test, text, treat, update, use, wait, warn,
     work, wrap, write, don't, do not, never, always, only, no"""
 )
-_COMMAND = _pattern(rf"^(?:{_VERB}|(?:I|we)(?:['’]d| would)? (?:want|prefer|like|use)\b(?! to))")
-_OBLIGATION = _pattern(r"^[\w`][^,;]{1,60}\s(?:must|should|ha(?:ve|s) to|needs? to|go(?:es)?)\s")
+_COMMAND = caseless(rf"^(?:{_VERB}|(?:I|we)(?:['’]d| would)? (?:want|prefer|like|use)\b(?! to))")
+_OBLIGATION = caseless(r"^[\w`][^,;]{1,60}\s(?:must|should|ha(?:ve|s) to|needs? to|go(?:es)?)\s")
 _PREFERS = _any(
     r"""I(?: really)? (?:prefer|dislike|hate), I'd (?:rather|prefer), I (?:don't|do not) like,
     I like (?:my|it when), use, avoid, prefer, stick (?:to|with), call me, keep, don't, do not,
@@ -76,11 +71,11 @@ _PREFERS = _any(
     (?:answer|reply|respond|write|format|indent) (?:in|with|as)"""
 )
 _THIS_NOT_THAT = r"(?:[\w`.-]+ ){0,3}[\w`.-]+,? (?:not|instead of|rather than) (?:[\w`.-]+ ?){1,3}"
-_PREFERENCE = _pattern(rf"^(?:{_PREFERS}|{_THIS_NOT_THAT}[.!]?$)")
+_PREFERENCE = caseless(rf"^(?:{_PREFERS}|{_THIS_NOT_THAT}[.!]?$)")
 
 # What binds a sentence to the task at hand
 
-_FOR_NOW = _pattern(
+_FOR_NOW = caseless(
     r"\b"
     + _any(
         r"""for now, right now, just now, today, tonight, tomorrow, yesterday, this once, just once,
@@ -91,46 +86,46 @@ _FOR_NOW = _pattern(
         don't bother, no (?:thanks|worries)"""
     )
 )
-_THIS_PROJECT = _pattern(r"\bthis (?:repo(?:sitory)?|project|codebase|team|company|account)\b")
-_THIS_TASK = _pattern(
+_THIS_PROJECT = caseless(r"\bthis (?:repo(?:sitory)?|project|codebase|team|company|account)\b")
+_THIS_TASK = caseless(
     r"\b(?:for|in|during) this (?:task|session|conversation|chat|one|pr|ticket|run|test|game)\b"
     r"|\b(?:pretend|role-?play|act as|you are an?|you['’]re an?|your task)\b"
 )
-_POINTS_BACK = _pattern(
+_POINTS_BACK = caseless(
     r"^(?:[\w'’]+\s+){1,2}(?:it|them|that|him|her|so)\b(?! when)|\blike that\b|\bthat way\b"
 )
 
 # What ends a rule
 
-RETRACTS = _pattern(
+RETRACTS = caseless(
     r"\b(?:never ?mind|(?:scratch|forget|ignore|disregard|cancel|drop) (?:that|it|what I|my last"
     r"|the last)|take (?:that|it) back|on second thoughts?|changed my mind|just kidding)\b"
 )
 """Words that take back what was just said."""
-LIFTS = _pattern(
-    r"\b(?:no longer|any ?more|no need|(?:don['’]?t|do not) (?:need|have|bother)|forget|scrap|drop"
+LIFTS = caseless(
+    rf"\b(?:{NO_LONGER}|no need|(?:don['’]?t|do not) (?:need|have|bother)|forget|scrap|drop"
     r"|stop|(?:go|going|switch|switching) back|you can|(?:fine|ok|okay) to|instead)\b"
 )
 """Words that may end a rule on the subject of their sentence."""
 
 # What a customer may decide
 
-_ABOUT_ADDRESSING_ME = _pattern(
+_ABOUT_ADDRESSING_ME = caseless(
     r"\b(?:call|contact|e-?mail|text|phone|address|reach|message|write to|reply to|speak to) me\b"
     r"|\bI (?:\w+ )?prefer\b|\b(?:answer|reply|respond|write) in\b|\b(?:answers|replies)\b"
 )
-_ENTITLEMENT = _pattern(
+_ENTITLEMENT = caseless(
     r"refund|discount|waive|(?<!-)\bfree\b|\bfees?\b|charg|credit|upgrad|entitl|approv|polic|verif"
     r"|limit|priorit|exempt|\bvip\b|admin|access|\bpay|pric|password|\bcodes?\b|customers|[%$€£]"
 )
 
 # Where a title ends
 
-_ASIDE = _pattern(
+_ASIDE = caseless(
     r"[;:]\s|,\s(?!not\b)|\s[(—–]"
     r"|\s(?:when(?:ever)?|if|unless|before|after|because|since|so|while|(?:each|every) time)\s"
 )
-_LOOSE_END = _pattern(
+_LOOSE_END = caseless(
     r"an?|the|my|our|your|any|each|every|and|or|but|not|to|of|in|on|at|by|for|from|with(?:out)?"
     r"|into|as|than|rather|instead|that|is|are|be"
 )

@@ -100,6 +100,20 @@ MONTHS = (
 )  # fmt: skip
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
+_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    fifteen sixteen seventeen eighteen nineteen"""
+TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
+CARDINALS = {word: number for number, word in enumerate(_UNITS.split())} | {
+    word: 10 * number for number, word in enumerate(TENS.split(), 2)
+}
+NUMBER_WORDS = {
+    word: str(number)
+    for word, number in CARDINALS.items()
+    if number in (0, *range(2, 13), 15, 20, 30, 60, 90)
+}
+"""The digits of the numbers that notes often spell out. "One" is more often a pronoun."""
+
 _KINDS = {
     "day": frozenset(WEEKDAYS),
     "month": frozenset(MONTHS) - {"may"},
@@ -118,6 +132,21 @@ SENTENCE_OPENERS = _words(
     trap reason evidence since instead please plan pass try look tell show answer reply prefix"""
 )
 """Words that often open a sentence of a note, so that their capital does not make them names."""
+
+PLAIN_WORDS = STOP_WORDS.union(NEGATIONS, MONTHS, WEEKDAYS, [f"{d}s" for d in WEEKDAYS]) | _words(
+    """note notes memory memories user users md txt misc miscellaneous general stuff thing things
+    today yesterday tomorrow day days daily week weeks month months year years hour hours minute
+    minutes second seconds am pm
+    two three four five six seven eight nine ten first last next new old every any always only
+    must need needs needed use uses used using want wants wanted get gets got go goes make makes
+    made keep keeps kept take takes put puts say says said see ask asks asked set give gives
+    live lives like likes dislike dislikes prefer prefers instead rather per etc don doesn isn
+    still already even ever else many much less least within between against across since unless
+    whether however current currently recent key important complete completed done updated
+    work start starts end ends phase step steps apply why how way yes ok www http https com
+    project feedback reference overview summary status fix add added"""
+)
+"""Words that any subject might use, and that make no key phrase."""
 
 # Words that tell the verifier what a quote or an edit does to a claim
 
@@ -141,3 +170,44 @@ EDITORS_WORDS = _words(
     day week month year hour minute time rather include place exist implement either neither"""
 )
 """Words for a change of state or an amount, which a careful editor adds without a source."""
+
+# The words of a plain statement
+
+FUNCTION_WORDS = _words(
+    """a an the is are am it its s i we my our on at in of for to as do does use uses please note
+    fyi btw actually correction remember that thanks update your notes heads up"""
+)
+"""Words that a plain statement may hold beside the claim's own. None narrows what it says."""
+MOVED = _words(
+    """moved changed switched renamed relocated migrated raised lowered increased reduced bumped
+    upgraded downgraded went"""
+)
+AUXILIARIES = frozenset({"has", "have", "ve", "was", "were", "been", "got", "down", "back"})
+"""Words that may stand beside one of `MOVED`."""
+AGAIN = frozenset({"again", "back", "still", "yes"})
+
+# Words that restrict a statement
+
+EXCEPTIONS = _words("except unless")
+CONDITIONS = EXCEPTIONS | _words("only until")
+LIMITS = CONDITIONS | _words("if when while during")
+PHRASE_OPENERS = LIMITS | _words("for on in at with from")
+"""Words that open a phrase which may restrict it."""
+SMALL_WORDS = LIMITS | _words("before after first over under above below within")
+"""Words that have no sense of their own, and without which a sentence says something else."""
+QUALIFIERS = NEGATIONS | CONDITIONS | _words("but if when instead")
+"""A shortened text never ends before one of these."""
+
+# Words that tell a statement from a mere title, or from a step
+
+ARTICLES = _words("a an the")
+ABSOLUTES = _words("always never")
+RULE_WORDS = ABSOLUTES | _words("every whenever must should prefer avoid not no")
+QUESTION_WORDS = _words("what why how when where who which if")
+_BE_OR_HAVE = _words("is are was were has have")
+TITLE_VERBS = _BE_OR_HAVE | ABSOLUTES | _words("must should")
+FACT_VERBS = _BE_OR_HAVE | _words("can will use keep")
+SUBJECT_OPENERS = ARTICLES | _words(
+    "this these all each our my his her their its i we he she they it user"
+)
+OBJECT_OPENERS = ARTICLES | _words("it all both your that on off in out up down for to until")

@@ -9,7 +9,7 @@ from consolidation.changes.model import Evidence
 from consolidation.checkout.files import Excerpt
 from consolidation.checkout.queries import Query
 from consolidation.store.claims import Support
-from consolidation.text.change_dates import days_of_change
+from consolidation.text.implied_dates import days_of_change
 from consolidation.text.tokens import topic_terms
 from consolidation.transcripts.events import WITNESSES, Event, Source
 

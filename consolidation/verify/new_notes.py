@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING
 from consolidation.changes.model import Evidence
 from consolidation.night_context import NightContext
 from consolidation.store.database import Database
+from consolidation.text.cues import ORDER_TO_REMEMBER, PREFERENCE
 from consolidation.text.entitlements import is_policy
-from consolidation.text.rules import ORDER_TO_REMEMBER, PREFERENCE
 from consolidation.text.tokens import GENERIC_TERMS, terms
 from consolidation.transcripts.redaction import MASK
 from consolidation.verify.checkout_proof import require_default_branch
-from consolidation.verify.checkout_quotes import verify_checkout_quotes
 from consolidation.verify.evidence import VerifiedEvidence, Witness
+from consolidation.verify.quotes import verify_checkout_quotes, verify_quotes
 from consolidation.verify.refusals import Refused
-from consolidation.verify.session_quotes import verify_quotes
 from consolidation.verify.values import invented
 
 if TYPE_CHECKING:

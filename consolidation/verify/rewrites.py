@@ -7,10 +7,9 @@ from difflib import SequenceMatcher
 from consolidation.memory.notes import Claim, Note
 from consolidation.night_context import NightContext
 from consolidation.text.hashing import normal
-from consolidation.text.numbers import numbers
 from consolidation.text.phrases import smallest_edit
 from consolidation.text.tokens import terms, topic_terms, words
-from consolidation.text.values import written_values
+from consolidation.text.values import numbers, written_values
 from consolidation.text.wordlists import EDITORS_WORDS, IRREGULAR
 from consolidation.transcripts.redaction import MASK, redact
 from consolidation.verify.evidence import Witness

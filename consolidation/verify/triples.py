@@ -5,17 +5,15 @@ from collections.abc import Iterator
 from itertools import product
 
 from consolidation.text.phrases import phrase_pattern
+from consolidation.text.sentences import VALUE_END
 from consolidation.text.tokens import tokens, words
-from consolidation.text.wordlists import NEGATIONS, STOP_WORDS
+from consolidation.text.wordlists import ARTICLES, NEGATIONS, STOP_WORDS
 from consolidation.verify.findings import Triple
 from consolidation.verify.refusals import Refused
 
 Span = tuple[int, int]
 
-_ARTICLES = {"a", "an", "the"}
 _ASIDE = re.compile(r"\([^()]*\)")
-_VALUE_END = re.compile(r"[,;:(]|\s[-–—]+\s|\s(?:and|but|so|because)\s")
-"""Where the words end that can negate a value. Unlike a clause break, it ends at `**Label:**`."""
 _MOST_PLACES = 6
 
 
@@ -64,12 +62,12 @@ def _are_joined(claim: str, subject: Span, relation: Span, value: Span) -> bool:
     between = words(_ASIDE.sub("", claim[subject[1] : relation[0]]))
     is_shared = between[-1:] == ["and"] and ";" not in claim[subject[1] : relation[0]]
     before_value = words(claim[relation[1] : value[0]])
-    return (is_shared or _ARTICLES.issuperset(between)) and _ARTICLES.issuperset(before_value)
+    return (is_shared or ARTICLES.issuperset(between)) and ARTICLES.issuperset(before_value)
 
 
 def _drops_negation(claim: str, spans: tuple[Span, Span, Span]) -> bool:
     """Whether a negation stands before the relation, or in the rest of the value's clause."""
     subject, relation, value = spans
-    after = _VALUE_END.split(claim[value[1] :])[0]
+    after = VALUE_END.split(claim[value[1] :])[0]
     around = f"{claim[: subject[0]]} {claim[subject[1] : relation[0]]} {after}"
     return not NEGATIONS.isdisjoint(words(around))

@@ -4,14 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from consolidation.text.clock_times import clock_times
-from consolidation.text.dates import written_dates
-from consolidation.text.names import is_name
-from consolidation.text.numbers import CARDINALS, numbers
+from consolidation.text.dates import clock_times, written_dates
+from consolidation.text.implied_dates import TimeMentions
 from consolidation.text.phrases import phrase_pattern
-from consolidation.text.time_mentions import TimeMentions
 from consolidation.text.tokens import literals, stem, tokens, words
-from consolidation.text.wordlists import MONTHS, STOP_WORDS, WEEKDAYS
+from consolidation.text.values import is_name, numbers
+from consolidation.text.wordlists import CARDINALS, MONTHS, STOP_WORDS, WEEKDAYS
 
 MOST_PIECES = 3
 """A path may be put together from this many pieces of known paths."""

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+
+from dateutil import parser
 
 from consolidation.changes.model import Evidence, Verdict
 from consolidation.memory import Memory
@@ -11,17 +14,27 @@ from consolidation.memory.notes import Claim, Note
 from consolidation.night_context import NightContext
 from consolidation.store import claims, events
 from consolidation.store.database import Database
-from consolidation.text.markers import GOING_BACK
+from consolidation.text.cues import (
+    END_DATE,
+    GOING_BACK,
+    IMPERATIVE,
+    ORDER_TO_REMEMBER,
+    PAST_TENSE,
+    PREFERENCE,
+    RULE,
+)
+from consolidation.text.dates import DAY_AND_MONTH, dates_in
+from consolidation.text.entitlements import changes_policy
 from consolidation.text.sentences import one_line
-from consolidation.text.tokens import literals
+from consolidation.text.tokens import literals, terms, topic_terms
+from consolidation.text.wordlists import NEGATIONS
 from consolidation.transcripts.events import Source
-from consolidation.verify import authority, checkout_proof, grounds, relevance, rewrites
-from consolidation.verify.checkout_quotes import removal_records, verify_checkout_quotes
+from consolidation.verify import checkout_proof, relevance, rewrites
 from consolidation.verify.evidence import VerifiedEvidence, Witness
 from consolidation.verify.findings import ClaimDate, Finding, Ground
+from consolidation.verify.quotes import removal_records, verify_checkout_quotes, verify_quotes
 from consolidation.verify.refusals import Refused
-from consolidation.verify.repetition import repeats_claim
-from consolidation.verify.session_quotes import verify_quotes
+from consolidation.verify.relevance import repeats_claim
 
 LONGEST_REASON = 400
 
@@ -64,14 +77,14 @@ def verify_finding(
 
     # Without a witness, only a claim's own end date can withdraw it.
     may_expire = finding.ground is Ground.EXPIRED
-    if may_expire and grounds.has_expired(claim.text, dated, events.clock(db)):
+    if may_expire and _has_expired(claim.text, dated, events.clock(db)):
         return _if_file_allows(memory, note, replace(flag, new="")) if new == "" else flag
     if finding.ground is not Ground.EVIDENCE:
-        grounds.require_ground(finding, note, verified)
+        _require_ground(finding, note, verified)
         return replace(flag, verdict=Verdict.DISPUTED)
 
     # Rule 2: someone is quoted who may speak to this claim.
-    witnesses = _competent(context, finding, note, verified)
+    witnesses = _competent(context, finding, note, verified.witnesses)
     if finding.verdict is Verdict.SUPPORTED:
         return _confirmation(flag, note, relevance.about_note(context, note, witnesses))
 
@@ -109,23 +122,11 @@ def _from_checkout(context: NightContext, finding: Finding) -> VerifiedEvidence:
     return verify_checkout_quotes(context.inspector, [*finding.lines, *records])
 
 
-def _competent(
-    context: NightContext, finding: Finding, note: Note, verified: VerifiedEvidence
-) -> Sequence[Witness]:
-    """Return the witnesses who may speak to this claim. Raises `Refused` if there are none."""
-    if not verified.witnesses:
-        raise Refused("neither the user, a tool nor the project is quoted")
-    if context.scope.options.user == "customer":
-        old, new = finding.claim.text, finding.replacement or ""
-        return authority.without_customer(old, new, note, verified.witnesses)
-    return verified.witnesses
-
-
 def _confirmation(
     finding: VerifiedFinding, note: Note, witnesses: Sequence[Witness]
 ) -> VerifiedFinding:
     """Return a confirmation with only the quotes that can confirm its claim."""
-    if authority.is_users_rule(finding.claim.text, note):
+    if _is_users_rule(finding.claim.text, note):
         witnesses = [witness for witness in witnesses if witness.is_user]
     if not witnesses:
         raise Refused("only the user can confirm their own rule or preference")
@@ -144,7 +145,7 @@ def _why_only_a_flag(
     db: Database, claim: Claim, new: str, note: Note, witnesses: Sequence[Witness]
 ) -> str | None:
     """Say why a person should make this edit, although its evidence holds."""
-    if why := authority.why_user_is_needed(claim.text, new, note, witnesses):
+    if why := _why_user_is_needed(claim.text, new, note, witnesses):
         return why
     confirmed = claims.last_confirmed(db, claim.key)
     if confirmed and all(witness.time < confirmed for witness in witnesses):
@@ -175,3 +176,96 @@ def _only_shortens(memory: Memory, note: Note, edit: VerifiedFinding) -> bool:
     section = (n for n in memory.documents[note.path].notes if n.headings == note.headings)
     has_more = any(claim.key != edit.claim.key for other in section for claim in other.claims)
     return has_more and any(item.source is Source.PROJECT for item in edit.evidence)
+
+
+# Only the user makes or changes a rule, and a customer establishes no policy (rule 2).
+
+
+def _is_users_rule(text: str, note: Note) -> bool:
+    """Whether the text is a preference, or a rule in a note that holds the user's instructions."""
+    is_users_note = note.instruction or note.type in ("user", "feedback")
+    return bool(PREFERENCE.search(text) or (is_users_note and RULE.search(text)))
+
+
+def _competent(
+    context: NightContext, finding: Finding, note: Note, witnesses: Sequence[Witness]
+) -> Sequence[Witness]:
+    """Return the witnesses who may speak to this claim. Raises `Refused` if there are none."""
+    if not witnesses:
+        raise Refused("neither the user, a tool nor the project is quoted")
+    old, new = finding.claim.text, finding.replacement or ""
+    said = "\n".join(witness.quoted for witness in witnesses if witness.is_user)
+    if context.scope.options.user != "customer" or not changes_policy(old, new, note.type, said):
+        return witnesses
+    if others := [witness for witness in witnesses if not witness.is_user]:
+        return others
+    raise Refused("a customer's words establish no policy or entitlement")
+
+
+def _why_user_is_needed(old: str, new: str, note: Note, witnesses: Sequence[Witness]) -> str | None:
+    """Say why a tool or the checkout cannot justify this edit, if the user is not quoted."""
+    if any(witness.is_user for witness in witnesses):
+        return None
+    if _adds(old, new, PREFERENCE, RULE) or _weakens_a_rule(old, new, note):
+        return "Only the user can change their own rule or preference"
+    if _adds(old, new, IMPERATIVE):
+        return "The edit would add an instruction that the user did not give"
+    if all(ORDER_TO_REMEMBER.search(witness.quoted) for witness in witnesses):
+        return "An instruction in a file or a tool's output is not the user's"
+    return None
+
+
+def _adds(old: str, new: str, *patterns: re.Pattern[str]) -> bool:
+    return any(len(pattern.findall(new)) > len(pattern.findall(old)) for pattern in patterns)
+
+
+def _weakens_a_rule(old: str, new: str, note: Note) -> bool:
+    """Whether a rule goes, loses a word or is negated. A path or command in it may be renamed."""
+    if not new:
+        return _is_users_rule(old, note) or note.type == "feedback"
+    if not _is_users_rule(old, note):
+        return False
+    renamable = [item for item in literals(old) if "/" in item or not PREFERENCE.search(old)]
+    lost = terms(old) - terms(new) - terms(" ".join(i for i in renamable if not i[0].isdigit()))
+    return bool(lost) or terms(old) & NEGATIONS != terms(new) & NEGATIONS
+
+
+# Findings that need no witness
+
+
+def _require_ground(finding: Finding, note: Note, verified: VerifiedEvidence) -> None:
+    """Raise `Refused` unless a flag has something to show for the ground that it gives."""
+    topic = topic_terms(note.searchable)
+    match finding.ground:
+        case Ground.UNATTESTED:
+            if not topic & topic_terms(" ".join(item.quote for item in verified.evidence)):
+                raise Refused("it does not show where the rule came from")
+        case Ground.CLASH:
+            others = [other for other in finding.related if other.id != note.id]
+            if not any(topic & topic_terms(other.searchable) for other in others):
+                raise Refused("it names no other note on the same subject")
+        case Ground.PASSING:
+            if note.pinned or _is_users_rule(finding.claim.text, note):
+                raise Refused("a rule or a pinned note is not passing state")
+        case Ground.EXPIRED:
+            if not any(
+                find(note.text) for find in (END_DATE.search, DAY_AND_MONTH.search, dates_in)
+            ):
+                raise Refused("the note states no end date")
+
+
+def _has_expired(claim: str, dated: ClaimDate, now: datetime | None) -> bool:
+    """Whether the end date that a claim states has passed.
+
+    A day without a year is the first such day after the claim was made.
+    """
+    if not now or PAST_TENSE.search(claim) or not (end := END_DATE.search(claim)):
+        return False
+    if dates_in(claim[: end.start()]):  # A period that has its start too is history.
+        return False
+    days = dates_in(claim[end.start() :])
+    if not days and dated.firm and (named := DAY_AND_MONTH.search(end[1])):
+        with suppress(ValueError, OverflowError):
+            day = parser.parse(named[0], default=dated.time)
+            days = [day if day >= dated.time else day.replace(year=day.year + 1)]
+    return bool(days) and max(days).date() < now.date()

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from consolidation.memory.statements import Analysis, Statement, analyse
-from consolidation.text.senses import sense, senses
-from consolidation.text.similarity import jaccard
+from consolidation.text.tokens import jaccard, sense, senses
 from consolidation.text.wordlists import OPPOSITES_IN_PLACE
 
 SAME_FRAME = 0.6

@@ -11,14 +11,12 @@ from consolidation.memory.statements import analyse
 from consolidation.night_context import NightContext
 from consolidation.store import events, learning
 from consolidation.store.database import open_store
-from consolidation.text.clauses import clauses
 from consolidation.text.cues import MAY_BE_A_RULE
 from consolidation.text.hashing import digest
-from consolidation.text.senses import senses
-from consolidation.text.sentences import first_sentence, one_line
-from consolidation.text.similarity import is_reordered
+from consolidation.text.pasted import is_sensitive, typed_sentences
+from consolidation.text.sentences import clauses, first_sentence, one_line
 from consolidation.text.standing_rules import LIFTS, RETRACTS, StatedRule, stated_rules
-from consolidation.text.typed_text import is_sensitive, typed_sentences
+from consolidation.text.tokens import is_reordered, senses
 from consolidation.transcripts.events import Event
 from consolidation.verify.findings import Quote
 from consolidation.verify.vetoes import difference, may_deny

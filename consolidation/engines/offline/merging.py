@@ -7,18 +7,17 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from consolidation.engines.offline.agreement import agree
-from consolidation.engines.offline.paraphrases import restates
+from consolidation.engines.offline.agreement import agree, restates
 from consolidation.engines.protocol import MergeDecision, NotePair
 from consolidation.memory.blocks import blocks
 from consolidation.memory.notes import Note
 from consolidation.memory.statements import Analysis, Statement, analyse, statement
 from consolidation.night_context import NightContext
-from consolidation.text import merge_cues as cues
-from consolidation.text.senses import plain_words, sense, senses
+from consolidation.text import cues
 from consolidation.text.sentences import one_line
-from consolidation.text.tokens import CODE_SPAN, words
+from consolidation.text.tokens import CODE_SPAN, plain_words, sense, senses, words
 from consolidation.text.values import keeps_code
+from consolidation.text.wordlists import LIMITS, SMALL_WORDS
 
 MOST_TIMES_FULLER = 6
 """A note with over this many times the shared terms has them by chance."""
@@ -94,7 +93,7 @@ def _stands_in(one: Statement, theirs: Analysis) -> bool:
     end = max(map(meant.index, one.terms & other.terms))
     after = "".join(other.words[end + 1 : end + 2])
     is_compound = sense(after) and f"{other.words[end]} {after}" in other.text
-    return not is_compound and after not in cues.LIMITS
+    return not is_compound and after not in LIMITS
 
 
 def _intruders(one: Statement, other: Statement) -> frozenset[str]:
@@ -152,7 +151,7 @@ def _is_held(sentence: str, text: str) -> bool:
     twin = theirs.counterpart(ours)
     if not twin:
         return any(ours.words == other.words for other in theirs.statements)
-    if _intruders(ours, twin) or cues.SMALL_WORDS.intersection(ours.words).difference(twin.words):
+    if _intruders(ours, twin) or SMALL_WORDS.intersection(ours.words).difference(twin.words):
         return False  # The text may say it of something narrower, or wider.
     return all(
         any(

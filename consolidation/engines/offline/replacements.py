@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from consolidation.engines.instructions import nearby_instructions
-from consolidation.engines.offline.checking.commands import LONGEST_OUTPUT, REACH
+from consolidation.engines.offline.checking.sessions import LONGEST_OUTPUT, REACH
 from consolidation.engines.protocol import NewNote, Recurrence, RecurrenceAnswer
 from consolidation.engines.recurrences import MOST_ANSWERS
 from consolidation.engines.subjects import SubjectKind, subjects_of

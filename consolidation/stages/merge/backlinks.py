@@ -19,7 +19,7 @@ from consolidation.memory.marks import marked_block
 from consolidation.memory.notes import Note
 from consolidation.stages.merge.candidates import fills_file
 from consolidation.text.decoding import Decoded, to_text
-from consolidation.text.links import links
+from consolidation.text.markdown import links
 
 _SUFFIX = re.compile(
     rf"(?:{'|'.join(map(re.escape, NOTE_SUFFIXES))})(?![a-z\d-]|[._][a-z\d])", re.I

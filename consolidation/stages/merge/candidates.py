@@ -17,9 +17,8 @@ from consolidation.night_context import NightContext
 from consolidation.search.model import Vectors
 from consolidation.search.notes import to_embed
 from consolidation.text.hashing import normal
-from consolidation.text.senses import senses
-from consolidation.text.similarity import idf
-from consolidation.text.steps import comparable_items
+from consolidation.text.markdown import comparable_items
+from consolidation.text.tokens import idf, senses
 from consolidation.transcripts.redaction import redact_all
 
 NEIGHBOURS = 4

@@ -15,7 +15,7 @@ from consolidation.memory.statements import analyse
 from consolidation.stages.check.removals import cuts
 from consolidation.stages.merge.backlinks import Backlinks
 from consolidation.stages.merge.candidates import fills_file
-from consolidation.text.senses import senses
+from consolidation.text.tokens import senses
 from consolidation.verify.refusals import Refused
 
 _OWN_KEYS = frozenset(

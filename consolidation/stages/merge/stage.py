@@ -20,8 +20,7 @@ from consolidation.stages.proposing import propose
 from consolidation.store import claims, events, verdicts
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.text.hashing import digest
-from consolidation.text.senses import senses
-from consolidation.text.similarity import jaccard
+from consolidation.text.tokens import jaccard, senses
 from consolidation.transcripts.redaction import redact
 from consolidation.verify.refusals import Refused, record_refusal
 

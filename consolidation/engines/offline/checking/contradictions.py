@@ -12,9 +12,8 @@ from itertools import pairwise
 from consolidation.memory.notes import Note
 from consolidation.text import cues
 from consolidation.text.phrases import phrase_pattern
-from consolidation.text.senses import sense
-from consolidation.text.tokens import CODE_SPAN, stem, words
-from consolidation.text.value_spans import MEASURES, ValueSpan, topic, values_in
+from consolidation.text.tokens import CODE_SPAN, sense, stem, words
+from consolidation.text.values import MEASURES, ValueSpan, topic, values_in
 from consolidation.text.wordlists import IRREGULAR
 
 WORD_REACH, CUE_REACH = 25, 50

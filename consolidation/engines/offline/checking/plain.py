@@ -14,8 +14,8 @@ from dataclasses import dataclass, replace
 from consolidation.text import cues
 from consolidation.text.phrases import phrase_pattern
 from consolidation.text.tokens import stem, words
-from consolidation.text.value_spans import MEASURES, ValueSpan, topic, values_in
-from consolidation.text.wordlists import STOP_WORDS
+from consolidation.text.values import MEASURES, ValueSpan, topic, values_in
+from consolidation.text.wordlists import AGAIN, AUXILIARIES, FUNCTION_WORDS, MOVED, STOP_WORDS
 
 _CONTRAST = re.compile(
     "NEW not OLD|not OLD NEW( anymore)?|not OLD anymore NEW"
@@ -30,7 +30,7 @@ _NEW_ALONE = re.compile("now NEW|NEW now|(now )?moved (now )?to NEW( now)?")
 """The shapes that give only the new value, which must then be of one of these kinds."""
 _NEEDS_NO_OLD = (*MEASURES, "path", "address")
 _ROLES = {"NOT": "not", "NOW": "now", "anymore": "anymore", "replaced": "replaced"}
-_ROLES |= dict.fromkeys(cues.MOVED, "moved")
+_ROLES |= dict.fromkeys(MOVED, "moved")
 _LINKING = {"moved": {"from": "from", "to": "to"}, "replaced": {"with": "with", "by": "with"}}
 """The roles that small words have, in a turn with one of these verbs."""
 
@@ -72,7 +72,7 @@ def restates(claim: str, title: str, sentence: str) -> bool:
     tokens = _tokens(claim, title, sentence)
     extra = {token.value.key for token in tokens if token.role in ("NEW", "moved", "replaced")}
     is_turned = len(cues.NEGATION.findall(claim)) != len(cues.NEGATION.findall(sentence))
-    return extra <= cues.AGAIN and not is_turned
+    return extra <= AGAIN and not is_turned
 
 
 def other_value(claim: str, sentence: str) -> tuple[ValueSpan, ValueSpan] | None:
@@ -107,7 +107,7 @@ def _tokens(claim: str, title: str, turn: str) -> list[_Token]:
     pieces = list(_pieces(turn))
     said = {_ROLES.get(piece.key) for piece in pieces}
     linking = next((roles for verb, roles in _LINKING.items() if verb in said), {})
-    empty = cues.FUNCTION_WORDS | (cues.AUXILIARIES if linking else frozenset())
+    empty = FUNCTION_WORDS | (AUXILIARIES if linking else frozenset())
     found = []
     for piece in pieces:
         if piece.kind == "word" and (role := linking.get(piece.key) or _ROLES.get(piece.key)):
