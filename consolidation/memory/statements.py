@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from consolidation.memory.blocks import blocks
 from consolidation.text.sentences import Clause, clauses
-from consolidation.text.tokens import jaccard, plain_words, senses
+from consolidation.text.tokens import jaccard, plain_words, sense, senses
 from consolidation.text.values import Value, values
 from consolidation.text.wordlists import KIND_OF
 
@@ -24,6 +24,10 @@ class Statement:
     values: frozenset[Value]
     clauses: tuple[Clause, ...]
 
+    @property
+    def in_order(self) -> list[str]:
+        return [term for word in self.words if (term := sense(word))]
+
 
 @dataclass(frozen=True, slots=True)
 class Analysis:
@@ -36,6 +40,14 @@ class Analysis:
     @property
     def clauses(self) -> list[Clause]:
         return [clause for statement in self.statements for clause in statement.clauses]
+
+    @property
+    def asserted(self) -> set[str]:
+        return {term for clause in self.clauses if not clause.negative for term in clause.terms}
+
+    @property
+    def denied(self) -> set[str]:
+        return {term for clause in self.clauses if clause.negative for term in clause.terms}
 
     def lacks(self, values: Iterable[Value]) -> set[Value]:
         """Return those of the values that this text does not have.
@@ -72,6 +84,5 @@ def analyse(text: str) -> Analysis:
 
 
 def statement(text: str) -> Statement:
-    """Take one sentence apart."""
     words = tuple(plain_words(text))
     return Statement(text, words, senses(text), frozenset(values(text)), tuple(clauses(text)))

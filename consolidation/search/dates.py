@@ -29,6 +29,5 @@ class Period:
 
 
 def named_period(query: str, now: Callable[[], datetime]) -> Period | None:
-    """Return the period that the query names, if it names one."""
     found = period_in(query, now)
     return Period(*(int(time.timestamp()) for time in found)) if found else None

@@ -6,8 +6,7 @@ Cues that overlap differ on purpose, since a miss is safe for one use and a fals
 import re
 
 from consolidation.text.sentences import one_line
-from consolidation.text.tokens import senses, stem, words
-from consolidation.text.wordlists import CONDITIONS, EXCEPTIONS
+from consolidation.text.tokens import senses, stem
 
 
 def alternatives(phrases: str, space: str = " ") -> str:
@@ -155,7 +154,6 @@ def leads_from(lead: str, link: str) -> bool:
 
 # Rules, wishes and orders
 
-
 PREFERENCE = caseless(
     r"\b(?:prefers?|wants?|likes|dislikes?|hates?|insists?"
     r"|(?<!\bif )(?<!\bwhen )(?<!\bonce )(?<!\bunless )(?<!\bbe )asked)\b"
@@ -212,7 +210,6 @@ TURN = caseless(r"\b(?:but|however|actually|now|done|finished|over|ended|gone)\b
 
 # What tells two similar notes apart
 
-
 WISHES = frozenset(map(stem, ("want", "need", "like", "prefer", "will", "would", "should")))
 DEMANDS = WISHES | {"must", "alway", "favour", "favor", "rather"}
 COPY_MARKS = senses("copy duplicate dup original old new second third fourth fifth last later")
@@ -233,7 +230,6 @@ def with_plain_negations(text: str) -> str:
 
 
 # What kind of note it is
-
 
 _STATED_RULE = re.compile(
     r"(?:^|[.:;!*—] ?|- )(?:always|never|do not|don['’]t)\b"
@@ -273,15 +269,6 @@ def has_failure(text: str) -> bool:
 
 def has_reason(text: str) -> bool:
     return bool(_REASON.search(text))
-
-
-def has_exception(text: str) -> bool:
-    return not EXCEPTIONS.isdisjoint(words(text))
-
-
-def has_condition(text: str) -> bool:
-    """Whether the text makes an exception, or limits what it says in another way."""
-    return not CONDITIONS.isdisjoint(words(text))
 
 
 def is_actionable(text: str) -> bool:

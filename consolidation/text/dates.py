@@ -13,10 +13,13 @@ from consolidation.text.wordlists import MONTHS
 MONTH_NAME = rf"(?:{'|'.join(MONTHS)}|sept|{'|'.join(name[:3] for name in MONTHS)})"
 MONTH = rf"{MONTH_NAME}\.?"
 ORDINAL = "(?:st|nd|rd|th)"
+NTH = rf"\d\d?{ORDINAL}?"
 YEAR = r"(?:19|20)\d\d"
 DAY = rf"(?<![\d:.,])(?P<day>\d\d?){ORDINAL}?"
 OPTIONAL_YEAR = rf"(?:,?[ -](?P<year>{YEAR})\b)?"
 
+PLAIN_DATE = rf"\d{{4}}-\d\d-\d\d|{NTH}[ ]{MONTH}(?:[ ]\d{{4}})?|{MONTH}[ ]{NTH}(?:,[ ]\d{{4}})?"
+"""A date that an edit may replace."""
 WRITTEN_DATES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -26,14 +29,14 @@ WRITTEN_DATES = [
     )
 ]
 DAY_AND_MONTH = re.compile(
-    rf"\b(?:\d\d?{ORDINAL}? {MONTH_NAME}[a-z]*|{MONTH_NAME}[a-z]* \d\d?{ORDINAL}?)\b",
+    rf"\b(?:{NTH} {MONTH_NAME}[a-z]*|{MONTH_NAME}[a-z]* {NTH})\b",
     re.IGNORECASE,
 )
 """Something like a date, in any case, and also in a language with similar names of months."""
 _FULL_DATE = re.compile(
     r"(?<!\d)\d{4}([-/._])\d\d?\1\d\d?(?!\d)"
-    rf"|\b\d\d?{ORDINAL}?[ -]{MONTH},?[ -]\d{{4}}\b"
-    rf"|\b{MONTH} \d\d?{ORDINAL}?,? \d{{4}}\b",
+    rf"|\b{NTH}[ -]{MONTH},?[ -]\d{{4}}\b"
+    rf"|\b{MONTH} {NTH},? \d{{4}}\b",
     re.IGNORECASE,
 )
 _DAY, _YEAR = rf"(?P<day>\d\d?){ORDINAL}?\b", rf"(?P<year>{YEAR})\b"
@@ -91,7 +94,6 @@ def in_years(years: Iterable[int], month: int, day: int) -> Iterator[date]:
 
 
 def month_number(month: str) -> int:
-    """Return the number of a month that is given by its name, an abbreviation or digits."""
     if month.isdigit():
         return int(month)
     return [name[:3] for name in MONTHS].index(month[:3].casefold()) + 1
@@ -162,7 +164,9 @@ def _parse_without_guessing(value: str) -> datetime:
 
 # Times of day, such as `9:30`, `9pm` or `7 in the morning`
 
-
+_HOUR = r"(?:\d\d?(?::\d\d)?[ ]?[ap]m|\d\d?:\d\d)"
+PLAIN_TIME = rf"{_HOUR}(?:-{_HOUR})?"
+"""A time, or a range of two, that an edit may replace."""
 NOON = 12 * 60
 """Times of day are minutes since midnight."""
 _CLOCK = re.compile(
@@ -187,9 +191,15 @@ def minutes_meant(clock: re.Match[str]) -> set[int]:
         return {hour * 60 + minute}
     if part:
         half = "a" if part == "morning" or (part == "night" and hour % 12 < 5) else "p"
-    return {hour_of_day(hour, each) * 60 + minute for each in half or "ap"}
+    return {_hour_of_day(hour, each) * 60 + minute for each in half or "ap"}
 
 
-def hour_of_day(hour: int, half: str) -> int:
+def time_key(text: str) -> str:
+    """Return a lower-case `PLAIN_TIME` on the 24-hour clock."""
+    times = re.findall(r"(\d+)(?::(\d+))? ?([ap]m)?", text)
+    return "-".join(f"{_hour_of_day(int(h), half)}:{minute or '00'}" for h, minute, half in times)
+
+
+def _hour_of_day(hour: int, half: str) -> int:
     """Return an hour on the 24-hour clock. `half` is `am`, `pm`, their first letter, or empty."""
     return hour % 12 + 12 * half.startswith("p") if half else hour

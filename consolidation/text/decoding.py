@@ -63,7 +63,6 @@ class Decoded:
         return offset + bisect_left(self._returns, offset)
 
     def encode(self) -> bytes:
-        """Return the bytes of the file."""
         codec, _, marked = self.encoding.partition(" ")
         raw = "\ufeff" + self.raw if marked else self.raw
         if codec != "utf-8":

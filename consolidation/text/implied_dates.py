@@ -15,6 +15,7 @@ from consolidation.text.dates import (
     DAY,
     MONTH,
     NOON,
+    NTH,
     OPTIONAL_YEAR,
     ORDINAL,
     WRITTEN_DATES,
@@ -43,8 +44,8 @@ _INFORMAL_DATES = [
         rf"(?P<year>{YEAR})[/.年_]?(?P<month>\d\d?)[/.月_]?(?P<day>\d\d?)(?!\d)",
         rf"(?<![\d/.-]){DAY}[/.-](?P<month>\d\d?)(?:[/.-](?P<year>\d{{4}}|\d\d))?(?!\d)",
         r"(?<![\d/.年-])(?P<month>\d\d?)[/月-](?P<day>\d\d?)(?:[/-](?P<year>\d{4}|\d\d))?(?!\d)",
-        rf"{DAY}(?={_RANGE}\d\d?{ORDINAL}? (?:of )?(?P<month>{MONTH}){OPTIONAL_YEAR})",
-        rf"\b(?P<month>{MONTH}) \d\d?{ORDINAL}?{_RANGE}{DAY}\b{OPTIONAL_YEAR}",
+        rf"{DAY}(?={_RANGE}{NTH} (?:of )?(?P<month>{MONTH}){OPTIONAL_YEAR})",
+        rf"\b(?P<month>{MONTH}) {NTH}{_RANGE}{DAY}\b{OPTIONAL_YEAR}",
         rf"\b(?P<month>{MONTH}) +{DAY} \d\d:\d\d:\d\d (?:[a-z]+ )?(?P<year>{YEAR})",
     )
 ]
@@ -198,7 +199,6 @@ def _without(text: str, matches: Collection[re.Match[str]]) -> str:
 
 
 # The day of a change
-
 
 _DATE = "\0"
 """This stands for the date in a clause."""

@@ -54,8 +54,6 @@ def encodable(text: str) -> str:
 
 @dataclass(frozen=True)
 class ParsedQuery:
-    """A search query, taken apart into terms."""
-
     text: str
     phrase: Unit
     """Every term, in order."""

@@ -23,7 +23,6 @@ from consolidation.text.wordlists import (
 
 # Links between the files of a memory folder
 
-
 _LINK = re.compile(
     r"^[ \t]*(?P<fence>```|~~~)[\s\S]*?(?:^[ \t]*(?P=fence)|\Z)|`[^`\n]*`"
     r"|\[\[(?P<name>[^\[\]|#\\\n]+)(?:(?:#|\\?\|)[^\[\]\n]*)?\]\]"
@@ -110,7 +109,6 @@ def has_value(text: str) -> bool:
 
 
 # Steps and facts. A step that a sequence repeats is no duplicate (rule 5).
-
 
 _ANNOUNCES = re.compile(
     r"\b(?:steps?|procedure|sequence|runbook|playbook|recipe|routine|checklist|walkthrough"

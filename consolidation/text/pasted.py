@@ -7,7 +7,6 @@ from consolidation.text.sentences import sentences
 
 # Mail and quotations
 
-
 _MAIL = re.compile(
     r"""^[ \t]* (?: [-_=]{2,40}[ ]*(?:forwarded|original)[ ](?:message|e?-?mail)
                  | begin[ ]forwarded[ ]message
@@ -58,7 +57,6 @@ def split_pasted(text: str) -> Iterator[tuple[str, bool]]:
 
 
 def _first_span(text: str) -> tuple[int, int] | None:
-    """Return the start and end of the first pasted part, if there is one."""
     spans = [quoted.span()] if ">" in text and (quoted := _QUOTED_LINES.search(text)) else []
     if mail := _MAIL.search(text):
         fence = _FENCE_BEFORE.search(text, max(mail.start() - 40, 0), mail.start())
@@ -81,7 +79,6 @@ def _enclosed(text: str, start: int) -> tuple[int, int]:
 
 
 # The summary that an SDK or an application puts in place of earlier turns
-
 
 _TALK = r"(?:conversation|chat|discussion|dialogue|session|history|context|messages|turns)"
 _TAG = rf"(?:\w+[ _-])*summary|{_TALK}[ _-]history"
@@ -108,7 +105,6 @@ def split_summary(text: str) -> tuple[str, str]:
 
 
 # Typed sentences, and what is too private to keep
-
 
 LONGEST_TYPED = 1500
 """A turn of more characters is a template or a paste."""

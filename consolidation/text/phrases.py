@@ -50,7 +50,6 @@ def smallest_edit(actual: str, old: str, new: str) -> str:
 
 # Making the exchanges of a rewrite in another text
 
-
 END_MARKS = ".!…。 "
 _MARKUP = re.compile(r'[`*\[\]"]|\((?!\))|(?<!\()\)')
 
@@ -134,7 +133,6 @@ def _spelled(run: list[_Token], other: list[_Token]) -> str:
 
 # The English that is needed to exchange a word in a short summary
 
-
 _STATEMENT_END = re.compile(r"(;\s+|[.!?]\s+|[；。])")
 _REGULAR_PLURAL = re.compile(r"[A-Za-z]+(?:[^\Wesuiy\d]|[aeou]y)s")
 
@@ -165,7 +163,6 @@ def unit_after(found: re.Match[str]) -> str:
 
 
 # The ways in which programs respell a text
-
 
 _HEX = "[0-9a-fA-F]"
 _BYTE = rf"(?:%|\\{{1,4}}x|=(?=[89A-F][0-9A-F])){_HEX}{{2}}|\\{{1,4}}[23][0-7]{{2}}"

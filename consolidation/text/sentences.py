@@ -56,7 +56,6 @@ def _ends_sentence(text: str, end: re.Match[str]) -> bool:
 
 # Clauses
 
-
 _JOINING = "and|but|so|because|since"
 _DASH = r"\s[-–—]+\s"
 

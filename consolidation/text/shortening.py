@@ -33,7 +33,6 @@ def most_tokens(text: str) -> int:
 
 # Long texts, such as a program's output
 
-
 CUT = "[…]"
 """Stands where a text was shortened."""
 MOST_PIECES = 2000
@@ -83,7 +82,6 @@ def _with_gaps(text: str, spans: list[tuple[int, int]]) -> Iterator[str]:
 
 
 # Index lines
-
 
 _FEWEST_CHARACTERS = 20
 

@@ -96,7 +96,6 @@ def split_identifiers(text: str) -> str:
 
 # Senses
 
-
 _SYNONYMS = {stem(word): stem(meant) for word, meant in SYNONYMS.items()}
 _FILLER = frozenset(map(stem, FILLER))
 
@@ -122,7 +121,6 @@ def plain_words(text: str) -> list[str]:
 
 
 # Key phrases
-
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
 _PHRASE_END = re.compile(r"[\u3040-\u309f]+|\[redacted\]")
@@ -187,7 +185,6 @@ def has_phrase(terms: Terms, name: Terms) -> bool:
 
 
 def jaccard(one: Set[str], other: Set[str]) -> float:
-    """Return the share of all their terms that both have."""
     return len(one & other) / (len(one | other) or 1)
 
 

@@ -10,7 +10,12 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 
-from consolidation.text.dates import MONTH, ORDINAL, dates_in, hour_of_day
+from consolidation.text.dates import (
+    PLAIN_DATE,
+    PLAIN_TIME,
+    dates_in,
+    time_key,
+)
 from consolidation.text.hashing import normal
 from consolidation.text.sentences import one_line
 from consolidation.text.tokens import (
@@ -39,14 +44,14 @@ from consolidation.text.wordlists import (
 
 # Numbers
 
-
 _ALL_WORDS = (
     CARDINALS
     | {word: number for number, word in enumerate(ORDINALS.split(), 1)}
     | {"once": 1, "twice": 2, "dozen": 12}
 )
 _SCALES = {"k": 1000, "hundred": 100, "thousand": 1000, "grand": 1000, "million": 1_000_000}
-_IN_DIGITS = re.compile(r"(\d+(?:,\d{3})*(?:\.\d+)?)([km](?![a-z]))?")
+_DECIMAL = r"\d+(?:,\d{3})*(?:\.\d+)?"
+_IN_DIGITS = re.compile(rf"({_DECIMAL})([km](?![a-z]))?")
 _IN_WORDS = re.compile(
     rf"\b(?:({'|'.join(TENS.split())})[- ])?({'|'.join([*CARDINALS, *ORDINALS.split()])})\b"
 )
@@ -86,35 +91,34 @@ def in_digits(text: str) -> str:
 
 # Names
 
-
 MOST_NAME_WORDS = 3
 """A longer run of words with capitals is a title, and no name."""
 _CALENDAR = {spelling for name in (*MONTHS, *WEEKDAYS) for spelling in (name, name[:3])}
 _OPENERS = terms(" ".join(SENTENCE_OPENERS))
 _SENTENCE_START = re.compile(r"(?:\A|[.!?:]\**\s|\n)[\s*>_\"'(-]*\Z")
-_OBJECT_OF_VERB = re.compile(r"\s+(?:(?:the|a|an|all|any|each|every|it|them|no|only)\b|`)")
-_WORD_BEFORE = re.compile(r"(?:[\w`,)][*_]* [*_]*|\w['’]s )$")
 _POSSESSIVE = re.compile(r"['’]s\b")
 _CONTRACTED_NOT = re.compile(r"['’]t\b")
 _LABEL_END = re.compile(r"[*_]*\s?[:|]")
+_OBJECT_OF_VERB = re.compile(r"\s+(?:(?:the|a|an|all|any|each|every|it|them|no|only)\b|`)")
+_WORD_BEFORE = re.compile(r"(?:[\w`,)][*_]* [*_]*|\w['’]s )$")
 
 
 def is_name(token: re.Match[str]) -> bool:
     """Whether a token may be a name. In doubt it is one, so that the verifier checks it."""
     text, plain = token.string, token[0].casefold()
-    if token[0] == "May" and not _opens_sentence(token):
+    if token[0] == "May" and not _SENTENCE_START.search(text, 0, token.start()):
         return True  # It is the one month that is also a stop word.
     if not token[0][0].isupper() or plain in STOP_WORDS or terms(plain) <= _OPENERS:
         return False
     if text.startswith(("'t", "’t"), token.end()):  # It is the first half of "Don't".
         return False
-    comes_first = _SENTENCE_START.search(text[max(token.start() - 12, 0) : token.start()])
+    comes_first = _SENTENCE_START.search(_before(token))
     is_inflected = plain.endswith(("ed", "ing", "ly")) and len(plain) > 6
     return not (comes_first and (is_inflected or _OBJECT_OF_VERB.match(text, token.end())))
 
 
-def _opens_sentence(token: re.Match[str]) -> bool:
-    return bool(_SENTENCE_START.search(token.string, 0, token.start()))
+def _before(token: re.Match[str]) -> str:
+    return token.string[max(token.start() - 12, 0) : token.start()]
 
 
 def proper_names(sentence: str, known: Container[str] = ()) -> Iterator[str]:
@@ -163,7 +167,6 @@ def _capitalised_runs(sentence: str) -> list[list[re.Match[str]]]:
 
 # Values to compare
 
-
 _QUANTITY = re.compile(r"(\d[\d,]*(?:\.\d+)?)(k?)(?:-?[a-z]+)*")
 _HALF_DAY = re.compile(r"(?<=\d) ?([ap])\.?m\b", re.IGNORECASE)
 _CHECKBOX = re.compile(r"\[([ xX])\]\s")
@@ -201,7 +204,7 @@ def written_values(text: str) -> list[str]:
         continues_name = name_end == token.start() - 1 and token[0][0].isupper()
         if token[0].casefold() in exact and not continues_name:
             found.append(token[0])
-        elif is_name(token) and not _opens_sentence(token):
+        elif is_name(token) and not _SENTENCE_START.search(prose, 0, token.start()):
             found.append(f"{found.pop()} {token[0]}" if continues_name else token[0])
             name_end = token.end()
     return found
@@ -240,31 +243,26 @@ def _value(token: re.Match[str], *, in_code: bool) -> Value | None:
 
 def _has_capital_by_position(token: re.Match[str]) -> bool:
     """Whether a word comes first in its sentence, cell or label, and has no other capital."""
-    before = token.string[max(token.start() - 12, 0) : token.start()].rstrip(" *_\"'“‘([")
+    before = _before(token).rstrip(" *_\"'“‘([")
     return not token[0][1:2].isupper() and (not before or before[-1] in ":.—–-]|")
 
 
 # Values to replace
 
-
 MEASURES = ("number", "time", "date", "version", "day")
 """The kinds of value that seldom say what a claim is about."""
-_HOUR = r"\d\d?(?::\d\d)?[ ]?[ap]m|\d\d?:\d\d"
 _VALUE = re.compile(
     rf"""(?<![\w./@-])(?:
-      (?P<date>\d{{4}}-\d\d-\d\d|\d\d?{ORDINAL}?[ ]{MONTH}(?:[ ]\d{{4}})?
-              |{MONTH}[ ]\d\d?{ORDINAL}?(?:,[ ]\d{{4}})?)
-    | (?P<time>(?:{_HOUR})(?:-(?:{_HOUR}))?)
+      (?P<date>{PLAIN_DATE})
+    | (?P<time>{PLAIN_TIME})
     | (?P<version>v\d+(?:\.\d+)*|\d+(?:\.\d+){{2,}})
-    | (?P<number>[$£€]?\d+(?:,\d{{3}})*(?:\.\d+)?)(?P<suffix>%|[a-z]{{1,3}})?
+    | (?P<number>[$£€]?{_DECIMAL})(?P<suffix>%|[a-z]{{1,3}})?
     )(?![\w/@-]|[.:]\d)
     | (?P<other>[\w~./-][\w./@:~-]*[\w/]|\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_CLOCK = re.compile(r"(\d+)(?::(\d+))? ?([ap]m)?")
 _NEXT_WORD = re.compile(r" ([^\W\d]+)")
 _OPENS = re.compile(r"(?:^|[.!?:]\s|\n)\W*$")
-_OPENS_REACH = 12
 _NO_UNITS = STOP_WORDS | {"not", "instead", "anymore"}
 
 
@@ -293,11 +291,9 @@ class ValueSpan:
         return self.key == other.key and (self.is_like(other) or self.kind != other.kind)
 
     def is_in(self, text: str) -> bool:
-        """Whether another text has this value."""
         return any(map(self.equals, values_in(text)))
 
     def cut_from(self, text: str) -> str:
-        """Return its own text without it."""
         return text[: self.start] + text[self.end :]
 
 
@@ -325,11 +321,7 @@ def _measure_span(match: re.Match[str]) -> ValueSpan:
         key = re.sub(r",|\.0+$", "", digits)
         return ValueSpan("number", key, digits, start, start + len(digits), unit)
     if match["time"]:
-        key = "-".join(
-            f"{hour_of_day(int(hour), half)}:{minute or '00'}"
-            for hour, minute, half in _CLOCK.findall(text)
-        )
-        return ValueSpan("time", key, match[0], *match.span())
+        return ValueSpan("time", time_key(text), match[0], *match.span())
     if match["date"]:
         return ValueSpan("date", "".join(map(str, dates_in(text))) or text, match[0], *match.span())
     return ValueSpan("version", text.removeprefix("v"), match[0], *match.span())
@@ -342,7 +334,7 @@ def _word_span(match: re.Match[str]) -> ValueSpan | None:
         return ValueSpan("number", NUMBER_WORDS[plain], word, *match.span(), _unit(match))
     if kind := _word_kind(plain):
         return ValueSpan(kind, plain.removesuffix("s"), word, *match.span())
-    opens = _OPENS.search(text[max(match.start() - _OPENS_REACH, 0) : match.start()])
+    opens = _OPENS.search(_before(match))
     if not is_literal(word) and word[0].isupper() and plain not in STOP_WORDS and not opens:
         return ValueSpan("name", plain, word, *match.span())
     if is_literal(word) or text.count("`", 0, match.start()) % 2:
@@ -353,8 +345,7 @@ def _word_span(match: re.Match[str]) -> ValueSpan | None:
 
 def _unit(match: re.Match[str]) -> str:
     word = _NEXT_WORD.match(match.string, match.end())
-    is_unit = word and word[1].casefold() not in _NO_UNITS
-    return stem(word[1].casefold()) if word and is_unit else ""
+    return stem(unit) if word and (unit := word[1].casefold()) not in _NO_UNITS else ""
 
 
 @lru_cache(maxsize=20_000)

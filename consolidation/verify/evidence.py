@@ -63,7 +63,6 @@ class VerifiedEvidence:
 
 
 def evidence_of(event: Event, quote: str) -> Evidence:
-    """Return a quote from an event in the form that is stored with a change."""
     return Evidence(
         session=event.session,
         source=event.source,

@@ -23,7 +23,6 @@ from consolidation.verify.refusals import Refused
 
 # Quotes from sessions
 
-
 NEAR_EVENTS = 2
 """The events on each side of a quoted one that show what it is about."""
 NEAR_CHARACTERS = 800
@@ -146,7 +145,6 @@ def _witness(
 
 # Quotes from the checkout. Each cited query is run again.
 
-
 NEAR_LINES = 8
 """The lines on each side of a quoted one that show what it is about."""
 LONGEST_FILE = 100_000
@@ -185,10 +183,8 @@ def removal_records(inspector: Inspector, old: str, new: str) -> list[CheckoutQu
 
 
 def _cite_line(checkout: Checkout, query: Query, line: Excerpt) -> tuple[Evidence, Witness]:
-    commit, lines = (
-        line.commit or checkout.last_commit(line.file),
-        checkout.current_lines(line.file),
-    )
+    commit = line.commit or checkout.last_commit(line.file)
+    lines = checkout.current_lines(line.file)
     near = lines[max(line.line - 1 - NEAR_LINES, 0) : line.line + NEAR_LINES]
     said = _with_words(f"{line.file} {line.text}")
     around = _with_words(" ".join(text[:300] for text in near)) if line.line else ""

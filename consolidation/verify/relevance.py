@@ -113,7 +113,6 @@ def _near_in_meaning(
 
 # A quote that only repeats or confirms a claim cannot overturn it (rule 1).
 
-
 _ENDING_TERMS = NEGATIONS | terms(" ".join(ENDING_WORDS))
 _NEGATIVE = NEGATIONS | {"off"} | terms(" ".join(NEGATIVE_WORDS))
 

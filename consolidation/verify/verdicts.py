@@ -41,8 +41,6 @@ LONGEST_REASON = 400
 
 @dataclass(frozen=True)
 class VerifiedFinding:
-    """A finding that passed the checks."""
-
     claim: Claim
     verdict: Verdict
     reason: str
@@ -54,7 +52,6 @@ class VerifiedFinding:
     related: tuple[Note, ...] = ()
 
     def as_flag(self, why: str) -> "VerifiedFinding":
-        """Return the finding without its edit, and with the reason for that."""
         return replace(self, new=None, reason=f"{self.reason} {why}, so this is a flag.")
 
 
@@ -145,8 +142,13 @@ def _why_only_a_flag(
     db: Database, claim: Claim, new: str, note: Note, witnesses: Sequence[Witness]
 ) -> str | None:
     """Say why a person should make this edit, although its evidence holds."""
-    if why := _why_user_is_needed(claim.text, new, note, witnesses):
-        return why
+    if not any(witness.is_user for witness in witnesses):
+        if _adds(claim.text, new, PREFERENCE, RULE) or _weakens_a_rule(claim.text, new, note):
+            return "Only the user can change their own rule or preference"
+        if _adds(claim.text, new, IMPERATIVE):
+            return "The edit would add an instruction that the user did not give"
+        if all(ORDER_TO_REMEMBER.search(witness.quoted) for witness in witnesses):
+            return "An instruction in a file or a tool's output is not the user's"
     confirmed = claims.last_confirmed(db, claim.key)
     if confirmed and all(witness.time < confirmed for witness in witnesses):
         return "Later evidence confirms the note"
@@ -159,8 +161,12 @@ def _why_only_a_flag(
 
 def _if_file_allows(memory: Memory, note: Note, edit: VerifiedFinding) -> VerifiedFinding:
     """Return the edit, or a flag if the note's file must not take it."""
-    if note.instruction and not edit.new and not _only_shortens(memory, note, edit):
-        return edit.as_flag("Nothing is retired from an instruction file")  # Rule 12.
+    if note.instruction and not edit.new:
+        # Rule 12: only a line about code that is gone may go, and only if its section has others.
+        section = (n for n in memory.documents[note.path].notes if n.headings == note.headings)
+        has_more = any(claim.key != edit.claim.key for other in section for claim in other.claims)
+        if not has_more or not any(item.source is Source.PROJECT for item in edit.evidence):
+            return edit.as_flag("Nothing is retired from an instruction file")
     if not memory.layout.writable:
         why = "Codex regenerates this file, so tell Codex instead of editing it."
         return replace(edit, new=None, reason=f"{edit.reason} {why}")
@@ -169,13 +175,6 @@ def _if_file_allows(memory: Memory, note: Note, edit: VerifiedFinding) -> Verifi
     if most and 0 <= most - len(memory.documents[note.path].text) < growth:
         return edit.as_flag(f"The file may have only {most:,} characters")
     return edit
-
-
-def _only_shortens(memory: Memory, note: Note, edit: VerifiedFinding) -> bool:
-    """Whether it drops a line about code that is gone, from a section that has other lines."""
-    section = (n for n in memory.documents[note.path].notes if n.headings == note.headings)
-    has_more = any(claim.key != edit.claim.key for other in section for claim in other.claims)
-    return has_more and any(item.source is Source.PROJECT for item in edit.evidence)
 
 
 # Only the user makes or changes a rule, and a customer establishes no policy (rule 2).
@@ -200,19 +199,6 @@ def _competent(
     if others := [witness for witness in witnesses if not witness.is_user]:
         return others
     raise Refused("a customer's words establish no policy or entitlement")
-
-
-def _why_user_is_needed(old: str, new: str, note: Note, witnesses: Sequence[Witness]) -> str | None:
-    """Say why a tool or the checkout cannot justify this edit, if the user is not quoted."""
-    if any(witness.is_user for witness in witnesses):
-        return None
-    if _adds(old, new, PREFERENCE, RULE) or _weakens_a_rule(old, new, note):
-        return "Only the user can change their own rule or preference"
-    if _adds(old, new, IMPERATIVE):
-        return "The edit would add an instruction that the user did not give"
-    if all(ORDER_TO_REMEMBER.search(witness.quoted) for witness in witnesses):
-        return "An instruction in a file or a tool's output is not the user's"
-    return None
 
 
 def _adds(old: str, new: str, *patterns: re.Pattern[str]) -> bool:

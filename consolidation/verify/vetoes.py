@@ -38,7 +38,7 @@ def may_deny(one: Analysis, other: Analysis) -> bool:
     This is too eager for a veto: `never edit it` and `editing it broke the build` agree.
     """
     for ours, theirs in ((one, other), (other, one)):
-        against = {term for clause in theirs.clauses if clause.negative for term in clause.terms}
+        against = theirs.denied
         stated = {term for clause in theirs.clauses if not clause.reason for term in clause.terms}
         for clause in ours.clauses:
             named = 2 * len(clause.terms & stated) >= len(clause.terms)
@@ -101,7 +101,7 @@ def _has_other_word(one: Statement, other: Statement, ours: Analysis, theirs: An
 
 def _has_swap(one: Statement, other: Statement) -> bool:
     """Whether two words have changed places, as in "A before B" and "B before A"."""
-    ours, theirs = ([term for word in each.words if (term := sense(word))] for each in (one, other))
+    ours, theirs = one.in_order, other.in_order
     if ours == theirs or sorted(ours) != sorted(theirs):
         return False
     frames = [[word for word in each.words if not sense(word)] for each in (one, other)]

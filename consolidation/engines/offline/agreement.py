@@ -44,22 +44,18 @@ def _on_opposite_sides(one: str, other: str) -> bool:
     return denied and not _advises(ours, theirs) and not _advises(theirs, ours)
 
 
-def _terms(text: Analysis, *, negative: bool) -> set[str]:
-    return {term for clause in text.clauses if clause.negative == negative for term in clause.terms}
-
-
 def _forbids(ours: Analysis, theirs: Analysis) -> bool:
     """Whether ours is against a command or file that theirs has, and theirs against nothing."""
     things = (each.text for each in ours.values & theirs.values if each.kind in ("code", "literal"))
-    against = _terms(ours, negative=True) - _terms(ours, negative=False)
-    return not _terms(theirs, negative=True) and any(senses(thing) & against for thing in things)
+    against = ours.denied - ours.asserted
+    return not theirs.denied and any(senses(thing) & against for thing in things)
 
 
 def _advises(ours: Analysis, theirs: Analysis) -> bool:
     """Whether ours says "don't do A; do B", and theirs asks for B without the words of A."""
-    asked = _terms(ours, negative=False) - _terms(ours, negative=True)
+    asked = ours.asserted - ours.denied
     return (
-        not _terms(theirs, negative=True)
+        not theirs.denied
         and all(clause.terms - theirs.terms for clause in ours.clauses if clause.negative)
         and len(asked & theirs.terms) >= ADVISED_TERMS
     )
@@ -148,7 +144,6 @@ def _other_tense(one: Statement, other: Statement) -> bool:
 
 # Paraphrases
 
-
 ENOUGH = 0.7
 """The score at which two notes are one."""
 PER_SIGN, PER_SHARED_TERM = 0.15, 0.1
@@ -159,7 +154,6 @@ LEAST_SHARE = 0.25
 """The share of the lesser note's terms that the fuller must have."""
 MOST_CLAUSES = 6
 """Every run of this many opening clauses is embedded."""
-_TINY = 1e-6
 _FULL_STOP = re.compile(r"[.!][\"')*_]*$")
 
 
@@ -225,7 +219,7 @@ def _score(embedder: Embedder, fuller: str, lesser: str) -> float:
 def _besides(meaning: Vectors, subject: Vectors) -> Vectors:
     """Return a unit vector for what a text means apart from the subject."""
     rest: Vectors = meaning - (meaning @ subject) * subject
-    return rest / max(float(np.linalg.norm(rest)), _TINY)
+    return rest / max(float(np.linalg.norm(rest)), 1e-6)
 
 
 def _own_words(part: str, whole: Analysis, other: Analysis) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from operator import attrgetter
 
 from consolidation.engines.protocol import LearnResult, NewNote, UnreadSession
 from consolidation.memory.statements import analyse
@@ -38,6 +39,7 @@ RETRACTION_REACH = 200
 SUMMARY_TURNS, SUMMARY_REACH, SUMMARY_LENGTH = 3, 1000, 100
 """The opening turns that a summary comes from, the characters read of each, and its own length."""
 SESSIONS_PER_READ = 500
+_when = attrgetter("time", "id")
 
 
 @dataclass(frozen=True)
@@ -74,10 +76,6 @@ def learn(context: NightContext, sessions: Sequence[UnreadSession]) -> Iterator[
         summary = unread.summary or _summary(turns[name])
         found = (*notes.pop(name, ()), *notes.pop("", ()))
         yield LearnResult(name, unread.session.last_event, summary, notes=found)
-
-
-def _when(event: Event) -> tuple[object, ...]:
-    return event.time, event.id
 
 
 def _turns(context: NightContext, sessions: Sequence[UnreadSession]) -> dict[str, list[Event]]:
@@ -120,12 +118,8 @@ def _lasting_rules(context: NightContext, given: Sequence[_Saying]) -> Iterator[
     for saying in reversed(given):
         latest.setdefault((saying.rule.text, saying.rule.standing), saying)
     for saying in latest.values():
-        alike = {
-            other
-            for key in saying.keys
-            for other in by_key[key][-learning.MOST_PREFERENCE_EVENTS :]
-        }
-        group = _since_last_reversal(saying.rule, alike | {saying})
+        recent = (by_key[key][-learning.MOST_PREFERENCE_EVENTS :] for key in saying.keys)
+        group = _since_last_reversal(saying.rule, {saying}.union(*recent))
         is_repeated = len({each.event.session for each in group}) >= REPEATED
         if saying in group and (saying.rule.standing or is_repeated):
             yield group
@@ -137,11 +131,10 @@ def _since_last_reversal(rule: StatedRule, alike: Iterable[_Saying]) -> list[_Sa
     for other in sorted(alike, key=lambda saying: (*_when(saying.event), saying.rule.sentence)):
         small, large = sorted((rule.terms, other.rule.terms), key=len)
         shared = len(small & large)
+        is_alike = small <= large or shared >= ALIKE_TERMS
         if shared > len(large) / 2 and may_deny(analyse(rule.text), analyse(other.rule.text)):
             group = []
-        elif (small <= large or shared >= ALIKE_TERMS) and not difference(
-            rule.text, other.rule.text
-        ):
+        elif is_alike and not difference(rule.text, other.rule.text):
             group.append(other)
     return group
 

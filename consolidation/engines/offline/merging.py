@@ -86,7 +86,7 @@ def _stands_in(one: Statement, theirs: Analysis) -> bool:
     meant = [sense(word) for word in other.words]
     if among := _intruders(one, other):
         # A sentence that is put in another order may gain one adjective.
-        is_reworded = [term for term in meant if term in one.terms] != _in_order(one)
+        is_reworded = [term for term in meant if term in one.terms] != one.in_order
         adjectives = {term for term, following in pairwise(meant) if following in one.terms}
         if not (is_reworded and len(among) == 1 and among <= adjectives):
             return False
@@ -98,13 +98,9 @@ def _stands_in(one: Statement, theirs: Analysis) -> bool:
 
 def _intruders(one: Statement, other: Statement) -> frozenset[str]:
     """Return the other's own terms that come before it has used all the terms of `one`."""
-    order = _in_order(other)
+    order = other.in_order
     end = max((order.index(term) for term in one.terms if term in order), default=0)
     return frozenset(order[:end]) - one.terms
-
-
-def _in_order(sentence: Statement) -> list[str]:
-    return [term for word in sentence.words if (term := sense(word))]
 
 
 def _joined(lesser: Note, fuller: Note) -> str:

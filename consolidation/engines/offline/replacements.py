@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from consolidation.engines.instructions import nearby_instructions
 from consolidation.engines.offline.checking.sessions import LONGEST_OUTPUT, REACH
@@ -28,18 +28,11 @@ _ONLY_ASKS = re.compile(r"(?:^| )(?:-*help|-h|-*version|-*list|which|type|man|ec
 class _Replacement:
     """A failed command, and the one that a session ran in its place."""
 
-    failure: Event
+    old: str
+    new: str
     cause: str
+    failure: Event
     call: Event
-    """The call of the command that then worked."""
-
-    @property
-    def old(self) -> str:
-        return _command(self.failure.call)
-
-    @property
-    def new(self) -> str:
-        return _command(self.call.text)
 
 
 def answer(context: NightContext, recurrences: Sequence[Recurrence]) -> list[RecurrenceAnswer]:
@@ -66,15 +59,13 @@ def _notes(db: Database, error: Recurrence, known: Sequence[str]) -> Iterator[Ne
     is_known = any(phrase_pattern(c).search(text) for c in (last.old, last.new) for text in known)
     if is_known or events.worked_after(db, last.old, same[-1].failure):
         return
-    quotes = (
-        q for r in same for q in (Quote(r.failure.id, r.cause), Quote(r.call.id, r.call.text))
-    )
+    quotes = ((Quote(r.failure.id, r.cause), Quote(r.call.id, r.call.text)) for r in same)
     yield NewNote(
         f"{last.old} fails",
         f'`{last.old}` fails with "{last.cause}", and `{last.new}` works instead.',
         "project",
         f"{len(same)} sessions met this error, and each replaced the command in this way.",
-        tuple(quotes),
+        tuple(chain.from_iterable(quotes)),
     )
 
 
@@ -87,7 +78,7 @@ def _replacement(db: Database, failure: Event) -> _Replacement | None:
         worked = result.is_evidence and not result.error and result.cwd == failure.cwd
         new = _command(result.call)
         if worked and result.call in calls and _does_the_job(old, new, subject.text, failure.text):
-            return _Replacement(failure, subject.text, calls[result.call])
+            return _Replacement(old, new, subject.text, failure, calls[result.call])
     return None
 
 

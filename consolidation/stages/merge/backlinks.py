@@ -55,11 +55,12 @@ class Backlink:
     """It cannot be pointed elsewhere: its file is not ours to edit, or its meaning is unsure."""
 
 
+@dataclass
 class Backlinks:
     """The links to each file, apart from those in pages and the marked block, which we render."""
 
-    def __init__(self, memory: Memory, projects: Sequence[Path] = ()) -> None:
-        self.memory, self._projects = memory, projects
+    memory: Memory
+    projects: Sequence[Path]
 
     def to(self, note: Note) -> list[Backlink]:
         """Return the links that would break if the note were removed."""
@@ -113,9 +114,8 @@ class Backlinks:
                 if first <= span[0] < last:
                     continue
                 written = text[slice(*target_span)].strip()
-                targets = self._resolve(
-                    unquote(written) if form is LinkForm.ADDRESS else written, source
-                )
+                path = unquote(written) if form is LinkForm.ADDRESS else written
+                targets = self._resolve(path, source)
                 if form is LinkForm.WIKILINK and not targets:
                     targets = self._by_front_matter.get(written.casefold(), [])
                 is_unsure = len(targets) > 1 or self._may_be_another(written, form)
@@ -182,7 +182,7 @@ class Backlinks:
 
     def _may_be_another(self, written: str, form: LinkForm) -> bool:
         """Whether words that are no link could name something of a project instead."""
-        others = (project / written for project in self._projects if form is LinkForm.MENTION)
+        others = (project / written for project in self.projects if form is LinkForm.MENTION)
         root = self.memory.layout.root
         is_theirs = (os.path.lexists(f) and not f.resolve().is_relative_to(root) for f in others)
         return form is LinkForm.STEM or any(is_theirs)

@@ -50,7 +50,6 @@ def merge_edits(
 
 
 def _item_edits(document: Document, survivor: Note, gone: Sequence[Note], item: str) -> list[Edit]:
-    """Return the edits that merge items of one list."""
     text = document.text
     removed = cuts(text, [(note.start, note.end) for note in gone])
     spans = [(survivor.start, survivor.end, item), *((start, end, "") for start, end in removed)]

@@ -1,7 +1,7 @@
 """Put pairs of notes to the engine, verify its wording, and grow the joined pairs into groups."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -9,12 +9,12 @@ from consolidation.engines.protocol import Engine, MergeDecision, NotePair
 from consolidation.memory.notes import Note
 from consolidation.memory.statements import analyse
 from consolidation.search.notes import own_words
-from consolidation.text.cues import has_condition, has_exception
 from consolidation.text.hashing import digest
 from consolidation.text.markdown import links, loses_a_step
 from consolidation.text.sentences import Clause
-from consolidation.text.tokens import senses
+from consolidation.text.tokens import senses, words
 from consolidation.text.values import keeps_code
+from consolidation.text.wordlists import CONDITIONS, EXCEPTIONS
 from consolidation.verify.refusals import Refused
 from consolidation.verify.values import invented
 from consolidation.verify.vetoes import difference, may_deny
@@ -58,7 +58,6 @@ class MergeGrouper:
         self._group_of: dict[str, MergeGroup] = {}
 
     def group(self, nominated: Sequence[tuple[Note, Note]]) -> list[MergeGroup]:
-        """Return the groups that these pairs grow into."""
         self._group_of = {note.id: MergeGroup((note,), note) for pair in nominated for note in pair}
         ties = [(first.id, second.id) for first, second in nominated]
         while pairs := self._open_pairs(ties):
@@ -92,7 +91,16 @@ class MergeGrouper:
 
     def _ask(self, pairs: Sequence[NotePair]) -> list[MergeDecision]:
         """Return the verified decisions to merge, and record the outcome of every other pair."""
-        answers = {_pair_key(answer.pair): answer for answer in self._answers(pairs)}
+        answers, asked = {}, []
+        for pair in pairs:
+            first, second = pair.first, pair.second
+            if (first.path, first.text) == (second.path, second.text):  # No need to ask.
+                reason = "The notes have the same words."
+                answers[_pair_key(pair)] = MergeDecision(pair, first, first.text, reason)
+            else:
+                asked.append(pair)
+        if asked:
+            answers |= {_pair_key(answer.pair): answer for answer in self._engine.merge(asked)}
         agreed = []
         for pair in pairs:
             answer = answers.get(_pair_key(pair))
@@ -104,17 +112,6 @@ class MergeGrouper:
             else:
                 self.apart.add(_pair_key(pair))
         return agreed
-
-    def _answers(self, pairs: Sequence[NotePair]) -> Iterator[MergeDecision]:
-        """Yield the engine's decisions. Identical items of one list merge without asking it."""
-        asked = []
-        for pair in pairs:
-            first, second = pair.first, pair.second
-            if (first.path, first.text) == (second.path, second.text):
-                yield MergeDecision(pair, first, first.text, "The notes have the same words.")
-            else:
-                asked.append(pair)
-        yield from self._engine.merge(asked) if asked else ()
 
     def _verify(self, answer: MergeDecision) -> bool:
         try:
@@ -133,7 +130,6 @@ class MergeGrouper:
 
 
 # A merged text must keep every detail of both notes, and add none (rules 1 and 5).
-
 
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _HEADING = re.compile(r"^#+ +(.+)", re.MULTILINE)
@@ -179,7 +175,7 @@ def _loses_words(note: Note, other: Note, text: str) -> bool:
     ours, theirs, kept = analyse(note.text), analyse(other.text), senses(text)
     if (ours.terms & theirs.terms) - kept or senses(" ".join(_HEADING.findall(note.text))) - kept:
         return True
-    if has_exception(note.text) and not has_condition(text):
+    if EXCEPTIONS.intersection(words(note.text)) and CONDITIONS.isdisjoint(words(text)):
         return True
     rewordings = [c for c in theirs.clauses if c.terms - ours.terms and _is_kept(c, kept)]
     return any(

@@ -157,18 +157,14 @@ def _propose(
             continue
         unsettled |= {note.id for note in group.members}
         # Two changes to one topic file could not be applied in any order, so the second waits.
-        if not any(_is_topic(memory, path) for path in touched.intersection(paths_of(draft.edits))):
+        shared = (memory.documents[path] for path in touched.intersection(paths_of(draft.edits)))
+        if not any(file.notes and fills_file(memory, file.notes[0]) for file in shared):
             touched.update(paths_of(draft.edits))
             drafts.append(draft)
             heirs[draft.slot] = dict(_heirs(memory, group, survivor, text))
     changes = propose(context, drafts)
     claims.add_heirs(db, [(c.id, *pair) for c in changes for pair in heirs[c.slot].items()])
     return changes, unsettled
-
-
-def _is_topic(memory: Memory, path: str) -> bool:
-    notes = memory.documents[path].notes
-    return bool(notes) and fills_file(memory, notes[0])
 
 
 def _draft(
@@ -184,24 +180,19 @@ def _draft(
     survivor, *gone = sorted(group.members, key=priority, reverse=True)
     text = with_summaries(memory, survivor, gone, group.merged.text)
     text = text if fills_file(memory, survivor) else as_item(survivor, text)
+    outcome = f"{survivor.path} takes the place of {', '.join(note.path for note in gone)}."
+    if survivor.path == gone[0].path:
+        outcome = f"{len(group.members)} items of {survivor.path} become one."
+    several = f"{len(group.members)} notes say the same thing."
     draft = Draft(
         kind=Kind.MERGE,
         slot=SLOT + "+".join(sorted(map(_tag, group.members))),
-        reason=_reason(group, survivor, gone),
+        reason=f"{group.reason if len(gone) == 1 and group.reason else several} {outcome}",
         notes=tuple(dict.fromkeys(note.path for note in (survivor, *gone))),
         edits=tuple(merge_edits(backlinks, survivor, gone, text)),
         evidence=evidence,
     )
     return draft, survivor, text
-
-
-def _reason(group: MergeGroup, survivor: Note, gone: Sequence[Note]) -> str:
-    if survivor.path == gone[0].path:
-        outcome = f"{len(group.members)} items of {survivor.path} become one."
-    else:
-        outcome = f"{survivor.path} takes the place of {', '.join(note.path for note in gone)}."
-    several = f"{len(group.members)} notes say the same thing."
-    return f"{group.reason if len(gone) == 1 and group.reason else several} {outcome}"
 
 
 def _evidence(

@@ -39,8 +39,12 @@ def check(context: NightContext, due: Sequence[NoteToCheck]) -> Iterator[JudgedC
     findings = [*_from_project(context, due), *_from_sessions(context, due)]
     findings += _clashes(context.memory, due)
     with open_store(context.scope) as db:
-        if clock := events.clock(db):
-            findings += _outlived(due, clock)
+        clock = events.clock(db)
+    if clock:
+        for item in due:
+            for claim in item.claims:
+                findings += _expired(claim, item.dates[claim.key], clock)
+                findings += _relative_date(item.note, claim, item.dates[claim.key], clock)
     yield JudgedClaims(tuple(claim for item in due for claim in item.claims), tuple(findings), {})
 
 
@@ -88,19 +92,15 @@ def _sessions_to_read(
     seen = min((item.seen for item in due if item.seen), default=0)
     whole = {session.id for session in sessions}
     if seen and len(sessions) > SESSIONS_PER_NOTE * len(fresh):
-        whole = cited | (_bearing_on(context, fresh) if fresh else set())
+        whole = cited
+        if queries := [item.note.searchable for item in fresh]:
+            found = context.events.find_many(
+                queries, limit=SESSIONS_PER_NOTE, sources=WITNESSES, meaning=False
+            )
+            whole |= {match.event.session for matches in found for match in matches}
     wanted = [s for s in sessions if s.id in whole or s.last_event > seen]
     wanted.sort(key=lambda session: (session.started, session.id))
     return [(session, 0 if session.id in whole else seen) for session in wanted]
-
-
-def _bearing_on(context: NightContext, due: Sequence[NoteToCheck]) -> set[str]:
-    """Return the ids of the sessions that a search by keywords finds for these notes."""
-    queries = [item.note.searchable for item in due]
-    found = context.events.find_many(
-        queries, limit=SESSIONS_PER_NOTE, sources=WITNESSES, meaning=False
-    )
-    return {match.event.session for matches in found for match in matches}
 
 
 def _read(
@@ -123,22 +123,12 @@ def _read(
 
 # What the notes show by themselves: a date has passed or drifted, or two notes disagree
 
-
 WEEKS_OLD = timedelta(days=14)
 """The age at which "tomorrow" in a note is surely past."""
 END_DATE_REACH = 30
 """The characters after "until" in which its date must stand."""
 SUBJECT_WORDS = 3
 """The words that must stand before a value, to name what it is the value of."""
-
-
-def _outlived(due: Sequence[NoteToCheck], clock: datetime) -> Iterator[Finding]:
-    """Yield the claims that time has overtaken, by the clock of the newest session."""
-    for item in due:
-        for claim in item.claims:
-            dated = item.dates[claim.key]
-            yield from _expired(claim, dated, clock)
-            yield from _relative_date(item.note, claim, dated, clock)
 
 
 def _expired(claim: Claim, dated: ClaimDate, clock: datetime) -> Iterator[Finding]:

@@ -45,7 +45,9 @@ class SentenceComparison:
     def contradiction(self) -> str | None:
         """Return what the sentence did, such as "gave 25 where the note has 52"."""
         is_open = self.sentence.endswith("?") or cues.HEDGE.search(self.sentence)
-        if is_open or self._is_history() or self._is_elsewhere():
+        is_dated = any(value.kind == "date" for value in values_in(self.claim))
+        is_history = is_dated and cues.PAST.search(self.claim)
+        if is_open or is_history or self._is_elsewhere():
             return None
         if found := self._transition() or self._other_value():
             return found
@@ -67,11 +69,6 @@ class SentenceComparison:
         own = topic(self.note.searchable[:NOTE_REACH] if self.by_user else self.claim)
         said = topic(self.turn if self.by_user else self.sentence)
         return (own | topic(self.note.title)) & said
-
-    def _is_history(self) -> bool:
-        """Whether the claim is about a day in the past (rule 3)."""
-        is_dated = any(value.kind == "date" for value in values_in(self.claim))
-        return is_dated and bool(cues.PAST.search(self.claim))
 
     def _is_elsewhere(self) -> bool:
         """Whether the words are about another environment or another ticket."""

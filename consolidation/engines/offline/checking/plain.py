@@ -146,9 +146,8 @@ def _named_old(claim: str, turn: str, tokens: list[_Token], new: ValueSpan) -> V
         if is_renamed and old.kind == "path":
             return old
         is_contrast = _CONTRAST.fullmatch(_shape(marked, without="now"))
-        if (is_contrast or (is_renamed and old.kind == "code")) and _names_subject(
-            claim, turn, old
-        ):
+        is_replaced = is_contrast or (is_renamed and old.kind == "code")
+        if is_replaced and _names_subject(claim, turn, old):
             return old
     return None
 

@@ -166,9 +166,8 @@ class _MismatchFinder:
         # In a drawing of a tree, a file that went to another folder would be drawn in the old one.
         stays_near = posixpath.dirname(found.now) == posixpath.dirname(record.file)
         reason = f"A commit renamed {record.file} to {found.now}."
-        return Mismatch(
-            said, reason, quotes, commit, now, stays_near or self.text[0] not in _BRANCHES
-        )
+        is_editable = stays_near or self.text[0] not in _BRANCHES
+        return Mismatch(said, reason, quotes, commit, now, is_editable)
 
     def _exists_beside_note(self, path: str) -> bool:
         """Whether the path exists if it counts from a folder that holds the claim's own file."""
@@ -182,10 +181,8 @@ class _MismatchFinder:
         for line in found.lines:
             other, spelled = posixpath.splitext(line.text)
             if other == stem and {extension, spelled} in _SAME_EXTENSION:
-                now, quote = (
-                    path.text.removesuffix(extension) + spelled,
-                    CheckoutQuote(path, line.text),
-                )
+                now = path.text.removesuffix(extension) + spelled
+                quote = CheckoutQuote(path, line.text)
                 reason = f"The project has {line.text}, and never had {path}."
                 return Mismatch(path.text, reason, (quote,), None, now, is_editable=True)
         return None
@@ -197,9 +194,8 @@ class _MismatchFinder:
             return None
         moved = CheckoutQuote(Reference(ReferenceKind.PATH, record.file), record.file)
         reason = f"A commit moved the code of {path} to {record.file}, and left only a stub."
-        return Mismatch(
-            said, reason, (self._quote(record.commit), moved), record.commit, record.file
-        )
+        quotes = (self._quote(record.commit), moved)
+        return Mismatch(said, reason, quotes, record.commit, record.file)
 
     # Names
 
@@ -311,9 +307,8 @@ class _MismatchFinder:
                 new = ".".join(used[1].split(".")[: number.count(".") + 1])
                 reason = f"A commit changed {name} from {number} to {new} in {line.file}."
                 quotes, now = (CheckoutQuote(reference, line.text),), said.replace(number, new)
-                return Mismatch(
-                    said, reason, quotes, change.commit, now, self.text.count(said) == 1
-                )
+                is_editable = self.text.count(said) == 1
+                return Mismatch(said, reason, quotes, change.commit, now, is_editable)
         return None
 
     # Constants

@@ -60,7 +60,6 @@ class Signal:
 
     @classmethod
     def quoting(cls, text: str | None, reason: str, event: Event, quote: str) -> Self:
-        """Return a signal that rests on some of the event's own words."""
         return cls(text, reason, event, (Quote(event.id, quote),))
 
 
@@ -276,7 +275,6 @@ def _is_ambiguous(history: ClaimHistory, edited: Sequence[ClaimHistory], turn: s
 
 
 # What the agent's own commands prove: a path was renamed, or a command has a successor
-
 
 _MOVE = re.compile(r"(?:^|&& )(?:git )?mv (?:-\w+ )?([\w./@-]+) ([\w./@-]+)(?= &&|$)")
 _RENAMED = re.compile(
