@@ -15,7 +15,7 @@ from consolidation.memory.statements import analyse
 from consolidation.stages.check.removals import cuts
 from consolidation.stages.merge.backlinks import Backlinks
 from consolidation.stages.merge.candidates import fills_file
-from consolidation.text.senses import senses
+from consolidation.text.tokens import senses
 from consolidation.verify.refusals import Refused
 
 _OWN_KEYS = frozenset(
@@ -50,7 +50,6 @@ def merge_edits(
 
 
 def _item_edits(document: Document, survivor: Note, gone: Sequence[Note], item: str) -> list[Edit]:
-    """Return the edits that merge items of one list."""
     text = document.text
     removed = cuts(text, [(note.start, note.end) for note in gone])
     spans = [(survivor.start, survivor.end, item), *((start, end, "") for start, end in removed)]
