@@ -3,9 +3,8 @@
 import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pydantic import BaseModel, ConfigDict
@@ -30,8 +29,6 @@ class Citation(Answer):
 
 @dataclass(frozen=True)
 class ShownEvent:
-    """An event as a prompt shows it."""
-
     id: str
     speaker: str
     text: str
@@ -58,7 +55,7 @@ class Question(ABC):
     def system(cls, *, examples: bool, customer: bool, checkout: bool) -> str:
         """Render the instructions. They hold no user text, so every request shares them."""
         variables = {"examples": examples, "customer": customer, "checkout": checkout}
-        return _render(cls.template, "system", dict(variables))
+        return _render(cls.template, "system", variables)
 
     def prompt(self) -> str:
         return _render(self.template, "prompt", vars(self))
@@ -74,18 +71,15 @@ def as_data(text: str) -> str:
     return json.dumps(plain, ensure_ascii=False).translate(_LINE_BREAKS)
 
 
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["data"] = as_data
-    return environment
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).parent),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters["data"] = as_data
 
 
-def _render(name: str, block: str, variables: dict[str, object]) -> str:
-    template = _environment().get_template(name)
+def _render(name: str, block: str, variables: dict[str, Any]) -> str:
+    template = _TEMPLATES.get_template(name)
     return "".join(template.blocks[block](template.new_context(variables))).strip()

@@ -6,19 +6,13 @@ nothing for work that it could not do, and that work is asked again the next nig
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Literal, Protocol
 
 from consolidation.checkout.lookups import Lookup
-from consolidation.engines.subjects import SubjectKind
 from consolidation.memory.notes import Claim, Note
 from consolidation.transcripts.events import Event, Session
-from consolidation.verify.findings import (
-    CheckoutQuote,
-    ClaimDate,
-    Finding,
-    Quote,
-    Triple,
-)
+from consolidation.verify.findings import CheckoutQuote, ClaimDate, Finding, Quote, Triple
 
 
 @dataclass(frozen=True)
@@ -42,6 +36,17 @@ class NewNote:
     reason: str
     quotes: tuple[Quote, ...]
     lines: tuple[CheckoutQuote, ...] = ()
+
+
+class SubjectKind(Enum):
+    ERROR = "error"
+    QUESTION = "question"
+    SEARCH = "search"
+
+    @property
+    def needed(self) -> int:
+        """The sessions in which it must occur. Searching is the most ordinary, so it needs more."""
+        return 4 if self is SubjectKind.SEARCH else 3
 
 
 @dataclass(frozen=True)
@@ -78,8 +83,6 @@ class LearnResult:
 
 @dataclass(frozen=True)
 class NoteToCheck:
-    """A note with claims to judge."""
-
     note: Note
     claims: tuple[Claim, ...]
     seen: int
@@ -141,8 +144,6 @@ class TextRequest:
 
 @dataclass(frozen=True)
 class ExtractedFacts:
-    """The facts that the engine found in a claim's text."""
-
     text: str
     triples: tuple[Triple, ...]
 

@@ -1,6 +1,5 @@
-"""Score an engine on labelled data. `api/evaluate.py` and `api/compare.py` run the nights.
+"""Score an engine on labelled data. `api/evaluate.py` runs the nights.
 
-A scenario (`scenario.py`) is read by `loading.py`, written out as real files by `layout.py`, and
-scored by `scoring.py`. A question set (`questions.py`) compares kinds of memory instead, in
-`arms.py` and `grading.py`. `results.py` holds what both kinds report.
+`scenario.py` loads the data, and `layout.py` writes it out as real files. `scoring.py` scores a
+scenario, and `arms.py` compares kinds of memory on a question set.
 """

@@ -1,13 +1,19 @@
 """Score what each arm, which is a kind of memory under comparison, shows for each question."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from statistics import mean
 from typing import Any
 
-from consolidation.evaluation.questions import FactWordings, LabelledQuestion
-from consolidation.evaluation.results import BaseOutcome, EvaluationTotals
+from consolidation.engines.model.packing import read_id, with_ids
+from consolidation.engines.model.runner import Prepared, RequestRunner, RequestSpec
+from consolidation.evaluation.scenario import FactWordings, LabelledQuestion
+from consolidation.evaluation.scoring import BaseOutcome, EvaluationTotals
+from consolidation.night_context import NightContext
+from consolidation.prompts.grade import Grade, GradeAnswer
+from consolidation.prompts.reply import Reply, ReplyAnswer
 from consolidation.text.hashing import normal
 from consolidation.text.phrases import phrase_pattern
 from consolidation.text.token_counts import estimate_tokens
@@ -23,6 +29,10 @@ ARMS = {
 """Each arm's label. The last has the consolidated notes, the wiki and the marked turns together."""
 _HISTORY = "” **no longer holds**"
 """Follows a claim that a wiki page lists as changed."""
+REPLY = RequestSpec("Answering", Reply, ReplyAnswer, "judge", 600)
+GRADE = RequestSpec("Grading", Grade, GradeAnswer, "judge", 600)
+_Asked = tuple[LabelledQuestion, str]
+"""A question, with an arm's text."""
 
 
 @dataclass(frozen=True)
@@ -135,3 +145,51 @@ class ArmComparison(EvaluationTotals):
                 for outcome in self.outcomes
             ],
         }
+
+
+def graded(
+    context: NightContext, shown: Sequence[ArmResult], texts: Sequence[str]
+) -> list[ArmResult]:
+    """Return `shown` with the answers from `texts` and their grades. The tally lists any gap.
+
+    The reply does not see the right answer, and the grader is not told which arm gave which reply.
+    """
+    runner = RequestRunner(context)
+    asked = [(one.question, text) for one, text in zip(shown, texts, strict=True)]
+    packs = [[(question, text)] for question, text in dict.fromkeys(asked) if question.answer]
+    replies = {pair: answer.text for pair, answer in runner.ask(REPLY, packs, _prepare_reply)}
+    if len(replies) < len(packs):
+        return list(shown)
+    given: dict[LabelledQuestion, set[str]] = {}
+    for (question, _), reply in replies.items():
+        given.setdefault(question, set()).add(reply)
+    named = {question: with_ids("r", sorted(said)) for question, said in given.items()}
+    answers = runner.ask(GRADE, [[one] for one in named], partial(_prepare_grade, named))
+    grades = {
+        (question, named[question][name]): item.grade
+        for question, answer in answers
+        for item in answer.grades
+        if (name := read_id(item.reply, "r")) in named[question]
+    }
+    if len(grades) < sum(map(len, given.values())):
+        context.tally.leave("grading", "The model did not grade every answer.")
+    return [
+        replace(one, answer=replies[pair], grade=grades.get((one.question, replies[pair])))
+        if pair in replies
+        else one
+        for one, pair in zip(shown, asked, strict=True)
+    ]
+
+
+def _prepare_reply(alone: Sequence[_Asked]) -> Prepared[_Asked]:
+    ((question, text),) = alone
+    prompt = Reply([line for line in text.split("\n") if line], question.question)
+    return "answer a question", prompt, (question, text)
+
+
+def _prepare_grade(
+    replies: dict[LabelledQuestion, dict[str, str]], alone: Sequence[LabelledQuestion]
+) -> Prepared[LabelledQuestion]:
+    (asked,) = alone
+    stale = [fact[0] for fact in asked.stale]
+    return "grade answers", Grade(asked.question, asked.answer or "", stale, replies[asked]), asked

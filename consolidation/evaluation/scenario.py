@@ -1,22 +1,34 @@
-"""A labelled scenario: one agent's notes, its sessions and commits, and which notes are wrong."""
+"""Load and validate scenarios and question sets: one agent's history, with labels."""
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
-from pathlib import PurePosixPath
-from typing import Annotated, Any, Literal
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Discriminator,
     Field,
     JsonValue,
+    StringConstraints,
     Tag,
+    ValidationError,
 )
+
+from consolidation.errors import UsageError
+from consolidation.text.decoding import UndecodableError, to_text
+from consolidation.text.hashing import normal
+
+_FAULTS_SHOWN = 8
+H = TypeVar("H", bound="AgentHistory")
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -67,6 +79,13 @@ def _git_author(name: str) -> str:
 
 Moment = Annotated[datetime, AfterValidator(_in_utc)]
 NonEmpty = Annotated[str, Field(min_length=1)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+FactWordings = Annotated[
+    tuple[Text, ...],
+    BeforeValidator(lambda given: tuple(given) if isinstance(given, list) else (given,)),
+    Field(min_length=1),
+]
+"""The wordings of one fact. Showing any of them shows it."""
 
 
 class _Frozen(BaseModel):
@@ -251,3 +270,86 @@ def _values(data: object) -> Iterator[str]:
             yield from _values(item)
     else:
         yield str(data)
+
+
+class LabelledQuestion(_Frozen, extra="forbid"):
+    """A question, with the facts that memory should and should not show for it."""
+
+    question: Text
+    answer: Text | None = None
+    """The right answer. Without one, no model is asked."""
+    evidence: tuple[FactWordings, ...] = ()
+    stale: tuple[FactWordings, ...] = ()
+
+
+class QuestionSet(AgentHistory):
+    """The content of one file of questions. docs/schema.md describes it."""
+
+    questions: Annotated[tuple[LabelledQuestion, ...], Field(min_length=1)]
+
+    def faults(self) -> Iterator[str]:
+        """Yield each thing that would make this set score wrongly."""
+        if not (self.notes or self.sessions):
+            yield "it has neither notes nor sessions"
+        yield from super().faults()
+        known = normal("\n".join([self.evidence(), *(note.text for note in self.notes)]))
+        for number, asked in enumerate(self.questions):
+            if not (asked.answer or asked.evidence or asked.stale):
+                yield f"questions.{number}: it needs an answer, evidence or a stale fact"
+            for fact in (*asked.evidence, *asked.stale):
+                if not any(normal(wording) in known for wording in fact):
+                    yield f"questions.{number}: {fact[0]!r} is in no note, session or file"
+
+
+def load_scenarios(paths: Sequence[Path] = ()) -> list[Scenario]:
+    """Load the scenarios in these files and folders, or else the bundled cases.
+
+    Every bad file is named in one error, before any night has been paid for.
+    """
+    return _load(Scenario, "scenario", paths, files("consolidation.data") / "scenarios" / "cases")
+
+
+def load_question_sets(paths: Sequence[Path] = ()) -> list[QuestionSet]:
+    """Load the question sets in these files and folders, or else the bundled ones."""
+    return _load(QuestionSet, "question set", paths, files("consolidation.data") / "questions")
+
+
+def _load(model: type[H], noun: str, paths: Sequence[Path], bundled: Traversable) -> list[H]:
+    named: list[Traversable] = [path.expanduser().resolve() for path in paths]
+    sources = {str(file): file for place in named or [bundled] for file in _files(place, noun)}
+    scenarios, refusals = [], []
+    first_with_id: dict[str, str] = {}
+    for name, file in sources.items():
+        try:
+            scenario = model.model_validate_json(to_text(file.read_bytes()))
+        except OSError as error:
+            faults = [error.strerror or str(error)]
+        except UndecodableError as error:
+            faults = [str(error)]
+        except ValidationError as error:
+            found = ((".".join(map(str, one["loc"])), one["msg"]) for one in error.errors())
+            faults = [f"{where}: {cause}" if where else cause for where, cause in found]
+        else:
+            scenarios.append(scenario)
+            faults = list(scenario.faults())
+            if (first := first_with_id.setdefault(scenario.id, name)) != name:
+                faults.append(f"its id is also that of {first}")
+        if len(faults) > _FAULTS_SHOWN:
+            faults[_FAULTS_SHOWN:] = [f"and {len(faults) - _FAULTS_SHOWN} more"]
+        if faults:
+            refusals.append("\n  ".join([f"{name} is no valid {noun}:", *faults]))
+    if refusals:
+        remedy = "Nothing was run. Correct that: docs/schema.md describes the format."
+        raise UsageError("\n".join([*refusals, remedy]))
+    return scenarios
+
+
+def _files(place: Traversable, noun: str) -> list[Traversable]:
+    if place.is_file():
+        return [place]
+    if not place.is_dir():
+        raise UsageError(f"{place} does not exist. Name a {noun} file, or a folder of them.")
+    found = [file for file in place.iterdir() if file.name.endswith(".json")]
+    if not found:
+        raise UsageError(f"{place} holds no .json file. Name the folder that the {noun}s are in.")
+    return sorted(found, key=lambda file: file.name)

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from consolidation.llm import faults
 from consolidation.llm.budget import CostBudget
-from consolidation.llm.cache import cache_reply, resolve_cached
 from consolidation.llm.faults import ModelFault, Reason
 from consolidation.llm.providers import provider_for
+from consolidation.llm.replies import cache_reply, resolve_cached
 from consolidation.llm.request import ModelCall, ModelReply, PendingCalls
-from consolidation.llm.retries import CircuitBreaker, retry_delay
+from consolidation.llm.sending import CircuitBreaker, retry_delay
 from consolidation.scope import Scope
 from consolidation.store import answers
 from consolidation.store.answers import PendingBatch

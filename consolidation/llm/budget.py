@@ -88,7 +88,10 @@ class CostBudget:
                 ledger = _Ledger(**json.loads(path.read_bytes()))
             except FileNotFoundError:
                 ledger = _Ledger()
-                _remove_old_ledgers(path.parent)
+                for other in path.parent.glob("*.*"):
+                    with suppress(OSError):
+                        if other.stat().st_mtime < time.time() - KEPT_SECONDS:
+                            other.unlink()
             except (ValueError, TypeError):
                 raise StoreError(
                     f"{path} is damaged, so what this night has spent is unknown. "
@@ -96,10 +99,3 @@ class CostBudget:
                 ) from None
             yield ledger
             write_bytes(path, json.dumps(asdict(ledger)).encode())
-
-
-def _remove_old_ledgers(folder: Path) -> None:
-    for path in folder.glob("*.*"):
-        with suppress(OSError):
-            if path.stat().st_mtime < time.time() - KEPT_SECONDS:
-                path.unlink()

@@ -60,8 +60,6 @@ _VERSION = re.compile(r"claude-[a-z]+-(\d\d?)(?:-(\d\d?))?(?!\d)")
 
 
 class Claude:
-    """Sends single messages, and creates and reads Message Batches."""
-
     def __init__(self, provider: ClaudeProvider) -> None:
         self._provider, self._options = provider, provider.options
         self._platform = PLATFORMS[self._options.platform]
@@ -77,7 +75,7 @@ class Claude:
             client: anthropic.Anthropic = getattr(anthropic, self._client_class())(
                 base_url=url,
                 timeout=self._options.timeout,
-                max_retries=0,  # See retries.py.
+                max_retries=0,  # See sending.py.
                 default_headers=headers,
                 http_client=anthropic.DefaultHttpxClient(verify=verification(url)),
             )
@@ -208,8 +206,12 @@ class Claude:
                     raise faults.timed_out(self._options.timeout) from None
             raise self._server.dropped() from None
         except Exception as error:
-            if fault := self._missing_library(error) or self._failed_sign_in(error):
+            if fault := self._missing_library(error):
                 raise fault from None
+            of_a_cloud = type(error).__module__.startswith(("botocore", "google"))
+            if of_a_cloud or isinstance(error, anthropic.CredentialsError | RuntimeError):
+                message = f"Cannot sign in to Claude. Set {self._settings}."
+                raise fatal(message, sent=False) from None
             # The SDK does not validate a reply, so a wrong one fails where it is first read.
             if isinstance(error, (anthropic.AnthropicError, AttributeError, TypeError, ValueError)):
                 raise self._server.garbled() from None
@@ -221,12 +223,6 @@ class Claude:
         return fatal(
             f"Signing in needs a library. {install_extra(self._options.platform)}", sent=False
         )
-
-    def _failed_sign_in(self, error: Exception) -> ModelFault | None:
-        of_a_cloud = type(error).__module__.startswith(("botocore", "google"))
-        if not (of_a_cloud or isinstance(error, anthropic.CredentialsError | RuntimeError)):
-            return None
-        return fatal(f"Cannot sign in to Claude. Set {self._settings}.", sent=False)
 
 
 def _body(call: ModelCall, refused: frozenset[str]) -> dict[str, Any]:

@@ -1,23 +1,23 @@
 """Get a validated answer to each request, or the reason why there is none."""
 
-from collections.abc import Collection, Iterable, Sequence
+import re
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+from consolidation.errors import UsageError
 from consolidation.focus import Focus
 from consolidation.llm import faults
 from consolidation.llm.batches import BatchSender
 from consolidation.llm.budget import CostBudget
-from consolidation.llm.cache import cached_replies, resolve_cached
-from consolidation.llm.concurrency import ConcurrentSender
-from consolidation.llm.dry_run import RequestDump
 from consolidation.llm.faults import ModelFault, Reason
-from consolidation.llm.providers import provider_for
-from consolidation.llm.request import A, ModelCall, PendingCalls, Request
-from consolidation.llm.retries import CircuitBreaker
-from consolidation.llm.transports import Transport, transport_for
+from consolidation.llm.providers import ClaudeProvider, OpenAIProvider, Provider, provider_for
+from consolidation.llm.replies import cached_replies, resolve_cached
+from consolidation.llm.request import A, ModelCall, PendingCalls, Request, Transport
+from consolidation.llm.sending import CircuitBreaker, ConcurrentSender
 from consolidation.scope import Scope
 from consolidation.store.answers import PendingBatch, open_batches
 from consolidation.store.database import open_store
@@ -40,7 +40,7 @@ class ModelClient:
         self._breaker = CircuitBreaker()
         self._singles = ConcurrentSender(scope, run, self.budget, self._breaker)
         self._batches = BatchSender(scope, run, self.budget, self._breaker)
-        self._dump = RequestDump(focus.dump, self.provider.request_suffix) if focus.dump else None
+        self._dumped = 0
         self._reported: set[str] = set()
 
     def ask(self, requests: Sequence[Request[A]], activity: str) -> list[A | ModelFault]:
@@ -55,7 +55,10 @@ class ModelClient:
             batches = open_batches(db) if self.provider.has_batches else []
         if self._focus.dry_run:
             paid = set(cached).union(*(batch.models for batch in batches))
-            self._dry_run(pending.due.values(), paid)
+            for call in (call for call in pending.due.values() if call.key not in paid):
+                self._warn_of_price(call)
+                if self._focus.dump:
+                    self._dump(call, self._focus.dump)
             unsent = faults.DRY_RUN
         else:
             resolve_cached(self._scope, cached, pending)
@@ -87,11 +90,19 @@ class ModelClient:
     def _transport(self) -> Transport:
         return transport_for(self.provider)
 
-    def _dry_run(self, calls: Iterable[ModelCall], paid: Collection[str]) -> None:
-        for call in (call for call in calls if call.key not in paid):
-            self._warn_of_price(call)
-            if self._dump:
-                self._dump.write(call, self._transport.render(call))
+    def _dump(self, call: ModelCall, folder: Path) -> None:
+        """Write a dry run's request to a numbered file, exactly as it would be sent."""
+        self._dumped += 1
+        rendered = self._transport.render(call)
+        words = "-".join(re.findall(r"[a-z0-9]+", call.label.lower()))[:60]
+        path = folder / f"{self._dumped:04}-{words}-{call.key[:8]}.{self.provider.request_suffix}"
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.touch(mode=0o600)
+            path.write_bytes(rendered.encode())
+        except OSError as error:
+            message = f"Cannot write {path}: {error.strerror}. Name another folder."
+            raise UsageError(message) from None
 
     def _send(self, pending: PendingCalls, batches: list[PendingBatch]) -> None:
         self._warn_of_price(next(iter(pending.due.values())))
@@ -114,3 +125,18 @@ class ModelClient:
                 f"The price of {call.model} is unknown, so costs assume ${price.input:g} and "
                 f"${price.output:g} for a million tokens in and out. Set `prices` in dream.toml."
             )
+
+
+def transport_for(provider: Provider) -> Transport:
+    """Make the provider's transport. Its library is imported only now, as that can take seconds."""
+    if isinstance(provider, ClaudeProvider):
+        from consolidation.llm.claude import Claude
+
+        return Claude(provider)
+    if isinstance(provider, OpenAIProvider):
+        from consolidation.llm.openai import OpenAI
+
+        return OpenAI(provider)
+    from consolidation.llm.command import Command
+
+    return Command(provider.options)

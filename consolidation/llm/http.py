@@ -32,8 +32,6 @@ def refused_feature(features: Mapping[str, str], body: str, refused: frozenset[s
 
 @dataclass(frozen=True)
 class ServerFaults:
-    """Words the faults of one server."""
-
     url: str
     key: str
     """What the user must check if the server refuses the API key."""

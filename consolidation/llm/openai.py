@@ -106,7 +106,9 @@ class OpenAI:
         refused, repeats = self._refused, 0
         body = self._body(call, refused, effort)
         response = self._post(body)
-        while feature := _refused_feature(response, refused):
+        while response.status_code in (400, 422, 500, 501) and (
+            feature := refused_feature(OPTIONAL_FEATURES, response.text.lower(), refused)
+        ):
             refused |= {feature}
             if body != (body := self._body(call, refused, effort)):
                 response, repeats = self._post(body), repeats + 1
@@ -168,10 +170,8 @@ class OpenAI:
         if effort and "reasoning_effort" not in refused:
             body["reasoning_effort"] = effort
         if "json_schema" not in refused:
-            schema = {
-                "name": re.sub(r"\W", "_", call.answer.__name__),
-                "schema": _bounded_schema(call),
-            }
+            name = re.sub(r"\W", "_", call.answer.__name__)
+            schema = {"name": name, "schema": _bounded_schema(call)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         elif "json_object" not in refused:
             body["response_format"] = {"type": "json_object"}
@@ -183,12 +183,6 @@ def _authorization(url: httpx.URL, key: str) -> dict[str, str]:
     if key and _DEPLOYMENT.search(url.path) and not key.startswith("eyJ"):
         return {"api-key": key}
     return {"Authorization": f"Bearer {key}"} if key else {}
-
-
-def _refused_feature(response: httpx.Response, refused: frozenset[str]) -> str | None:
-    if response.status_code not in (400, 422, 500, 501):
-        return None
-    return refused_feature(OPTIONAL_FEATURES, response.text.lower(), refused)
 
 
 def _error_status(response: httpx.Response) -> int | None:

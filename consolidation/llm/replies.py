@@ -1,14 +1,18 @@
-"""Find the answer in a reply, and validate it."""
+"""Find and validate the answer in a reply, and cache replies so that none is paid for twice."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import orjson
 from pydantic import BaseModel, ValidationError
 
+from consolidation.llm import faults
 from consolidation.llm.faults import INVALID, TRUNCATED, ModelFault
-from consolidation.llm.request import ModelReply
+from consolidation.llm.request import ModelReply, PendingCalls
+from consolidation.scope import Scope
+from consolidation.store.answers import drop_answers, keep_answer, kept_answers
+from consolidation.store.database import Database, open_store
 
 _THINKING = re.compile(
     r"""\A\s*<think>.*?(?:</think>|\Z)
@@ -22,6 +26,10 @@ _OPENING = re.compile(r'\{\s*"')
 _INSIDE = re.compile(r'(?:[\[,]|"\s*:)\s*\Z')
 _MOST_UNCLOSED = 10
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.DOTALL)
+_STORED_FAULTS = {
+    fault.reason.value: fault
+    for fault in (faults.REFUSED, faults.TRUNCATED, faults.INVALID, faults.REJECTED)
+}
 
 
 def read_answer(reply: ModelReply, model: type[BaseModel]) -> BaseModel | ModelFault:
@@ -94,3 +102,28 @@ def _lower(data: Any, place: tuple[int | str, ...]) -> None:
             data[step] = value.lower()
             return
         data = value
+
+
+def cache_reply(db: Database, key: str, reply: ModelReply) -> None:
+    """Store a batch's reply unvalidated, since the run that collects it may not have asked it."""
+    if not reply.fault:
+        keep_answer(db, key, reply.text.encode("utf-8", "replace").decode())
+    elif reply.fault.reason in _STORED_FAULTS:
+        keep_answer(db, key, "", reply.fault.reason)
+
+
+def cached_replies(db: Database, keys: Collection[str]) -> dict[str, ModelReply]:
+    return {
+        key: ModelReply(text, fault=_STORED_FAULTS.get(reason))
+        for key, (text, reason) in kept_answers(db, keys).items()
+    }
+
+
+def resolve_cached(scope: Scope, replies: Mapping[str, ModelReply], pending: PendingCalls) -> None:
+    """Resolve due calls with these stored replies. A bad one is dropped, to be asked next time."""
+    keys = [key for key in pending.due if key in replies]
+    for key in keys:
+        pending.resolve(key, read_answer(replies[key], pending.due[key].answer))
+    if bad := [key for key in keys if isinstance(pending.results[key], ModelFault)]:
+        with open_store(scope) as db:
+            drop_answers(db, bad)

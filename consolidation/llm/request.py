@@ -1,8 +1,8 @@
-"""The records that pass through the client: a request, the call made of it, and the reply."""
+"""What the client works with: a request, its call, the transport and the reply."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Generic, Literal, TypeVar
+from typing import Generic, Literal, Protocol, TypeVar
 
 from pydantic import BaseModel
 
@@ -16,8 +16,6 @@ A = TypeVar("A", bound=BaseModel, covariant=True)
 
 @dataclass(frozen=True)
 class Request(Generic[A]):
-    """One question for a model."""
-
     label: str
     """Names the request in messages, so it holds no user text."""
     system: str
@@ -65,6 +63,22 @@ class ModelReply:
     text: str = ""
     usage: Usage = field(default_factory=Usage)
     fault: ModelFault | None = None
+
+
+class Transport(Protocol):
+    """A way to reach a model. `send` is called from several threads at once."""
+
+    def render(self, call: ModelCall) -> str:
+        """Return exactly what `send` would send."""
+
+    def open(self) -> None:
+        """Get ready to send, or raise a fatal `ModelFault`."""
+
+    def send(self, call: ModelCall) -> ModelReply:
+        """Make one attempt. Raise a `ModelFault` if no reply came."""
+
+    def close(self) -> None:
+        """Free the connections or programs. `open` may follow."""
 
 
 class PendingCalls:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from consolidation.changes import edits, log
-from consolidation.changes.model import Change, Draft, Evidence, Kind, Status
+from consolidation.changes.model import Change, Draft, Kind, Status
 from consolidation.engines import recurrences
 from consolidation.engines.instructions import nearby_instructions
 from consolidation.engines.protocol import Engine, NewNote, UnreadSession
@@ -88,7 +88,7 @@ def _drafts(
 
     Each note comes with the key of the recurring subject that it answers, or with "".
     """
-    if not notes or not takes_new_notes(context.memory.layout):
+    if not notes or not takes_new_notes(layout := context.memory.layout):
         return
     pending = log.pending(db, [Kind.ADD])
     taken = {edit.path for change in pending for edit in change.edits}
@@ -101,26 +101,20 @@ def _drafts(
             evidence = verify_new_note(context, db, note, is_answer=bool(subject))
         except Refused as refusal:
             record_refusal(context, db, path, refusal, note.text)
-        else:
-            taken.add(path)
-            known.add(note.text)
-            yield _draft(context, note, path, subject, evidence)
-
-
-def _draft(
-    context: NightContext, note: NewNote, path: str, subject: str, evidence: tuple[Evidence, ...]
-) -> Draft:
-    summary, written = first_sentence(note.text), max(item.time for item in evidence)
-    layout = context.memory.layout
-    text = note_file(layout, slug(note.title), summary, note.text, note.type, written)
-    return Draft(
-        kind=Kind.ADD,
-        slot=recurrences.SLOT + subject if subject else f"add:{digest(*sorted(terms(note.text)))}",
-        reason=note.reason,
-        notes=(path,),
-        edits=(edits.create(path, text),),
-        evidence=evidence,
-    )
+            continue
+        taken.add(path)
+        known.add(note.text)
+        summary, written = first_sentence(note.text), max(item.time for item in evidence)
+        text = note_file(layout, slug(note.title), summary, note.text, note.type, written)
+        slot = recurrences.SLOT + subject if subject else f"add:{digest(*sorted(terms(note.text)))}"
+        yield Draft(
+            kind=Kind.ADD,
+            slot=slot,
+            reason=note.reason,
+            notes=(path,),
+            edits=(edits.create(path, text),),
+            evidence=evidence,
+        )
 
 
 class _Known:

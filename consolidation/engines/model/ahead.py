@@ -1,12 +1,11 @@
 """Have the model answer what sessions keep rediscovering, from those sessions and look-ups."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
 
 from consolidation.changes import log
-from consolidation.changes.model import Status
 from consolidation.checkout.lookups import Lookup, Tool
 from consolidation.checkout.roles import Role, role
 from consolidation.engines.instructions import nearby_instructions
@@ -20,10 +19,9 @@ from consolidation.engines.model.events import (
 )
 from consolidation.engines.model.notes import note_line, note_search, proposed_texts
 from consolidation.engines.model.packing import first_pack, fit, size
-from consolidation.engines.model.runner import PreparedRequest, RequestRunner, RequestSpec
-from consolidation.engines.protocol import NewNote, Recurrence, RecurrenceAnswer
-from consolidation.engines.recurrences import MOST_ANSWERS
-from consolidation.engines.subjects import SubjectKind
+from consolidation.engines.model.runner import Prepared, RequestRunner, RequestSpec
+from consolidation.engines.protocol import NewNote, Recurrence, RecurrenceAnswer, SubjectKind
+from consolidation.engines.recurrences import MOST_ANSWERS, SETTLED
 from consolidation.llm.faults import Reason
 from consolidation.prompts.ahead import Ahead, AheadAnswer
 from consolidation.store import events
@@ -68,15 +66,14 @@ def answer(
     before, unanswered = set(runner.reasons), attempts
     for rounds in range(ROUNDS if answerer.view.checkout else 0, -1, -1):
         packs = [[attempt] for attempt in unanswered]
-        unanswered = list(runner.ask(SPEC, packs, partial(answerer.prepare, rounds)))
+        answered = runner.ask(SPEC, packs, partial(answerer.prepare, rounds))
+        unanswered = [attempt for read, given in answered for attempt in read(given)]
     is_cut_short = any(not reason.splittable for reason in runner.reasons - before)
     runner.reasons.discard(Reason.WAITING)  # Check needs none of these answers.
     return None if is_cut_short else [one.answered for one in attempts if one.answered]
 
 
 class _Answerer:
-    """Gathers what the model is shown of a recurrence, and reads its answer."""
-
     def __init__(self, runner: RequestRunner) -> None:
         self.context = runner.context
         self.view = CheckoutView(self.context.inspector)
@@ -101,7 +98,7 @@ class _Answerer:
 
     def prepare(
         self, rounds: int, alone: Sequence[_Attempt]
-    ) -> PreparedRequest[AheadAnswer, _Attempt]:
+    ) -> Prepared[Callable[[AheadAnswer], Iterator[_Attempt]]]:
         """Prepare an attempt's next request. Its answer gives it back if it asks for look-ups."""
         (attempt,) = alone
         recurrence = attempt.recurrence
@@ -133,7 +130,7 @@ class _Answerer:
                 note = NewNote(given.title, given.text.strip(), "project", reason, quotes, lines)
                 attempt.answered = RecurrenceAnswer(recurrence, note)
 
-        return PreparedRequest(f"answer a recurring {recurrence.kind.value}", question, read)
+        return f"answer a recurring {recurrence.kind.value}", question, read
 
     def _looked_up(self, attempt: _Attempt) -> CheckoutContext:
         """Run the attempt's look-ups, which share the room that its other texts leave."""
@@ -178,9 +175,8 @@ class _Answerer:
     @cached_property
     def _settled(self) -> list[str]:
         """The new notes that wait or were declined, and the instructions beside the memory."""
-        statuses = (Status.PROPOSED, Status.REJECTED, Status.UNDONE)
         with open_store(self.context.scope) as db:
-            changes = log.in_slots(db, statuses, [], "add:")
+            changes = log.in_slots(db, SETTLED, [], "add:")
         return [*proposed_texts(self.context, changes), *nearby_instructions(self.context.scope)]
 
 

@@ -4,11 +4,15 @@ Later requests depend on earlier answers, so they cannot be built ahead. The est
 amount of work instead, at rates measured on real projects (docs/figures.md).
 """
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from math import ceil
+from typing import NamedTuple
 
 from consolidation.engines import recurrences
 from consolidation.engines.fact_texts import fact_texts, unread
-from consolidation.engines.model.selection import BASE, EACH_TURN, SHORT_SESSION
+from consolidation.engines.model.events import BASE, EACH_TURN, SHORT_SESSION
 from consolidation.engines.past_verdicts import judge_key, past_verdicts
 from consolidation.llm.providers import provider_for
 from consolidation.llm.request import Tier
@@ -40,8 +44,6 @@ RECURRENCE, RECURRENCE_ANSWER = 22_000, 1300
 """Characters in and tokens out for each of the requests that answer a recurrence."""
 LONGEST_CHECK = 20_000, 14_000
 """Tokens in and out that the cost limit reserves for a full request to judge."""
-MOST_KEPT = 0.75
-"""The largest share of the cost limit that learn must leave for check."""
 
 
 def night(context: NightContext, options: Options, scale: float = 1) -> Usage:
@@ -49,72 +51,86 @@ def night(context: NightContext, options: Options, scale: float = 1) -> Usage:
 
     If the store holds only a sample of the sessions, there are really `scale` times as many.
     """
-    forecast, stages = Forecast(context, options), context.focus.chosen_stages
-    usage, sessions = Usage(), 0
-    if "learn" in stages:
-        sessions, usage = forecast.learning(scale)
-        usage += forecast.answering()
-    new, due = forecast.claims(sessions)
-    if "check" in stages:
-        usage += forecast.checking(due)
-    if "merge" in stages:
-        usage += forecast.tidying("judge", new)
-    if "wiki" in stages:
-        usage += forecast.finding_facts() + forecast.tidying("learn", new)
-    return usage
+    forecast = Forecast(context, options, scale)
+    return sum(map(forecast.stage, _ESTIMATES), Usage())
 
 
+_ESTIMATES: dict[str, Callable[["Forecast"], Usage]] = {
+    "learn": lambda work: work.learning() + work.answering(),
+    "check": lambda work: work.checking(work.claims.due),
+    "merge": lambda work: work.tidying("judge", work.claims.new),
+    "wiki": lambda work: work.finding_facts() + work.tidying("learn", work.claims.new),
+}
+"""The estimate of each stage that asks a model, in order, since learn's sessions add to check."""
+
+
+class _Claims(NamedTuple):
+    new: int
+    due: int
+
+
+@dataclass
 class Forecast:
     """Estimates each kind of work on a scope, with options that need not be the scope's own."""
 
-    def __init__(self, context: NightContext, options: Options) -> None:
-        self._context, self._options, self._provider = context, options, provider_for(options)
+    context: NightContext
+    options: Options
+    scale: float = 1
+    sessions: int = 0
+    """The new sessions that make claims due again. `learning` counts them."""
 
-    def left_by_learn(self) -> float:
-        """Return the dollars that learn must leave, as checking notes comes before old sessions."""
-        return min(self._needed_by_check(0), MOST_KEPT * self._options.max_cost)
+    def __post_init__(self) -> None:
+        self._provider = provider_for(self.options)
 
-    def left_by_answers(self) -> float:
-        """Return the dollars that answers to recurrences must leave: all that check will need."""
-        return self._needed_by_check(self._context.tally.sessions)
+    def stage(self, name: str) -> Usage:
+        """Estimate a stage, which uses nothing if the run leaves it out."""
+        return _ESTIMATES[name](self) if name in self.context.focus.chosen_stages else Usage()
+
+    def needed_by_check(self) -> float:
+        """Return the dollars that check will need, with room to reserve its last request."""
+        if not (usage := self.stage("check")).calls:
+            return 0.0
+        reserved = self._provider.price(self._provider.model("judge")).usage(*LONGEST_CHECK)
+        return usage.cost + reserved.cost
 
     def affordable_claims(self) -> int:
         """Return how many claims half the cost limit pays for."""
         cost = self.checking(1000).cost
-        return max(int(500 * self._options.max_cost / cost), 1) if cost else 1_000_000
+        return max(int(500 * self.options.max_cost / cost), 1) if cost else 1_000_000
 
-    def claims(self, sessions: int) -> tuple[int, int]:
+    @cached_property
+    def claims(self) -> _Claims:
         """Count the claims that are new to the model, and all that are due after new sessions."""
-        context, focus, memory = self._context, self._context.focus, self._context.memory
+        context, focus, memory = self.context, self.context.focus, self.context.memory
         notes = memory.named(focus.note) if focus.note else memory.notes
         keys = {c.key for n in notes if not memory.layout.needs_proof(n.path) for c in n.claims}
         if focus.again:
-            return len(keys), len(keys)
-        past = past_verdicts(
-            context, self._options.engine, judge_key(context, self._provider.judge), keys
-        )
+            return _Claims(len(keys), len(keys))
+        judge = judge_key(context, self._provider.judge)
+        past = past_verdicts(context, self.options.engine, judge, keys)
         new = len(keys - past.marks.keys())
         unchanged = max(len(keys) - new - len(past.changed), 0)
-        return new, new + len(past.changed) + min(TIED * sessions, unchanged)
+        return _Claims(new, new + len(past.changed) + min(TIED * self.sessions, unchanged))
 
-    def learning(self, scale: float) -> tuple[int, Usage]:
+    def learning(self) -> Usage:
         """Count the unread sessions, and estimate reading them."""
-        context, options = self._context, self._options
+        context, options = self.context, self.options
         with open_store(context.scope) as db:
             engine = "" if context.focus.again else options.engine
             unread_sessions, sample = backlog(db, engine, options.since)
-        if not (sessions := ceil(unread_sessions * scale)):
-            return 0, Usage()
+        self.sessions = sessions = ceil(unread_sessions * self.scale)
+        if not sessions:
+            return Usage()
         characters = sessions * sum(_session_size(*sizes) for sizes in sample) // len(sample)
         room = self._room("learn", LEARN_INSTRUCTIONS)
         notes = min(sum(len(note.text) + 60 for note in context.memory.notes), room // 4)
         calls = ceil(characters / (room - notes))
         read = characters + calls * (LEARN_INSTRUCTIONS + notes)
-        return sessions, self._usage("learn", calls, read, sessions * SESSION_ANSWER)
+        return self._usage("learn", calls, read, sessions * SESSION_ANSWER)
 
     def answering(self) -> Usage:
         """Estimate answering recurrences. With a checkout, each takes one round of look-ups."""
-        found = recurrences.count(self._context, self._options.engine)
+        found = recurrences.count(self.context, self.options.engine)
         calls = min(found, recurrences.MOST_ANSWERS) * (1 + self._has_checkout)
         return self._usage("judge", calls, calls * RECURRENCE, calls * RECURRENCE_ANSWER)
 
@@ -126,12 +142,12 @@ class Forecast:
         return self._usage("judge", calls, read, claims * answer)
 
     def finding_facts(self) -> Usage:
-        memory = self._context.memory
-        with open_store(self._context.scope) as db:
+        memory = self.context.memory
+        with open_store(self.context.scope) as db:
             read = answers.triples(db)
         texts = (
             text
-            for claim, text in fact_texts(memory, self._options.redact).items()
+            for claim, text in fact_texts(memory, self.options.redact).items()
             if not is_ignored(claim, memory.documents[claim.path].text)
             and not memory.layout.needs_proof(claim.path)
         )
@@ -150,16 +166,7 @@ class Forecast:
 
     @property
     def _has_checkout(self) -> bool:
-        return bool(self._context.inspector.checkout)
-
-    def _needed_by_check(self, sessions: int) -> float:
-        """Return the dollars that check will need, with room to reserve its last request."""
-        if "check" not in self._context.focus.chosen_stages or not (
-            due := self.claims(sessions)[1]
-        ):
-            return 0.0
-        reserved = self._provider.price(self._provider.model("judge")).usage(*LONGEST_CHECK)
-        return self.checking(due).cost + reserved.cost
+        return bool(self.context.inspector.checkout)
 
     def _room(self, tier: Tier, instructions: int) -> int:
         limit = self._provider.prompt_limit(tier)

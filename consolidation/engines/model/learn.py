@@ -13,11 +13,11 @@ from consolidation.engines.model.events import (
     EvidenceContext,
     is_shown,
     total_size,
+    worth_reading,
 )
 from consolidation.engines.model.notes import masked, note_line, note_search, proposed_texts
 from consolidation.engines.model.packing import first_pack, fit, pack, read_id, size, with_ids
-from consolidation.engines.model.runner import PreparedRequest, RequestRunner, RequestSpec
-from consolidation.engines.model.selection import worth_reading
+from consolidation.engines.model.runner import Prepared, RequestRunner, RequestSpec
 from consolidation.engines.protocol import LearnResult, NewNote, UnreadSession
 from consolidation.memory.notes import Note
 from consolidation.prompts.learn import Learn, LearnAnswer
@@ -65,8 +65,8 @@ class _SessionReader:
         self.most_sessions = max(room // SESSION_SHARE, 1)
         self.notes_room, self.settled_room = room // 4, room // 10
         self.summary_room = min(SUMMARY, room // 8)
-        self.all_notes = self._all_notes()
-        taken = self.notes_room if self.all_notes is None else _notes_size(self.all_notes)
+        self.all_notes = shown = self._all_notes()
+        taken = self.notes_room if shown is None else sum(map(size, shown.values()))
         self.events_room = room - taken - self.settled_room
 
     def read(self, sessions: Sequence[UnreadSession]) -> Iterator[LearnResult]:
@@ -93,7 +93,9 @@ class _SessionReader:
         step = len(packs) if is_batched else self.context.scope.options.concurrency
         for start in range(0, len(packs), step):
             if not self.runner.is_stopped:
-                yield from self.runner.ask(SPEC, packs[start : start + step], self._prepare)
+                some = packs[start : start + step]
+                for read, answer in self.runner.ask(SPEC, some, self._prepare):
+                    yield from read(answer)
 
     def _parts(self, unread: UnreadSession) -> list[_SessionPart]:
         """Cut a session's new events into parts. There are none if no event is evidence."""
@@ -115,7 +117,7 @@ class _SessionReader:
     def _part_size(self, part: _SessionPart) -> int:
         return total_size(part.lines) + (self.summary_room if self.summaries[part.session] else 0)
 
-    def _prepare(self, parts: Sequence[_SessionPart]) -> PreparedRequest[LearnAnswer, LearnResult]:
+    def _prepare(self, parts: Sequence[_SessionPart]) -> Prepared[partial[Iterator[LearnResult]]]:
         lines = [line for part in parts for line in part.lines]
         said = [line.text for line in lines if line.event.is_evidence]
         evidence = EvidenceContext(lines)
@@ -132,7 +134,7 @@ class _SessionReader:
         )
         subject = f"{len(parts)} sessions" if len(parts) > 1 else f"session {parts[0].session}"
         read = partial(self._results, parts, evidence, with_ids("n", notes))
-        return PreparedRequest(f"learn from {subject}", question, read)
+        return f"learn from {subject}", question, read
 
     def _results(
         self,
@@ -175,7 +177,7 @@ class _SessionReader:
             return None
         share = max(NOTE, self.notes_room // max(len(notes), 1))
         texts = {note: note_line(self.context, note, share) for note in notes}
-        return texts if _notes_size(texts) <= self.notes_room else None
+        return texts if sum(map(size, texts.values())) <= self.notes_room else None
 
     def _similar_notes(self, said: Sequence[str]) -> dict[Note, str]:
         """Return the notes that are most like what was said, as many as fit."""
@@ -212,10 +214,6 @@ class _SessionReader:
 
     def _fit_settled(self, text: str) -> str:
         return fit(text, min(NOTE, self.settled_room))
-
-
-def _notes_size(texts: dict[Note, str]) -> int:
-    return sum(map(size, texts.values()))
 
 
 def _pieces(text: str, room: int) -> Iterator[str]:

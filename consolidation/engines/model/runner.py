@@ -1,6 +1,6 @@
 """Put packs of work to the model, and halve a pack whose content it cannot answer."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -13,8 +13,10 @@ from consolidation.night_context import NightContext
 from consolidation.prompts.questions import Question
 
 T = TypeVar("T")
-R = TypeVar("R")
+S = TypeVar("S")
 A = TypeVar("A", bound=BaseModel)
+Prepared = tuple[str, Question, S]
+"""A request's label, its question, and whatever the caller needs to read the answer."""
 
 LARGEST_PROMPT = 40_000
 """In bytes. More would fit, but a model overlooks more in a longer prompt."""
@@ -28,8 +30,6 @@ SPARE_SPLITS = 8
 
 @dataclass(frozen=True)
 class RequestSpec(Generic[A]):
-    """A kind of request."""
-
     activity: str
     """What the progress bar says."""
     question: type[Question]
@@ -38,15 +38,6 @@ class RequestSpec(Generic[A]):
     max_output: int
     optional: bool = False
     """Whether the night counts as finished even if such a request fails."""
-
-
-@dataclass(frozen=True)
-class PreparedRequest(Generic[A, R]):
-    """A question, and the function that turns its answer into results for the stage."""
-
-    label: str
-    question: Question
-    read: Callable[[A], Iterable[R]]
 
 
 class RequestRunner:
@@ -75,46 +66,34 @@ class RequestRunner:
         self,
         spec: RequestSpec[A],
         packs: Sequence[Sequence[T]],
-        prepare: Callable[[Sequence[T]], PreparedRequest[A, R]],
-        prepare_half: Callable[[Sequence[T]], PreparedRequest[A, R]] | None = None,
-    ) -> Iterator[R]:
-        """Make a request of each pack, and yield what the answers give, in the packs' order.
+        prepare: Callable[[Sequence[T]], Prepared[S]],
+        prepare_half: Callable[[Sequence[T]], Prepared[S]] | None = None,
+    ) -> Iterator[tuple[S, A]]:
+        """Make a request of each pack, and yield the answers in the packs' order.
 
         A pack whose content may be why it failed is asked again in halves. Any other fault is
         reported, and its pack gives nothing.
         """
         while packs:
-            prepared = [prepare(pack) for pack in packs]
-            answers = self.client.ask(self._requests(spec, prepared), spec.activity)
+            system, prepared = self._system(spec), [prepare(pack) for pack in packs]
+            prompts = [(label, one.prompt(), one.bounds()) for label, one, _ in prepared]
+            requests = [
+                Request(label, system, prompt, spec.answer, spec.tier, spec.max_output, bounds)
+                for label, prompt, bounds in prompts
+            ]
+            answers = self.client.ask(requests, spec.activity)
             self._splits += sum(not isinstance(answer, ModelFault) for answer in answers)
             halves: list[Sequence[T]] = []
-            for pack, request, answer in zip(packs, prepared, answers, strict=True):
+            for pack, (label, _, shown), answer in zip(packs, prepared, answers, strict=True):
                 if not isinstance(answer, ModelFault):
-                    yield from request.read(answer)
+                    yield shown, answer
                 elif len(pack) > 1 and answer.reason.splittable and self._splits > 0:
                     self._splits -= 1
                     halves += [pack[: len(pack) // 2], pack[len(pack) // 2 :]]
                 else:
-                    self.client.report(request.label, answer, optional=spec.optional)
+                    self.client.report(label, answer, optional=spec.optional)
                     self.reasons.add(answer.reason)
             packs, prepare = halves, prepare_half or prepare
-
-    def _requests(
-        self, spec: RequestSpec[A], prepared: Iterable[PreparedRequest[A, R]]
-    ) -> list[Request[A]]:
-        system = self._system(spec)
-        return [
-            Request(
-                one.label,
-                system,
-                one.question.prompt(),
-                spec.answer,
-                spec.tier,
-                spec.max_output,
-                one.question.bounds(),
-            )
-            for one in prepared
-        ]
 
     def _system(self, spec: RequestSpec[A]) -> str:
         return spec.question.system(

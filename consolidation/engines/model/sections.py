@@ -1,19 +1,30 @@
-"""Cut the notes that are due into sections, each small enough to judge beside its evidence."""
+"""Cut the notes that are due into sections, and track each through its rounds of look-ups."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from itertools import groupby
+from operator import attrgetter
 
-from consolidation.engines.model.packing import pack, size
-from consolidation.engines.protocol import NoteToCheck
+from consolidation.checkout.lookups import Lookup, Tool
+from consolidation.engines.model.checkout import CheckoutRow, CheckoutView
+from consolidation.engines.model.events import EventLine, total_size
+from consolidation.engines.model.notes import claim_text, masked_span
+from consolidation.engines.model.packing import fit, pack, size
+from consolidation.engines.protocol import JudgedClaims, NoteToCheck
 from consolidation.memory import Memory
-from consolidation.memory.notes import Claim, Note
+from consolidation.memory.notes import Claim, Note, Part
+from consolidation.night_context import NightContext
 from consolidation.text.tokens import terms
-from consolidation.verify.findings import ClaimDate
+from consolidation.verify.findings import ClaimDate, Finding
 
 MOST_CLAIMS = 36
+heading_of = attrgetter("path", "headings")
+HEADING = 200
+"""Bytes of a section's heading."""
+MARGIN = 12
+"""Lines that are read on each side of those that a verdict rested on, which may have moved."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +97,7 @@ def by_heading(
 ) -> Iterator[CheckSection]:
     """Yield the claims with these keys, each among all the notes under its heading."""
     by_id = {due.note.id: due for due in notes}
-    for _, group in groupby(memory.notes, lambda note: (note.path, note.headings)):
+    for _, group in groupby(memory.notes, heading_of):
         members = list(group)
         if due := [by_id[note.id] for note in members if note.id in by_id]:
             yield from _cut(due, [claim for note in members for claim in note.claims], keys, room)
@@ -101,3 +112,102 @@ def _cut(
         if judged := [claim for claim in shown if claim.key in keys and claim.note in by_id]:
             owners = dict.fromkeys(claim.note for claim in judged)
             yield CheckSection([by_id[note] for note in owners], shown, judged)
+
+
+@dataclass(eq=False)
+class SectionState:
+    """What is known of a section while it is judged. Each answer updates it."""
+
+    section: CheckSection
+    texts: list[tuple[Claim | None, str]]
+    """Its claims, and the words between them, such as headings."""
+    evidence: list[EventLine]
+    others: dict[Note, str]
+    """Notes elsewhere that it may contradict. Only the first round shows them."""
+    open: list[Claim] = field(init=False)
+    """The claims that have no finding yet."""
+    lookups: dict[Lookup, set[str]] = field(default_factory=dict)
+    """In the order asked, each with the keys of the claims that it is for."""
+    searches: dict[str, list[EventLine]] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        """Open every claim, and begin with the look-ups that its last verdict rested on."""
+        self.open = list(self.section.claims)
+        earlier = {key: found for due in self.section.notes for key, found in due.lookups.items()}
+        for claim in self.open:
+            for lookup in earlier.get(claim.key, ()):
+                self.lookups.setdefault(_widened(lookup), set()).add(claim.key)
+
+    @property
+    def result(self) -> JudgedClaims:
+        lookups = {
+            claim.key: tuple(lookup for lookup, keys in self.lookups.items() if claim.key in keys)
+            for claim in self.section.claims
+        }
+        return JudgedClaims(tuple(self.section.claims), tuple(self.findings), lookups)
+
+
+@dataclass(frozen=True)
+class CheckInput:
+    """All that one request shows for a section."""
+
+    state: SectionState
+    lines: list[EventLine]
+    rows: list[CheckoutRow]
+    size: int
+    """Bytes, without the lines and rows, which sections may share."""
+
+
+def section_texts(
+    context: NightContext, section: CheckSection, room: int
+) -> Iterator[tuple[Claim | None, str]]:
+    """Yield each claim in at most `room` bytes, and the words between the claims of a note."""
+    ends: dict[str, int] = {}
+    for claim in section.shown:
+        note = context.memory.by_id[claim.note]
+        if claim.part is Part.BODY:
+            position = ends.get(note.id, note.start if claim == note.claims[0] else claim.start)
+            if any(map(str.isalpha, note.text[position - note.start : claim.start - note.start])):
+                between = masked_span(context, note.path, position, claim.start)
+                yield None, fit(between.strip(), 120)
+            ends[note.id] = claim.end
+        yield claim, fit(claim_text(context, claim), room)
+
+
+def next_input(state: SectionState, view: CheckoutView, room: int) -> CheckInput:
+    """Choose the events and rows that the next request shows, in at most `room` bytes.
+
+    The latest searches and look-ups are served first, since the answer waits for them.
+    """
+    section = state.section
+    own = HEADING + sum(map(size, (*(text for _, text in state.texts), *state.others.values())))
+    left = room - own
+    found = [line for lines in reversed(state.searches.values()) for line in lines]
+    lines = list(dict.fromkeys([*found, *state.evidence]))
+    while lines and total_size(lines) > (left // 3 if view.checkout else left):
+        lines.pop()
+    left -= total_size(lines)
+
+    keys = {claim.key for claim in state.open}
+    lookups = [lookup for lookup, asked in state.lookups.items() if asked & keys]
+    table = view.references(state.open, section.since)
+    if section.is_new and not lookups:
+        table += view.commits(section.terms, section.since)
+    share = left // 3 if lookups else left
+    rows = [row for row in table if (share := share - row.size) >= 0]
+    left -= sum(row.size for row in rows)
+
+    results = []
+    for done, lookup in enumerate(reversed(lookups)):
+        row = view.look_up(lookup, 2 * left // (len(lookups) - done + 1) - size(str(lookup)) - 60)
+        if row.size <= left:
+            results.append(row)
+            left -= row.size
+    return CheckInput(state, lines, rows + results[::-1], own)
+
+
+def _widened(lookup: Lookup) -> Lookup:
+    if lookup.tool is not Tool.READ:
+        return lookup
+    return replace(lookup, start=max(lookup.start - MARGIN, 1), end=lookup.end + MARGIN)

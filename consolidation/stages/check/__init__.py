@@ -1,5 +1,4 @@
 """The check stage: judge claims against the evidence, and propose corrections.
 
-`stage.py` has its steps in order. `due` picks the claims, and `dating` says when each was made.
-`corrections` turns verified findings into changes, with the help of `copies` and `summaries`.
+`stage.py` has its steps in order, and `corrections.py` turns verified findings into changes.
 """
