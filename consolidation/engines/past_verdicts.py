@@ -22,7 +22,6 @@ class PastVerdicts:
     """The claims for which the checkout no longer shows that."""
 
     def lookups(self, key: str) -> tuple[Lookup, ...]:
-        """Return what was looked up for the claim's last verdict."""
         seen = self.bases[key].observations
         return tuple(one.query for one in seen if isinstance(one.query, Lookup))
 

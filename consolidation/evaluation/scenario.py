@@ -49,20 +49,13 @@ def _project_path(path: str) -> str:
         raise ValueError("a path must be relative and stay inside the project")
     if re.search(r"[\\:\x00-\x1f]", path):
         raise ValueError("a path must hold no backslash, colon or control character")
-    if any(_names_git(part) for part in parts):
+    # HFS+ skips invisible characters. NTFS drops final dots and spaces, and has short names.
+    visible = "".join(char for char in path if unicodedata.category(char) != "Cf")
+    if any(part.rstrip(". ") in (".git", "git~1") for part in visible.casefold().split("/")):
         raise ValueError("a path must not touch .git")
     if any(part in ("", ".") or len(part.encode()) > 255 for part in parts):
         raise ValueError("each part of a path must be a name of 1 to 255 bytes, and not '.'")
     return path
-
-
-def _names_git(name: str) -> bool:
-    """Whether some file system takes the name for `.git`.
-
-    HFS+ skips invisible characters. NTFS drops final dots and spaces, and has short names.
-    """
-    visible = "".join(char for char in name if unicodedata.category(char) != "Cf")
-    return visible.casefold().rstrip(". ") in (".git", "git~1")
 
 
 def _git_time(moment: datetime) -> datetime:
@@ -93,8 +86,6 @@ class _Frozen(BaseModel):
 
 
 class ScenarioNote(_Frozen):
-    """A note, which is laid out as a topic file."""
-
     name: Annotated[str, Field(max_length=60), AfterValidator(_file_stem)]
     type: Annotated[str, Field(pattern=r"^\w+$")]
     written: Moment
@@ -162,8 +153,6 @@ class ScenarioSession(_Frozen):
 
 
 class ScenarioCommit(_Frozen, extra="forbid"):
-    """A commit of the project's checkout."""
-
     time: Annotated[Moment, AfterValidator(_git_time)]
     message: Annotated[NonEmpty, Field(pattern=r"^[^\x00]*$")]
     author: Annotated[str, AfterValidator(_git_author)] = "A developer"
@@ -264,7 +253,6 @@ def _clashes(paths: Collection[str]) -> set[str]:
 
 
 def _values(data: object) -> Iterator[str]:
-    """Yield every value in nested JSON data, without the keys."""
     if isinstance(data, dict | list):
         for item in data.values() if isinstance(data, dict) else data:
             yield from _values(item)

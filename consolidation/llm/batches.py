@@ -109,10 +109,17 @@ class BatchSender:
         return True
 
     def _collect(self, api: "Claude", batch: PendingBatch) -> dict[str, ModelReply] | None:
-        """Cache the batch's replies and return them by key, or None if it has not ended."""
+        """Cache the batch's replies and return them by key, or None if it has not ended.
+
+        A batch whose id was lost is looked for by its time and size. The API shows the requests'
+        own ids, which tell for sure, only once a batch has ended.
+        """
+        earliest = batch.created - CLOCK_SKEW
+        latest = batch.created + timedelta(seconds=self._scope.options.timeout) + CLOCK_SKEW
+        ids = [batch.id] if batch.id else api.batches_between(earliest, latest, len(batch.models))
         models = {f"{batch.token}-{key}": model for key, model in batch.models.items()}
         unfinished = False
-        for batch_id in [batch.id] if batch.id else self._candidates(api, batch):
+        for batch_id in ids:
             replies = api.batch_replies(batch_id, models)
             if replies:
                 if not batch.id:
@@ -120,14 +127,6 @@ class BatchSender:
                 return self._close(batch, {n.partition("-")[2]: r for n, r in replies.items()})
             unfinished |= replies is None
         return None if unfinished else self._close(batch, {})
-
-    def _candidates(self, api: "Claude", batch: PendingBatch) -> list[str]:
-        """Return the ids that a batch whose id was lost may have, going by its time and size.
-
-        The API shows the requests' own ids, which tell for sure, only once a batch has ended.
-        """
-        latest = batch.created + timedelta(seconds=self._scope.options.timeout) + CLOCK_SKEW
-        return api.batches_between(batch.created - CLOCK_SKEW, latest, len(batch.models))
 
     def _record_id(self, batch: PendingBatch, batch_id: str) -> None:
         """Store the id that the API gave the batch, and count its requests as calls."""

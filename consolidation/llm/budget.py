@@ -80,7 +80,6 @@ class CostBudget:
 
     @contextmanager
     def _ledger(self) -> Iterator[_Ledger]:
-        """Lock and read the ledger, and write it back afterwards."""
         path = self._path
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(path.parent / "lock", mode=0o600, poll_interval=0.005):

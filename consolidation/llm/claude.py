@@ -226,7 +226,6 @@ class Claude:
 
 
 def _body(call: ModelCall, refused: frozenset[str]) -> dict[str, Any]:
-    """Build a request's body, without the features that the server has refused."""
     output: dict[str, Any] = {}
     system = call.instructions if "format" in refused else call.system
     if "format" not in refused:

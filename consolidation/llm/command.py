@@ -203,6 +203,5 @@ def _codex(words: Sequence[str]) -> _SafeCommand:
 
 
 def _missing(words: Sequence[str], flags: Sequence[Sequence[str]]) -> list[str]:
-    """Return the words of those flags that the line lacks."""
     given = {_SHORT_FLAGS.get(word, word.partition("=")[0]) for word in words}
     return [word for flag in flags if flag[0] not in given for word in flag]

@@ -9,8 +9,6 @@ LATER = "The work is left for the next run."
 
 
 class Reason(StrEnum):
-    """Why a request has no answer."""
-
     LIMIT = "limit"
     """It could have passed the cost limit, and was not sent."""
     FATAL = "fatal"

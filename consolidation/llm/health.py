@@ -25,8 +25,6 @@ _PRESETS = {"claude-code": ("Claude Code", "claude"), "codex": ("Codex", "codex"
 
 @dataclass(frozen=True)
 class AvailableEngine:
-    """An engine that `dream init` can offer."""
-
     label: str
     settings: dict[str, str]
     """The keys of dream.toml that choose it."""

@@ -78,9 +78,12 @@ class OpenAI:
         key = os.environ.get(KEY, "").strip()
         if not (key.isascii() and key.isprintable()):
             raise fatal(f"{KEY} holds characters that no key has. Set it again.")
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        if key and _DEPLOYMENT.search(self._url.path) and not key.startswith("eyJ"):
+            headers = {"api-key": key}  # An Azure deployment takes only a JWT as a bearer token.
         self._server = ServerFaults(str(self._url), KEY)
         self._client = httpx.Client(
-            headers=_authorization(self._url, key),
+            headers=headers,
             timeout=httpx.Timeout(self._options.timeout, connect=10),
             verify=verification(self._url),
             # A proxy from the environment must not get prompts that are meant for this machine.
@@ -176,13 +179,6 @@ class OpenAI:
         elif "json_object" not in refused:
             body["response_format"] = {"type": "json_object"}
         return body
-
-
-def _authorization(url: httpx.URL, key: str) -> dict[str, str]:
-    """Return the key's header. An Azure deployment takes only a JWT as a bearer token."""
-    if key and _DEPLOYMENT.search(url.path) and not key.startswith("eyJ"):
-        return {"api-key": key}
-    return {"Authorization": f"Bearer {key}"} if key else {}
 
 
 def _error_status(response: httpx.Response) -> int | None:

@@ -175,8 +175,6 @@ class Provider:
 
 
 class ClaudeProvider(Provider):
-    """Claude, at Anthropic's own API or on a cloud platform."""
-
     default_models: ClassVar = {"learn": "claude-haiku-5-5", "judge": "claude-sonnet-5-5"}
 
     @property

@@ -7,8 +7,7 @@ from typing import Any
 import orjson
 from pydantic import BaseModel, ValidationError
 
-from consolidation.llm import faults
-from consolidation.llm.faults import INVALID, TRUNCATED, ModelFault
+from consolidation.llm.faults import INVALID, REFUSED, REJECTED, TRUNCATED, ModelFault
 from consolidation.llm.request import ModelReply, PendingCalls
 from consolidation.scope import Scope
 from consolidation.store.answers import drop_answers, keep_answer, kept_answers
@@ -26,10 +25,7 @@ _OPENING = re.compile(r'\{\s*"')
 _INSIDE = re.compile(r'(?:[\[,]|"\s*:)\s*\Z')
 _MOST_UNCLOSED = 10
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.DOTALL)
-_STORED_FAULTS = {
-    fault.reason.value: fault
-    for fault in (faults.REFUSED, faults.TRUNCATED, faults.INVALID, faults.REJECTED)
-}
+_STORED_FAULTS = {fault.reason.value: fault for fault in (REFUSED, TRUNCATED, INVALID, REJECTED)}
 
 
 def read_answer(reply: ModelReply, model: type[BaseModel]) -> BaseModel | ModelFault:
@@ -113,10 +109,8 @@ def cache_reply(db: Database, key: str, reply: ModelReply) -> None:
 
 
 def cached_replies(db: Database, keys: Collection[str]) -> dict[str, ModelReply]:
-    return {
-        key: ModelReply(text, fault=_STORED_FAULTS.get(reason))
-        for key, (text, reason) in kept_answers(db, keys).items()
-    }
+    kept = kept_answers(db, keys).items()
+    return {key: ModelReply(text, fault=_STORED_FAULTS.get(reason)) for key, (text, reason) in kept}
 
 
 def resolve_cached(scope: Scope, replies: Mapping[str, ModelReply], pending: PendingCalls) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from consolidation.changes import edits, log
 from consolidation.changes.model import Change, Draft, Kind, Status
 from consolidation.engines import recurrences
-from consolidation.engines.instructions import nearby_instructions
+from consolidation.engines.masked_texts import nearby_instructions
 from consolidation.engines.protocol import Engine, NewNote, UnreadSession
 from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
 from consolidation.night_context import NightContext

@@ -21,8 +21,6 @@ _WORST_FIRST = list(Verdict)
 
 @dataclass(frozen=True)
 class NoteStatus:
-    """What is known for and against a note."""
-
     verdict: Verdict
     """The worst among its claims."""
     dated: datetime

@@ -8,7 +8,7 @@ from itertools import islice
 from consolidation.changes import log
 from consolidation.checkout.lookups import Lookup, Tool
 from consolidation.checkout.roles import Role, role
-from consolidation.engines.instructions import nearby_instructions
+from consolidation.engines.masked_texts import nearby_instructions
 from consolidation.engines.model.checkout import OUTLINE, CheckoutContext, CheckoutView, to_lookup
 from consolidation.engines.model.events import (
     HEADING,

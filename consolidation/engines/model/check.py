@@ -14,13 +14,12 @@ from consolidation.engines.model.packing import pack, read_id
 from consolidation.engines.model.retrieval import EventRetriever
 from consolidation.engines.model.runner import Prepared, RequestRunner, RequestSpec
 from consolidation.engines.model.sections import (
-    CheckInput,
     CheckSection,
     SectionState,
     by_heading,
     by_note,
+    choose_shown,
     heading_of,
-    next_input,
     section_texts,
 )
 from consolidation.engines.protocol import JudgedClaims, NoteToCheck
@@ -114,7 +113,9 @@ class _Checker:
         rounds = ROUNDS if has_more and self.runner.has_large_context(SPEC) else 0
         done: list[SectionState] = []
         while states:
-            packs = self._pack([next_input(state, self.view, free) for state in states], background)
+            for state in states:
+                choose_shown(state, self.view, free)
+            packs = self._pack(states, background)
             whole = partial(self._prepare, rounds, background)
             # Halves go without the background, so that one refused event cannot block every note.
             half = partial(self._prepare, rounds, [])
@@ -144,28 +145,28 @@ class _Checker:
         ]
 
     def _prepare(
-        self, rounds: int, background: list[EventLine], inputs: Sequence[CheckInput]
+        self, rounds: int, background: list[EventLine], states: Sequence[SectionState]
     ) -> Prepared["_CheckRequest"]:
-        is_new = any(one.state.section.is_new for one in inputs)
+        is_new = any(one.section.is_new for one in states)
         outline = self.view.outline if self.has_outline and is_new and rounds else ""
-        request = _CheckRequest(self.retriever, inputs, background, outline, rounds)
+        request = _CheckRequest(self.retriever, states, background, outline, rounds)
         return request.label, request.question, request
 
     def _pack(
-        self, inputs: Sequence[CheckInput], background: list[EventLine]
-    ) -> list[list[CheckInput]]:
-        """Group the inputs into requests, counting once what several of them show."""
+        self, states: Sequence[SectionState], background: list[EventLine]
+    ) -> list[list[SectionState]]:
+        """Group the sections into requests, counting once what several of them show."""
 
-        def fits(together: list[CheckInput]) -> bool:
+        def fits(together: list[SectionState]) -> bool:
             lines = {*background, *(line for one in together for line in one.lines)}
             rows = {row for one in together for row in one.rows}
             taken = total_size(lines) + sum(one.size for one in together)
-            claims = sum(len(one.state.open) for one in together)
+            claims = sum(len(one.open) for one in together)
             is_crowded = claims > self.room // CLAIM_SHARE
             return not is_crowded and taken + sum(row.size for row in rows) <= self.room
 
-        packs: list[list[CheckInput]] = []
-        for one in inputs:
+        packs: list[list[SectionState]] = []
+        for one in states:
             if packs and fits([*packs[-1], one]):
                 packs[-1].append(one)
             else:
@@ -209,16 +210,16 @@ class _CheckRequest:
     def __init__(
         self,
         retriever: EventRetriever,
-        inputs: Sequence[CheckInput],
+        states: Sequence[SectionState],
         background: list[EventLine],
         outline: str,
         rounds: int,
     ) -> None:
         self._retriever, self._context = retriever, retriever.context
-        self._states = states = [one.state for one in inputs]
-        lines = [*background, *(line for one in inputs for line in one.lines)]
+        self._states = states
+        lines = [*background, *(line for one in states for line in one.lines)]
         self._evidence = EvidenceContext(_in_time_order(lines))
-        self._checkout = CheckoutContext(row for one in inputs for row in one.rows)
+        self._checkout = CheckoutContext(row for one in states for row in one.rows)
         self._claims: dict[str, tuple[SectionState, Claim, str]] = {}
         self._notes: dict[str, tuple[Note, ...]] = {}
         self._new_searches: set[tuple[SectionState, str]] = set()
@@ -260,7 +261,6 @@ class _CheckRequest:
             yield state
 
     def _note_id(self, *notes: Note) -> str:
-        """Give the notes the next short id."""
         self._notes[name := f"n{len(self._notes) + 1}"] = notes
         return name
 

@@ -48,7 +48,6 @@ class CheckoutRow:
 
 
 def to_lookup(asked: Need | Wanted) -> Lookup:
-    """Turn a look-up that an answer asks for into one that can be run."""
     return Lookup(Tool(asked.tool), asked.path[:300], asked.pattern, asked.start, asked.end)
 
 

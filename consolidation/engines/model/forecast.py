@@ -11,7 +11,7 @@ from math import ceil
 from typing import NamedTuple
 
 from consolidation.engines import recurrences
-from consolidation.engines.fact_texts import fact_texts, unread
+from consolidation.engines.masked_texts import fact_texts, unread
 from consolidation.engines.model.events import BASE, EACH_TURN, SHORT_SESSION
 from consolidation.engines.past_verdicts import judge_key, past_verdicts
 from consolidation.llm.providers import provider_for

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 from consolidation.changes import log
 from consolidation.changes.model import Kind
-from consolidation.engines.instructions import nearby_instructions
+from consolidation.engines.masked_texts import nearby_instructions
 from consolidation.engines.model.events import (
     HEADING,
     EventLine,
@@ -48,7 +48,6 @@ class _SessionPart:
 
 
 def learn(runner: RequestRunner, sessions: Sequence[UnreadSession]) -> Iterator[LearnResult]:
-    """Yield a result for each part of a session that was read."""
     reader = _SessionReader(runner, {unread.session.id: unread.summary for unread in sessions})
     for group in pack(sessions, lambda unread: unread.session.events, MOST_EVENTS, MOST_EVENTS):
         yield from reader.read(group)

@@ -21,6 +21,7 @@ from consolidation.verify.findings import ClaimDate, Finding
 
 MOST_CLAIMS = 36
 heading_of = attrgetter("path", "headings")
+"""What the notes under one heading share."""
 HEADING = 200
 """Bytes of a section's heading."""
 MARGIN = 12
@@ -130,6 +131,11 @@ class SectionState:
     """In the order asked, each with the keys of the claims that it is for."""
     searches: dict[str, list[EventLine]] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
+    size: int = 0
+    """The bytes of its own texts in the next request."""
+    lines: list[EventLine] = field(default_factory=list)
+    rows: list[CheckoutRow] = field(default_factory=list)
+    """These and `lines` are what the next request shows. Sections may share them."""
 
     def __post_init__(self) -> None:
         """Open every claim, and begin with the look-ups that its last verdict rested on."""
@@ -148,17 +154,6 @@ class SectionState:
         return JudgedClaims(tuple(self.section.claims), tuple(self.findings), lookups)
 
 
-@dataclass(frozen=True)
-class CheckInput:
-    """All that one request shows for a section."""
-
-    state: SectionState
-    lines: list[EventLine]
-    rows: list[CheckoutRow]
-    size: int
-    """Bytes, without the lines and rows, which sections may share."""
-
-
 def section_texts(
     context: NightContext, section: CheckSection, room: int
 ) -> Iterator[tuple[Claim | None, str]]:
@@ -175,14 +170,14 @@ def section_texts(
         yield claim, fit(claim_text(context, claim), room)
 
 
-def next_input(state: SectionState, view: CheckoutView, room: int) -> CheckInput:
+def choose_shown(state: SectionState, view: CheckoutView, room: int) -> None:
     """Choose the events and rows that the next request shows, in at most `room` bytes.
 
     The latest searches and look-ups are served first, since the answer waits for them.
     """
-    section = state.section
-    own = HEADING + sum(map(size, (*(text for _, text in state.texts), *state.others.values())))
-    left = room - own
+    texts = (*(text for _, text in state.texts), *state.others.values())
+    state.size = HEADING + sum(map(size, texts))
+    section, left = state.section, room - state.size
     found = [line for lines in reversed(state.searches.values()) for line in lines]
     lines = list(dict.fromkeys([*found, *state.evidence]))
     while lines and total_size(lines) > (left // 3 if view.checkout else left):
@@ -204,7 +199,7 @@ def next_input(state: SectionState, view: CheckoutView, room: int) -> CheckInput
         if row.size <= left:
             results.append(row)
             left -= row.size
-    return CheckInput(state, lines, rows + results[::-1], own)
+    state.lines, state.rows = lines, rows + results[::-1]
 
 
 def _widened(lookup: Lookup) -> Lookup:

@@ -24,7 +24,6 @@ def remove_note(memory: Memory, note: Note) -> Iterator[Edit]:
 
 
 def remove_spans(document: Document, spans: Sequence[tuple[int, int]]) -> list[Edit]:
-    """Return the edits that take these spans out of a file."""
     return [edits.replace_span(document, *span, "") for span in cuts(document.text, spans)]
 
 

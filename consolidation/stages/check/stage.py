@@ -202,7 +202,7 @@ def _observe_basis(
     """Return what each verdict rests on in the checkout. One that stands keeps its old basis."""
     new = {key for item in due for key in item.new}
     queries = {
-        claim.key: _queries(inspector, claim, answer) if inspector.checkout else []
+        claim.key: list(_queries(inspector, claim, answer)) if inspector.checkout else []
         for answer in answers
         for claim in answer.claims
         if answer.lookups is not None or claim.key in new
@@ -211,16 +211,14 @@ def _observe_basis(
     return {key: inspector.observe(own) for key, own in queries.items()}
 
 
-def _queries(inspector: Inspector, claim: Claim, answer: JudgedClaims) -> list[Query]:
-    """Return the claim's references, and what was cited or else looked up for it."""
+def _queries(inspector: Inspector, claim: Claim, answer: JudgedClaims) -> Iterator[Query]:
+    """Yield the claim's references, and what was cited or else looked up for it.
+
+    Of a file, only the quoted lines count. History never changes.
+    """
+    yield from references_in(claim.text)
     cited = [line for f in answer.findings if f.claim.key == claim.key for line in f.lines]
-    looked_up = map(CheckoutQuote, (answer.lookups or {}).get(claim.key, ()))
-    return [*references_in(claim.text), *_narrowed(inspector, cited or looked_up)]
-
-
-def _narrowed(inspector: Inspector, quotes: Iterable[CheckoutQuote]) -> Iterator[Query]:
-    """Yield each query, but of a file only the quoted lines. History never changes."""
-    for quote in quotes:
+    for quote in cited or map(CheckoutQuote, (answer.lookups or {}).get(claim.key, ())):
         tool = quote.query.tool if isinstance(quote.query, Lookup) else None
         if tool is Tool.READ and (lines := inspector.run(quote.query).excerpts):
             yield lines_around(inspector.checkout, locate(lines, quote.text) or lines, MARGIN)

@@ -69,7 +69,6 @@ def file_after(memory: Memory, note: Note, fixes: Sequence[VerifiedFinding]) -> 
 
 
 def summary_edits(documents: Mapping[str, Document], texts: Mapping[Claim, str]) -> Iterator[Edit]:
-    """Yield the edits that give these summaries these texts."""
     for summary, text in texts.items():
         document = documents[summary.path]
         source = summary_source(document, summary, text)
