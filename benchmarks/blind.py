@@ -29,8 +29,13 @@ from consolidation.evaluation.layout import (
     write_memory,
     write_transcripts,
 )
-from consolidation.evaluation.loading import load_scenarios
-from consolidation.evaluation.scenario import Scenario, ToolTurn, UserTurn, WrongNote
+from consolidation.evaluation.scenario import (
+    Scenario,
+    ToolTurn,
+    UserTurn,
+    WrongNote,
+    load_scenarios,
+)
 from consolidation.evaluation.scoring import Mark, add_up, score
 from consolidation.focus import Focus
 from consolidation.llm.command import Command

@@ -19,13 +19,13 @@ from unittest.mock import patch
 
 from benchmarks.blind import Exchange, write_requests
 from consolidation.api import night
-from consolidation.api.export import export
+from consolidation.api.notes import export
 from consolidation.config import load_config
 from consolidation.focus import Focus
-from consolidation.llm.prices import listed_price
+from consolidation.llm.providers import listed_price
 from consolidation.llm.request import ModelCall, ModelReply
 from consolidation.stages.pipeline import MERGE
-from consolidation.text import token_counts
+from consolidation.text import shortening
 
 THINKING = {"learn": 300, "judge": 1000}
 """Tokens that are added to each answer, since a model's thinking is paid for and not seen."""
@@ -43,7 +43,7 @@ class PricedExchange(Exchange):
         if reply.fault:
             return reply
         answer = json.dumps(json.loads(reply.text), ensure_ascii=False, separators=(",", ":"))
-        tokens = token_counts.request_tokens(call.text), token_counts.request_tokens(answer)
+        tokens = shortening.request_tokens(call.text), shortening.request_tokens(answer)
         usage = listed_price(call.model).usage(tokens[0], tokens[1] + THINKING[call.tier])
         return replace(reply, usage=usage)
 

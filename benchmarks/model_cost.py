@@ -17,8 +17,7 @@ from pathlib import Path
 
 from consolidation.api import night
 from consolidation.evaluation.layout import write_memory, write_transcripts
-from consolidation.evaluation.loading import load_scenarios
-from consolidation.evaluation.scenario import ToolTurn
+from consolidation.evaluation.scenario import ToolTurn, load_scenarios
 from consolidation.options import Options
 from consolidation.scope import Scope
 from consolidation.text.tokens import terms

@@ -30,9 +30,13 @@ from blind import OPTIONS, Exchange, write_requests
 
 from consolidation.api.evaluate import BUDGET, compare_on
 from consolidation.evaluation.arms import ARMS, arm_figures
-from consolidation.evaluation.loading import load_scenarios
-from consolidation.evaluation.questions import QuestionSet
-from consolidation.evaluation.scenario import Scenario, UserTurn, WrongNote
+from consolidation.evaluation.scenario import (
+    QuestionSet,
+    Scenario,
+    UserTurn,
+    WrongNote,
+    load_scenarios,
+)
 from consolidation.options import Options
 
 TEMPLATES = {

@@ -16,12 +16,12 @@ from consolidation.focus import Focus
 from consolidation.llm.providers import provider_for
 from consolidation.memory import Memory, load_memory
 from consolidation.memory.hosts.instructions import NOTE_SUFFIXES, instruction_files, with_imports
-from consolidation.memory.marks import is_ignored
 from consolidation.memory.notes import Claim
+from consolidation.memory.parsing import is_ignored
 from consolidation.options import Options
 from consolidation.scope import Scope
 from consolidation.tally import Problem, Tally
-from consolidation.text.word_diff import substitutions
+from consolidation.text.phrases import substitutions
 from consolidation.transcripts.erasure import TextFilter
 
 if TYPE_CHECKING:

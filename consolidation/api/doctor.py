@@ -14,9 +14,9 @@ from consolidation.llm.health import check_engine
 from consolidation.memory import load_memory
 from consolidation.scope import Scope, dream_home
 from consolidation.search import keywords, model
-from consolidation.store import events, moves, unread
+from consolidation.store import bookmarks, events, moves
 from consolidation.store.database import BACKUP, database_path, open_store, read_every_block
-from consolidation.store.tool_results import external_tools
+from consolidation.store.events import external_tools
 from consolidation.tally import Problem, Tally, counted
 from consolidation.transcripts.discovery import transcript_files
 
@@ -101,7 +101,7 @@ def _transcripts(scope: Scope) -> Diagnosis:
 def _ingested(scope: Scope) -> Iterator[Diagnosis]:
     """Report the transcripts that could not be read, and the tools whose output is no evidence."""
     with open_store(scope) as db:
-        problems, names = unread.problems(db), ", ".join(external_tools(db)[:8])
+        problems, names = bookmarks.problems(db), ", ".join(external_tools(db)[:8])
     yield from _warnings("transcripts", problems)
     if names:
         remedy = "If one only observes your own systems, name it in `trusted_tools`."

@@ -13,13 +13,15 @@ from consolidation.api.ingest import ingest
 from consolidation.api.search import Layer
 from consolidation.errors import UsageError
 from consolidation.evaluation import layout
-from consolidation.evaluation.arms import ARMS, ArmComparison, SetOutcome, score_arm
-from consolidation.evaluation.grading import graded
-from consolidation.evaluation.loading import load_question_sets, load_scenarios
-from consolidation.evaluation.questions import QuestionSet
-from consolidation.evaluation.results import BaseOutcome, Evaluation, ScenarioOutcome
-from consolidation.evaluation.scenario import AgentHistory, Scenario
-from consolidation.evaluation.scoring import score
+from consolidation.evaluation.arms import ARMS, ArmComparison, SetOutcome, graded, score_arm
+from consolidation.evaluation.scenario import (
+    AgentHistory,
+    QuestionSet,
+    Scenario,
+    load_question_sets,
+    load_scenarios,
+)
+from consolidation.evaluation.scoring import BaseOutcome, Evaluation, ScenarioOutcome, score
 from consolidation.focus import new_run_id
 from consolidation.llm.providers import provider_for
 from consolidation.night_context import NightContext

@@ -14,17 +14,15 @@ from consolidation.scope import Scope
 from consolidation.stages.check.removals import remove_note
 from consolidation.stages.decisions import with_kept_budget
 from consolidation.stages.promote import usage
-from consolidation.stages.promote.candidates import ListCandidate
 from consolidation.stages.promote.injected_list import InjectedList
 from consolidation.stages.promote.ranking import Ranking
-from consolidation.stages.promote.selection import ListSelection
+from consolidation.stages.promote.selection import ListCandidate, ListSelection
 from consolidation.stages.promote.stage import promote
-from consolidation.stages.promote.usage import record as record_use  # noqa: F401  # MOVED
 from consolidation.stages.proposing import propose
 from consolidation.store import events
 from consolidation.store.database import open_store
 from consolidation.text.hashing import digest
-from consolidation.text.token_counts import estimate_tokens
+from consolidation.text.shortening import estimate_tokens
 
 PRUNE_SLOT = "prune:"
 

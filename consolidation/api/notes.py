@@ -24,7 +24,7 @@ from consolidation.store.claims import Support
 from consolidation.store.database import open_store
 from consolidation.store.export import Format
 from consolidation.text.hashing import normal
-from consolidation.text.links import links
+from consolidation.text.markdown import links
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ from functools import cache
 from importlib.metadata import version as installed
 from pathlib import Path
 
-from consolidation.memory.files import fingerprint, version
-from consolidation.memory.folder import refresh_mirror
+from consolidation.memory.folder import fingerprint, refresh_mirror, version
 from consolidation.scope import Scope
 from consolidation.stages.report import ClaimCounts, Report
 from consolidation.tally import Problem, Tally

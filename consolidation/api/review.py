@@ -8,14 +8,14 @@ from consolidation.api import quiet
 from consolidation.changes import log, proposals, writer
 from consolidation.changes.edits import paths_of
 from consolidation.changes.model import Change, Kind, Status
-from consolidation.changes.preview import Preview
+from consolidation.changes.plan import Preview
 from consolidation.errors import ConflictError, UsageError
 from consolidation.memory.hosts.layout import layout_of
 from consolidation.scope import Scope
 from consolidation.store import runs
 from consolidation.store.database import Database, open_store
 from consolidation.tally import Progress, no_progress
-from consolidation.text.links import links
+from consolidation.text.markdown import links
 
 
 @dataclass

@@ -17,13 +17,12 @@ from consolidation.memory import load_memory
 from consolidation.scope import Scope
 from consolidation.stages.decisions import with_kept_budget
 from consolidation.stages.note_status import note_statuses
-from consolidation.store import changes, events, runs, unread
+from consolidation.store import bookmarks, changes, events, runs
 from consolidation.store.database import has_store, open_store
 from consolidation.store.runs import Run
 from consolidation.store.usage import Usage, usage_by_run
 from consolidation.tally import Problem, Tally
-from consolidation.transcripts.bookmarks import printable
-from consolidation.transcripts.discovery import transcript_files
+from consolidation.transcripts.discovery import printable, transcript_files
 
 
 @dataclass(frozen=True)
@@ -134,7 +133,7 @@ def _fill(found: ScopeStatus) -> None:
     verdicts, pending = Counter({Verdict.UNVERIFIED: len(memory.notes)}), {}
     if used:
         with open_store(scope) as db:
-            found.problems += unread.problems(db)
+            found.problems += bookmarks.problems(db)
             verdicts = Counter(note.verdict for note in note_statuses(db, memory).values())
             pending = changes.counts(db, Status.PROPOSED)
             found.sessions, found.events = events.totals(db)

@@ -10,7 +10,7 @@ from consolidation.changes.plan import Write
 from consolidation.memory.hosts.layout import Layout
 from consolidation.memory.notes import checksum, file_text
 from consolidation.memory.parsing import PAGE_MARK
-from consolidation.text.links import links
+from consolidation.text.markdown import links
 from consolidation.text.tokens import terms
 
 _WIKI_INDEX = re.compile(r"index(?:-\d+)?\.md")

@@ -12,7 +12,7 @@ from consolidation.tally import counted
 
 if TYPE_CHECKING:
     from consolidation.evaluation.arms import ArmComparison
-    from consolidation.evaluation.results import Evaluation
+    from consolidation.evaluation.scoring import Evaluation
 
 _MEANINGS = {
     "caught": "wrong notes that were corrected or flagged",

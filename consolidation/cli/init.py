@@ -24,7 +24,7 @@ from consolidation.tally import counted
 
 if TYPE_CHECKING:
     from consolidation.api.setup import ProjectOutcome, Setup
-    from consolidation.llm.available import AvailableEngine
+    from consolidation.llm.health import AvailableEngine
 
 _OUTCOMES = {
     "new": ("new", "green"),
@@ -112,7 +112,7 @@ def _offer_engines(path: Path) -> None:
     from consolidation.api.setup import set_options
     from consolidation.config import load_config
     from consolidation.config.editing import spelled
-    from consolidation.llm.available import available_engines
+    from consolidation.llm.health import available_engines
 
     config = load_config(path)
     scopes = [scope for scope in config.scopes if "engine" not in scope.options.model_fields_set]

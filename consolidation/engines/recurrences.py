@@ -11,8 +11,8 @@ from consolidation.engines.protocol import Recurrence, SubjectKind
 from consolidation.night_context import NightContext
 from consolidation.store import events, learning
 from consolidation.store.database import Database, open_store, transaction
+from consolidation.text.cues import REQUEST
 from consolidation.text.hashing import digest
-from consolidation.text.markers import REQUEST
 from consolidation.text.sentences import sentences
 from consolidation.text.tokens import GENERIC_TERMS, terms
 from consolidation.transcripts.events import Event, EventKind, Source

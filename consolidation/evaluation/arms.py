@@ -16,7 +16,7 @@ from consolidation.prompts.grade import Grade, GradeAnswer
 from consolidation.prompts.reply import Reply, ReplyAnswer
 from consolidation.text.hashing import normal
 from consolidation.text.phrases import phrase_pattern
-from consolidation.text.token_counts import estimate_tokens
+from consolidation.text.shortening import estimate_tokens
 
 ARMS = {
     "none": "no memory",

@@ -18,7 +18,7 @@ from consolidation.llm.providers import CommandProvider
 from consolidation.llm.request import ModelCall, ModelReply
 from consolidation.options import Options
 from consolidation.text.decoding import to_text
-from consolidation.text.token_counts import request_tokens
+from consolidation.text.shortening import request_tokens
 from consolidation.transcripts.events import OWN_REQUEST
 
 MOST_BYTES = 4_000_000

@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 from consolidation.llm.request import ModelCall, Request, Tier
 from consolidation.options import Options
 from consolidation.store.usage import Usage
-from consolidation.text.token_counts import most_tokens
+from consolidation.text.shortening import most_tokens
 from consolidation.transcripts.redaction import redact
 
 CACHE_WRITE, CACHE_READ, BATCH = 1.25, 0.1, 0.5

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 from consolidation.memory.front_matter import fenced
+from consolidation.text.markdown import has_value, is_statement
 from consolidation.text.sentences import one_line, sentences
-from consolidation.text.titles import has_value, is_statement
 
 Span = tuple[int, int]
 

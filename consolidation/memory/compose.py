@@ -8,7 +8,7 @@ from consolidation.memory.front_matter import scalar
 from consolidation.memory.hosts.layout import Host, Layout
 from consolidation.memory.snapshot import Memory
 from consolidation.text.hashing import digest
-from consolidation.text.links import link_to
+from consolidation.text.markdown import link_to
 from consolidation.text.sentences import one_line
 
 _LONGEST_NAME = 60

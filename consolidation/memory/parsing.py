@@ -25,7 +25,7 @@ from consolidation.memory.notes import (
 )
 from consolidation.text.dates import dates_in, parse_time
 from consolidation.text.hashing import digest, normal
-from consolidation.text.links import links
+from consolidation.text.markdown import links
 
 _HOST_NAMES = ("claude", "agents", "gemini")
 """A file of such a name, in lower case and with front matter, is a note about that subject."""

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from consolidation.text.hashing import normal
-from consolidation.text.similarity import idf
-from consolidation.text.tokens import GENERIC_TERMS, literals, terms, tokens
+from consolidation.text.tokens import GENERIC_TERMS, idf, literals, terms, tokens
 from consolidation.transcripts.events import Event
 
 _SHARED = 0.6

@@ -18,7 +18,7 @@ from tantivy import DocAddress, Index, Occur, Query, Schema, Searcher
 from consolidation.errors import DreamError
 from consolidation.scope import Scope
 from consolidation.text.keywords import ParsedQuery, Unit, analyzer
-from consolidation.text.similarity import idf
+from consolidation.text.tokens import idf
 
 FIELD = "text"
 TOKENIZER = "stems"

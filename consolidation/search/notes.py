@@ -21,7 +21,7 @@ from consolidation.search.model import Vectors
 from consolidation.search.ranking import MEANING, PHRASE, SESSION, closeness, with_spelling
 from consolidation.tally import Tally
 from consolidation.text.keywords import ParsedQuery, analyzer, encodable, read_query, spaced
-from consolidation.text.links import without_targets
+from consolidation.text.markdown import without_targets
 from consolidation.transcripts.batch import hash64
 from consolidation.transcripts.redaction import redact
 

@@ -14,8 +14,7 @@ from consolidation.store import claims, events, learning
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.text.hashing import digest
 from consolidation.text.sentences import first_sentence
-from consolidation.text.similarity import is_reordered, jaccard
-from consolidation.text.tokens import GENERIC_TERMS, literals, terms
+from consolidation.text.tokens import GENERIC_TERMS, is_reordered, jaccard, literals, terms
 from consolidation.text.wordlists import NEGATIONS
 from consolidation.verify.new_notes import verify_new_note
 from consolidation.verify.refusals import Refused, record_refusal

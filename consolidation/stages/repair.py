@@ -28,7 +28,7 @@ from consolidation.stages.promote.lines import OwnLines
 from consolidation.stages.proposing import propose
 from consolidation.store.database import open_store
 from consolidation.tally import counted
-from consolidation.text.links import Link, address, links
+from consolidation.text.markdown import Link, address, links
 
 SLOT = "repair:"
 NAMED_IN_REASON = 5

@@ -14,7 +14,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, Self
 
-from consolidation.text.spellings import ESCAPES, JOINTS, Spelling
+from consolidation.text.phrases import ESCAPES, JOINTS, Spelling
 from consolidation.text.tokens import words
 
 FORGOTTEN = "[forgotten]"

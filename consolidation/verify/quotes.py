@@ -7,9 +7,9 @@ from itertools import islice, pairwise
 from consolidation.changes.model import Evidence
 from consolidation.checkout.files import Checkout, Excerpt
 from consolidation.checkout.lookups import Lookup, LookupResult
+from consolidation.checkout.names import State
 from consolidation.checkout.queries import Inspector, Query, locate
 from consolidation.checkout.references import Reference, ReferenceKind, references_in
-from consolidation.checkout.resolution import State
 from consolidation.store import events
 from consolidation.store.database import Database
 from consolidation.text.cues import ASSENT

@@ -8,7 +8,7 @@ from mcp import Client
 
 from consolidation import apply, context, forget, inbox, plan_forgetting, run, undo
 from consolidation.api.agent.mcp_server import mcp_server
-from consolidation.text.token_counts import estimate_tokens
+from consolidation.text.shortening import estimate_tokens
 from tests.support.files import assistant, tool, user, write_note, write_session
 from tests.support.project import about, configure
 

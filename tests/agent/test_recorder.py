@@ -14,8 +14,7 @@ from pydantic import BaseModel
 
 import consolidation
 from consolidation import DreamError, Recorder, search_memory
-from consolidation.api.agent.recorder import index_recordings
-from consolidation.api.agent.recording import Recording
+from consolidation.api.agent.recorder import Recording, index_recordings
 from consolidation.store.database import open_store
 from consolidation.store.events import select_events
 from tests.support.model_server import ModelServer, Say

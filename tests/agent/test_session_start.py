@@ -4,7 +4,7 @@ import io
 import json
 import sys
 
-from consolidation.text.token_counts import estimate_tokens
+from consolidation.text.shortening import estimate_tokens
 from tests.support.files import user, write_note, write_session
 from tests.support.project import configure
 

@@ -11,7 +11,7 @@ from consolidation.api.editing import edits
 from consolidation.focus import Focus
 from consolidation.memory import load_memory
 from consolidation.store.database import open_store
-from consolidation.text.links import links
+from consolidation.text.markdown import links
 from tests.support.files import snapshot, user, write_note, write_session
 
 DEMO = Path(__file__).parents[2] / "data" / "demo" / "coding"

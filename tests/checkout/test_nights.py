@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 
 from consolidation.api import review
-from consolidation.api.export import export
 from consolidation.api.forgetting import erasure
 from consolidation.api.forgetting.plan import plan_forgetting
+from consolidation.api.notes import export
 from consolidation.focus import Focus
 from consolidation.store.database import database_path, open_store
 from tests.support.files import snapshot, tool, user, write_note, write_session

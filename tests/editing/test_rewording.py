@@ -2,7 +2,7 @@
 
 import pytest
 
-from consolidation.api.editing.rewording import reword_summary
+from consolidation.api.editing.summaries import reword_summary
 
 WINDOW = "Do not deploy to production on Saturdays."
 FRIDAYS = WINDOW.replace("Saturdays", "Fridays")

@@ -9,8 +9,7 @@ import pytest
 from consolidation.api.evaluate import temporary_scope
 from consolidation.errors import UsageError
 from consolidation.evaluation.layout import write_checkout
-from consolidation.evaluation.loading import load_scenarios
-from consolidation.evaluation.scenario import ScenarioCommit
+from consolidation.evaluation.scenario import ScenarioCommit, load_scenarios
 from consolidation.options import Options
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from consolidation.evaluation.loading import load_question_sets
+from consolidation.evaluation.scenario import load_question_sets
 from tests.support.model_server import ModelServer
 
 

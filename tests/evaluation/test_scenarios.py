@@ -7,9 +7,7 @@ import pytest
 
 from consolidation.errors import UsageError
 from consolidation.evaluation.layout import read_memory, write_memory, write_transcripts
-from consolidation.evaluation.loading import load_scenarios
-from consolidation.evaluation.questions import QuestionSet
-from consolidation.evaluation.scenario import Scenario
+from consolidation.evaluation.scenario import QuestionSet, Scenario, load_scenarios
 
 
 def test_the_cases_are_the_default_and_every_bundled_scenario_is_well_formed():

@@ -9,7 +9,7 @@ from consolidation.api import night as nights
 from consolidation.api import review
 from consolidation.api.forgetting import erasure
 from consolidation.api.forgetting.plan import plan_forgetting
-from consolidation.engines.subjects import subjects_of
+from consolidation.engines.recurrences import subjects_of
 from consolidation.focus import Focus
 from consolidation.store.database import open_store
 from consolidation.transcripts.events import Event, EventKind, Source

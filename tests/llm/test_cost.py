@@ -10,7 +10,7 @@ from consolidation.llm.faults import Reason
 from consolidation.llm.providers import provider_for
 from consolidation.options import Options
 from consolidation.scope import Scope
-from consolidation.text.token_counts import most_tokens
+from consolidation.text.shortening import most_tokens
 from tests.support.model_server import Say
 
 

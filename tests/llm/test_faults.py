@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from consolidation.llm.faults import Reason
-from consolidation.llm.retries import MOST_FAILURES
+from consolidation.llm.sending import MOST_FAILURES
 from consolidation.scope import Scope
 from tests.support.model_server import Fail, Say
 

@@ -7,7 +7,7 @@ import pytest
 import consolidation
 from consolidation.errors import ConflictError
 from consolidation.memory import load_memory
-from consolidation.memory.files import fingerprint
+from consolidation.memory.folder import fingerprint
 from consolidation.memory.hosts.layout import layout_of
 from consolidation.night_context import NightContext
 from consolidation.stages.check.removals import cuts

@@ -9,7 +9,7 @@ from consolidation.engines.offline.merging import merge
 from consolidation.engines.protocol import NotePair
 from consolidation.memory.parsing import parse
 from consolidation.night_context import NightContext
-from consolidation.stages.merge.details import check_details
+from consolidation.stages.merge.groups import check_details
 from consolidation.verify.refusals import Refused
 from consolidation.verify.vetoes import difference
 from tests.support.merging import examples

@@ -8,7 +8,7 @@ from datetime import date
 from consolidation.focus import Focus
 from consolidation.store import learning
 from consolidation.store.database import open_store
-from consolidation.text.abridging import abridge
+from consolidation.text.shortening import abridge
 from tests.support.files import assistant, tool, user, write_note, write_session
 from tests.support.model_server import Say
 from tests.support.scripted_model import addition, finding, items, kind, night, of_kind

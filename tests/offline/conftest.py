@@ -7,7 +7,7 @@ import pytest
 
 from consolidation.api import night, notes
 from consolidation.focus import Focus
-from consolidation.text.value_spans import topic
+from consolidation.text.values import topic
 from tests.support.files import assistant, tool, user, write_note, write_session
 
 

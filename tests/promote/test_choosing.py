@@ -3,6 +3,7 @@
 import threading
 
 from consolidation.api import listing, review
+from consolidation.stages.promote import usage
 from consolidation.store.database import store_lock
 from tests.support.files import snapshot, tool, user, write_note, write_session
 from tests.support.lists import all_text, reached, read, run, tokens, unlist
@@ -47,7 +48,7 @@ def test_lines_come_back_under_their_headings_when_there_is_room(crowded):
 def test_pins_rules_and_use_outrank_recency(crowded, dream, home):
     write_note(crowded, "tabs", "Indent with tabs.", written="2025-01-01", kind="feedback")
     reads(crowded, "s1", "depot-01.md")
-    listing.record_use(crowded, ["depot-02.md"], "live")
+    usage.record(crowded, ["depot-02.md"], "live")
     assert dream("pin", "depot-00", "--memory", crowded.memory).out == "Pinned depot-00.md.\n"
     run(crowded)
     ranked = [
@@ -70,7 +71,7 @@ def test_a_near_tie_does_not_swap_but_a_clear_lead_does(crowded):
     (crowded.memory / "MEMORY.md").write_text(before, "utf-8")
     assert run(crowded).changes == []
     for session in "ab":
-        listing.record_use(crowded, ["depot-00.md"], session)
+        usage.record(crowded, ["depot-00.md"], session)
     (change,) = run(crowded, "safe").changes
     assert "Promoted depot-00.md: read in 2 sessions" in change.reason
     assert "(depot-00.md) — loading at gate G0\n" in read(crowded)
@@ -160,7 +161,7 @@ def test_a_secret_is_never_copied_into_the_list(scope):
 
 def test_recording_a_use_does_not_wait_for_the_store(crowded):
     with store_lock(crowded):
-        reader = threading.Thread(target=listing.record_use, args=(crowded, ["depot-00.md"], "s"))
+        reader = threading.Thread(target=usage.record, args=(crowded, ["depot-00.md"], "s"))
         reader.start()
         reader.join(20)
         assert not reader.is_alive()

@@ -1,8 +1,8 @@
 """The list on each host."""
 
-from consolidation.api import listing
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
+from consolidation.stages.promote import usage
 from tests.support.files import snapshot, write_note
 from tests.support.lists import read, run, unlist
 
@@ -33,7 +33,7 @@ def test_openclaw_lists_a_daily_jotting_only_once_sessions_have_asked_for_it(sco
     assert run(scope).changes == []
     note = next(note for note in load_memory(scope).notes if "VPN" in note.text)
     for session in "ab":
-        listing.record_use(scope, [note.id], session)
+        usage.record(scope, [note.id], session)
     run(scope)
     line = "- [Monday](memory/2026-03-02.md) — The VPN needs the Oslo gateway.\n"
     assert read(scope) == f"Ann runs ops.\n\n{line}"

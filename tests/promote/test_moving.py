@@ -11,8 +11,7 @@ from consolidation.changes.model import Draft, Kind
 from consolidation.memory import load_memory
 from consolidation.scope import Scope
 from consolidation.stages.wiki.files import sealed
-from consolidation.text.shortening import shorten
-from consolidation.text.token_counts import estimate_tokens
+from consolidation.text.shortening import estimate_tokens, shorten
 from tests.support.files import snapshot, write_note
 from tests.support.lists import all_text, reached, read, run, tokens
 

@@ -9,7 +9,7 @@ import pytest
 from consolidation.api.ingest import ingest
 from consolidation.api.search import search_memory
 from consolidation.memory import load_memory
-from consolidation.memory.marks import PAGE_MARK
+from consolidation.memory.parsing import PAGE_MARK
 from consolidation.search.excerpts import excerpt
 from consolidation.search.notes import NoteSearch
 from tests.support.files import assistant, snapshot, tool, user, write_note, write_session

@@ -8,7 +8,7 @@ from consolidation.changes.model import Verdict
 from consolidation.memory import load_memory
 from consolidation.memory.notes import Part
 from consolidation.stages.check.corrections import drafts
-from consolidation.text.word_diff import follow_rewrite
+from consolidation.text.phrases import follow_rewrite
 from consolidation.verify.verdicts import VerifiedFinding
 
 

@@ -2,8 +2,8 @@
 
 from consolidation.api import night
 from consolidation.focus import Focus
-from consolidation.text.links import links
-from consolidation.text.token_counts import estimate_tokens
+from consolidation.text.markdown import links
+from consolidation.text.shortening import estimate_tokens
 
 
 def run(scope, apply="all", stages=("repair", "promote"), **options):

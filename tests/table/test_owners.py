@@ -10,7 +10,7 @@ from consolidation.api.agent.live_memory import LiveMemory
 from consolidation.api.editing.edits import delete_note
 from consolidation.errors import DreamError
 from consolidation.memory import load_memory
-from consolidation.memory.table.row_files import row_file, row_text
+from consolidation.memory.table.mirror import row_file, row_text
 from consolidation.tally import Tally
 from tests.support.application import NEW, STALE, note_texts, note_with
 

@@ -15,7 +15,7 @@ from consolidation.options import Options
 from consolidation.transcripts import formats
 from consolidation.transcripts.log import EventLog
 from consolidation.transcripts.sources.memory_paths import MemoryPaths
-from consolidation.transcripts.times import microseconds
+from consolidation.transcripts.values import microseconds
 from tests.support.transcripts import ASKED, SEEN, START, TOLD, samples, save
 
 SAMPLES = samples()

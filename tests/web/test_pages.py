@@ -7,7 +7,7 @@ import pytest
 
 from consolidation.api import night, review
 from consolidation.api.views import cards
-from consolidation.api.views.conversation import in_context
+from consolidation.api.views.cards import in_context
 from consolidation.changes import edits, proposals
 from consolidation.changes.model import Draft, Kind, Status
 from consolidation.focus import Focus

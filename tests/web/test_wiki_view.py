@@ -5,8 +5,8 @@ from itertools import pairwise
 import pytest
 
 from consolidation.api.notes import PageView
-from consolidation.web.graph import MOST_PAGES, graph
-from consolidation.web.markdown import page_html
+from consolidation.web.figures import MOST_PAGES, graph
+from consolidation.web.rendering import page_html
 
 
 def html(text):

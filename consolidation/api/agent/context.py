@@ -45,7 +45,7 @@ from consolidation.store.events import clock
 from consolidation.tally import Tally
 from consolidation.text.hashing import normal
 from consolidation.text.sentences import one_line
-from consolidation.text.token_counts import estimate_tokens
+from consolidation.text.shortening import estimate_tokens
 from consolidation.transcripts.events import Event, EventKind, Source
 
 _LIST_SHARE, _LIST_TOKENS = 0.1, 200

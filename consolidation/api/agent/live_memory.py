@@ -12,13 +12,10 @@ from consolidation.errors import ConflictError, UsageError
 from consolidation.focus import new_run_id
 from consolidation.memory import load_memory
 from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
-from consolidation.memory.files import all_files
-from consolidation.memory.folder import refresh_mirror
+from consolidation.memory.folder import FILE_BYTES, all_files, refresh_mirror
 from consolidation.memory.hosts.layout import Host, layout_of
-from consolidation.memory.limits import FILE_BYTES
-from consolidation.memory.marks import PAGE_MARK
 from consolidation.memory.notes import Document
-from consolidation.memory.parsing import parse
+from consolidation.memory.parsing import PAGE_MARK, parse
 from consolidation.scope import Scope
 from consolidation.stages.promote import usage
 from consolidation.tally import Tally

@@ -19,8 +19,7 @@ from consolidation.stages.ingest import ingest
 from consolidation.store import erasing
 from consolidation.store.database import open_store
 from consolidation.tally import Tally
-from consolidation.transcripts.recording.history import LineId, SavedHistory
-from consolidation.transcripts.recording.turns import ChatTurn, turns_of
+from consolidation.transcripts.recordings import ChatTurn, LineId, SavedHistory, turns_of
 from consolidation.transcripts.redaction import redact
 from consolidation.transcripts.values import Record, record
 

@@ -12,8 +12,8 @@ from consolidation.memory.notes import Claim, Document, Note, Part
 from consolidation.memory.parsing import parse
 from consolidation.scope import Scope
 from consolidation.stages.check.corrections import part_of
+from consolidation.text.phrases import substitutions, wording
 from consolidation.text.tokens import terms
-from consolidation.text.word_diff import substitutions, wording
 from consolidation.transcripts.redaction import MASK
 
 _PART_NAMES = {

@@ -19,7 +19,7 @@ from consolidation.memory import Memory, load_memory
 from consolidation.memory.notes import Claim, Note, Part
 from consolidation.scope import Scope
 from consolidation.stages.check import corrections, removals
-from consolidation.stages.check.copies import with_bodies, with_copies
+from consolidation.stages.check.corrections import with_bodies, with_copies
 from consolidation.stages.check.summaries import (
     file_after,
     summaries_of,
@@ -29,9 +29,8 @@ from consolidation.stages.check.summaries import (
 )
 from consolidation.store.database import open_store
 from consolidation.text.hashing import digest
-from consolidation.text.phrases import smallest_edit
+from consolidation.text.phrases import smallest_edit, wording
 from consolidation.text.sentences import one_line
-from consolidation.text.word_diff import wording
 from consolidation.verify.verdicts import VerifiedFinding
 
 _LIST_AND_QUOTE_MARKERS = re.compile(r"(?:[ \t>]*(?:[-*+]|\d{1,9}[.)])(?=\s))*[ \t>]*")

@@ -16,11 +16,18 @@ from consolidation.memory.blocks import sentences_of
 from consolidation.memory.notes import Claim, Note, Part
 from consolidation.scope import Scope
 from consolidation.text.hashing import normal
-from consolidation.text.phrases import phrase_pattern
+from consolidation.text.phrases import (
+    END_MARKS,
+    capitalised_words,
+    follow_rewrite,
+    inflections,
+    phrase_pattern,
+    plain_substitutions,
+    statements,
+    unit_after,
+)
 from consolidation.text.sentences import one_line
-from consolidation.text.substitution import capitalised_words, inflections, statements, unit_after
 from consolidation.text.tokens import is_literal, literals, stem, terms, tokens, words
-from consolidation.text.word_diff import END_MARKS, follow_rewrite, plain_substitutions
 from consolidation.text.wordlists import NEGATIONS, STOP_WORDS
 
 

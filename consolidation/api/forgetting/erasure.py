@@ -14,8 +14,8 @@ from consolidation.changes import edits, proposals, scrubbing, writer
 from consolidation.changes.model import PERSON, REFRESH, Draft, Edit, Hold, Kind, Status
 from consolidation.errors import ConflictError
 from consolidation.memory import Memory, load_memory
-from consolidation.memory.marks import BLOCK_END, BLOCK_START, PAGE_MARK, marked_block
 from consolidation.memory.notes import Document
+from consolidation.memory.parsing import BLOCK_END, BLOCK_START, PAGE_MARK, marked_block
 from consolidation.night_context import NightContext
 from consolidation.scope import Scope
 from consolidation.stages.ingest import ingest
@@ -28,7 +28,7 @@ from consolidation.store import erasing, events, verdicts, wiki
 from consolidation.store.answers import forget_answers
 from consolidation.store.database import open_store, transaction
 from consolidation.tally import Progress, Tally, no_progress
-from consolidation.text.links import links
+from consolidation.text.markdown import links
 from consolidation.text.tokens import terms
 from consolidation.transcripts import traces
 from consolidation.transcripts.erasure import TextFilter

@@ -9,8 +9,8 @@ from consolidation.changes.model import Edit
 from consolidation.memory import Memory
 from consolidation.memory.compose import index_line
 from consolidation.memory.front_matter import scalar
-from consolidation.memory.marks import marked_block
 from consolidation.memory.notes import Claim, IndexEntry, Note, Part
+from consolidation.memory.parsing import marked_block
 from consolidation.stages.check.removals import cuts
 from consolidation.text.hashing import normal
 from consolidation.text.sentences import first_sentence, sentences

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from consolidation.changes.model import Kind, Status
 from consolidation.errors import DreamError
-from consolidation.memory.files import version
+from consolidation.memory.folder import version
 from consolidation.scope import Scope
 from consolidation.store import changes as table
 from consolidation.store.database import database_path, open_store

@@ -38,7 +38,7 @@ from consolidation.search.notes import NoteSearch
 from consolidation.store import runs
 from consolidation.store.database import open_store
 from consolidation.tally import counted
-from consolidation.text.abridging import CUT
+from consolidation.text.shortening import CUT
 from consolidation.verify.findings import ClaimDate, Finding, Ground
 
 SPEC = RequestSpec("Checking notes", Check, CheckAnswer, "judge", 8000)

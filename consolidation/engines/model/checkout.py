@@ -9,19 +9,17 @@ from functools import cached_property
 
 from consolidation.checkout.files import Excerpt
 from consolidation.checkout.lookups import Lookup, Tool
-from consolidation.checkout.manifests import MANIFESTS, is_named
+from consolidation.checkout.names import MANIFESTS, State, is_named
 from consolidation.checkout.queries import Inspector, Query, commit_query, locate
 from consolidation.checkout.references import Reference, ReferenceKind, references_in
 from consolidation.checkout.repository import Commit
-from consolidation.checkout.resolution import State
 from consolidation.engines.model.packing import size, with_ids
 from consolidation.memory.notes import Claim
 from consolidation.prompts.ahead import Wanted
 from consolidation.prompts.check import Need, ShownLine, ShownResult
 from consolidation.prompts.questions import Citation
-from consolidation.text.abridging import CUT
-from consolidation.text.similarity import idf
-from consolidation.text.tokens import terms
+from consolidation.text.shortening import CUT
+from consolidation.text.tokens import idf, terms
 from consolidation.verify.findings import CheckoutQuote
 
 OUTLINE, RESULT, READING = 1500, 1800, 3600

@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 
 from consolidation.engines.model.packing import read_id, size
 from consolidation.prompts.questions import Citation, ShownEvent, ShownPassage
-from consolidation.text.abridging import CUT, abridge
+from consolidation.text.shortening import CUT, abridge
 from consolidation.text.tokens import words
 from consolidation.transcripts.events import Event, EventKind, Source, is_side_branch
 from consolidation.verify.findings import Quote

@@ -16,14 +16,14 @@ from consolidation.engines.model.events import BASE, EACH_TURN, SHORT_SESSION
 from consolidation.engines.past_verdicts import judge_key, past_verdicts
 from consolidation.llm.providers import provider_for
 from consolidation.llm.request import Tier
-from consolidation.memory.marks import is_ignored
+from consolidation.memory.parsing import is_ignored
 from consolidation.night_context import NightContext
 from consolidation.options import Options
 from consolidation.store import answers
 from consolidation.store.database import open_store
 from consolidation.store.learning import backlog
 from consolidation.store.usage import Usage
-from consolidation.text.token_counts import CHARACTERS_PER_TOKEN
+from consolidation.text.shortening import CHARACTERS_PER_TOKEN
 
 REQUEST = 32_000
 """Characters of data in a typical full request."""

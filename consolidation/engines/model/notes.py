@@ -7,7 +7,7 @@ from consolidation.engines.model.packing import fit
 from consolidation.memory.notes import Claim, Note, Part
 from consolidation.night_context import NightContext
 from consolidation.search.notes import NoteSearch
-from consolidation.text.abridging import abridge
+from consolidation.text.shortening import abridge
 from consolidation.transcripts.redaction import redact
 
 

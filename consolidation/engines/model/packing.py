@@ -5,7 +5,7 @@ from math import inf
 from typing import TypeVar
 
 from consolidation.prompts.questions import as_data
-from consolidation.text.abridging import abridge
+from consolidation.text.shortening import abridge
 
 T = TypeVar("T")
 

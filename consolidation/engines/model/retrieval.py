@@ -26,7 +26,7 @@ from consolidation.search.events import Match
 from consolidation.store import events, learning
 from consolidation.store.database import open_store
 from consolidation.store.events import events_by_id
-from consolidation.text.abridging import abridge
+from consolidation.text.shortening import abridge
 from consolidation.text.tokens import literals, terms
 from consolidation.transcripts.events import WITNESSES, Event, Source
 

@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from consolidation.engines.instructions import nearby_instructions
+from consolidation.engines.masked_texts import nearby_instructions
 from consolidation.engines.offline.checking.sessions import LONGEST_OUTPUT, REACH
-from consolidation.engines.protocol import NewNote, Recurrence, RecurrenceAnswer
-from consolidation.engines.recurrences import MOST_ANSWERS
-from consolidation.engines.subjects import SubjectKind, subjects_of
+from consolidation.engines.protocol import NewNote, Recurrence, RecurrenceAnswer, SubjectKind
+from consolidation.engines.recurrences import MOST_ANSWERS, subjects_of
 from consolidation.night_context import NightContext
 from consolidation.store import events
 from consolidation.store.database import Database, open_store

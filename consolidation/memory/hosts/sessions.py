@@ -22,7 +22,7 @@ from consolidation.scope import dream_home
 from consolidation.text.decoding import to_text
 from consolidation.text.hashing import digest
 from consolidation.transcripts.discovery import OPENCLAW_DATABASE, is_companion
-from consolidation.transcripts.origins import Origin, database_directories, origin_of
+from consolidation.transcripts.reader import Origin, database_directories, origin_of
 from consolidation.transcripts.values import json_file, record, string
 from consolidation.workplaces import is_place
 

@@ -9,13 +9,12 @@ from consolidation.changes.model import Draft, Edit, Kind, Revision, Verdict
 from consolidation.memory import Memory
 from consolidation.memory.notes import Claim, Note, Part, claim_of
 from consolidation.stages.check import removals, summaries
-from consolidation.text import word_diff
+from consolidation.text import phrases
+from consolidation.text.cues import HISTORY, OPENING_PRONOUN
 from consolidation.text.dates import dates_in
-from consolidation.text.markers import HISTORY, OPENING_PRONOUN
-from consolidation.text.phrases import phrase_pattern
+from consolidation.text.phrases import phrase_pattern, substitutions
 from consolidation.text.sentences import one_line
 from consolidation.text.tokens import literals, terms
-from consolidation.text.word_diff import substitutions
 from consolidation.text.wordlists import NEGATIONS
 from consolidation.transcripts.events import Source
 from consolidation.verify.evidence import changed_on
@@ -159,17 +158,17 @@ def with_copies(memory: Memory, fixes: Sequence[VerifiedFinding]) -> list[Verifi
     alike = defaultdict(list)
     for note in memory.notes if fixes else ():
         for claim in note.body_claims:
-            alike[word_diff.wording(claim.text)].append(claim)
+            alike[phrases.wording(claim.text)].append(claim)
     found = {(fix.claim.path, fix.claim.start): fix for fix in fixes}
     for fix in fixes:
-        for copy in alike[word_diff.wording(fix.claim.text)]:
+        for copy in alike[phrases.wording(fix.claim.text)]:
             if _may_edit(memory, copy, fix) and _has_same_subject(memory, copy, fix):
                 found.setdefault((copy.path, copy.start), _carried_to(copy, fix))
     return list(found.values())
 
 
 def _carried_to(claim: Claim, fix: VerifiedFinding) -> VerifiedFinding:
-    new = word_diff.follow_rewrite(claim.text, fix.claim.text, fix.new or "")
+    new = phrases.follow_rewrite(claim.text, fix.claim.text, fix.new or "")
     return replace(fix, claim=claim, new=new)
 
 
@@ -178,7 +177,7 @@ def _sums_up(summary: str, new: str, claim: str) -> bool:
     own, said = terms(summary), terms(claim)
     if HISTORY.search(claim) or dates_in(claim) or (own ^ said) & NEGATIONS:
         return False
-    swaps = list(word_diff.substitutions(summary, new))
+    swaps = list(phrases.substitutions(summary, new))
     return (
         bool(swaps)
         and 4 * len(own & said) >= 3 * len(own)

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from consolidation.changes import log
 from consolidation.changes.model import AGENT, PERSON, Change, Kind, Status
-from consolidation.checkout.blame import line_dates
+from consolidation.checkout.repository import line_dates
 from consolidation.memory import Memory
 from consolidation.memory.notes import Claim
 from consolidation.store import claims, events, verdicts

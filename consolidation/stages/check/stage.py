@@ -12,8 +12,8 @@ from consolidation.checkout.references import references_in
 from consolidation.engines.past_verdicts import PastVerdicts, judge_key, past_verdicts
 from consolidation.engines.protocol import Engine, JudgedClaims, NoteToCheck
 from consolidation.memory import Memory
-from consolidation.memory.marks import is_ignored
 from consolidation.memory.notes import Claim, Note
+from consolidation.memory.parsing import is_ignored
 from consolidation.night_context import NightContext
 from consolidation.stages.check import corrections
 from consolidation.stages.check.dating import ClaimDates, date_claims

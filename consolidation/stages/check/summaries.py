@@ -9,9 +9,9 @@ from consolidation.memory import Memory
 from consolidation.memory.front_matter import scalar
 from consolidation.memory.notes import Claim, Document, Note, Part
 from consolidation.text.hashing import digest
+from consolidation.text.phrases import follow_rewrite, substitute, substitutions
 from consolidation.text.sentences import first_sentence, one_line
 from consolidation.text.tokens import literals
-from consolidation.text.word_diff import follow_rewrite, substitute, substitutions
 from consolidation.verify.verdicts import VerifiedFinding
 
 

@@ -13,10 +13,10 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from consolidation.memory import Memory
+from consolidation.memory.folder import FILE_BYTES
 from consolidation.memory.hosts.instructions import NOTE_SUFFIXES
-from consolidation.memory.limits import FILE_BYTES
-from consolidation.memory.marks import marked_block
 from consolidation.memory.notes import Note
+from consolidation.memory.parsing import marked_block
 from consolidation.stages.merge.candidates import fills_file
 from consolidation.text.decoding import Decoded, to_text
 from consolidation.text.markdown import links

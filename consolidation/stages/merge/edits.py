@@ -9,8 +9,8 @@ from consolidation.changes.model import Edit
 from consolidation.memory import Memory
 from consolidation.memory.blocks import blocks
 from consolidation.memory.front_matter import read_front_matter
-from consolidation.memory.marks import marked_block
 from consolidation.memory.notes import Document, IndexEntry, Note
+from consolidation.memory.parsing import marked_block
 from consolidation.memory.statements import analyse
 from consolidation.stages.check.removals import cuts
 from consolidation.stages.merge.backlinks import Backlinks

@@ -15,8 +15,8 @@ from consolidation.memory.parsing import marked_block
 from consolidation.scope import Scope
 from consolidation.stages.promote.index_file import IndexFile, Piece, Texts
 from consolidation.stages.wiki.files import index_path
-from consolidation.text.links import links
-from consolidation.text.token_counts import BYTES_PER_TOKEN
+from consolidation.text.markdown import links
+from consolidation.text.shortening import BYTES_PER_TOKEN
 
 HOST_SHARE = 0.95
 """How much of the host's limit is filled. The rest is for the lines that the agent adds next."""

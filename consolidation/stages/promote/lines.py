@@ -19,7 +19,7 @@ from consolidation.stages.wiki.files import index_path
 from consolidation.store import listing
 from consolidation.store.database import Database, open_store
 from consolidation.text.hashing import digest
-from consolidation.text.links import links
+from consolidation.text.markdown import links
 from consolidation.text.sentences import one_line
 from consolidation.text.shortening import inert, shorten
 from consolidation.transcripts.redaction import redact

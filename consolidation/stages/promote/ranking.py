@@ -14,7 +14,7 @@ from consolidation.stages.promote import usage
 from consolidation.store import events
 from consolidation.store.database import Database
 from consolidation.tally import counted
-from consolidation.text import note_kinds
+from consolidation.text import cues
 from consolidation.transcripts.events import Source
 
 # A note's score is the sum of the points that apply to it.
@@ -106,9 +106,9 @@ def _keeps_out(change: Change) -> bool:
 
 def _kind(note: Note, said_by_user: bool) -> tuple[float, str]:
     """Return the points for what kind of note this is, and that kind in words."""
-    is_rule, headings = note_kinds.is_rule(note.text), " ".join(note.headings)
+    is_rule, headings = cues.is_rule(note.text), " ".join(note.headings)
     if note.type == "feedback" or (is_rule and (said_by_user or note.type == "user")):
         return USER_RULE, "the user's standing rule"
-    if note.type == "user" or note_kinds.heads_preferences(headings):
+    if note.type == "user" or cues.heads_preferences(headings):
         return USER_RULE if is_rule else ABOUT_USER, "about the user"
-    return OTHER_RULE * (is_rule or note_kinds.heads_rules(headings)), "a rule or a trap"
+    return OTHER_RULE * (is_rule or cues.heads_rules(headings)), "a rule or a trap"

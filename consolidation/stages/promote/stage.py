@@ -18,7 +18,7 @@ from consolidation.stages.proposing import propose
 from consolidation.store.database import Database, open_store
 from consolidation.store.listing import was_restructured
 from consolidation.tally import Tally, counted
-from consolidation.text.token_counts import estimate_tokens
+from consolidation.text.shortening import estimate_tokens
 
 NAMED_IN_SUMMARY, NAMED_IN_REASON = 3, 10
 """How many of the notes that are kept out are named in the run's summary, and in the change."""

@@ -11,7 +11,7 @@ from itertools import combinations
 
 from consolidation.changes import log
 from consolidation.changes.model import Change, Verdict
-from consolidation.engines.fact_texts import unread
+from consolidation.engines.masked_texts import unread
 from consolidation.engines.protocol import Engine, JudgedClaims, NoteToCheck
 from consolidation.memory import Memory
 from consolidation.memory.parsing import is_ignored

@@ -10,7 +10,7 @@ from enum import StrEnum
 
 from consolidation.changes import log
 from consolidation.changes.model import CORRECTIONS, PERSON, Change, Kind, Revision, Status, Verdict
-from consolidation.engines.fact_texts import fact_texts
+from consolidation.engines.masked_texts import fact_texts
 from consolidation.memory import Memory
 from consolidation.memory.blocks import sentences_of
 from consolidation.memory.notes import Part

@@ -15,7 +15,7 @@ from consolidation.changes.model import Edit
 from consolidation.memory import Memory
 from consolidation.memory.parsing import PAGE_MARK
 from consolidation.text.hashing import digest
-from consolidation.text.keyphrases import whole_words
+from consolidation.text.tokens import whole_words
 
 LONGEST_NAME = 48
 STAMP_LAG = timedelta(days=30)

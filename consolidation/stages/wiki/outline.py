@@ -28,9 +28,8 @@ from consolidation.store import wiki as table
 from consolidation.store.claims import confirmed_days, first_written
 from consolidation.store.database import Database, open_store
 from consolidation.text.hashing import normal
-from consolidation.text.keyphrases import Terms, has_phrase, key_terms
-from consolidation.text.links import links
-from consolidation.text.tokens import is_literal
+from consolidation.text.markdown import links
+from consolidation.text.tokens import Terms, has_phrase, is_literal, key_terms
 
 INDEX_TITLE = "Wiki"
 

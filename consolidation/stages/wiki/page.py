@@ -14,9 +14,9 @@ from consolidation.memory.notes import Note
 from consolidation.stages.wiki.files import sealed
 from consolidation.stages.wiki.passages import MaskedNotes
 from consolidation.stages.wiki.prose import bullet, inline, plain
+from consolidation.text.cues import has_command, has_failure, has_reason
 from consolidation.text.hashing import digest, normal
-from consolidation.text.links import address
-from consolidation.text.note_kinds import has_command, has_failure, has_reason
+from consolidation.text.markdown import address
 from consolidation.text.sentences import first_sentence
 
 FORMAT = 3

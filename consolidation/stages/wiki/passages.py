@@ -13,8 +13,8 @@ from consolidation.memory.hosts.layout import Host
 from consolidation.memory.notes import Note
 from consolidation.stages.promote.injected_list import needs_no_line
 from consolidation.text.hashing import digest, normal
-from consolidation.text.keyphrases import key_terms
-from consolidation.text.links import links
+from consolidation.text.markdown import links
+from consolidation.text.tokens import key_terms
 from consolidation.transcripts.redaction import redact
 
 LONGEST_SECTION, LONGEST_FILE = 80, 12

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from markdown_it import MarkdownIt
 
-from consolidation.text.note_kinds import is_actionable
+from consolidation.text.cues import is_actionable
 from consolidation.text.sentences import one_line, sentences
 
 SHOWN_WHOLE, MOST_SHOWN = 600, 1200

@@ -40,10 +40,9 @@ from consolidation.store.answers import add_wording, wordings
 from consolidation.store.database import Database, open_store, transaction
 from consolidation.text.dates import dates_in
 from consolidation.text.hashing import digest, normal
-from consolidation.text.keyphrases import has_phrase, key_terms
-from consolidation.text.links import links
+from consolidation.text.markdown import links
 from consolidation.text.sentences import one_line
-from consolidation.text.tokens import terms
+from consolidation.text.tokens import has_phrase, key_terms, terms
 from consolidation.text.wordlists import NEGATIONS
 from consolidation.verify.refusals import Refused, record_refusal
 from consolidation.verify.values import invented

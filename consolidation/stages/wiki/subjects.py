@@ -17,8 +17,8 @@ from pydantic import TypeAdapter
 from consolidation.memory.things import ThingKind, things_in
 from consolidation.stages.wiki.files import title_of
 from consolidation.stages.wiki.passages import MaskedNotes, WikiPassage
-from consolidation.text.keyphrases import Terms, has_phrase, is_unspaced, key_phrases, key_terms
-from consolidation.text.links import links, without_targets
+from consolidation.text.markdown import links, without_targets
+from consolidation.text.tokens import Terms, has_phrase, is_unspaced, key_phrases, key_terms
 from consolidation.transcripts.redaction import MASK
 
 LONGEST_TITLE = 48

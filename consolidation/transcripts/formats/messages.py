@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from consolidation.text.summaries import split_summary
+from consolidation.text.pasted import split_summary
 from consolidation.transcripts.blocks import read_block, read_content, read_observation, result_text
 from consolidation.transcripts.events import Source
 from consolidation.transcripts.log import EventLog

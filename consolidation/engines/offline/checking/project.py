@@ -13,8 +13,16 @@ from consolidation.changes.model import Verdict
 from consolidation.checkout.constants import Constant
 from consolidation.checkout.files import Excerpt
 from consolidation.checkout.lookups import Lookup, Tool
-from consolidation.checkout.manifests import MANIFESTS, dependency, has_version, is_named
-from consolidation.checkout.names import defines, whole_word
+from consolidation.checkout.names import (
+    MANIFESTS,
+    Resolution,
+    State,
+    defines,
+    dependency,
+    has_version,
+    is_named,
+    whole_word,
+)
 from consolidation.checkout.queries import Inspector, commit_query, lines_around
 from consolidation.checkout.references import (
     LONGEST_SEARCHED,
@@ -24,7 +32,6 @@ from consolidation.checkout.references import (
     references_in,
 )
 from consolidation.checkout.repository import Commit, FileVersion
-from consolidation.checkout.resolution import Resolution, State
 from consolidation.checkout.roles import Role, is_comment, role
 from consolidation.memory.notes import Claim, Note, Part
 from consolidation.text import cues

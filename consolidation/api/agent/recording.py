@@ -1,1 +1,0 @@
-from consolidation.api.agent.recorder import Recording  # noqa: F401  # MOVED

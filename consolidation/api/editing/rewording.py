@@ -1,1 +1,0 @@
-from consolidation.api.editing.summaries import reword_summary  # noqa: F401  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.api.notes import export  # noqa: F401  # MOVED

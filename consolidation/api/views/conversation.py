@@ -1,1 +1,0 @@
-from consolidation.api.views.cards import in_context  # noqa: F401  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.changes.plan import Preview  # noqa: F401  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.checkout.repository import line_dates  # noqa: F401  # MOVED

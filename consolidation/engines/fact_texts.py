@@ -1,1 +1,0 @@
-from consolidation.engines.masked_texts import *  # noqa: F403  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.engines.offline.checking.sessions import *  # noqa: F403  # MOVED

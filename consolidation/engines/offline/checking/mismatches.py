@@ -1,1 +1,0 @@
-from consolidation.engines.offline.checking.project import *  # noqa: F403  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.engines.offline.agreement import *  # noqa: F403  # MOVED

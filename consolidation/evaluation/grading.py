@@ -1,1 +1,0 @@
-from consolidation.evaluation.arms import *  # noqa: F403  # MOVED

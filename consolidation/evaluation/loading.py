@@ -1,1 +1,0 @@
-from consolidation.evaluation.scenario import *  # noqa: F403  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.evaluation.scoring import *  # noqa: F403  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.llm.health import *  # noqa: F403  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.llm.providers import *  # noqa: F403  # MOVED

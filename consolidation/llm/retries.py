@@ -1,1 +1,0 @@
-from consolidation.llm.sending import *  # noqa: F403  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.memory.folder import FILE_BYTES  # noqa: F401  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.stages.check.corrections import *  # noqa: F403  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.stages.merge.groups import *  # noqa: F403  # MOVED

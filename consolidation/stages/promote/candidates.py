@@ -1,1 +1,0 @@
-from consolidation.stages.promote.selection import ListCandidate  # noqa: F401  # MOVED

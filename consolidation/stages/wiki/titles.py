@@ -1,1 +1,0 @@
-from consolidation.stages.wiki.stage import worded  # noqa: F401  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.store.bookmarks import *  # noqa: F403  # MOVED

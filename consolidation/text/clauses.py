@@ -1,1 +1,0 @@
-from consolidation.text.sentences import *  # noqa: F403  # MOVED

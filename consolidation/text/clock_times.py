@@ -1,1 +1,0 @@
-from consolidation.text.dates import *  # noqa: F403  # MOVED

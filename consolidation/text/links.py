@@ -1,1 +1,0 @@
-from consolidation.text.markdown import *  # noqa: F403  # MOVED

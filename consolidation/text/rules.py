@@ -1,1 +1,0 @@
-from consolidation.text.cues import *  # noqa: F403  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.text.tokens import *  # noqa: F403  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.text.pasted import *  # noqa: F403  # MOVED

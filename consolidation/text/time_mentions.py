@@ -1,1 +1,0 @@
-from consolidation.text.implied_dates import *  # noqa: F403  # MOVED

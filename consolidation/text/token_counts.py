@@ -1,1 +1,0 @@
-from consolidation.text.shortening import *  # noqa: F403  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.text.values import *  # noqa: F403  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.text.phrases import *  # noqa: F403  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.transcripts.discovery import printable as printable  # MOVED

@@ -1,1 +1,0 @@
-from consolidation.transcripts.values import microseconds as microseconds  # MOVED

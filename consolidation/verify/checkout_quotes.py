@@ -1,1 +1,0 @@
-from consolidation.verify.quotes import *  # noqa: F403  # MOVED

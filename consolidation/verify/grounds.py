@@ -1,1 +1,0 @@
-from consolidation.verify.verdicts import *  # noqa: F403  # MOVED

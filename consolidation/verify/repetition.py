@@ -1,1 +1,0 @@
-from consolidation.verify.relevance import *  # noqa: F403  # MOVED

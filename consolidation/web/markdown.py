@@ -1,1 +1,0 @@
-from consolidation.web.rendering import page_html  # noqa: F401  # MOVED
