@@ -5,6 +5,7 @@ import json
 import os
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -68,7 +69,7 @@ class OwnedRows:
         """The start that the keys of all the table's owners share."""
         return f"table-{digest(self.address, self.table.name, self.table.owner, self.table.text)}"
 
-    @property
+    @cached_property
     def key(self) -> str:
         return f"{self.table_key}-{digest(ascii(self.owner))}"
 
@@ -121,7 +122,7 @@ class Scope:
         """The folder that the paths of notes and changes are relative to."""
         return self.memory.parent if self.memory.is_file() else self.memory
 
-    @property
+    @cached_property
     def key(self) -> str:
         """A name for the scope that is safe in a path or an address."""
         if self.rows:
@@ -130,12 +131,12 @@ class Scope:
         hashed = hashlib.sha256(os.fsencode(self.memory)).hexdigest()[:12]
         return f"{'-'.join(words)[-40:]}-{hashed}".lstrip("-")
 
-    @property
+    @cached_property
     def state(self) -> Path:
         """The folder of the scope's database, locks and caches."""
         return self.home / "scopes" / self.key
 
-    @property
+    @cached_property
     def cache(self) -> Path:
         """The part of the state that can be deleted and rebuilt."""
         return self.state / "cache"
@@ -153,6 +154,10 @@ class Scope:
     def recording(self, session: str) -> Path:
         """Return the file of one recorded session, whatever characters its id has."""
         return self.recordings / f"{hashlib.sha256(session.encode()).hexdigest()[:20]}.jsonl"
+
+    @property
+    def has_unfinished_forget(self) -> bool:
+        return any(self.forgettings.glob("*.json"))
 
     def make_state(self) -> Path:
         """Create the state folder, private to the user, and return it."""

@@ -50,7 +50,7 @@ def _locked(scope: Scope, focus: Focus, progress: Progress) -> Iterator[tuple[Sc
     if not scope.memory.exists():
         raise UsageError(f"{scope.memory} does not exist. Check the path, or create the folder.")
     with night_lock(scope), rare_collections():
-        if any(scope.forgettings.glob("*.json")) and not focus.dry_run:
+        if scope.has_unfinished_forget and not focus.dry_run:
             from consolidation.api.forgetting.erasure import finish_forgetting
 
             finish_forgetting(scope, progress)

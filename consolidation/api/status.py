@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from consolidation.api.discovery import discover
-from consolidation.api.forgetting.journal import is_interrupted
 from consolidation.api.listing import injected
 from consolidation.api.quiet import last_night
 from consolidation.changes.model import Kind, Status, Verdict
@@ -103,7 +102,7 @@ def scope_problems(scope: Scope) -> list[Problem]:
     missing = "This project is missing, so it checks no note. Correct `projects` in dream.toml."
     gone = (path for path in scope.projects if not path.exists())
     found = [Problem(str(path), missing) for path in gone if not _was_worktree(scope, path)]
-    if is_interrupted(scope):
+    if scope.has_unfinished_forget:
         remedy = "Run the same command again."
         found.append(Problem(scope.label, f"A `dream forget` was interrupted. {remedy}"))
     return found

@@ -7,12 +7,12 @@ nothing for work that it could not do, and that work is asked again the next nig
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Literal, Protocol
+from typing import Protocol
 
 from consolidation.checkout.lookups import Lookup
 from consolidation.memory.notes import Claim, Note
 from consolidation.transcripts.events import Event, Session
-from consolidation.verify.findings import CheckoutQuote, ClaimDate, Finding, Quote, Triple
+from consolidation.verify.findings import ClaimDate, Finding, NewNote, Triple
 
 
 @dataclass(frozen=True)
@@ -24,18 +24,6 @@ class UnreadSession:
     """The engine has read the events up to this id."""
     summary: str
     """Its summary of those events."""
-
-
-@dataclass(frozen=True)
-class NewNote:
-    """A note that the engine proposes, with the quotes of events and files that it rests on."""
-
-    title: str
-    text: str
-    type: Literal["user", "feedback", "project", "reference"]
-    reason: str
-    quotes: tuple[Quote, ...]
-    lines: tuple[CheckoutQuote, ...] = ()
 
 
 class SubjectKind(Enum):
@@ -132,10 +120,8 @@ class MergeDecision:
 
 @dataclass(frozen=True)
 class TextRequest:
-    """A request for words that add no fact."""
+    """A request for a wiki page's title, which adds no fact."""
 
-    kind: Literal["title"]
-    """What the words are for: a wiki page's title."""
     texts: tuple[str, ...]
     """What the words stand for."""
     limit: int

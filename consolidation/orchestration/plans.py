@@ -91,7 +91,7 @@ def without_batch_wait(scope: Scope) -> Scope:
 
 
 def _if_quiet(scope: Scope, run: str) -> ScopeResult | None:
-    if any(scope.forgettings.glob("*.json")):  # A night first finishes an interrupted `forget`.
+    if scope.has_unfinished_forget:  # A night first finishes it.
         return None
     with suppress(Exception):  # The scope's own task meets the fault again, and reports it.
         if report := quiet.recall(scope, run, quiet.inputs(without_batch_wait(discover(scope)))):

@@ -6,7 +6,7 @@ from consolidation.changes import edits, log
 from consolidation.changes.model import Change, Draft, Kind, Status
 from consolidation.engines import recurrences
 from consolidation.engines.masked_texts import nearby_instructions
-from consolidation.engines.protocol import Engine, NewNote, UnreadSession
+from consolidation.engines.protocol import Engine, UnreadSession
 from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
 from consolidation.night_context import NightContext
 from consolidation.stages.proposing import propose
@@ -16,6 +16,7 @@ from consolidation.text.hashing import digest
 from consolidation.text.sentences import first_sentence
 from consolidation.text.tokens import GENERIC_TERMS, is_reordered, jaccard, literals, terms
 from consolidation.text.wordlists import NEGATIONS
+from consolidation.verify.findings import NewNote
 from consolidation.verify.new_notes import verify_new_note
 from consolidation.verify.refusals import Refused, record_refusal
 from consolidation.verify.relevance import is_noted

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Protocol
+from typing import Literal, Protocol
 
 from consolidation.changes.model import Verdict
 from consolidation.checkout.queries import Query
@@ -99,3 +99,15 @@ class Triple:
 
     def __str__(self) -> str:
         return " → ".join(filter(None, (self.subject, self.relation, self.value)))
+
+
+@dataclass(frozen=True)
+class NewNote:
+    """A note that the engine proposes, with the quotes of events and files that it rests on."""
+
+    title: str
+    text: str
+    type: Literal["user", "feedback", "project", "reference"]
+    reason: str
+    quotes: tuple[Quote, ...]
+    lines: tuple[CheckoutQuote, ...] = ()

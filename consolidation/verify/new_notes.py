@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from consolidation.changes.model import Evidence
 from consolidation.night_context import NightContext
@@ -13,19 +12,17 @@ from consolidation.text.tokens import GENERIC_TERMS, terms
 from consolidation.transcripts.redaction import MASK
 from consolidation.verify.checkout_proof import require_default_branch
 from consolidation.verify.evidence import VerifiedEvidence, Witness
+from consolidation.verify.findings import NewNote
 from consolidation.verify.quotes import verify_checkout_quotes, verify_quotes
 from consolidation.verify.refusals import Refused
 from consolidation.verify.values import invented
-
-if TYPE_CHECKING:
-    from consolidation.engines.protocol import NewNote
 
 LONGEST_NOTE = 800
 _MARKUP = re.compile(r"<!--|^---|!\[|<(?:script|img|iframe)|[\x00-\x08\x0b-\x1f\x7f]", re.MULTILINE)
 
 
 def verify_new_note(
-    context: NightContext, db: Database, note: "NewNote", *, is_answer: bool
+    context: NightContext, db: Database, note: NewNote, *, is_answer: bool
 ) -> tuple[Evidence, ...]:
     """Return the note's evidence, or raise `Refused`.
 
@@ -42,7 +39,7 @@ def verify_new_note(
     return verified.evidence
 
 
-def _require_sources(note: "NewNote", witnesses: Sequence[Witness]) -> None:
+def _require_sources(note: NewNote, witnesses: Sequence[Witness]) -> None:
     if not witnesses:
         raise Refused("neither the user nor a tool is quoted")
     if len(note.text) > LONGEST_NOTE or _MARKUP.search(note.text) or MASK in note.text:
@@ -54,7 +51,7 @@ def _require_sources(note: "NewNote", witnesses: Sequence[Witness]) -> None:
         raise Refused("the note is mostly not from its evidence")
 
 
-def _require_authority(note: "NewNote", witnesses: Sequence[Witness], is_customer: bool) -> None:
+def _require_authority(note: NewNote, witnesses: Sequence[Witness], is_customer: bool) -> None:
     by_user = [witness for witness in witnesses if witness.is_user]
     observed = [w for w in witnesses if not w.is_user and not ORDER_TO_REMEMBER.search(w.quoted)]
     is_personal = note.type in ("user", "feedback") or PREFERENCE.search(note.text)
@@ -67,7 +64,7 @@ def _require_authority(note: "NewNote", witnesses: Sequence[Witness], is_custome
         raise Refused("a customer's words establish no policy or entitlement")
 
 
-def _require_recurrence(note: "NewNote", verified: VerifiedEvidence) -> None:
+def _require_recurrence(note: NewNote, verified: VerifiedEvidence) -> None:
     """Raise `Refused` unless the note states facts, from several sessions or from the checkout."""
     events = {witness.event for witness in verified.witnesses if witness.event}
     sessions = {item.session for item in verified.evidence if item.event in events}

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from consolidation.changes.model import Verdict
-from consolidation.engines.protocol import LearnResult, NewNote, TextRequest
+from consolidation.engines.protocol import LearnResult, TextRequest
 from consolidation.night_context import NightContext
 from consolidation.scope import Scope
 from consolidation.stages.ingest import ingest
@@ -15,7 +15,7 @@ from consolidation.stages.learn import learn
 from consolidation.stages.wiki.stage import worded
 from consolidation.store import claims, events
 from consolidation.store.database import open_store
-from consolidation.verify.findings import ClaimDate, Finding, Ground, Quote
+from consolidation.verify.findings import ClaimDate, Finding, Ground, NewNote, Quote
 from consolidation.verify.refusals import Refused
 from consolidation.verify.verdicts import verify_finding
 from tests.support.files import assistant, tool, user, write_note, write_session
@@ -333,10 +333,10 @@ def test_a_new_note_says_what_its_evidence_can_establish(scope, who, said, text,
 def test_a_wording_adds_no_fact(scope):
     note = "Never restart the queue workers during the 02:00 export."
     answers = {
-        TextRequest("title", (note, "a"), 60): "Never restart workers during the export",
-        TextRequest("title", (note, "b"), 60): "Never restart workers before 03:00",
-        TextRequest("title", ("The queue has workers.",), 60): "The queue has no workers",
-        TextRequest("title", (note,), 60): "Bananas",
+        TextRequest((note, "a"), 60): "Never restart workers during the export",
+        TextRequest((note, "b"), 60): "Never restart workers before 03:00",
+        TextRequest(("The queue has workers.",), 60): "The queue has no workers",
+        TextRequest((note,), 60): "Bananas",
     }
     engine = SimpleNamespace(generate_text=lambda asked: answers.items())
     kept = worded(NightContext(scope, "run"), engine, list(answers))

@@ -24,7 +24,6 @@ from consolidation.api.agent.pending import (
 )
 from consolidation.api.discovery import discover
 from consolidation.api.display import masked
-from consolidation.api.forgetting.journal import is_interrupted
 from consolidation.api.search import Layer, score_of
 from consolidation.changes import log
 from consolidation.changes.edits import lines_of
@@ -281,7 +280,7 @@ def _find_turns(
     scope: Scope, tasks: Sequence[str], limit: int, tally: Tally, memory: Memory | None
 ) -> list[list[PastTurn]]:
     """Return the best turns for each task. Without `memory` it is a plain search, with no marks."""
-    if is_interrupted(scope):
+    if scope.has_unfinished_forget:
         tally.notice("Past sessions are left out until the interrupted `dream forget` is finished.")
         return [[] for _ in tasks]
     with open_store(scope) as db:

@@ -93,10 +93,6 @@ def end(scope: Scope, plan: Forgetting) -> None:
             file.unlink()
 
 
-def is_interrupted(scope: Scope) -> bool:
-    return any(scope.forgettings.glob("*.json"))
-
-
 def unfinished(scope: Scope) -> list[Forgetting]:
     """Read the plans that were begun and not ended. Their edits go stale, so none are kept."""
     saved = (json.loads(file.read_bytes()) for file in sorted(scope.forgettings.glob("*.json")))

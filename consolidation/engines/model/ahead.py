@@ -20,7 +20,7 @@ from consolidation.engines.model.events import (
 from consolidation.engines.model.notes import note_line, note_search, proposed_texts
 from consolidation.engines.model.packing import first_pack, fit, size
 from consolidation.engines.model.runner import Prepared, RequestRunner, RequestSpec
-from consolidation.engines.protocol import NewNote, Recurrence, RecurrenceAnswer, SubjectKind
+from consolidation.engines.protocol import Recurrence, RecurrenceAnswer, SubjectKind
 from consolidation.engines.recurrences import MOST_ANSWERS, SETTLED
 from consolidation.llm.faults import Reason
 from consolidation.prompts.ahead import Ahead, AheadAnswer
@@ -28,6 +28,7 @@ from consolidation.store import events
 from consolidation.store.database import open_store
 from consolidation.text.tokens import terms
 from consolidation.transcripts.events import Event, EventKind, Source
+from consolidation.verify.findings import NewNote
 
 SPEC = RequestSpec("Working out answers", Ahead, AheadAnswer, "judge", 6000)
 ROUNDS, MOST_LOOKUPS = 2, 6

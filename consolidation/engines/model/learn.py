@@ -18,13 +18,14 @@ from consolidation.engines.model.events import (
 from consolidation.engines.model.notes import masked, note_line, note_search, proposed_texts
 from consolidation.engines.model.packing import first_pack, fit, pack, read_id, size, with_ids
 from consolidation.engines.model.runner import Prepared, RequestRunner, RequestSpec
-from consolidation.engines.protocol import LearnResult, NewNote, UnreadSession
+from consolidation.engines.protocol import LearnResult, UnreadSession
 from consolidation.memory.notes import Note
 from consolidation.prompts.learn import Learn, LearnAnswer
 from consolidation.search.notes import NoteSearch
 from consolidation.store import events, learning
 from consolidation.store.database import open_store
 from consolidation.text.tokens import terms
+from consolidation.verify.findings import NewNote
 
 SPEC = RequestSpec("Reading sessions", Learn, LearnAnswer, "learn", 6000)
 MOST_EVENTS = 20_000

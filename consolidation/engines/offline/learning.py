@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import combinations
 from operator import attrgetter
 
-from consolidation.engines.protocol import LearnResult, NewNote, UnreadSession
+from consolidation.engines.protocol import LearnResult, UnreadSession
 from consolidation.memory.statements import analyse
 from consolidation.night_context import NightContext
 from consolidation.store import events, learning
@@ -19,7 +19,7 @@ from consolidation.text.sentences import clauses, first_sentence, one_line
 from consolidation.text.standing_rules import LIFTS, RETRACTS, StatedRule, stated_rules
 from consolidation.text.tokens import is_reordered, senses
 from consolidation.transcripts.events import Event
-from consolidation.verify.findings import Quote
+from consolidation.verify.findings import NewNote, Quote
 from consolidation.verify.vetoes import difference, may_deny
 
 REPEATED = 3

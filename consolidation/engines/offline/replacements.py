@@ -8,14 +8,14 @@ from itertools import chain, islice
 
 from consolidation.engines.masked_texts import nearby_instructions
 from consolidation.engines.offline.checking.sessions import LONGEST_OUTPUT, REACH
-from consolidation.engines.protocol import NewNote, Recurrence, RecurrenceAnswer, SubjectKind
+from consolidation.engines.protocol import Recurrence, RecurrenceAnswer, SubjectKind
 from consolidation.engines.recurrences import MOST_ANSWERS, subjects_of
 from consolidation.night_context import NightContext
 from consolidation.store import events
 from consolidation.store.database import Database, open_store
 from consolidation.text.phrases import phrase_pattern
 from consolidation.transcripts.events import Event, EventKind
-from consolidation.verify.findings import Quote
+from consolidation.verify.findings import NewNote, Quote
 
 _SIMPLE = re.compile(r"[\w./:=@ -]{3,100}")
 """A single command. In a list or a pipe, it is not clear which part failed or worked."""

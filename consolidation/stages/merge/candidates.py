@@ -19,7 +19,7 @@ from consolidation.search.notes import to_embed
 from consolidation.text.hashing import normal
 from consolidation.text.markdown import comparable_items
 from consolidation.text.tokens import idf, senses
-from consolidation.transcripts.redaction import redact_all
+from consolidation.transcripts.redaction import redact
 
 NEIGHBOURS = 4
 ALIKE_IN_WORDS = 0.2
@@ -114,7 +114,7 @@ def _nearest(
         return []
     secrets = context.scope.options.redact
     by_terms = _term_vectors(notes)
-    by_meaning = context.embedder.embed(redact_all(list(map(to_embed, notes)), secrets))
+    by_meaning = context.embedder.embed([redact(to_embed(note), secrets) for note in notes])
     count = min(NEIGHBOURS, len(notes) - 1)
     found: dict[tuple[int, int], float] = {}
     for start in range(0, len(rows), _ROWS_PER_PRODUCT):

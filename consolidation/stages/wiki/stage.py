@@ -294,7 +294,7 @@ def _ask_for_titles(
     for subject in (s for s in subjects if not s.worded and s.has_page(notes)):
         sound = [n for p in subject.passages(notes) for n in p.notes if not history.is_doubted(n)]
         if texts := tuple(notes.full_text(note)[:LONGEST_SHOWN] for note in sound[:MOST_SHOWN]):
-            asked.append((subject, TextRequest("title", texts, LONGEST_TITLE)))
+            asked.append((subject, TextRequest(texts, LONGEST_TITLE)))
     answers = worded(context, engine, [wording for _, wording in asked]) if asked else {}
     for subject, wording in asked:
         if _is_free(title := notes.mask(answers.get(wording, "")), subject, subjects):

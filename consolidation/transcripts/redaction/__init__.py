@@ -29,10 +29,6 @@ def redact(text: str, patterns: Sequence[str] = ()) -> str:
     return text
 
 
-def redact_all(texts: Sequence[str], patterns: Sequence[str] = ()) -> list[str]:
-    return [redact(text, patterns) for text in texts]
-
-
 def secret_line(text: str, patterns: Sequence[str] = ()) -> int:
     """Return the number of the first line that holds a secret, or 0."""
     lines = zip(text.split("\n"), redact(text, patterns).split("\n"), strict=False)
