@@ -106,3 +106,14 @@ def source():
     """The text of the product's code and of its deployments."""
     files = [f for top in ("consolidation", "flows", "prompts") for f in (ROOT / top).rglob("*.py")]
     return "\n".join(file.read_text() for file in [*files, ROOT / "prefect.yaml"])
+
+
+def test_every_file_that_the_architecture_names_exists():
+    root = Path(__file__).parents[2]
+    named = re.findall(
+        r"`(\w+/[\w/]*(?:\.py|\.jinja)?)`", (root / "docs/architecture.md").read_text()
+    )
+    missing = {
+        n for n in named if not any((root / top / n).exists() for top in ("", "consolidation"))
+    }
+    assert len(named) > 30 and missing == {"cache/", "tests/factories.py"}  # These are examples.

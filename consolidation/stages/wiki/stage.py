@@ -318,7 +318,7 @@ def worded(
     context: NightContext, engine: Engine, asked: Sequence[TextRequest]
 ) -> dict[TextRequest, str]:
     """Return the engine's verified answers. Each is stored, so nothing is asked twice."""
-    keys = {wording: digest(wording.kind, *wording.texts) for wording in asked}
+    keys = {wording: digest("title", *wording.texts) for wording in asked}
     with open_store(context.scope) as db:
         kept = wordings(db, keys.values())
     missing = [wording for wording, key in keys.items() if key not in kept]
@@ -328,7 +328,7 @@ def worded(
                 try:
                     kept[keys[wording]] = _verified(wording, one_line(text))
                 except Refused as refusal:
-                    record_refusal(context, db, wording.kind, refusal, text)
+                    record_refusal(context, db, "title", refusal, text)
                 add_wording(db, keys[wording], kept.get(keys[wording], ""))
     return {wording: kept[key] for wording, key in keys.items() if kept.get(key)}
 
