@@ -20,7 +20,7 @@ from consolidation.orchestration.errors import FlowError, ScopeBusy, redact_erro
 from consolidation.orchestration.jobs import ModelUnavailable, ScopeJob
 from consolidation.orchestration.plans import Plan, without_batch_wait
 from consolidation.orchestration.summary import Ending, RetryCause, ScopeResult, Summary
-from consolidation.orchestration.workers import NightTask, map_jobs
+from consolidation.orchestration.workers import NightTask, chunk_size, map_jobs, run_here
 from consolidation.scope import Scope
 from consolidation.store.database import database_path, open_store
 from consolidation.store.usage import run_usage
@@ -106,14 +106,11 @@ def _run_pass(
     alone = [[job] for job in jobs if crashes[job.scope.label]]
     results: dict[str, ScopeResult] = {}
     for group in filter(None, [shared, *alone]):
-        outcomes: list[object] = (
-            [night(job, return_state=True).result(raise_on_failure=False) for job in group]
-            if in_process
-            else map_jobs(night, group, workers, dask)
-        )
+        outcomes = run_here(night, group) if in_process else map_jobs(night, group, workers, dask)
         ended = [_result(job.scope.label, each) for job, each in zip(group, outcomes, strict=True)]
         lost = [result.scope for result in ended if result.retry is RetryCause.CRASH]
-        crashes.update(lost[:workers])  # Jobs start in order, so the others had not begun.
+        # Jobs start in order, so the others had not begun.
+        crashes.update(lost[: workers * chunk_size(len(group), workers)])
         results |= {result.scope: result for result in ended}
     return results
 

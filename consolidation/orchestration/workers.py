@@ -1,5 +1,6 @@
 """Map a task over scopes with the Prefect task runner that `[schedule]` asks for."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -9,17 +10,33 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from prefect import Task
+from prefect import Task, task, unmapped
 from prefect.futures import PrefectFuture
 from prefect.task_runners import ProcessPoolTaskRunner, TaskRunner
 
 from consolidation.errors import UsageError, install_extra
 from consolidation.orchestration.jobs import ScopeJob
+from consolidation.orchestration.tasks import PRIVATE
 
 NightTask = Task[[ScopeJob], Any]
 
+FEWEST_CHUNKS, LARGEST_CHUNK = 5, 10
+"""Each worker gets several chunks, so that one with slow scopes does not hold the night up."""
 CLEAN_UP_SECONDS = 1
 """How long an interrupted worker has to end the `command` engine's program."""
+
+
+def run_here(night: NightTask, jobs: Sequence[ScopeJob]) -> list[object]:
+    """Run the jobs in this process, and return each one's result or error."""
+    return [night(job, return_state=True).result(raise_on_failure=False) for job in jobs]
+
+
+_chunk: Task[..., Any] = task(run_here, name="scopes", task_run_name="scopes", **PRIVATE)
+
+
+def chunk_size(jobs: int, workers: int) -> int:
+    """Say how many jobs a worker gets at once. Sending it a task costs as much as a small night."""
+    return max(1, min(jobs // (workers * FEWEST_CHUNKS), LARGEST_CHUNK))
 
 
 def map_jobs(
@@ -31,15 +48,27 @@ def map_jobs(
     and they hold the scopes' settings. The tasks that a lost worker had begun still show as
     running in Prefect's UI.
     """
-    workers = min(workers, len(jobs))
-    # The user's own cluster may be large, and gets only `workers` scopes at a time.
-    step = workers if dask and dask != "local" else len(jobs)
+    workers, size = min(workers, len(jobs)), chunk_size(len(jobs), workers)
+    # The user's own cluster may be large, and gets only `workers` tasks at a time.
+    step = workers * size if dask and dask != "local" else len(jobs)
     with _dask_runner(dask, workers) if dask else _process_pool(workers) as runner:
-        return [
-            _outcome(future)
-            for first in range(0, len(jobs), step)
-            for future in runner.map(night, {"job": jobs[first : first + step]})
-        ]
+        return [each for some in _split(jobs, step) for each in _map(runner, night, some, size)]
+
+
+def _map(
+    runner: TaskRunner[Any], night: NightTask, jobs: Sequence[ScopeJob], size: int
+) -> list[object]:
+    if size == 1:
+        return [_outcome(future) for future in runner.map(night, {"job": jobs})]
+    chunks, outcomes = _split(jobs, size), list[object]()
+    futures = runner.map(_chunk, {"night": unmapped(night), "jobs": chunks})
+    for chunk, ended in zip(chunks, map(_outcome, futures), strict=True):
+        outcomes += ended if isinstance(ended, list) else [None] * len(chunk)
+    return outcomes
+
+
+def _split(jobs: Sequence[ScopeJob], size: int) -> list[Sequence[ScopeJob]]:
+    return [jobs[first : first + size] for first in range(0, len(jobs), size)]
 
 
 def _outcome(future: PrefectFuture[Any]) -> object:
@@ -84,6 +113,7 @@ def _prepare_worker() -> None:
             os.kill(os.getpid(), signal.SIGTERM)
             exit_soon()
 
+    gc.freeze()  # No later collection walks the many objects of Prefect's modules.
     signal.signal(signal.SIGTERM, interrupt)
     threading.Thread(target=watch_parent, daemon=True).start()
 

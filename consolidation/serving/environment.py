@@ -41,7 +41,8 @@ def private(home: Path, port: int, password: str) -> dict[str, str]:
             "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": address,
             "PREFECT_SERVER_DATABASE_CONNECTION_URL": database,
             # One write for each change of a task's state is too slow for thousands of scopes.
-            "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "100",
+            "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "500",
+            "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "500",
             "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
             "PREFECT_SERVER_UI_API_URL": "/api",
             "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),

@@ -1,5 +1,6 @@
 """The child process that is the Prefect server: `python -m ... SOCKET lasting|temporary`."""
 
+import gc
 import socket
 import sys
 
@@ -15,6 +16,7 @@ def main(descriptor: str, kind: str) -> None:
 
     app = guarded(erasing(retrying(create_app(ephemeral=kind == "temporary", final=True))))
     config = uvicorn.Config(app, log_level="warning", lifespan="on", timeout_graceful_shutdown=2)
+    gc.freeze()  # No later collection walks the many objects of Prefect's modules.
     uvicorn.Server(config).run([socket.socket(fileno=int(descriptor))])
 
 

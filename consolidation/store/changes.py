@@ -24,9 +24,9 @@ def select(
 ) -> list[Row]:
     """Return the newest `limit` matching changes, oldest first. An empty filter matches all."""
     filters = {name: allowed for name, allowed in (("status", status), ("kind", kinds)) if allowed}
-    tests = " AND ".join([_OF_RUN, *(f"list_contains({LIST}, {name})" for name in filters)])
-    clauses = f"WHERE {tests} ORDER BY number DESC LIMIT ?"
-    return _select(db, clauses, run, *filters.values(), limit)[::-1]
+    tests = [f"{name} IN ({', '.join('?' * len(allowed))})" for name, allowed in filters.items()]
+    clauses = f"WHERE {' AND '.join([_OF_RUN, *tests])} ORDER BY number DESC LIMIT ?"
+    return _select(db, clauses, run, *status, *kinds, limit)[::-1]
 
 
 def in_slots(

@@ -66,9 +66,8 @@ class _Held(threading.local):
 
 
 _held = _Held()
-_idle: dict[tuple[int, Path], Database] = {}
-"""Running engines with no file open, by process and state folder, the latest last."""
-_MOST_IDLE = 4
+_idle: dict[int, Database] = {}
+"""A running DuckDB with no file open, by process id."""
 
 
 def database_path(scope: Scope) -> Path:
@@ -202,9 +201,7 @@ def _explained(path: Path) -> Iterator[None]:
 @contextmanager
 def _attached(file: Path) -> Iterator[Database]:
     """Attach the file to a running DuckDB, since starting one costs five times as much."""
-    key = os.getpid(), file.parent
-    spill = {"temp_directory": str(file.with_name(_SPILL))}
-    engine = _idle.pop(key, None) or duckdb.connect(config=SETTINGS | spill)
+    engine = _engine(file.with_name(_SPILL))
     try:
         engine.execute(_attachment(file, "store"))
         with engine.cursor() as db:
@@ -213,9 +210,16 @@ def _attached(file: Path) -> Iterator[Database]:
     except BaseException:
         engine.close()  # A fault can leave it unusable.
         raise
-    _idle[key] = engine
-    for oldest in list(_idle)[:-_MOST_IDLE]:
-        _idle.pop(oldest, None)
+    _idle[os.getpid()] = engine
+
+
+def _engine(spill: Path) -> Database:
+    """Give a DuckDB that spills into this folder. One that has spilled cannot change its folder."""
+    if engine := _idle.pop(os.getpid(), None):
+        with suppress(duckdb.NotImplementedException):
+            return engine.execute(f"SET temp_directory = {literal(spill)}")
+        engine.close()
+    return duckdb.connect(config=SETTINGS | {"temp_directory": str(spill)})
 
 
 def _attachment(file: Path, name: str) -> str:
@@ -298,7 +302,7 @@ def purge_store(scope: Scope) -> None:
         with _attached(path) as db:
             copy_store(db, draft)
         draft.replace(path)
-        _idle.pop((os.getpid(), scope.state), None)
+        _idle.pop(os.getpid(), None)
         shutil.rmtree(scope.state / _SPILL, ignore_errors=True)
         for backup in scope.state.glob(f"{BACKUP}*"):
             backup.unlink()

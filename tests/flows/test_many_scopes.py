@@ -85,6 +85,18 @@ def test_a_scope_that_always_kills_its_worker_fails_alone(customers, run_flow):
     assert "customer/ada: Its worker was lost" in state.message and len(deaths) == 3
 
 
+def test_many_scopes_go_to_workers_in_chunks_and_each_keeps_its_own_result(customers, run_flow):
+    customers.configure({"workers": 2})
+    scopes = [customers.empty(f"c{number:02}") for number in range(20)]
+    (scopes[4].make_state() / "night.lock").mkdir()
+    _, summary = run_flow("nightly")
+
+    assert [result.scope for result in summary.results] == [scope.name for scope in scopes]
+    assert [result.scope for result in summary.results if result.ending != "done"] == [
+        "customer/c04"
+    ]
+
+
 def test_one_limit_covers_the_night_and_the_longest_waiting_scope_goes_first(customers, run_flow):
     """A customer's last request takes the whole dollar, so a night can afford one customer."""
 
