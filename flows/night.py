@@ -6,7 +6,7 @@ Prefect, from the list in `stages/pipeline.py`.
 
 from prefect import task
 
-from consolidation.orchestration.jobs import ScopeJob, begin_job, finish, run_stage
+from consolidation.orchestration.jobs import ScopeJob, begin_job, finish, run_redacted
 from consolidation.orchestration.summary import ScopeResult
 from consolidation.orchestration.tasks import PRIVATE, stage_settings
 from consolidation.stages import pipeline
@@ -26,40 +26,40 @@ def night(job: ScopeJob) -> ScopeResult:
 @task(**stage_settings("ingest"))
 def ingest(run: Night) -> int:
     """Read new transcripts into the store: `stages/ingest.py`."""
-    return run_stage(run, pipeline.INGEST)
+    return run_redacted(run, pipeline.INGEST)
 
 
 @task(**stage_settings("learn"))
 def learn(run: Night) -> int:
     """Propose notes from the new sessions: `stages/learn.py`."""
-    return run_stage(run, pipeline.LEARN)
+    return run_redacted(run, pipeline.LEARN)
 
 
 @task(**stage_settings("check"))
 def check(run: Night) -> int:
     """Judge claims against sessions and the checkout, and propose corrections: `stages/check/`."""
-    return run_stage(run, pipeline.CHECK)
+    return run_redacted(run, pipeline.CHECK)
 
 
 @task(**stage_settings("merge"))
 def merge(run: Night) -> int:
     """Propose merges of duplicate notes: `stages/merge/`."""
-    return run_stage(run, pipeline.MERGE)
+    return run_redacted(run, pipeline.MERGE)
 
 
 @task(**stage_settings("repair"))
 def repair(run: Night) -> int:
     """Mend broken links and index lines: `stages/repair.py`."""
-    return run_stage(run, pipeline.REPAIR)
+    return run_redacted(run, pipeline.REPAIR)
 
 
 @task(**stage_settings("wiki"))
 def wiki(run: Night) -> int:
     """Draw dated facts from the notes, and render a page for each subject: `stages/wiki/`."""
-    return run_stage(run, pipeline.WIKI)
+    return run_redacted(run, pipeline.WIKI)
 
 
 @task(**stage_settings("promote"))
 def promote(run: Night) -> int:
     """Fit the list that every session loads to its budget: `stages/promote/`."""
-    return run_stage(run, pipeline.PROMOTE)
+    return run_redacted(run, pipeline.PROMOTE)

@@ -226,10 +226,10 @@ def _fix_files(memory: Memory, corrected: Mapping[Claim, str | None], tally: Tal
         try:
             (write,) = plan(memory.layout, changed)
             try:
-                disk.stage(write, memory.layout.root)
-                done += own if disk.commit(write) else ()
+                disk.write_copy(write, memory.layout.root)
+                done += own if disk.put_in_place(write) else ()
             finally:
-                disk.staged_copy(write.file).unlink(missing_ok=True)
+                disk.copy_path(write.file).unlink(missing_ok=True)
         except (ConflictError, OSError) as error:
             tally.problem(path, f"It was not edited: {error}")
     return done

@@ -1,7 +1,7 @@
-"""Write one file of a memory folder in two steps: `stage` its new bytes, then `commit` them.
+"""Write one file of a memory folder in two steps: `write_copy`, and then `put_in_place`.
 
 Unlike `atomic.write_bytes`, this keeps the file's mode, owner and hard links, and lets a change
-stage all its files before it replaces any.
+prepare all its files before it replaces any.
 """
 
 import errno
@@ -15,7 +15,7 @@ from consolidation.changes.plan import Write, read
 from consolidation.text.hashing import digest
 
 
-def staged_copy(file: Path) -> Path:
+def copy_path(file: Path) -> Path:
     """Return where a file's next bytes wait. While that exists, the file is not replaced."""
     return file.with_name(f".dream-{digest(file.name)}.tmp")
 
@@ -29,7 +29,7 @@ def is_hard_linked(file: Path) -> bool:
     return file.is_file() and file.stat().st_nlink > 1
 
 
-def stage(write: Write, root: Path) -> None:
+def write_copy(write: Write, root: Path) -> None:
     """Write the new bytes beside the file. A full disk or a read-only folder fails here."""
     for existing in (write.file, write.file.parent):
         if existing.exists() and not is_writable(existing):
@@ -38,7 +38,7 @@ def stage(write: Write, root: Path) -> None:
         return
     private = not root.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
     write.file.parent.mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
-    copy = staged_copy(write.file)
+    copy = copy_path(write.file)
     first_mode = 0o600 if private or write.mode is not None else 0o666 & ~write.denied
     copy.touch(first_mode, exist_ok=False)
     atomic.write_in_place(copy, write.after)
@@ -49,9 +49,9 @@ def stage(write: Write, root: Path) -> None:
         os.chown(copy, owner.st_uid, owner.st_gid)
 
 
-def commit(write: Write) -> bool:
+def put_in_place(write: Write) -> bool:
     """Put the staged bytes in place. Return False if someone else wrote the file meanwhile."""
-    found, copy = read(write.file), staged_copy(write.file)
+    found, copy = read(write.file), copy_path(write.file)
     is_linked = is_hard_linked(write.file)
     if found != write.before:
         return is_linked and found == write.after  # It was just written under its other name.
@@ -81,7 +81,7 @@ def _overwrite(write: Write) -> None:
 
 def tidy(file: Path, root: Path) -> None:
     """Remove the file's staged copy, and the folders inside `root` that are left empty."""
-    staged_copy(file).unlink(missing_ok=True)
+    copy_path(file).unlink(missing_ok=True)
     with suppress(OSError):
         for folder in file.parents:
             if folder == root or not folder.is_relative_to(root):

@@ -146,7 +146,7 @@ class _Operation:
         }
         unknown = [path for path, answer in written.items() if answer is None]
         # While another staged copy is there, nobody has cleared ours away: we renamed it.
-        if unknown and not any(disk.staged_copy(file).exists() for file in self._files()):
+        if unknown and not any(disk.copy_path(file).exists() for file in self._files()):
             entry.failure = (
                 f"{unknown[0]} was changed after a write to it was interrupted. Check the file."
             )
@@ -173,7 +173,7 @@ class _Operation:
         with suppress(ConflictError):  # The next attempt finds it, and takes `written` back.
             for write in changing:
                 try:
-                    if not disk.commit(write):
+                    if not disk.put_in_place(write):
                         break
                 except OSError as error:
                     raise _unwritable(write.file, error) from None
@@ -184,7 +184,7 @@ class _Operation:
         """Stage every file or none. An operation that has written nothing yet is given up."""
         for write in writes:
             try:
-                disk.stage(write, self.layout.root)
+                disk.write_copy(write, self.layout.root)
             except OSError as error:
                 self._tidy([each.file for each in writes])
                 if not self.entry.done and not self.entry.failure:
@@ -286,7 +286,7 @@ def _was_written(
     found = _checksum(data)
     if versions and found in (versions.after, versions.before):
         return found == versions.after
-    if disk.staged_copy(file).exists():
+    if disk.copy_path(file).exists():
         return False
     if versions and found == versions.uncut and disk.is_hard_linked(file):
         os.truncate(file, versions.size)

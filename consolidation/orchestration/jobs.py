@@ -52,8 +52,8 @@ def begin_job(job: ScopeJob) -> Iterator[Night]:
             yield run
 
 
-def run_stage(run: Night, stage: Stage) -> int:
-    """Run a stage, and return how many changes it proposed."""
+def run_redacted(run: Night, stage: Stage) -> int:
+    """Run a stage with its errors redacted, and return how many changes it proposed."""
     with redact_errors(stage.name):
         return run.run_stage(stage)
 

@@ -1,4 +1,7 @@
-"""Flag the notes whose only source is a web page or an uploaded document (rule 2)."""
+"""Flag the notes whose only source is a web page or an uploaded document (rule 2).
+
+A note that paraphrases its source freely is not recognised.
+"""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta

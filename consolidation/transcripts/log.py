@@ -113,7 +113,8 @@ class EventLog:
     def start_record(self, record_id: str, time: Any, *, shared: bool = True) -> None:
         """Give the record's id, or "" if it has none, and its time as `set_time` takes it.
 
-        `shared` says that one session may hold copies of another's records, as after a resume.
+        With `shared`, a record with the same id and time in another session is a copy, as after a
+        resume, and is stored once. Pass False if the agent never copies records.
         """
         self.set_time(time)
         at, keys = self.at, self.keys

@@ -18,7 +18,7 @@ def stopped(scope, change, monkeypatch, last_step):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(disk, "commit", stop)
+        patch.setattr(disk, "put_in_place", stop)
         writer.apply(scope, change)
     for stray in scope.memory.glob(".*"):
         stray.unlink()
@@ -46,7 +46,7 @@ def test_an_interrupted_edit_is_written_once(
     file = scope.memory / "a.md"
     file.write_text(TEXT)
     change = record(replacing("a.md", old, new))
-    stopped(scope, change, monkeypatch, disk.commit if was_written else lambda _: None)
+    stopped(scope, change, monkeypatch, disk.put_in_place if was_written else lambda _: None)
     file.write_text(later + file.read_text())
     assert recovered(scope, change).status is Status.APPLIED
     assert file.read_text() == later + TEXT.replace(old, new)
@@ -87,7 +87,7 @@ def test_a_file_that_becomes_a_folder_midway_has_the_other_files_taken_back(
     for file in (first, second):
         file.write_text(TEXT)
     change = record(replacing("a.md", "5433", "80"), replacing("b.md", "5433", "80"))
-    commit = disk.commit
+    commit = disk.put_in_place
 
     def commit_and_interfere(write):
         if second.is_file():
@@ -95,6 +95,6 @@ def test_a_file_that_becomes_a_folder_midway_has_the_other_files_taken_back(
             second.mkdir()
         return commit(write)
 
-    monkeypatch.setattr(disk, "commit", commit_and_interfere)
+    monkeypatch.setattr(disk, "put_in_place", commit_and_interfere)
     assert writer.apply(scope, change).status is Status.CONFLICT
     assert snapshot(scope.memory) == {"a.md": TEXT.encode(), "b.md": None}

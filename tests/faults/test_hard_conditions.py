@@ -71,7 +71,7 @@ def test_a_read_only_folder_still_gets_its_proposals(project, dream, home):
 
 
 def test_what_the_agent_writes_during_a_night_stays(project, monkeypatch):
-    index, commit, lines = project.memory / "MEMORY.md", disk.commit, []
+    index, commit, lines = project.memory / "MEMORY.md", disk.put_in_place, []
 
     def agent_is_quicker(write):
         if len(lines) < 4:
@@ -79,7 +79,7 @@ def test_what_the_agent_writes_during_a_night_stays(project, monkeypatch):
             index.write_text(index.read_text() + "\n" + lines[-1])
         return commit(write)
 
-    monkeypatch.setattr(disk, "commit", agent_is_quicker)
+    monkeypatch.setattr(disk, "put_in_place", agent_is_quicker)
     consolidation.run(project.with_options(apply="all"))
     assert corrected(project)
     assert [line in index.read_text() for line in lines] == [True] * 4

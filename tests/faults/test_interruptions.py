@@ -49,7 +49,12 @@ class Disk:
 
             return keeping
 
-        writes = [(disk, "stage"), (disk, "commit"), (disk, "tidy"), (table, "clear_journal")]
+        writes = [
+            (disk, "write_copy"),
+            (disk, "put_in_place"),
+            (disk, "tidy"),
+            (table, "clear_journal"),
+        ]
         with pytest.MonkeyPatch.context() as patch:
             for owner, name in [*writes, (duckdb.DuckDBPyConnection, "commit")]:
                 patch.setattr(owner, name, after(getattr(owner, name)))

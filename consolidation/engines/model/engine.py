@@ -7,7 +7,7 @@ from consolidation.engines.model.forecast import Forecast, night
 from consolidation.engines.model.notes import masked, note_title
 from consolidation.engines.model.packing import first_pack, fit, pack, read_id, size, with_ids
 from consolidation.engines.model.runner import Prepared, RequestRunner, RequestSpec
-from consolidation.engines.offline.checking.check import check as check_by_proof
+from consolidation.engines.offline.checking.check import judge_claims as check_by_proof
 from consolidation.engines.protocol import (
     ExtractedFacts,
     JudgedClaims,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from consolidation.engines.model.forecast import night
-from consolidation.engines.offline.checking.check import check
+from consolidation.engines.offline.checking.check import judge_claims
 from consolidation.engines.offline.learning import learn
 from consolidation.engines.offline.merging import merge
 from consolidation.engines.offline.replacements import answer
@@ -45,7 +45,7 @@ class OfflineEngine:
 
     def check(self, notes: Sequence[NoteToCheck]) -> Iterable[JudgedClaims]:
         self._has_checked = True
-        return check(self.context, notes)
+        return judge_claims(self.context, notes)
 
     def merge(self, pairs: Sequence[NotePair]) -> Iterable[MergeDecision]:
         return merge(self.context, pairs)

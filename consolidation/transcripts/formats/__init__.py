@@ -23,6 +23,7 @@ To add a format:
         log.at.session = string(entry.get("acme_session")) or log.at.session
         log.at.cwd = string(entry.get("cwd")) or log.at.cwd
         # Call this even if there are no ids. A time is text, or a number since 1970 in any unit.
+        # Acme never copies a record into another session, so equal ids there are other records.
         log.start_record(string(entry.get("id")), entry.get("time"), shared=False)
         kind, text = lower(entry.get("type")), string(entry.get("text"))
         if kind == "prompt":
@@ -36,15 +37,21 @@ To add a format:
         else:
             log.unknown += 1  # A file that has only such records is reported.
 
-2. Import it below and add it to `_IN_ORDER`, before `lines` and `messages`.
+2. Import it below and add it to `_IN_ORDER`, before `lines` and `messages`. If the agent keeps all
+   projects' sessions in one folder, also add it to `MIXES_PROJECTS`. Otherwise every scope that
+   names the folder reads them all.
 3. Add a sample to `samples()` in `tests/support/transcripts.py`, which says what it must hold.
-   `pytest tests/transcripts` then reads it packed, re-encoded, cut short, copied and damaged.
-4. Name it in the manual's list of formats: search `docs/` for "Copilot".
+   `pytest tests/transcripts` then reads it packed, re-encoded, cut short, copied and damaged. Pin
+   the keys of its events in `STORED_KEYS`, in `tests/transcripts/test_incremental.py`.
+4. Name it under "Transcripts" in `docs/schema.md`, and in `CHANGELOG.md`.
+5. Users now give its folder in `transcripts`. For `dream init` to find it too, add the agent to
+   `memory/hosts/agents.py` and `sessions.py`, and to the table in `docs/configuration.md`.
 
 Any field may be missing or of the wrong type, so take values out with the functions of `values.py`.
 Give `Source.USER` only to what a person typed. System prompts, summaries and other text of the
-agent's own program are `Source.INJECTED`, and attachments are `Source.EXTERNAL`. The rest is done
-for you: labelling the results of tools, redaction, skipping known events and resuming a grown file.
+agent's own program are `Source.INJECTED`, and attachments are `Source.EXTERNAL`. A result with no
+text is dropped, so give a command that failed silently some, such as its exit code. The rest is
+done for you: labelling tools' results, redaction, skipping known events and resuming a grown file.
 
 If one record is a whole conversation, call `log.begin(session)` and loop over its messages, as
 `atif.py` does. `blocks.read_content` reads Anthropic's and OpenAI's content blocks. A tool's

@@ -34,7 +34,7 @@ LEAD_IN = 12
 """The events before a session's new ones that are read again, as their context."""
 
 
-def check(context: NightContext, due: Sequence[NoteToCheck]) -> Iterator[JudgedClaims]:
+def judge_claims(context: NightContext, due: Sequence[NoteToCheck]) -> Iterator[JudgedClaims]:
     """Yield one answer for all the claims."""
     findings = [*_from_project(context, due), *_from_sessions(context, due)]
     findings += _clashes(context.memory, due)

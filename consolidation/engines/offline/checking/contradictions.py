@@ -127,7 +127,7 @@ class SentenceComparison:
 
     def _retired_name(self) -> str | None:
         """Find a tool's word that a command, path or name of the claim is no more."""
-        for code in CODE_SPAN.findall(self.claim):
+        for code in CODE_SPAN.findall(self.claim) if cues.RETIRED.search(self.sentence) else ():
             name = re.split(r"[ /]", code.strip("`").rstrip("/"))[-1]
             said = phrase_pattern(name).search(self.sentence)
             if said and (ending := cues.RETIRED.match(self.sentence, said.end())):

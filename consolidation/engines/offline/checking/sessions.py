@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Self
 
 from consolidation.changes.model import Verdict
@@ -17,7 +18,7 @@ from consolidation.text import cues
 from consolidation.text.phrases import phrase_pattern
 from consolidation.text.sentences import sentences
 from consolidation.text.tokens import literals, terms
-from consolidation.text.values import topic, values_in
+from consolidation.text.values import ValueSpan, topic, values_in
 from consolidation.transcripts.events import Event, EventKind, Source, is_side_branch
 from consolidation.verify.findings import ClaimDate, Finding, Quote
 
@@ -194,9 +195,10 @@ def _from_sentences(history: ClaimHistory, event: Event) -> Signal | None:
     if history.note.text.startswith("```"):
         return None
     by_user, title, found = event.source is Source.USER, history.note.title, None
-    text = event.text if by_user else event.text.replace("\n", "\n- ")  # Each line is a sentence.
-    for sentence in (text[start:end].removeprefix("- ") for start, end in sentences(text)):
-        texts = (history.claim.text, history.text)
+    texts = (history.claim.text, history.text)
+    for sentence in _sentences(event.text, by_user):
+        if not by_user and not _may_bear_on(texts, sentence):
+            continue
         compared = SentenceComparison(history.text, history.note, sentence, event.text, by_user)
         if held := next((t for t in texts if plain.restates(t, title, sentence)), None):
             found = Signal.quoting(held, "It was said again.", event, sentence)
@@ -208,6 +210,33 @@ def _from_sentences(history: ClaimHistory, event: Event) -> Signal | None:
             reason = f"{'The user' if by_user else 'A tool'} {what}."
             found = Signal.quoting(None, reason, event, sentence)
     return found
+
+
+@lru_cache(maxsize=1)
+def _sentences(text: str, by_user: bool) -> list[str]:
+    text = text if by_user else text.replace("\n", "\n- ")  # Each line of output is a sentence.
+    return [text[start:end].removeprefix("- ") for start, end in sentences(text)]
+
+
+def _may_bear_on(claims: tuple[str, str], line: str) -> bool:
+    """Whether a tool's line is worth comparing with a claim, as it was and as it is now.
+
+    Very few are. The line must say all of the claim, share one of its values, give a value of the
+    same kind, or say that something is gone.
+    """
+    said, values, retires = _outline(line)
+    if retires or topic(claims[0]) <= said or topic(claims[1]) <= said:
+        return True
+    return any(
+        old.key == new.key or (old.kind == new.kind != "name")
+        for new in values
+        for old in values_in(claims[1])
+    )
+
+
+@lru_cache(maxsize=1000)
+def _outline(line: str) -> tuple[frozenset[str], tuple[ValueSpan, ...], bool]:
+    return topic(line), values_in(line), bool(cues.RETIRED.search(line))
 
 
 def _observed(claim: str, sentence: str, result: Event) -> Signal | None:
