@@ -60,7 +60,7 @@ class Bench:
 
     def add_session(self, number: int) -> None:
         """The same session for both scopes."""
-        corpus, start = Corpus(100 + number), datetime(2027, 1, 1, tzinfo=UTC) + timedelta(number)
+        corpus, start = Corpus(100 + number), datetime(2026, 6, 1, tzinfo=UTC) + timedelta(number)
         lines = corpus.session(name := corpus.uuid(), start)
         (self.sessions / f"{name}.jsonl").write_bytes(b"".join(lines))
 

@@ -13,7 +13,7 @@ import unicodedata
 from collections.abc import Iterator, Set
 from functools import cache, lru_cache
 
-import snowballstemmer
+import Stemmer
 
 from consolidation.text.wordlists import (
     FILLER,
@@ -38,7 +38,7 @@ _TOKEN = re.compile(
      (?:[-./\\:@=]+[^\W{CJK}]+)*/?""",
     re.VERBOSE | re.IGNORECASE,
 )
-_stemmer = snowballstemmer.stemmer("english")
+_stemmer = Stemmer.Stemmer("english")
 _stemmer_lock = threading.Lock()
 
 
