@@ -31,7 +31,7 @@ def run_here(night: NightTask, jobs: Sequence[ScopeJob]) -> list[object]:
     return [night(job, return_state=True).result(raise_on_failure=False) for job in jobs]
 
 
-_chunk: Task[..., Any] = task(run_here, name="scopes", task_run_name="scopes", **PRIVATE)
+_chunk: Task[..., Any] = task(name="scopes", task_run_name="scopes", **PRIVATE)(run_here)
 
 
 def chunk_size(jobs: int, workers: int) -> int:
