@@ -1,11 +1,8 @@
 """What a piece of work reports while it runs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from consolidation.store.usage import Usage
+from dataclasses import astuple, dataclass, field
+from operator import add
 
 Progress = Callable[[str, int, int], None]
 """Called with a label, the units done and the units in all."""
@@ -23,6 +20,19 @@ class Problem:
     message: str
 
 
+@dataclass(frozen=True)
+class Usage:
+    """What some requests used, or are expected to. `cost` is in dollars."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float = 0.0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(*map(add, astuple(self), astuple(other)))
+
+
 @dataclass
 class Tally:
     """Counts and messages that the stages of one run add to."""
@@ -35,7 +45,7 @@ class Tally:
     """Whether work was left for the next night."""
     causes: set[str] = field(default_factory=set)
     """Why a model left requests unanswered, as values of `Reason`."""
-    estimate: "Usage | None" = None
+    estimate: Usage | None = None
     """What the engine would have used, in a dry run."""
     progress: Progress = no_progress
 

@@ -12,8 +12,8 @@ from consolidation.focus import Focus, new_run_id
 from consolidation.scope import Scope
 from consolidation.stages.report import Report
 from consolidation.store.database import database_path, open_store
-from consolidation.store.usage import Usage, run_usage
-from consolidation.tally import Progress, no_progress
+from consolidation.store.runs import run_usage
+from consolidation.tally import Progress, Usage, no_progress
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from consolidation.text.phrases import substitutions
 from consolidation.transcripts.erasure import TextFilter
 
 if TYPE_CHECKING:
-    from consolidation.store.usage import Usage
+    from consolidation.tally import Usage
 
 STAGED = "staged"
 """What a finding names as its commit, if a change that is only staged made the claim false."""

@@ -28,8 +28,8 @@ from consolidation.night_context import NightContext
 from consolidation.options import Options
 from consolidation.scope import Scope
 from consolidation.store.database import open_store
-from consolidation.store.usage import Usage, usage_by_run
-from consolidation.tally import Progress, Tally, no_progress
+from consolidation.store.runs import usage_by_run
+from consolidation.tally import Progress, Tally, Usage, no_progress
 
 BUDGET = 4000
 

@@ -18,9 +18,8 @@ from consolidation.stages.decisions import with_kept_budget
 from consolidation.stages.note_status import note_statuses
 from consolidation.store import bookmarks, changes, events, runs
 from consolidation.store.database import has_store, open_store
-from consolidation.store.runs import Run
-from consolidation.store.usage import Usage, usage_by_run
-from consolidation.tally import Problem, Tally
+from consolidation.store.runs import Run, usage_by_run
+from consolidation.tally import Problem, Tally, Usage
 from consolidation.transcripts.discovery import printable, transcript_files
 
 

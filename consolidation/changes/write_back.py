@@ -109,8 +109,8 @@ def _steps(writes: Sequence[Write]) -> Iterator[_Step]:
     for new in after.values():
         old = before.get(new.path)
         if not old and gone:
-            likeness = [SequenceMatcher(None, one.data, new.data).ratio() for one in gone]
-            old = gone.pop(likeness.index(max(likeness)))
+            ratios = [SequenceMatcher(None, one.data, new.data).ratio() for one in gone]
+            old = gone.pop(ratios.index(max(ratios)))
         yield old, new
     yield from ((old, None) for old in gone)
 

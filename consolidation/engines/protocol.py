@@ -85,7 +85,7 @@ class NoteToCheck:
     """The keys of those whose verdict rests on something that the checkout no longer shows."""
     lookups: Mapping[str, tuple[Lookup, ...]] = field(default_factory=dict)
     """What each claim's last verdict rested on."""
-    rivals: tuple[Claim, ...] = ()
+    conflicting: tuple[Claim, ...] = ()
     """Claims of other notes that give another value for the same subject."""
 
 

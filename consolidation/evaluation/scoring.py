@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from consolidation.evaluation.layout import INDEX
 from consolidation.evaluation.scenario import Scenario, TrueNote, WrongNote
-from consolidation.store.usage import Usage
-from consolidation.tally import Problem
+from consolidation.tally import Problem, Usage
 
 GOALS = ("caught", "fixed", "merged")
 """Figures that should be high. The others count faults."""

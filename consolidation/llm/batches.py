@@ -19,7 +19,8 @@ from consolidation.scope import Scope
 from consolidation.store import answers
 from consolidation.store.answers import PendingBatch
 from consolidation.store.database import open_store, transaction
-from consolidation.store.usage import Usage, add_usage
+from consolidation.store.runs import add_usage
+from consolidation.tally import Usage
 
 if TYPE_CHECKING:
     from consolidation.llm.claude import Claude

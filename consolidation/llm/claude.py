@@ -19,7 +19,7 @@ from consolidation.llm.faults import ModelFault, fatal
 from consolidation.llm.http import ServerFaults, refused_feature, verification
 from consolidation.llm.providers import ClaudeProvider
 from consolidation.llm.request import ModelCall, ModelReply
-from consolidation.store.usage import Usage
+from consolidation.tally import Usage
 
 
 class Platform(NamedTuple):

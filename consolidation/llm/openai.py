@@ -13,7 +13,7 @@ from consolidation.llm.faults import LATER, ModelFault, Reason, fatal
 from consolidation.llm.http import ServerFaults, refused_feature, verification
 from consolidation.llm.providers import OpenAIProvider
 from consolidation.llm.request import ModelCall, ModelReply
-from consolidation.store.usage import Usage
+from consolidation.tally import Usage
 from consolidation.text.shortening import most_tokens, request_tokens
 
 KEY = "OPENAI_API_KEY"

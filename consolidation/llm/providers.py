@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 
 from consolidation.llm.request import ModelCall, Request, Tier
 from consolidation.options import Options
-from consolidation.store.usage import Usage
+from consolidation.tally import Usage
 from consolidation.text.shortening import most_tokens
 from consolidation.transcripts.redaction import redact
 

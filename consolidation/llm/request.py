@@ -7,7 +7,7 @@ from typing import Generic, Literal, Protocol, TypeVar
 from pydantic import BaseModel
 
 from consolidation.llm.faults import ModelFault
-from consolidation.store.usage import Usage
+from consolidation.tally import Usage
 
 Tier = Literal["learn", "judge"]
 """Which of the two models answers: the cheap one that reads sessions, or the strong one."""

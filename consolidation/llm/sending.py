@@ -20,7 +20,8 @@ from consolidation.llm.request import ModelCall, ModelReply, PendingCalls, Trans
 from consolidation.scope import Scope
 from consolidation.store.answers import keep_answer
 from consolidation.store.database import open_store, transaction
-from consolidation.store.usage import Usage, add_usage
+from consolidation.store.runs import add_usage
+from consolidation.tally import Usage
 
 WAITS = (1.0, 4.0)
 """Seconds before each retry, unless the server names its own."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from consolidation import atomic
 from consolidation.memory.front_matter import front_matter_fault
 from consolidation.memory.hosts.instructions import NOTE_SUFFIXES
-from consolidation.memory.hosts.layout import Host, Layout, layout_of
+from consolidation.memory.hosts.layout import NOT_NOTES, Host, Layout, layout_of
 from consolidation.memory.notes import Document, file_text
 from consolidation.memory.parsing import parse_in
 from consolidation.memory.set_aside import is_set_aside
@@ -28,7 +28,6 @@ FILE_BYTES = 2_000_000
 _FILE_LINES = 20_000
 _CLAIM_CHARACTERS = 20_000
 _MOST_NOTES = 50_000
-_NOT_NOTES = {"node_modules", "__pycache__"}
 Version = tuple[int, ...]
 _CACHE_FILE = "notes.pickle"
 _WORTH_SAVING = 50_000
@@ -152,13 +151,6 @@ def _note_files(layout: Layout, tally: Tally) -> dict[str, Version]:
     return dict(sorted(found.items()))
 
 
-def all_files(folder: Path) -> Iterator[Path]:
-    """Yield the files under a folder, notes or not, without hidden ones and links."""
-    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
-        if not path.name.startswith(".") and path.name not in _NOT_NOTES and not path.is_symlink():
-            yield from all_files(path) if path.is_dir() else filter(Path.is_file, [path])
-
-
 def fingerprint(scope: Scope) -> str:
     """Return a hash that changes when any note file or page does."""
     found = _note_files(layout_of(scope), Tally())
@@ -203,7 +195,7 @@ def _holds_notes(layout: Layout, folder: str) -> bool:
     if layout.in_folder(folder):
         host, folder = layout.folder_host, folder.removeprefix(f"{layout.folder}/")
     hosts_own = (host, folder) in ((Host.CLAUDE_CODE, "logs"), (Host.GEMINI, "skills"))
-    return not hosts_own and folder.rpartition("/")[2] not in _NOT_NOTES
+    return not hosts_own and folder.rpartition("/")[2] not in NOT_NOTES
 
 
 def _load_cache(scope: Scope, layout: Layout) -> Memory | None:

@@ -23,7 +23,7 @@ from consolidation.orchestration.summary import Ending, RetryCause, ScopeResult,
 from consolidation.orchestration.workers import NightTask, chunk_size, map_jobs, run_here
 from consolidation.scope import Scope
 from consolidation.store.database import database_path, open_store
-from consolidation.store.usage import run_usage
+from consolidation.store.runs import run_usage
 
 MOST_CRASHES = 3
 """A scope fails when it has lost this many workers."""

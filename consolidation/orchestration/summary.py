@@ -7,7 +7,7 @@ from typing import Self
 
 from consolidation.changes.model import Status
 from consolidation.stages.report import Report
-from consolidation.store.usage import Usage
+from consolidation.tally import Usage
 
 HELD = "The policy held its changes: the night would change an unusual share of its notes."
 

@@ -23,7 +23,7 @@ from consolidation.stages.secrets import report_secrets
 from consolidation.store import changes as table
 from consolidation.store import claims, runs
 from consolidation.store.database import Database, open_store
-from consolidation.store.usage import run_usage
+from consolidation.store.runs import run_usage
 from consolidation.tally import Tally
 
 

@@ -4,8 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from consolidation.changes.model import Change
-from consolidation.store.usage import Usage
-from consolidation.tally import Problem
+from consolidation.tally import Problem, Usage
 
 
 @dataclass(frozen=True)

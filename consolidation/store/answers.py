@@ -25,6 +25,7 @@ class PendingBatch:
     id: str
     run: str
     purse: str
+    """The name of the `CostBudget` that reserved its cost. The table's column is so named."""
     created: datetime
     models: dict[str, str]
     wanted: bool = True

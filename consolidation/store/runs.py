@@ -1,10 +1,13 @@
-"""The record of each night, and of the proposals that it refused."""
+"""The record of each night: how it ended, what it refused, and what it used of each model."""
 
 from dataclasses import astuple, dataclass
 from datetime import datetime
 
 from consolidation.store.database import Database
 from consolidation.store.rows import execute, select
+from consolidation.tally import Usage
+
+_SUMS = "SELECT run, sum(calls), sum(input_tokens), sum(output_tokens), sum(cost) FROM model_usage"
 
 
 @dataclass(frozen=True)
@@ -54,3 +57,22 @@ def add_refusal(db: Database, run: str, path: str, cause: str, proposal: str) ->
 def refusals(db: Database, run: str) -> list[dict[str, str]]:
     rows = select(db, "SELECT path, cause FROM refusals WHERE run = ?", run)
     return [{"path": path, "cause": cause} for path, cause in rows]
+
+
+def add_usage(db: Database, run: str, model: str, usage: Usage) -> None:
+    if usage != Usage():
+        db.execute(
+            "INSERT INTO model_usage VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+            "calls = calls + excluded.calls, input_tokens = input_tokens + excluded.input_tokens, "
+            "output_tokens = output_tokens + excluded.output_tokens, cost = cost + excluded.cost",
+            [run, model, *astuple(usage)],
+        )
+
+
+def run_usage(db: Database, run: str) -> Usage:
+    row = db.execute(f"{_SUMS} WHERE run = ? GROUP BY run", [run]).fetchone()
+    return Usage(*row[1:]) if row else Usage()
+
+
+def usage_by_run(db: Database) -> dict[str, Usage]:
+    return {run: Usage(*sums) for run, *sums in db.execute(f"{_SUMS} GROUP BY run").fetchall()}

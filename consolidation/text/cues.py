@@ -80,7 +80,7 @@ ENDS_A_MENTION = re.compile(r"[`*]*(?:$|[,;)]|\.(?!\w)| [(|+/–—-]| (?:and|wi
 """What follows a version that is only named. Anything else makes a statement about it."""
 CHOOSES = any_of("set, use, pass, try, raise, lower, override")
 TASK = caseless(r"\[ \]|\b(?:to-?do|open task)\b")
-TASTE = re.compile(r"(?i:user|customer|he|she) (?:likes|loves|enjoys)\b")
+LIKING = re.compile(r"(?i:user|customer|he|she) (?:likes|loves|enjoys)\b")
 TICKET = re.compile(r"\b[A-Z]{2,}-\d+")
 PRONOUN = caseless(rf"(?:{_PRONOUN})\b")
 OPENING_PRONOUN = caseless(rf"\W*(?:{_PRONOUN}|that|these|his|her)\b")
@@ -113,7 +113,7 @@ ENDING = any_of(
     f"""{NO_LONGER}, used to, done with, finished, completed, cancell?ed, dropped, removed?,
     t(?:ake|ook) back, gone off, tired of"""
 )
-"""Words that end a task or a taste."""
+"""Words that end a task or a liking."""
 LEFT_BEHIND = any_of(
     r"""(?:switched|changed) from (\w+) to, (?:swapped|replaced) (\w+) (?:for|with),
     (?:no more|gone off|(?:i'm|am) over|(?:bored|tired) of|given up on)(?: the)? (\w+),
@@ -140,7 +140,7 @@ NEW_BEFORE = caseless(rf"\b(?:(?:{_CHANGED}) (?:up )?to|now|by) \W?$")
 NEW_AFTER = caseless(r"(?: \w+)? (?:now|from now)\b|\W+(?:new|was)\b")
 """What stands before a value, or after it, to call it the new one."""
 HAS_TASK = any_of(r"I(?: \w+){0,2} (?:need|have) to")
-HAS_TASTE = any_of(r"I(?:'m|'ve)?(?: \w+ly)* (?:like|love|enjoy|into)")
+HAS_LIKING = any_of(r"I(?:'m|'ve)?(?: \w+ly)* (?:like|love|enjoy|into)")
 CONTRAST = re.compile(r";|\bbut\b|\band now\b")
 """What parts the thing that was given up from the thing that took its place."""
 

@@ -33,7 +33,9 @@ def scopes_page(request: Request, scope: str = "", page: PageNumber = 1) -> Resp
     named = [found for found in served if scope in (found.label, found.key)]
     if named or len(served) == 1:
         return RedirectResponse(address((named or served)[0], "inbox"), 303)
-    rows = overview.survey([s for s in served if scope.casefold() in scope_name(s).casefold()])
+    rows = overview.count_pending(
+        [s for s in served if scope.casefold() in scope_name(s).casefold()]
+    )
     return render(
         "scopes",
         rows=page_of(rows, page, SCOPES_A_PAGE),

@@ -6,7 +6,7 @@ from consolidation.llm.client import ModelClient
 from consolidation.llm.faults import ModelFault
 from consolidation.llm.request import Request
 from consolidation.store.database import open_store
-from consolidation.store.usage import run_usage
+from consolidation.store.runs import run_usage
 from consolidation.tally import Tally
 from tests.support.model_server import ModelServer
 

@@ -6,7 +6,7 @@ from consolidation.llm.faults import Reason
 from consolidation.scope import Scope
 from consolidation.store.answers import forget_answers, kept_answers, open_batches
 from consolidation.store.database import open_store
-from consolidation.store.usage import Usage
+from consolidation.tally import Usage
 from tests.support.model_server import Fail, Say
 
 BOTH = {"a": "a", "b": "b"}

@@ -9,7 +9,8 @@ import pytest
 from consolidation.llm.faults import Reason
 from consolidation.store.answers import forget_answers
 from consolidation.store.database import open_store, store_lock
-from consolidation.store.usage import Usage, usage_by_run
+from consolidation.store.runs import usage_by_run
+from consolidation.tally import Usage
 from tests.support.files import user, write_session
 
 both = pytest.mark.parametrize("engine", ["claude", "openai"])

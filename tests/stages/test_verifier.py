@@ -12,7 +12,7 @@ from consolidation.night_context import NightContext
 from consolidation.scope import Scope
 from consolidation.stages.ingest import ingest
 from consolidation.stages.learn import learn
-from consolidation.stages.wiki.stage import worded
+from consolidation.stages.wiki.stage import generate_titles
 from consolidation.store import claims, events
 from consolidation.store.database import open_store
 from consolidation.verify.findings import ClaimDate, Finding, Ground, NewNote, Quote
@@ -339,7 +339,7 @@ def test_a_wording_adds_no_fact(scope):
         TextRequest((note,), 60): "Bananas",
     }
     engine = SimpleNamespace(generate_text=lambda asked: answers.items())
-    kept = worded(NightContext(scope, "run"), engine, list(answers))
+    kept = generate_titles(NightContext(scope, "run"), engine, list(answers))
     assert list(kept.values()) == ["Never restart workers during the export"]
 
 

@@ -181,11 +181,15 @@ def commit_and_crash(connection, commit=sa.Connection.commit):
 
 
 @pytest.mark.parametrize(
-    ("owner", "stop"),
-    [(sa.Connection, crash), (sa.Connection, commit_and_crash), (disk, crash)],
+    ("step", "stop"),
+    [
+        ((sa.Connection, "commit"), crash),
+        ((sa.Connection, "commit"), commit_and_crash),
+        ((disk, "put_in_place"), crash),
+    ],
     ids=["before the commit", "after the commit", "before the files"],
 )
-def test_a_crash_around_the_commit_leaves_each_change_done_once(sqlite, monkeypatch, owner, stop):
+def test_a_crash_around_the_commit_leaves_each_change_done_once(sqlite, monkeypatch, step, stop):
     sqlite.create()
     sqlite.insert(TEA, tag="mine")
     sqlite.insert("Ann lives in Leeds.")
@@ -196,7 +200,7 @@ def test_a_crash_around_the_commit_leaves_each_change_done_once(sqlite, monkeypa
         lambda: delete_note(scope, "note-1.md"),
     ):
         with monkeypatch.context() as patched, pytest.raises(Crash):
-            patched.setattr(owner, "commit", stop)
+            patched.setattr(*step, stop)
             act()
         note_texts(scope)  # A reader comes before the recovery.
         dream.reject(scope, [])

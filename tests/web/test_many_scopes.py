@@ -28,7 +28,8 @@ def scope_with(folder, *kinds):
 
 def totals(scopes):
     return [
-        (r.scope.name, r.total if r.kinds is not None else None) for r in overview.survey(scopes)
+        (r.scope.name, r.total if r.kinds is not None else None)
+        for r in overview.count_pending(scopes)
     ]
 
 
@@ -51,7 +52,7 @@ def test_a_broken_store_comes_first_and_hides_no_other_scope(tmp_path):
     sound, broken = scope_with(tmp_path / "sound", Kind.ADD), scope_with(tmp_path / "broken")
     broken.make_state()
     database_path(broken).write_text("not a database" * 1000)
-    first, second = overview.survey([sound, broken])
+    first, second = overview.count_pending([sound, broken])
     assert "cannot be used" in first.problem
     assert second.total == 1
 

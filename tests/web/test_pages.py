@@ -14,7 +14,8 @@ from consolidation.focus import Focus
 from consolidation.memory import load_memory
 from consolidation.store import runs
 from consolidation.store.database import database_path, open_store
-from consolidation.store.usage import Usage, add_usage
+from consolidation.store.runs import add_usage
+from consolidation.tally import Usage
 from tests.support.files import snapshot, write_note
 from tests.support.looking_model import LookingModel, Step, grep
 from tests.support.model_server import ModelServer

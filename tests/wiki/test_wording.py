@@ -31,7 +31,7 @@ def night(scope):
 
 
 @pytest.fixture
-def worded(scope):
+def generate_titles(scope):
     write_notes(scope)
     night(scope)
     return scope

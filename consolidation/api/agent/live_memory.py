@@ -12,8 +12,8 @@ from consolidation.errors import ConflictError, UsageError
 from consolidation.focus import new_run_id
 from consolidation.memory import load_memory
 from consolidation.memory.compose import free_path, note_file, slug, takes_new_notes
-from consolidation.memory.folder import FILE_BYTES, all_files, refresh_mirror
-from consolidation.memory.hosts.layout import Host, layout_of
+from consolidation.memory.folder import FILE_BYTES, refresh_mirror
+from consolidation.memory.hosts.layout import Host, all_files, layout_of
 from consolidation.memory.notes import Document
 from consolidation.memory.parsing import PAGE_MARK, parse
 from consolidation.scope import Scope

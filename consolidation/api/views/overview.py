@@ -13,7 +13,7 @@ from consolidation.store import changes as table
 from consolidation.store.database import database_path, open_store
 
 MOST_OPENED = 20
-"""The most databases that one survey opens. The next survey goes on where it stopped."""
+"""The most databases that one count opens. The next count goes on where it stopped."""
 _CACHE_FILE = "pending.json"
 
 
@@ -47,7 +47,7 @@ def waiting(scope: Scope) -> PendingCounts:
     return _by_kind(scope, counts)
 
 
-def survey(scopes: Sequence[Scope]) -> list[PendingCounts]:
+def count_pending(scopes: Sequence[Scope]) -> list[PendingCounts]:
     """Count each scope's pending changes. Broken scopes come first, then the riskiest changes."""
     rows, opened = [], 0
     for scope in scopes:

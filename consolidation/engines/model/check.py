@@ -193,7 +193,7 @@ class _Checker:
     def _rival_notes(self, section: CheckSection) -> dict[Note, str]:
         """Return the notes that give another value for the section's subjects, in those claims."""
         lines: dict[Note, str] = {}
-        for claim in dict.fromkeys(claim for due in section.notes for claim in due.rivals):
+        for claim in dict.fromkeys(claim for due in section.notes for claim in due.conflicting):
             note = self.context.memory.by_id[claim.note]
             opening = lines.get(note, f"{note_title(self.context, note)}:")
             lines[note] = f"{opening} {claim_text(self.context, claim)}"

@@ -22,7 +22,7 @@ from consolidation.options import Options
 from consolidation.store import answers
 from consolidation.store.database import open_store
 from consolidation.store.learning import backlog
-from consolidation.store.usage import Usage
+from consolidation.tally import Usage
 from consolidation.text.shortening import CHARACTERS_PER_TOKEN
 
 REQUEST = 32_000

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
@@ -13,6 +14,7 @@ from consolidation.memory.hosts import hermes
 from consolidation.memory.hosts.instructions import is_prompt, loaded_files, shared_files
 from consolidation.scope import Scope
 
+NOT_NOTES = {"node_modules", "__pycache__"}
 INDEX = "MEMORY.md"
 OVERFLOW = "MEMORY-more.md"
 """A second index beside the first, for the lines that do not fit its budget."""
@@ -217,3 +219,10 @@ def _index(memory: Path, host: Host, names: list[str]) -> str | None:
         inner = (memory / "memory").glob("[Mm][Ee][Mm][Oo][Rr][Yy].[Mm][Dd]")
         found = [f"memory/{path.name}" for path in inner]
     return min(found, default=INDEX)
+
+
+def all_files(folder: Path) -> Iterator[Path]:
+    """Yield the files under a folder, notes or not, without hidden ones and links."""
+    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
+        if not path.name.startswith(".") and path.name not in NOT_NOTES and not path.is_symlink():
+            yield from all_files(path) if path.is_dir() else filter(Path.is_file, [path])

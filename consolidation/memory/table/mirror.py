@@ -18,9 +18,8 @@ from pydantic import BaseModel, ValidationError
 
 from consolidation import atomic
 from consolidation.errors import StoreError
-from consolidation.memory.folder import all_files
 from consolidation.memory.front_matter import read_front_matter
-from consolidation.memory.hosts.layout import Layout, layout_of
+from consolidation.memory.hosts.layout import Layout, all_files, layout_of
 from consolidation.memory.parsing import parse
 from consolidation.memory.table.rows import NoteRow, decoded, read_rows
 from consolidation.scope import Scope

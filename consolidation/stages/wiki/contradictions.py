@@ -150,7 +150,7 @@ def _notes_to_check(
             seen=0,
             dates={claim.key: calendar.dated(records[claim.key]) for claim in note.claims},
             changed=frozenset(dict(keys)),
-            rivals=tuple(memory.claims[key] for _, key in keys),
+            conflicting=tuple(memory.claims[key] for _, key in keys),
         )
         for note, keys in by_note.items()
     ]

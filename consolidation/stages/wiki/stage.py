@@ -295,11 +295,11 @@ def _ask_for_titles(
         sound = [n for p in subject.passages(notes) for n in p.notes if not history.is_doubted(n)]
         if texts := tuple(notes.full_text(note)[:LONGEST_SHOWN] for note in sound[:MOST_SHOWN]):
             asked.append((subject, TextRequest(texts, LONGEST_TITLE)))
-    answers = worded(context, engine, [wording for _, wording in asked]) if asked else {}
-    for subject, wording in asked:
-        if _is_free(title := notes.mask(answers.get(wording, "")), subject, subjects):
+    answers = generate_titles(context, engine, [request for _, request in asked]) if asked else {}
+    for subject, request in asked:
+        if _is_free(title := notes.mask(answers.get(request, "")), subject, subjects):
             subject.title, subject.worded = title, True
-            subject.needs = sorted({*key_terms(title)} & {*key_terms("\n".join(wording.texts))})
+            subject.needs = sorted({*key_terms(title)} & {*key_terms("\n".join(request.texts))})
 
 
 def _assign_paths(memory: Memory, subjects: Sequence[WikiSubject]) -> None:
@@ -314,32 +314,32 @@ def _assign_paths(memory: Memory, subjects: Sequence[WikiSubject]) -> None:
             taken.add(subject.path.casefold())
 
 
-def worded(
+def generate_titles(
     context: NightContext, engine: Engine, asked: Sequence[TextRequest]
 ) -> dict[TextRequest, str]:
     """Return the engine's verified answers. Each is stored, so nothing is asked twice."""
-    keys = {wording: digest("title", *wording.texts) for wording in asked}
+    keys = {request: digest("title", *request.texts) for request in asked}
     with open_store(context.scope) as db:
         kept = wordings(db, keys.values())
-    missing = [wording for wording, key in keys.items() if key not in kept]
+    missing = [request for request, key in keys.items() if key not in kept]
     if answers := list(engine.generate_text(missing)) if missing else []:
         with open_store(context.scope) as db, transaction(db):
-            for wording, text in answers:
+            for request, text in answers:
                 try:
-                    kept[keys[wording]] = _verified(wording, one_line(text))
+                    kept[keys[request]] = _verified(request, one_line(text))
                 except Refused as refusal:
                     record_refusal(context, db, "title", refusal, text)
-                add_wording(db, keys[wording], kept.get(keys[wording], ""))
-    return {wording: kept[key] for wording, key in keys.items() if kept.get(key)}
+                add_wording(db, keys[request], kept.get(keys[request], ""))
+    return {request: kept[key] for request, key in keys.items() if kept.get(key)}
 
 
-def _verified(wording: TextRequest, text: str) -> str:
+def _verified(request: TextRequest, text: str) -> str:
     """Return the text, or raise `Refused` if it says anything that the notes do not (rule 1)."""
-    source = " ".join(wording.texts)
+    source = " ".join(request.texts)
     own, theirs = terms(text), terms(source)
     if not text:
         return text
-    if len(text) > wording.limit or _MARKUP.search(text) or not text.isprintable():
+    if len(text) > request.limit or _MARKUP.search(text) or not text.isprintable():
         raise Refused("the wording is too long, or holds markup")
     if invented(text.lower(), [source]):
         raise Refused("the wording adds a value that is not in the notes")

@@ -29,7 +29,7 @@ ENOUGH_SIGNS = 3
 TERMS_FOR_A_DAY = 2
 """The shared terms that tie a weekday to a claim. For another value, one does."""
 TASK_TERMS, CLAUSE_SHARE = 2, 1 / 3
-"""The terms of a task, and the share of a task's or taste's terms, by which a clause names it."""
+"""The terms of a task, and the share of a task's or liking's terms, by which a clause names it."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,8 @@ class SentenceComparison:
         return self._ended_value() or self._left_behind() or self._ended_claim()
 
     def renews(self) -> bool:
-        """Whether the speaker says that they have this taste, or still have this task."""
-        cue = cues.HAS_TASK if cues.TASK.search(self.claim) else cues.HAS_TASTE
+        """Whether the speaker says that they have this liking, or still have this task."""
+        cue = cues.HAS_TASK if cues.TASK.search(self.claim) else cues.HAS_LIKING
         return any(
             cue.search(clause) and not (cues.ENDING.search(clause) or cues.NEGATION.search(clause))
             for clause in self._clauses_on_it
@@ -162,7 +162,7 @@ class SentenceComparison:
         return None
 
     def _ended_claim(self) -> str | None:
-        """Find that the claim's task, taste or rule is named, and is said to be over."""
+        """Find that the claim's task, liking or rule is named, and is said to be over."""
         what = self.claim.rpartition(": ")[2].rstrip(".")
         for clause in self._clauses_on_it:
             past = (w for w in words(clause) if w in IRREGULAR or w.endswith("ed"))
@@ -178,15 +178,15 @@ class SentenceComparison:
 
     @cached_property
     def _clauses_on_it(self) -> list[str]:
-        """The clauses that name the claim's task or taste. A taste is named by its last term."""
-        is_taste = cues.TASTE.search(self.claim)
-        if not is_taste and not cues.TASK.search(self.claim):
+        """The clauses that name the claim's task or liking. A liking is named by its last term."""
+        is_liking = cues.LIKING.search(self.claim)
+        if not is_liking and not cues.TASK.search(self.claim):
             return []
         own = _terms(self.claim.rpartition(": ")[2])
 
         def names_it(clause: str) -> bool:
             shared = set(own).intersection(_terms(clause))
-            if is_taste:
+            if is_liking:
                 return own[-1] in shared and len(shared) / len(own) >= CLAUSE_SHARE
             return (
                 len(shared) >= min(TASK_TERMS, len(own)) and len(shared) / len(own) > CLAUSE_SHARE
