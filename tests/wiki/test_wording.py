@@ -31,7 +31,7 @@ def night(scope):
 
 
 @pytest.fixture
-def generate_titles(scope):
+def worded(scope):
     write_notes(scope)
     night(scope)
     return scope
