@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 import duckdb
 from filelock import FileLock
 
+from consolidation import atomic
 from consolidation.errors import NewerStoreError, StoreError
 from consolidation.scope import Scope
 from consolidation.store.moves import FILE_NAME, former_store, move_store, write_marker
@@ -233,13 +234,7 @@ def literal(file: Path) -> str:
 
 
 def _create(path: Path) -> None:
-    draft = _fresh_draft(path)
-    draft.touch(0o600)
-    with draft.open("wb") as file:
-        file.write(_empty_store())
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+    atomic.write_bytes(path, _empty_store(), sync=True, via=_fresh_draft(path))
 
 
 @cache
