@@ -289,6 +289,20 @@ def test_a_page_that_a_person_edited_loses_what_it_repeats_of_it(project, what):
     assert "two approvals" in page.read_text() and "Mine." in page.read_text()
 
 
+@pytest.mark.parametrize("what", [{"note": "health.md"}, {"text": NAME}])
+def test_pages_and_the_list_lose_it_even_if_nothing_is_rendered(project, monkeypatch, what):
+    write_note(project, "health", f"Reviews wait: {NAME} takes [zolpidem](fees.md) for insomnia.")
+    write_note(project, "review-days", "Reviews are done on Mondays.")
+    consolidation.run(project.with_options(apply="all"))
+    assert any(path.startswith("wiki/") for path in holding(project, "zolpidem"))
+    monkeypatch.setattr("consolidation.api.forgetting.erasure.propose_pages", lambda *given: [])
+    forget(project, **what)
+    assert [holding(project, word) for word in ("zolpidem", "insomnia")] == [[], []]
+    assert not any(b"health" in (data or b"") for data in snapshot(project.memory).values())
+    assert consolidation.run(project.with_options(apply="all")).pending == 0
+    assert "two approvals" in "".join(f.read_text() for f in project.memory.glob("wiki/*"))
+
+
 def interrupt_at_the_notes(scope, plan):
     (scope.memory / "health.md").write_text("The owner takes zolpidem at night. Since May.\n")
     consolidation.forget(scope, plan)
