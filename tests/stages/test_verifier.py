@@ -12,7 +12,7 @@ from consolidation.night_context import NightContext
 from consolidation.scope import Scope
 from consolidation.stages.ingest import ingest
 from consolidation.stages.learn import learn
-from consolidation.stages.wiki.stage import generate_titles
+from consolidation.stages.wiki.titles import generate_titles
 from consolidation.store import claims, events
 from consolidation.store.database import open_store
 from consolidation.verify.findings import ClaimDate, Finding, Ground, NewNote, Quote

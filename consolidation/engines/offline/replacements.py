@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from consolidation.engines.masked_texts import nearby_instructions
-from consolidation.engines.offline.checking.sessions import LONGEST_OUTPUT, REACH
+from consolidation.engines.offline.checking.commands import LONGEST_OUTPUT, REACH
 from consolidation.engines.protocol import Recurrence, RecurrenceAnswer, SubjectKind
 from consolidation.engines.recurrences import MOST_ANSWERS, subjects_of
 from consolidation.night_context import NightContext

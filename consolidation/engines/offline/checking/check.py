@@ -8,11 +8,8 @@ from consolidation.changes import log
 from consolidation.changes.model import DOUBTS, Verdict
 from consolidation.checkout.repository import Commit
 from consolidation.engines.offline.checking import project
-from consolidation.engines.offline.checking.sessions import (
-    LONGEST_CLAIM,
-    ClaimHistory,
-    SessionReader,
-)
+from consolidation.engines.offline.checking.history import ClaimHistory
+from consolidation.engines.offline.checking.sessions import LONGEST_CLAIM, SessionReader
 from consolidation.engines.protocol import JudgedClaims, NoteToCheck
 from consolidation.memory import Memory
 from consolidation.memory.notes import Claim, Note
